@@ -1,0 +1,1 @@
+"""Reading tables, encoding them as numbers, and generating streams."""
