@@ -1,0 +1,268 @@
+"""Reading a table whole, or a chunk at a time. docs/files.md describes the formats."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp.data.cells import clean, decimal_mark, is_gap
+from deap_cmgp.data.chunks import Table, as_categories, as_labels, as_numbers, batches, map_cells
+from deap_cmgp.data.records import Record, open_records
+from deap_cmgp.data.schema import (
+    ColumnName,
+    Schema,
+    column_names,
+    find_column,
+    kind_of,
+    match_schema,
+    reason_to_leave_out,
+)
+from deap_cmgp.data.source import Lines, Source
+
+__all__ = ["MAX_CLASSES", "TableReader", "read_table"]
+
+MAX_CLASSES = 1_000
+"""The most different labels in a file."""
+
+SAMPLE_ROWS = 5_000  # Columns are typed on these, whatever the size of a chunk.
+CHUNK_CELLS = 500_000  # Wide tables come in fewer rows at a time.
+
+Names = ColumnName | Iterable[ColumnName]
+
+
+class TableReader:
+    """Read a CSV, TSV or ARFF file as `Table` chunks, in bounded memory.
+
+    Columns are given by name, ignoring case and spaces, or by position: 1 is the first and
+    -1 the last. Once the reader is made, ``columns`` names all the file's columns, ``notes``
+    says what was left out and why, and ``schema`` describes the features as plain data.
+
+    :param source: a path, or ``"-"`` for standard input, whose rows come as they arrive.
+    :param label: the column of class labels.
+    :param aside: columns that are carried along as text and never become features.
+    :param ignore: columns to drop.
+    :param keep: columns to learn from although they look like an index, time or identifier.
+    :param categorical: columns to read as text although they hold numbers.
+    :param schema: another reader's schema, to get its features instead of choosing anew.
+    :param decimal: ``"."`` or ``","``, for a file whose numbers leave it in doubt.
+    :param chunk_rows: the most rows in a chunk.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        label: ColumnName | None = None,
+        aside: Names = (),
+        ignore: Names = (),
+        keep: Names = (),
+        categorical: Names = (),
+        schema: Schema | None = None,
+        decimal: str | None = None,
+        chunk_rows: int = 2_000,
+    ) -> None:
+        if chunk_rows < 1:
+            raise ValueError(f"chunk_rows must be 1 or more, not {chunk_rows!r}")
+        if decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+        self.name = "standard input" if source == "-" else os.fspath(source)
+        self._source = source
+        self._classes: set[str | None] = {None}
+        options = {"label": () if label is None else label, "aside": aside, "ignore": ignore}
+        options |= {"keep": keep, "categorical": categorical}
+        asked = {role: _as_list(names) for role, names in options.items()}
+        self._lines = Lines(source)
+        with self._naming_the_file():
+            self._read_head(asked, schema)
+            self._assign_roles(asked)
+            self._features = self._choose_features() if schema is None else self._follow(schema)
+        self.schema: Schema = schema or self._describe()
+        self._decimal = decimal or self._find_decimal_mark()
+        rows = chain(self._sample, self._records.rows)
+        self._batches = batches(rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Table]:
+        with self._naming_the_file():
+            for lines, text in self._batches:
+                yield self._table(lines, text)
+        self.close()
+
+    def read(self) -> Table:
+        """All the rows not yet read, as one table."""
+        with self._naming_the_file():
+            parts = [(np.empty(0, int), np.empty((0, len(self.columns)), object)), *self._batches]
+            lines, text = map(np.concatenate, zip(*parts, strict=True))
+            return self._table(lines, text)
+
+    def close(self) -> None:
+        """Close the file."""
+        self._lines.close()
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self.close()
+            raise ValueError(f"{self.name}: {error}") from None
+
+    def _read_head(self, asked: dict[str, list[ColumnName]], schema: Schema | None) -> None:
+        self._expected = [str(name) for name in chain(*asked.values())]
+        self._expected += schema["columns"] if schema else []
+        self._records = records = open_records(self._lines, self._expected)
+        self.columns = column_names(records.header, records.width, schema)
+        self.notes = list(records.notes)
+        self._sample: list[Record] = []
+        size = min(SAMPLE_ROWS, CHUNK_CELLS // records.width)
+        self._sample_is_all = False
+        for record in records.rows:
+            self._sample.append(record)
+            if len(self._sample) >= size or (record is None and any(self._sample)):
+                break
+        else:
+            self._sample_is_all = True
+        if not any(self._sample):
+            raise ValueError("there are no rows of data below the header")
+        self._sample_text = next(batches(filter(None, self._sample), size))[1]
+
+    def _assign_roles(self, asked: dict[str, list[ColumnName]]) -> None:
+        """Find the columns that the options name. Only 'keep' and 'categorical' may share one."""
+        self._roles: dict[int, str] = {}
+        written = self._records.header or self.columns
+        for role, names in asked.items():
+            for name in names:
+                position = find_column(name, self.columns)
+                twins = [i for i, other in enumerate(written) if other == written[position]]
+                by_name = not str(name).lstrip("-").isdecimal() and twins[0] == position
+                if role == "label" and by_name and len(twins) > 1:
+                    raise ValueError(
+                        f"columns {twins[0] + 1} and {twins[1] + 1} are both called {name!r}; "
+                        "give the label by position, and ignore the other"
+                    )
+                for twin in twins if by_name and written[position] else [position]:
+                    if (other := self._roles.get(twin, role)) not in (role, "keep"):
+                        raise ValueError(
+                            f"column {self.columns[twin]!r} is given as both '{other}' and "
+                            f"'{role}'; choose one"
+                        )
+                    self._roles[twin] = role
+        self._label = next((i for i, role in self._roles.items() if role == "label"), None)
+        self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
+
+    def _follow(self, schema: Schema) -> list[tuple[int, str, str]]:
+        positions = match_schema(schema, self.columns)
+        for position in positions:
+            if self._roles.get(position) in ("label", "ignore"):
+                raise ValueError(
+                    f"column {self.columns[position]!r} was learned from, so it cannot be "
+                    f"given as '{self._roles[position]}'"
+                )
+        features = zip(positions, schema["features"], strict=True)
+        return [(position, feature["name"], feature["kind"]) for position, feature in features]
+
+    def _choose_features(self) -> list[tuple[int, str, str]]:
+        """The position, name and kind of each column to learn from."""
+        taken = {i for i, role in self._roles.items() if role in ("label", "aside", "ignore")}
+        values = {
+            i: _values(column) for i, column in enumerate(self._sample_text.T) if i not in taken
+        }
+        self._look_ahead({i: found for i, found in values.items() if not found})
+        features = []
+        for position, found in values.items():
+            name = self.columns[position]
+            kind, reason = self._judge(position, found)
+            if reason:
+                self.notes.append(f"Left out column {name!r}: {reason}.")
+            else:
+                features.append((position, name, kind))
+        if not features:
+            raise ValueError(" ".join(["no column is left to learn from.", *self.notes]))
+        return features
+
+    def _judge(self, position: int, values: list[str]) -> tuple[str, str | None]:
+        """A column's kind, and the reason to leave it out if there is one."""
+        role, declared = self._roles.get(position), self._records.declared.get(position)
+        if role == "categorical" or declared == "text":
+            return "text", None
+        kind = declared or kind_of(values)
+        if role == "keep":
+            return kind, None
+        if not values:
+            seen_all = self._sample_is_all or self._lines.is_file
+            return kind, "it is empty" if seen_all and not declared else None
+        header = self._records.header
+        return kind, reason_to_leave_out(header[position] if header else None, kind, values)
+
+    def _look_ahead(self, empty: dict[int, list[str]]) -> None:
+        """Collect values for columns that have none in the sample, by reading the file again."""
+        empty = {i: found for i, found in empty.items() if i not in self._records.declared}
+        if not empty or self._sample_is_all or not self._lines.is_file:
+            return
+        size = len(self._sample)
+        with closing(Lines(self._source)) as lines:
+            rows = islice(open_records(lines, self._expected).rows, size, None)
+            for _, text in batches(rows, size):
+                for position, found in empty.items():
+                    found += _values(text[:, position])[: size - len(found)]
+                if all(len(found) >= size // 50 for found in empty.values()):
+                    return
+
+    def _describe(self) -> Schema:
+        return {
+            "features": [{"name": name, "kind": kind} for _, name, kind in self._features],
+            "columns": list(self.columns),
+            "label": None if self._label is None else self.columns[self._label],
+        }
+
+    def _find_decimal_mark(self) -> str | None:
+        numeric = [position for position, _, kind in self._features if kind == "numeric"]
+        cells = map(clean, set(self._sample_text[:, numeric].ravel()))
+        return decimal_mark(cells, self._records.usual_decimal)
+
+    def _table(self, lines: np.ndarray, text: np.ndarray) -> Table:
+        labels = None if self._label is None else self._read_labels(text[:, self._label])
+        features = {
+            name: as_numbers(text[:, position], self._decimal, name, lines)
+            if kind == "numeric"
+            else as_categories(text[:, position])
+            for position, name, kind in self._features
+        }
+        aside = {name: map_cells(clean, text[:, i]) for name, i in self._aside.items()}
+        frame = pd.DataFrame(features)
+        return Table(frame, labels, aside, lines, self.columns, self.schema, self.notes, text)
+
+    def _read_labels(self, cells: np.ndarray) -> np.ndarray:
+        labels = as_labels(cells)
+        self._classes.update(labels)
+        if len(self._classes - {None}) > MAX_CLASSES:
+            raise ValueError(
+                f"the label column has more than the limit of {MAX_CLASSES:,} different values; "
+                "name the column that holds each row's class"
+            )
+        return labels
+
+
+def read_table(source: Source, **options: Any) -> Table:
+    """Read a whole file as one `Table`. The options are those of `TableReader`."""
+    with TableReader(source, **options) as reader:
+        return reader.read()
+
+
+def _as_list(names: Names) -> list[ColumnName]:
+    return [names] if isinstance(names, str | int) else list(names)
+
+
+def _values(column: np.ndarray) -> list[str]:
+    """The clean cells of a column that are not gaps."""
+    values = map_cells(lambda cell: "" if is_gap(text := clean(cell)) else text, column)
+    return list(filter(None, values))
