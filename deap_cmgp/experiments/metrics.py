@@ -1,0 +1,92 @@
+"""Scores of predictions against labels. A row whose label is None or NaN is never scored."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+__all__ = ["ClassScore", "class_scores", "detection_rate", "rolling_detection_rate"]
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    """How one class fared. A rate with nothing to divide by is None."""
+
+    label: Any
+    rows: int
+    recall: float | None
+    precision: float | None
+    false_positives: int
+    false_positive_rate: float | None
+
+
+def class_scores(labels: ArrayLike, predictions: ArrayLike) -> list[ClassScore]:
+    """Score each class that is present or predicted, the most frequent first.
+
+    >>> a, b = class_scores(["a", "a", "b"], ["a", "b", "b"])
+    >>> a.recall, b.precision, b.false_positives
+    (0.5, 0.5, 1)
+    """
+    labels, predictions = _paired(labels, predictions)
+    scored = pd.notna(labels)
+    labels, predictions = labels[scored], predictions[scored]
+    actual, predicted = Counter(labels), Counter(predictions)
+    hits = Counter(labels[labels == predictions])
+    return [
+        ClassScore(
+            label=label,
+            rows=actual[label],
+            recall=_ratio(hits[label], actual[label]),
+            precision=_ratio(hits[label], predicted[label]),
+            false_positives=predicted[label] - hits[label],
+            false_positive_rate=_ratio(predicted[label] - hits[label], len(labels) - actual[label]),
+        )
+        for label in sorted(actual | predicted, key=lambda label: (-actual[label], str(label)))
+    ]
+
+
+def detection_rate(labels: ArrayLike, predictions: ArrayLike) -> float | None:
+    """The mean recall over the classes present, or None if no row has a label.
+
+    >>> detection_rate(["a", "a", "b", None], ["a", "b", "b", "b"])
+    0.75
+    """
+    recalls = [each.recall for each in class_scores(labels, predictions) if each.recall is not None]
+    return fmean(recalls) if recalls else None
+
+
+def rolling_detection_rate(
+    labels: ArrayLike, predictions: ArrayLike, window: int, step: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """The detection rate of the last `window` rows, every `step` rows and at the stream's end.
+
+    Returns the number of rows seen at each point, and the rate there (NaN without labels).
+
+    >>> rolling_detection_rate(list("abab"), list("abbb"), window=2)
+    (array([2, 3, 4]), array([1. , 0.5, 0.5]))
+    """
+    if min(window, step) < 1:
+        raise ValueError(f"window and step must be at least 1, not {window} and {step}")
+    labels, predictions = _paired(labels, predictions)
+    stops = np.append(np.arange(window, len(labels), step), len(labels))
+    windows = [slice(max(stop - window, 0), stop) for stop in stops]
+    rates = [detection_rate(labels[rows], predictions[rows]) for rows in windows]
+    return stops, np.array(rates, dtype=float)
+
+
+def _paired(labels: ArrayLike, predictions: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    labels, predictions = np.asarray(labels, dtype=object), np.asarray(predictions, dtype=object)
+    if labels.ndim != 1 or labels.shape != predictions.shape:
+        raise ValueError(
+            "expected one prediction for each label, "
+            f"got shapes {predictions.shape} and {labels.shape}"
+        )
+    return labels, predictions
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,0 +1,99 @@
+"""Pictures of results. Each function draws on a matplotlib `Axes` and returns it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from deap_cmgp.experiments.metrics import rolling_detection_rate
+from deap_cmgp.experiments.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["plot_timeline"]
+
+# Okabe and Ito's colour-blind-safe palette. Each series also has a shape of its own.
+BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
+
+TIMELINE_INCHES = (10, 4.5)
+_POINTS = 1000  # About one for each pixel of width.
+_LETTERS = 110  # About as many as fit across the picture.
+_MOST_EDGES = 100  # More would hide the curves.
+
+
+def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
+    """Draw a replay: rolling detection rate, block edges, alarms and labels spent."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=TIMELINE_INCHES, layout="constrained")
+    _draw_detection_rate(report, ax)
+    _draw_labels_spent(report, ax)
+    _draw_alarms(report, ax)
+    _draw_blocks(report, ax)
+    ax.set(xlim=(0, report.rows), ylim=(0, 1.1), yticks=np.linspace(0, 1, 5))
+    ax.set(xlabel="Rows streamed", ylabel="Detection rate, share of rows")
+    ax.locator_params(axis="x", integer=True)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.grid(axis="y", color="0.92")
+    ax.set_axisbelow(True)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+    return ax
+
+
+def _draw_detection_rate(report: Report, ax: Axes) -> None:
+    window = min(max(report.rows // 5000, 2) * 100, max(report.rows // 4, 1))
+    step = max(report.rows // _POINTS, 1)
+    rows, rates = rolling_detection_rate(report.labels, report.predictions, window, step)
+    ax.plot(rows, rates, color=BLUE, label=f"Detection rate, last {window:,} rows")
+
+
+def _draw_labels_spent(report: Report, ax: Axes) -> None:
+    rows = np.linspace(0, report.rows, _POINTS + 1)
+    spent = np.searchsorted(np.sort(report.requested), rows) / report.rows
+    label = f"Labels spent so far ({report.label_share:.1%} of rows in all)"
+    ax.plot(rows, spent, color=GREEN, linestyle="--", label=label)
+    ax.fill_between(rows, spent, color=GREEN, alpha=0.12, linewidth=0)
+
+
+def _draw_alarms(report: Report, ax: Axes) -> None:
+    # Ticks in a strip of their own: hundreds of full-height lines would hide everything else.
+    rows = [alarm.row for alarm in report.alarms]
+    ax.plot(
+        rows,
+        np.full(len(rows), 1.055),
+        color=VERMILION,
+        linestyle="none",
+        marker="|",
+        markersize=11,
+        markeredgewidth=2 if len(rows) < 100 else 0.7,
+        label=f"Alarms ({len(rows):,})",
+    )
+
+
+def _draw_blocks(report: Report, ax: Axes) -> None:
+    if not 1 < len(report.blocks) <= _MOST_EDGES:
+        return
+    for block in report.blocks[1:]:
+        ax.axvline(block.start, color=GREY, linewidth=0.8, zorder=1)
+    for block in report.blocks:
+        ax.annotate(
+            _shortened(block.name, int(_LETTERS * block.rows / report.rows) - 1),
+            xy=(block.start + block.rows / 2, 1),
+            xycoords=ax.get_xaxis_transform(),
+            xytext=(0, 4),
+            textcoords="offset points",
+            horizontalalignment="center",
+            fontsize="small",
+            parse_math=False,  # A `$` in a block's name is only a dollar sign.
+        )
+
+
+def _shortened(name: str, letters: int) -> str:
+    """The name on one line of so many letters, or nothing if too little of it would be left."""
+    name = " ".join(name.split())
+    if len(name) <= letters:
+        return name
+    return name[: letters - 1] + "…" if letters > 3 else ""

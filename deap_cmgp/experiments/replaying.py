@@ -1,0 +1,178 @@
+"""Replay a labelled table as a stream: the model sees a label only when it asks for one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp.data import Table
+from deap_cmgp.experiments.report import Block, Report
+
+if TYPE_CHECKING:
+    from deap_cmgp.estimators import StreamClassifier
+
+__all__ = ["replay"]
+
+
+class _Chunk(NamedTuple):
+    """Consecutive rows, with each one's block name if the table has blocks."""
+
+    features: pd.DataFrame
+    labels: np.ndarray
+    names: np.ndarray | None
+
+
+class _Piece(NamedTuple):
+    """Consecutive rows of one block."""
+
+    block: str
+    features: pd.DataFrame
+    labels: np.ndarray
+
+
+class _Oracle:
+    """The labels of the rows streamed so far, by row number."""
+
+    def __init__(self) -> None:
+        self.labels: list[Any] = []
+        self._classes: dict[Any, Any] = {}
+
+    def extend(self, labels: np.ndarray) -> None:
+        # Rows of a class share one string, so a long stream costs a pointer a row.
+        self.labels.extend(self._classes.setdefault(label, label) for label in labels)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([self.labels[row] for row in rows], dtype=object)
+
+
+def replay(
+    model: StreamClassifier,
+    table: pd.DataFrame | Table | Iterable[Table],
+    *,
+    label: str = "label",
+    block: str | None = None,
+    train: int | None = None,
+    step: int = 2000,
+    progress: Callable[[int], object] | None = None,
+) -> Report:
+    """Fit `model` on the start of a labelled table, stream the rest through it, and score it.
+
+    `table` is a `Table`, its chunks as a `TableReader` yields them, or a DataFrame whose classes
+    are in column `label`. The labelled sample is either the first block of column `block`, which
+    the model never sees, or the first `train` rows. Rows with no label are not scored.
+
+    The model is given at most `step` rows a call, which does not change the result. `progress`
+    is called with the number of rows streamed: 0 once the model is fitted, then after each call.
+    """
+    if (block is None) == (train is None):
+        raise ValueError("give either block or train, to say where the labelled sample ends")
+    for name, value in (("train", train), ("step", step)):
+        if value is not None and value < 1:
+            raise ValueError(f"{name} must be at least 1 row, not {value}")
+    sample, stream = _split(_pieces(_chunks(table, label, block), train or 0, step))
+    train_rows = _fit(model, sample)
+    return _stream(model, stream, train_rows, progress or (lambda rows: None))
+
+
+def _chunks(
+    table: pd.DataFrame | Table | Iterable[Table], label: str, block: str | None
+) -> Iterator[_Chunk]:
+    if isinstance(table, pd.DataFrame):
+        aside = [label] if block is None else [label, block]
+        if missing := [name for name in aside if name not in table.columns]:
+            raise ValueError(f"the table has no column {missing[0]!r}")
+        labels = table[label].to_numpy(dtype=object, na_value=None)
+        names = None if block is None else table[block].to_numpy(dtype=object, na_value="")
+        yield _Chunk(table.drop(columns=aside), labels, names)
+        return
+    for chunk in [table] if isinstance(table, Table) else table:
+        if chunk.labels is None:
+            raise ValueError("a replay needs labels: read the table with its label column")
+        if block is not None and block not in chunk.aside:
+            raise ValueError(f"column {block!r} was not set aside: read with aside=[{block!r}]")
+        yield _Chunk(chunk.features, chunk.labels, None if block is None else chunk.aside[block])
+
+
+def _pieces(chunks: Iterable[_Chunk], train: int, step: int) -> Iterator[_Piece]:
+    """Cut the chunks at each block edge and every `step` rows."""
+    seen = 0
+    for features, labels, names in chunks:
+        rows = seen + np.arange(len(labels))
+        if names is None:
+            names = np.where(rows < train, "train", "stream")
+        if len(unnamed := rows[names == ""]):
+            raise ValueError(f"data row {unnamed[0] + 1:,} has no block name")
+        edges = np.flatnonzero(names[1:] != names[:-1]) + 1
+        cuts = sorted({*range(0, len(rows), step), *edges, len(rows)})
+        for start, stop in pairwise(cuts):
+            yield _Piece(str(names[start]), features.iloc[start:stop], labels[start:stop])
+        seen += len(rows)
+
+
+def _split(pieces: Iterator[_Piece]) -> tuple[list[_Piece], Iterator[_Piece]]:
+    """Take the first block off the front, and leave the rest unread."""
+    sample: list[_Piece] = []
+    for piece in pieces:
+        if sample and piece.block != sample[0].block:
+            return sample, chain([piece], pieces)
+        sample.append(piece)
+    if not sample:
+        raise ValueError("the table has no rows")
+    rows = sum(len(piece.labels) for piece in sample)
+    raise ValueError(f"nothing is left to stream: the labelled sample takes all {rows:,} rows")
+
+
+def _fit(model: StreamClassifier, sample: list[_Piece]) -> int:
+    """Fit on the sample's labelled rows, and return how many there were."""
+    features = pd.concat([piece.features for piece in sample], ignore_index=True)
+    labels = np.concatenate([piece.labels for piece in sample])
+    labelled = pd.notna(labels)
+    classes = set(labels[labelled])
+    if len(classes) < 2:
+        found = f"a single class, {classes.pop()!r}" if classes else "no labels"
+        raise ValueError(
+            f"the labelled sample (block {sample[0].block!r}, up to data row {len(labels):,}) "
+            f"has {found}; training needs at least two classes"
+        )
+    model.fit(features[labelled], labels[labelled])
+    return int(labelled.sum())
+
+
+def _stream(
+    model: StreamClassifier,
+    pieces: Iterator[_Piece],
+    train_rows: int,
+    progress: Callable[[int], object],
+) -> Report:
+    oracle, layout, results = _Oracle(), [], []
+    progress(0)
+    for name, run in groupby(pieces, key=attrgetter("block")):
+        layout.append(Block(name, start=len(oracle.labels)))
+        for piece in run:
+            oracle.extend(piece.labels)
+            results.append(model.run(piece.features, oracle))
+            progress(len(oracle.labels))
+
+    labels = np.array(oracle.labels, dtype=object)
+    if pd.isna(labels).all():
+        raise ValueError("no row after the labelled sample has a label, so nothing can be scored")
+
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([getattr(result, field) for result in results])
+
+    return Report(
+        labels=labels,
+        predictions=joined("predictions"),
+        confidence=joined("confidence"),
+        novelty=joined("novelty"),
+        requested=np.unique(joined("requested")).astype(int),
+        alarms=[alarm for result in results for alarm in result.alarms],
+        retrains=joined("retrains").astype(int),
+        layout=layout,
+        train_rows=train_rows,
+    )

@@ -1,0 +1,141 @@
+"""What happened in one replay of a stream, and its scores."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp.experiments.metrics import ClassScore, class_scores, detection_rate
+
+__all__ = ["Block", "BlockScore", "Report"]
+
+
+class Block(NamedTuple):
+    """A run of consecutive rows with one name. It ends where the next block starts."""
+
+    name: str
+    start: int
+
+
+@dataclass(frozen=True)
+class BlockScore:
+    """How one block went. `labels` counts its rows whose labels were asked for."""
+
+    name: str
+    start: int
+    rows: int
+    detection_rate: float | None
+    labels: int
+    alarms: int
+    retrains: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """A scored stream. Row numbers count from 0 at the first row after the labelled sample.
+
+    `labels`, `predictions`, `confidence` and `novelty` have one entry a row. `requested` and
+    `retrains` hold row numbers, and each of `alarms` has a `row` and the `features` that moved.
+    """
+
+    labels: np.ndarray
+    predictions: np.ndarray
+    confidence: np.ndarray
+    novelty: np.ndarray
+    requested: np.ndarray
+    alarms: Sequence[Any]
+    retrains: np.ndarray
+    layout: Sequence[Block]
+    train_rows: int
+
+    def __repr__(self) -> str:
+        return f"<Report of {self.rows} rows in {len(self.layout)} blocks>"
+
+    @property
+    def rows(self) -> int:
+        """How many rows were streamed."""
+        return len(self.labels)
+
+    @property
+    def unlabelled_rows(self) -> int:
+        """How many streamed rows have no label, and so are not scored."""
+        return int(pd.isna(self.labels).sum())
+
+    @property
+    def detection_rate(self) -> float:
+        """The mean detection rate of the blocks that have labels."""
+        return fmean(each.detection_rate for each in self.blocks if each.detection_rate is not None)
+
+    @property
+    def label_share(self) -> float:
+        """The share of streamed rows whose labels were asked for."""
+        return len(self.requested) / self.rows
+
+    @cached_property
+    def classes(self) -> list[ClassScore]:
+        """Each class's scores over the whole stream."""
+        return class_scores(self.labels, self.predictions)
+
+    @cached_property
+    def blocks(self) -> list[BlockScore]:
+        """Each block's scores, in order."""
+        stops = [block.start for block in self.layout[1:]] + [self.rows]
+        labels = self._count_by_block(self.requested)
+        alarms = self._count_by_block([alarm.row for alarm in self.alarms])
+        retrains = self._count_by_block(self.retrains)
+        return [
+            BlockScore(
+                name=name,
+                start=start,
+                rows=stop - start,
+                detection_rate=detection_rate(
+                    self.labels[start:stop], self.predictions[start:stop]
+                ),
+                labels=labels[i],
+                alarms=alarms[i],
+                retrains=retrains[i],
+            )
+            for i, ((name, start), stop) in enumerate(zip(self.layout, stops, strict=True))
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores as plain values, ready for `json.dumps`."""
+        return {
+            "detection_rate": self.detection_rate,
+            "label_share": self.label_share,
+            "labels": len(self.requested),
+            "rows": self.rows,
+            "unlabelled_rows": self.unlabelled_rows,
+            "train_rows": self.train_rows,
+            "retrains": len(self.retrains),
+            "retrain_rows": self.retrains.tolist(),
+            "alarms": [{"row": int(a.row), "features": list(a.features)} for a in self.alarms],
+            "blocks": [asdict(block) for block in self.blocks],
+            "classes": [asdict(score) for score in self.classes],
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line for each streamed row: its block, label and prediction."""
+        rows = np.arange(self.rows)
+        names = np.array([block.name for block in self.layout], dtype=object)
+        return pd.DataFrame(
+            {
+                "row": rows,
+                "block": names[self._block_of(rows)],
+                "label": self.labels,
+                "prediction": self.predictions,
+                "confidence": self.confidence,
+                "novelty": self.novelty,
+                "requested": np.isin(rows, self.requested),
+            }
+        )
+
+    def _block_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+        return np.searchsorted([block.start for block in self.layout], rows, side="right") - 1
+
+    def _count_by_block(self, rows: Sequence[int] | np.ndarray) -> list[int]:
+        return np.bincount(self._block_of(rows), minlength=len(self.layout)).tolist()
