@@ -30,7 +30,9 @@ _NUMBER = {
     for mark, group in (".,", ",.")
 }
 _TO_PYTHON = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in (".,", ",.")}
-_DRESSED_NUMBER = re.compile(r"[(+\u2212$€£ -]*[.,]?\d[\d.,\s'\u2019]*(?:[eE][+-]?\d+)?[)%$€£\s-]*")
+_DRESSED_NUMBER = re.compile(
+    r"[(+\u2212$€£ -]*[.,]?\d[\d.,\s'\u2019]*+(?:[eE][+-]?\d+)?[)%$€£\s-]*"
+)
 _FORMULA = re.compile(r"['\s]*[=+@-]|'*[\t\r]")
 
 
@@ -73,7 +75,7 @@ def looks_numeric(cell: str) -> bool:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    cell = cell.replace("\u2212", "-")
+    cell = cell.replace("\u2212", "-")  # The typographer's minus.
     if cell.endswith("%"):
         cell = cell[:-1].rstrip() + "e-2"
     return {
@@ -109,7 +111,8 @@ def parse_number(cell: str, decimal: str | None) -> float:
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     """The decimal mark that these cells prove, else the `usual` one; None if in doubt."""
-    proven, doubtful_comma = set(), False
+    proven: set[str] = set()
+    doubtful_comma = False
     for cell in cells:
         readings = _readings(cell)
         if len(readings) == 1:

@@ -59,8 +59,9 @@ def find_header(rows: Sequence[Row], expected: Iterable[str]) -> tuple[Row, bool
     width = max(widths, key=lambda w: (w > 1, widths[w]))
     body = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == width]
     numeric = [i for i, column in enumerate(zip(*body, strict=True)) if _is_numeric(column)]
-    most = max((_filled(cells) for cells in body), default=width)
-    full = [row for row in rows if _filled(row.cells) > most / 2]
+    most = max((_filled(cells) for cells in body), default=0)
+    # The first cell counts even if empty, as it is above a row index.
+    full = [row for row in rows if 1 + _filled(row.cells[1:]) > most / 2]
 
     names = {name_key(name) for name in expected if not looks_numeric(name)}
     named = max(full, key=lambda row: len(names.intersection(map(name_key, row.cells))))

@@ -17,6 +17,8 @@ MAX_COLUMNS = 10_000
 """The most columns in a file."""
 
 HEAD_LINES = 200
+HEAD_CHARACTERS = 200_000
+BLANKS = frozenset({"", "-"})
 
 Record = tuple[int, list[str]] | None
 """A line number and its cells, or None where a pipe has nothing more for now."""
@@ -44,11 +46,13 @@ def open_records(lines: Lines, expected: Iterable[str]) -> Records:
     head = lines.peek(HEAD_LINES, _shows_a_table)
     if _is_arff(head):
         return _open_arff(lines)
-    _check_width(max((line.count(mark) for line in head[:2] for mark in ",;\t"), default=0) // 2)
+    longest = max(map(len, head), default=1)
+    head = head[: max(10, HEAD_CHARACTERS // longest)]  # Each separator gets a trial reading.
     separator = find_separator(head)
     rows = first_rows(head, separator)
     if not rows:
         raise ValueError("the file is empty, or does not start with a table")
+    _check_width(max(sum(map(bool, row.cells)) for row in rows))
     start, has_header = find_header(rows, expected)
     below = [row.cells for row in rows if row.line >= start.line]
     # A separator at the end of each line makes no column.
@@ -95,7 +99,7 @@ def _delimited_rows(
     table = (text for text in lines if lines.number >= start)
     reader = csv.reader(table, delimiter=separator, skipinitialspace=True, strict=True)
     names = [name_key(name) for name in header or ()]
-    suspect = {"", *names}  # One look at the last cell clears nearly every row.
+    suspect = {*BLANKS, *names}  # One look at the last cell clears nearly every row.
     line = start
     try:
         for cells in reader:
@@ -115,7 +119,7 @@ def _delimited_rows(
 
 def _is_data(cells: list[str], width: int, names: list[str], line: int) -> bool:
     """False for a blank row, a comment or the header; an error for a row that does not fit."""
-    if not any(map(clean, cells)):
+    if BLANKS.issuperset(map(clean, cells)):
         return False
     if len(cells) < width or any(map(clean, cells[width:])):
         if cells[0].startswith("#"):

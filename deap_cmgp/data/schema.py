@@ -2,14 +2,16 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from deap_cmgp.data.cells import looks_numeric, name_key
 
 __all__ = [
+    "ENOUGH_VALUES",
     "ColumnName",
     "Schema",
     "column_names",
@@ -17,6 +19,7 @@ __all__ = [
     "kind_of",
     "match_schema",
     "reason_to_leave_out",
+    "spelling_note",
 ]
 
 ColumnName = str | int
@@ -158,6 +161,19 @@ def reason_to_leave_out(written_name: str | None, kind: str, values: Sequence[st
     nearly_all_differ = distinct >= max(ENOUGH_VALUES, 0.8 * len(values))
     if nearly_all_differ or distinct > max(MANY_CATEGORIES, 0.1 * len(values)):
         return f"it looks like an identifier ({distinct:,} different values in {len(values):,})"
+    return None
+
+
+def spelling_note(name: str, values: Iterable[str | None]) -> str | None:
+    """A warning if two values may be one, typed differently. Case can matter, so both stay."""
+    first: dict[str, str] = {}
+    for value in filter(None, dict.fromkeys(values)):
+        key = name_key(unicodedata.normalize("NFKC", value)).rstrip(".")
+        if first.setdefault(key, value) != value:
+            return (
+                f"Column {name!r} has both {first[key]!r} and {value!r}, which are read as "
+                "different values; if they are one, spell them alike."
+            )
     return None
 
 

@@ -29,8 +29,11 @@ MAX_LINE_LENGTH = 1_000_000
 
 BLOCK_BYTES = 1 << 20
 PATIENCE_SECONDS = 0.5  # How long rows from a pipe wait for company before they are handed on.
-DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError)
-NOT_TEXT = "this is not UTF-8, UTF-16 or Windows-1252 text throughout; save it as CSV (UTF-8)"
+DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
+NOT_TEXT = (
+    "this is not UTF-8, UTF-16 or Windows-1252 text throughout; "
+    "save it as CSV (UTF-8), and decompress anything that you pipe in"
+)
 
 
 class Lines:
@@ -58,9 +61,10 @@ class Lines:
 
     def peek(self, count: int, enough: Callable[[list[str]], bool]) -> list[str]:
         """The first `count` lines, left unread; fewer if a pipe pauses and they are `enough`."""
-        for lines, self._head_paused in self._batches:
+        for lines, paused in self._batches:
             self._head += lines
-            if len(self._head) >= count or (self._head_paused and enough(self._head)):
+            self._head_paused = paused
+            if len(self._head) >= count or (paused and enough(self._head)):
                 break
         return self._head[:count]
 
@@ -83,7 +87,9 @@ def _file_blocks(file: Any) -> Iterator[tuple[bytes, bool]]:
             for block in iter(partial(content.read, BLOCK_BYTES), b""):
                 yield block, False
     except DAMAGED as error:
-        raise ValueError(f"the file is damaged or cut short ({error}); copy it again") from None
+        raise ValueError(
+            f"the file is damaged, locked or cut short ({error}); copy it anew"
+        ) from None
 
 
 def _decompressed(file: Any) -> Any:
@@ -107,7 +113,8 @@ def _pipe_blocks(pipe: Any) -> Iterator[tuple[bytes, bool]]:
     threading.Thread(target=_listen, args=(pipe, arrivals), daemon=True).start()
     piece = None
     while piece != b"":
-        block, deadline = bytearray(), None
+        block = bytearray()
+        deadline: float | None = None
         with suppress(queue.Empty):
             while piece != b"" and len(block) < BLOCK_BYTES:
                 wait = None if deadline is None else max(0.0, deadline - time.monotonic())
@@ -136,8 +143,6 @@ def _decode(blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[str, bool]]:
             if decoder is None and (not block.isascii() or b"\0" in block):
                 decoder = codecs.getincrementaldecoder(_encoding(block))()
             text = decoder.decode(block) if decoder else block.decode("ascii")
-            if "\0" in text:
-                raise ValueError(NOT_TEXT)
             yield text.replace("\ufeff", ""), paused  # Joined files have a BOM at each seam.
         if decoder:
             decoder.decode(b"", final=True)
@@ -146,7 +151,7 @@ def _decode(blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[str, bool]]:
 
 
 def _encoding(block: bytes) -> str:
-    wide = b"\0" in block
+    wide = block.count(0) > len(block) / 20  # In UTF-16 each digit and separator has a zero byte.
     options = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
     if not wide:  # A block may end in the middle of a character.
         whole_lines = block[: block.rfind(b"\n") + 1]
@@ -163,6 +168,9 @@ def _split(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[list[str], bool]
     unfinished, count = "", 0
     for text, paused in texts:
         lines = io.StringIO(unfinished + newlines.decode(text)).readlines()
+        if "\0" in text:
+            line = count + next(n for n, each in enumerate(lines, start=1) if "\0" in each)
+            raise ValueError(f"line {line} holds a NUL character, so {NOT_TEXT}")
         if lines and len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
             raise ValueError(
                 f"line {count + lines.index(longest) + 1} is longer than the limit of "

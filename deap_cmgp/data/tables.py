@@ -13,6 +13,7 @@ from deap_cmgp.data.cells import clean, decimal_mark, is_gap
 from deap_cmgp.data.chunks import Table, as_categories, as_labels, as_numbers, batches, map_cells
 from deap_cmgp.data.records import Record, open_records
 from deap_cmgp.data.schema import (
+    ENOUGH_VALUES,
     ColumnName,
     Schema,
     column_names,
@@ -20,6 +21,7 @@ from deap_cmgp.data.schema import (
     kind_of,
     match_schema,
     reason_to_leave_out,
+    spelling_note,
 )
 from deap_cmgp.data.source import Lines, Source
 
@@ -82,6 +84,7 @@ class TableReader:
             self._features = self._choose_features() if schema is None else self._follow(schema)
         self.schema: Schema = schema or self._describe()
         self._decimal = decimal or self._find_decimal_mark()
+        self._note_spellings()
         rows = chain(self._sample, self._records.rows)
         self._batches = batches(rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)))
 
@@ -176,7 +179,7 @@ class TableReader:
         values = {
             i: _values(column) for i, column in enumerate(self._sample_text.T) if i not in taken
         }
-        self._look_ahead({i: found for i, found in values.items() if not found})
+        self._look_ahead(values)
         features = []
         for position, found in values.items():
             name = self.columns[position]
@@ -199,22 +202,26 @@ class TableReader:
             return kind, None
         if not values:
             seen_all = self._sample_is_all or self._lines.is_file
-            return kind, "it is empty" if seen_all and not declared else None
+            return kind, "it has only gaps" if seen_all and not declared else None
         header = self._records.header
         return kind, reason_to_leave_out(header[position] if header else None, kind, values)
 
-    def _look_ahead(self, empty: dict[int, list[str]]) -> None:
-        """Collect values for columns that have none in the sample, by reading the file again."""
-        empty = {i: found for i, found in empty.items() if i not in self._records.declared}
-        if not empty or self._sample_is_all or not self._lines.is_file:
+    def _look_ahead(self, values: dict[int, list[str]]) -> None:
+        """Add values for columns that have few in the sample, by reading the file again."""
+        sparse = {
+            i: found
+            for i, found in values.items()
+            if len(found) < ENOUGH_VALUES and i not in self._records.declared
+        }
+        if not sparse or self._sample_is_all or not self._lines.is_file:
             return
         size = len(self._sample)
         with closing(Lines(self._source)) as lines:
             rows = islice(open_records(lines, self._expected).rows, size, None)
             for _, text in batches(rows, size):
-                for position, found in empty.items():
+                for position, found in sparse.items():
                     found += _values(text[:, position])[: size - len(found)]
-                if all(len(found) >= size // 50 for found in empty.values()):
+                if all(len(found) >= ENOUGH_VALUES for found in sparse.values()):
                     return
 
     def _describe(self) -> Schema:
@@ -228,6 +235,13 @@ class TableReader:
         numeric = [position for position, _, kind in self._features if kind == "numeric"]
         cells = map(clean, set(self._sample_text[:, numeric].ravel()))
         return decimal_mark(cells, self._records.usual_decimal)
+
+    def _note_spellings(self) -> None:
+        text = self._sample_text
+        values = {i: as_categories(text[:, i]) for i, _, kind in self._features if kind == "text"}
+        if self._label is not None:
+            values[self._label] = as_labels(text[:, self._label])
+        self.notes += filter(None, (spelling_note(self.columns[i], v) for i, v in values.items()))
 
     def _table(self, lines: np.ndarray, text: np.ndarray) -> Table:
         labels = None if self._label is None else self._read_labels(text[:, self._label])
