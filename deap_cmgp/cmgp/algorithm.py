@@ -1,0 +1,154 @@
+"""The CMGP loop (thesis 3.2)."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+from numpy.typing import ArrayLike
+
+from deap_cmgp.cmgp.archives import Candidates
+from deap_cmgp.cmgp.pcga import rank_histogram
+from deap_cmgp.cmgp.points import Points, TrainingSet
+from deap_cmgp.cmgp.state import Evolution
+from deap_cmgp.cmgp.team import Team
+
+BATCH_CELLS = 500_000  # Programs times points in one task for `toolbox.map`.
+
+
+def iterCMGP(
+    state: Evolution, toolbox: base.Toolbox, training: TrainingSet, ngen: int
+) -> Iterator[dict[str, int]]:
+    """Run up to `ngen` generations on `state`, and yield a record after each."""
+    state.admit(training)
+    for _ in range(ngen):
+        if all(state.niches[label].settled for label in training.members):
+            return
+        nevals = generation(state, toolbox, training)
+        yield {
+            "gen": state.generation,
+            "nevals": nevals,
+            "learners": sum(len(archive.programs) for archive in state.archives),
+            "points": sum(len(archive.points) for archive in state.archives),
+            "settled": sum(niche.settled for niche in state.niches),
+        }
+
+
+def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -> int:
+    """Run the steps of section 3.2 once, and return how many programs were evaluated."""
+    labels = [label for label in training.members if not state.niches[label].settled]
+    quota = max(2, state.capacity // len(training.members))
+    members = state.members()
+
+    # Draw the point population, and run the archived learners on it and on the archived points.
+    points = Points.join(toolbox.sample(training), state.archived_points)
+    archived = Candidates.from_archives(state.archives, points, toolbox.execute)
+    demand = toolbox.demand(archived, points, len(state.archives))
+
+    # Breed, then wrap and score parents, offspring and archived learners together.
+    pool = [] if state.generation else list(state.population)
+    for label in labels if state.generation else []:
+        parents = toolbox.parents(members[label] or state.population, quota)
+        veterans = map(toolbox.clone, state.archives[label].programs)
+        pool += [*members[label], *toolbox.vary(parents, toolbox), *veterans]
+    candidates = evaluate(pool, points, demand, toolbox)
+
+    own_points = state.owners(points)
+    for label in labels:
+        # Rank each class's learners by Pareto dominance, and replace the worst.
+        rivals = candidates.of_class(label)
+        older, members[label] = members[label], toolbox.select(rivals.programs, quota)
+
+        # Update its learner archive and its point archive.
+        offered = Candidates.join(archived.of_class(label), rivals)
+        toolbox.archive(state.archives[label], offered, points, own_points == label)
+
+        # Stop it when its rank histogram has settled.
+        if older and members[label]:
+            niche = state.niches[label]
+            niche.histogram = rank_histogram(older, members[label])
+            niche.front_shares.append(float(niche.histogram[0]))
+            niche.settled = toolbox.stop(niche.front_shares)
+    state.advance(members)
+    return len(pool)
+
+
+def eaCMGP(
+    population: list[Any] | Evolution,
+    toolbox: base.Toolbox,
+    X: ArrayLike,
+    y: ArrayLike,
+    ngen: int = 100,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+) -> tuple[Team, tools.Logbook]:
+    """Evolve a team that classifies the rows `X` as `y`, whose classes are numbered from 0.
+
+    `population` is a list of individuals, which is updated in place, or an `Evolution` to go on
+    from. The toolbox holds the operators that `presets.thesis` registers. Fitness depends on each
+    generation's points, so the scores in a `halloffame` come from different samples.
+
+    Returns:
+        The team, and a logbook with a record for each generation.
+    """
+    state = population if isinstance(population, Evolution) else Evolution(population)
+    training = TrainingSet(X, y)
+    logbook = tools.Logbook()
+    logbook.header = ["gen", "nevals", "learners", "points", "settled"]
+    logbook.header += stats.fields if stats else []
+    for record in iterCMGP(state, toolbox, training, ngen):
+        if halloffame is not None:
+            halloffame.update(state.population)
+        logbook.record(**record, **(stats.compile(state.population) if stats else {}))
+        if verbose:
+            print(logbook.stream)
+    return toolbox.team(state.archives, training, toolbox.execute), logbook
+
+
+def varBreed(
+    parents: Sequence[Any],
+    toolbox: base.Toolbox,
+    *,
+    cxpb: float = 0.5,
+    mutpb: float = 0.9,
+    rng: Any = random,
+) -> list[Any]:
+    """Clone, mate and mutate `parents`: DEAP's `varAnd`, with a generator of your own."""
+    children = [toolbox.clone(parent) for parent in parents]
+    for i in range(1, len(children), 2):
+        if rng.random() < cxpb:
+            children[i - 1], children[i] = toolbox.mate(children[i - 1], children[i])
+    return [toolbox.mutate(child)[0] if rng.random() < mutpb else child for child in children]
+
+
+def evaluate(
+    programs: list[Any], points: Points, demand: np.ndarray, toolbox: base.Toolbox
+) -> Candidates:
+    """Wrap each program and set its fitness, a batch at a time through `toolbox.map`."""
+    size = max(1, BATCH_CELLS // len(points))
+    batches = [programs[start : start + size] for start in range(0, len(programs), size)]
+    task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
+    parts = []
+    for batch, (wrappers, membership, scores) in zip(batches, toolbox.map(task, batches), strict=True):
+        for program, values in zip(batch, scores.tolist(), strict=True):
+            program.fitness.values = values
+        parts.append(Candidates(batch, wrappers, membership))
+    return Candidates.join(*parts)
+
+
+def _assess(
+    execute: Callable[..., np.ndarray],
+    wrap: Callable[..., Any],
+    objectives: Callable[..., np.ndarray],
+    points: Points,
+    demand: np.ndarray,
+    programs: list[Any],
+) -> tuple[Any, np.ndarray, np.ndarray]:
+    gp_out = execute(programs, points.X)
+    wrappers = wrap(gp_out, points, demand)
+    membership = wrappers.membership(gp_out)
+    in_class = wrappers.labels[:, None] == points.y
+    return wrappers, membership, objectives(programs, membership, in_class, demand[wrappers.labels])

@@ -1,0 +1,119 @@
+"""Each class's learner archive and point archive, kept by IPCA within fixed bounds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.cmgp.ipca import ipca
+from deap_cmgp.cmgp.points import Points
+from deap_cmgp.cmgp.wrappers import Gaussians
+
+Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
+
+
+@dataclass
+class Archive:
+    """One class's non-dominated programs, their wrappers, and the points that tell them apart."""
+
+    label: int
+    points: Points
+    programs: list[Any] = field(default_factory=list)
+    wrappers: Gaussians = field(
+        default_factory=lambda: Gaussians(np.empty(0, np.int64), np.empty(0), np.empty(0))
+    )
+
+
+@dataclass
+class Candidates:
+    """Programs with their wrappers, and their membership on some points: (programs, points)."""
+
+    programs: list[Any]
+    wrappers: Gaussians
+    membership: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Candidates":
+        programs = [self.programs[i] for i in chosen.tolist()]
+        return Candidates(programs, self.wrappers[chosen], self.membership[chosen])
+
+    def of_class(self, label: int) -> "Candidates":
+        """Return those whose wrapper stands for one class."""
+        return self[np.flatnonzero(self.wrappers.labels == label)]
+
+    @staticmethod
+    def from_archives(archives: Sequence[Archive], points: Points, execute: Execute) -> "Candidates":
+        """Run every archived learner on `points`, with the wrapper that it was archived with."""
+        programs = [program for archive in archives for program in archive.programs]
+        wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
+        gp_out = execute(programs, points.X) if programs else np.empty((0, len(points)), np.float32)
+        return Candidates(programs, wrappers, wrappers.membership(gp_out))
+
+    @staticmethod
+    def join(*parts: "Candidates") -> "Candidates":
+        """Return all the parts' candidates, in order."""
+        return Candidates(
+            [program for part in parts for program in part.programs],
+            Gaussians.join(*(part.wrappers for part in parts)),
+            np.concatenate([part.membership for part in parts]),
+        )
+
+
+def updateArchive(
+    archive: Archive,
+    candidates: Candidates,
+    points: Points,
+    own_points: np.ndarray,
+    *,
+    max_learners: int = 50,
+    max_points: int = 50,
+    purity: float | None = 0.9,
+) -> None:
+    """Update one class's archives by IPCA (thesis 3.2, step 5).
+
+    Args:
+        archive: Changed in place.
+        candidates: The archive's own learners, followed by the new ones.
+        points: The point population and every class's archived points.
+        own_points: Which of `points` are this archive's.
+        max_learners: Past this, the learners of lowest balanced accuracy leave.
+        max_points: Half of them are in-class and half are not.
+        purity: A learner's purity is the share of its membership that falls on in-class points.
+            It must be at least this fraction of the purest candidate's. The thesis has no such
+            gate (None), and then one indiscriminate learner can take over the vote.
+    """
+    if not candidates.programs:
+        return
+    in_class, covered = points.y == archive.label, candidates.membership >= 0.5
+    admitted = _pure_enough(candidates.membership, in_class, purity or 0)
+    outcomes = covered[admitted] == in_class
+    is_kept, distinctions = ipca(outcomes, admitted < len(archive.programs), own_points)
+    kept = admitted[is_kept]
+    balanced = np.where(in_class, (~in_class).sum(), in_class.sum())
+    skill = np.sum(outcomes[is_kept] * balanced, axis=1)
+    survivors = candidates[kept[np.argsort(-skill, kind="stable")[:max_learners]]]
+    archive.programs, archive.wrappers = survivors.programs, survivors.wrappers
+    archive.points = points[_bounded(points, in_class, own_points, distinctions, max_points // 2)]
+
+
+def _pure_enough(membership: np.ndarray, in_class: np.ndarray, purity: float) -> np.ndarray:
+    # Two imagined strays keep a learner that covers a point or two from setting the standard.
+    purities = np.sum(membership * in_class, axis=1) / (membership.sum(axis=1) + 2)
+    return np.flatnonzero(purities >= purity * purities.max())
+
+
+def _bounded(
+    points: Points, in_class: np.ndarray, old: np.ndarray, wanted: np.ndarray, half: int
+) -> list[int]:
+    """Return the points to keep. In a full half, a new point replaces its nearest neighbour."""
+    chosen = []
+    for side in (in_class, ~in_class):
+        kept = np.flatnonzero(old & side).tolist()
+        for new in np.flatnonzero(wanted & ~old & side).tolist():
+            if len(kept) < half:
+                kept.append(new)
+            elif kept:
+                gaps = points.X[kept] - points.X[new].astype(float)
+                kept[np.argmin(np.sum(gaps * gaps, axis=1))] = new
+        chosen += kept
+    return chosen

@@ -1,0 +1,48 @@
+"""What a learner is scored on, and the DEAP types that hold the score."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_cmgp import lgp
+from deap_cmgp.cmgp.points import Points
+from deap_cmgp.cmgp.archives import Candidates
+
+
+class Fitness(base.Fitness):
+    """Error is minimised, new coverage maximised and size minimised."""
+
+    weights = (-1.0, 1.0, -1.0)
+
+
+class Learner(lgp.Program):
+    """A program with CMGP's fitness, for those who have no need of `creator`."""
+
+    def __init__(self, code: Iterable[lgp.Instruction] = ()) -> None:
+        super().__init__(code)
+        self.fitness = Fitness()
+
+
+def demandUncovered(archived: Candidates, points: Points, n_classes: int) -> np.ndarray:
+    """Return, by class and point, 1 for an in-class point that no archived learner covers."""
+    demand = (points.y == np.arange(n_classes)[:, None]).astype(float)
+    for label, covered in zip(archived.wrappers.labels, archived.membership >= 0.5, strict=True):
+        demand[label, covered] = 0
+    return demand
+
+
+def evalObjectives(
+    programs: Sequence[Any], membership: np.ndarray, in_class: np.ndarray, demand: np.ndarray
+) -> np.ndarray:
+    """Return the thesis's three objectives (3.2, part III), a row for each program.
+
+    They are the squared error over the points that the Gaussian covers, the in-class points that
+    it covers and the archive does not, and the number of instructions. Each array argument has
+    shape (programs, points).
+    """
+    covered = membership >= 0.5
+    squared_error = np.sum((in_class - membership) ** 2, axis=1, where=covered)
+    new_coverage = np.sum(demand, axis=1, where=covered)
+    return np.column_stack([squared_error, new_coverage, [len(p) for p in programs]])

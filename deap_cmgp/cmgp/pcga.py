@@ -1,0 +1,69 @@
+"""Kumar and Rockett's Pareto Converging Genetic Algorithm. It works on any DEAP individuals."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.compiled import kernel
+
+
+def pareto_ranks(individuals: Sequence[Any], *, penalise_ties: bool = True) -> np.ndarray:
+    """Return 1 plus the number of individuals that dominate each one.
+
+    With `penalise_ties`, an earlier individual of equal fitness counts too, so that copies of one
+    good solution cannot fill the front.
+    """
+    if not individuals:
+        return np.empty(0, np.int64)
+    scores = np.array([individual.fitness.wvalues for individual in individuals], float)
+    return _ranks(np.ascontiguousarray(scores.T), penalise_ties)
+
+
+@kernel
+def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
+    n = scores.shape[1]
+    ranks = np.ones(n, np.int64)
+    no_worse, better = np.empty(n, np.bool_), np.empty(n, np.bool_)
+    for i in range(n):
+        for j in range(n):
+            no_worse[j], better[j] = True, penalise_ties and j < i
+        for objective in range(len(scores)):
+            own = scores[objective, i]
+            for j in range(n):
+                no_worse[j] &= scores[objective, j] >= own
+                better[j] |= scores[objective, j] > own
+        rivals = 0
+        for j in range(n):
+            rivals += no_worse[j] & better[j]
+        ranks[i] += rivals
+    return ranks
+
+
+def selPCGA(individuals: Sequence[Any], k: int) -> list[Any]:
+    """Keep the `k` individuals of lowest rank, best first. Within a rank, the later are preferred."""
+    ranks = pareto_ranks(individuals)
+    order = np.lexsort((-np.arange(len(ranks)), ranks))
+    return [individuals[i] for i in order[:k].tolist()]
+
+
+def selByRank(individuals: Sequence[Any], k: int, *, rng: Any = random) -> list[Any]:
+    """Draw `k` parents, each with a chance inverse to its rank."""
+    return rng.choices(individuals, weights=(1 / pareto_ranks(individuals)).tolist(), k=k)
+
+
+def rank_histogram(older: Sequence[Any], newer: Sequence[Any]) -> np.ndarray:
+    """Rank two populations together, and return the newer one's share of rank 1, 2 and so on.
+
+    A share of one half at rank 1 means that the newer front is no advance. An empty rank has 0.
+    """
+    ranks = pareto_ranks([*older, *newer], penalise_ties=False) - 1
+    everyone = np.bincount(ranks)
+    return np.bincount(ranks[len(older) :], minlength=len(everyone)) / np.maximum(everyone, 1)
+
+
+def stopSettled(shares: Sequence[float], *, patience: int = 10, tolerance: float = 0.02) -> bool:
+    """Say whether the newer share of rank 1 has stayed at one half for `patience` generations."""
+    recent = shares[-patience:]
+    return len(recent) == patience and max(recent) <= 0.5 + tolerance

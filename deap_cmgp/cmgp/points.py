@@ -1,0 +1,62 @@
+"""Labelled rows: the training set, and the point population that is drawn from it."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass
+class Points:
+    """Rows `X` with their classes `y`, which are numbered from 0."""
+
+    X: np.ndarray
+    y: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Any) -> "Points":
+        return Points(self.X[rows], self.y[rows])
+
+    @staticmethod
+    def join(*parts: "Points") -> "Points":
+        """Return all the parts' points, in order."""
+        return Points(np.concatenate([p.X for p in parts]), np.concatenate([p.y for p in parts]))
+
+
+class TrainingSet(Points):
+    """Points indexed by class, so that a sample costs the same however many there are.
+
+    A row's weight is its chance of being sampled, relative to the others of its class.
+    """
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
+        super().__init__(np.asarray(X, np.float32), np.asarray(y))
+        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
+            raise ValueError(f"need rows and a class for each: X is {self.X.shape}, y {self.y.shape}")
+        if self.y.dtype.kind not in "iub" or self.y.min() < 0:
+            raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
+        if not np.isfinite(self.X).all():
+            raise ValueError("X must be finite; CMGPClassifier takes gaps")
+        self.y = self.y.astype(np.int64)
+        self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
+        self.n_classes = int(self.y.max()) + 1
+        members = (np.flatnonzero((self.y == c) & (self.weights > 0)) for c in range(self.n_classes))
+        self.members = {label: rows for label, rows in enumerate(members) if len(rows)}
+        self._wheels = {c: np.cumsum(self.weights[rows]) for c, rows in self.members.items()}
+
+    def draw(self, label: int, size: int, rng: Any) -> np.ndarray:
+        """Return `size` row numbers of one class, spread evenly over it."""
+        # One random offset into each of `size` equal slices of the roulette wheel.
+        wheel = self._wheels[label]
+        offsets = np.frombuffer(rng.randbytes(4 * size), "<u4") / 2**32
+        spins = (np.arange(size) + offsets) * (wheel[-1] / size)
+        return self.members[label][np.searchsorted(wheel, spins).clip(max=len(wheel) - 1)]
+
+
+def sampleBalanced(training: TrainingSet, *, size: int = 50, rng: Any = random) -> Points:
+    """Draw the point population: `size` points of each class (thesis 3.2, step 1)."""
+    return training[np.concatenate([training.draw(label, size, rng) for label in training.members])]

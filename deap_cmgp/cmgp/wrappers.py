@@ -1,0 +1,90 @@
+"""Wrappers turn a program's raw output, gpOut, into membership of one class."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from deap_cmgp.cmgp.points import Points
+from deap_cmgp.compiled import kernel
+
+
+@dataclass
+class Gaussians:
+    """One Gaussian wrapper for each of several programs. Subclass it for another shape."""
+
+    labels: np.ndarray
+    centres: np.ndarray
+    widths: np.ndarray
+
+    def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
+        """Return the logarithm of `membership`, which still ranks points far from the centre."""
+        return -0.5 * self.standardise(gp_out) ** 2
+
+    def membership(self, gp_out: np.ndarray) -> np.ndarray:
+        """Map outputs of shape (programs, points) to [0, 1]."""
+        return np.exp(self.log_membership(gp_out))
+
+    def standardise(self, gp_out: np.ndarray) -> np.ndarray:
+        """Return each output's distance from its centre, in widths."""
+        return (gp_out - self.centres[:, None]) / self.widths[:, None]
+
+    def describe(self, index: int) -> str:
+        """Return one wrapper in words."""
+        return f"Gaussian(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, programs: Any) -> Self:
+        return type(self)(self.labels[programs], self.centres[programs], self.widths[programs])
+
+    @staticmethod
+    def join(*parts: "Gaussians") -> "Gaussians":
+        """Return all the parts' wrappers, in order."""
+        fields = zip(*((part.labels, part.centres, part.widths) for part in parts), strict=True)
+        return type(max(parts, key=len))(*map(np.concatenate, fields))
+
+
+def least_width(centres: np.ndarray) -> np.ndarray:
+    """Return the narrowest Gaussian allowed: a few times the rounding error of an output."""
+    return 1e-5 * (1 + np.abs(centres))
+
+
+def wrapDensest(
+    gp_out: np.ndarray, points: Points, demand: np.ndarray, *, radius: float = 0.2
+) -> Gaussians:
+    """Fit each program's Gaussian to its densest cluster of outputs (thesis 3.1, steps 2 to 5).
+
+    The cluster is found without labels: it is the most outputs that lie within reach of one of them.
+    The reach is `radius` times one class's fair share of the range between the 5th and the 95th
+    percentile. The point at the centre then gives the program its class.
+    """
+    n_classes = len(demand)
+    centres, widths, middles = _densest_clusters(np.sort(gp_out, axis=1), radius / n_classes)
+    central_points = np.argmax(gp_out == middles[:, None], axis=1)
+    return Gaussians(points.y[central_points], centres, np.maximum(widths, least_width(centres)))
+
+
+@kernel
+def _densest_clusters(
+    ordered: np.ndarray, radius: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_programs, n = ordered.shape
+    centres, widths = np.empty(n_programs), np.empty(n_programs)
+    middles = np.empty(n_programs, ordered.dtype)
+    for program in range(n_programs):
+        values = ordered[program]
+        reach = radius * (values[n - 1 - n // 20] - values[n // 20])
+        low = high = best_low = best_high = 0
+        for i in range(n):
+            while values[low] < values[i] - reach:
+                low += 1
+            while high < n and values[high] <= values[i] + reach:
+                high += 1
+            if high - low > best_high - best_low:
+                best_low, best_high = low, high
+        cluster = values[best_low:best_high].astype(np.float64)
+        centres[program], widths[program] = cluster.mean(), cluster.std()
+        middles[program] = values[best_low + np.argmin(np.abs(cluster - centres[program]))]
+    return centres, widths, middles

@@ -1,0 +1,144 @@
+"""Tables with text and gaps, as plain matrices."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+__all__ = ["Columns"]
+
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+def fingerprint(text: str) -> float:
+    """Return a 48-bit number for a category, the same in every process and whatever came before."""
+    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest()
+    return float(int.from_bytes(digest, "little"))
+
+
+@dataclass
+class Columns:
+    """The columns that a model takes, and the way from a table of them to a float matrix.
+
+    Numbers stay as they are, text becomes its fingerprint, and a gap becomes NaN.
+
+    Attributes:
+        names: The columns' names, which are `x0`, `x1` and so on for an array.
+        is_text: For each column, whether it holds categories; None until it has held anything.
+        named: Whether a DataFrame's columns are found by name, in any order, or by position.
+        texts: The category that each fingerprint stands for.
+    """
+
+    names: list[str]
+    is_text: list[bool | None]
+    named: bool
+    texts: dict[float, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, X: Any) -> "Columns":
+        """Return the columns of a DataFrame, an array or a list of rows."""
+        table = as_table(X)
+        named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
+        names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
+        if repeated := sorted(set(pd.Index(names)[pd.Index(names).duplicated()])):
+            raise ValueError(f"X has more than one column called {_some(repeated)}")
+        return cls(names, [None] * len(names), named)
+
+    def read(self, X: Any, *, remember: bool = True) -> np.ndarray:
+        """Return `X` as a float matrix. With `remember`, note its categories and column types."""
+        table = self._aligned(as_table(X))
+        is_text, texts = list(self.is_text), dict[float, str]()
+        if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not any(is_text):
+            matrix = table.astype(np.float64)
+        else:
+            matrix = np.empty(table.shape, order="F")
+            for i, (_, column) in enumerate(pd.DataFrame(table, copy=False).items()):
+                if is_text[i] is None and column.notna().any():
+                    is_text[i] = _holds_text(column, self.names[i])
+                read = _fingerprints if is_text[i] else _numbers
+                matrix[:, i] = read(column, texts if is_text[i] else self.names[i])
+        if remember:
+            for i in (i for i, kind in enumerate(is_text) if kind is None):
+                is_text[i] = None if np.isnan(matrix[:, i]).all() else False
+            self.is_text[:] = is_text
+            self.texts.update(texts)
+        return matrix
+
+    def forget_all_but(self, *matrices: np.ndarray) -> None:
+        """Keep the names of only those categories that occur in `matrices`."""
+        text_columns = [i for i, is_text in enumerate(self.is_text) if is_text]
+        wanted = {key for matrix in matrices for key in np.unique(matrix[:, text_columns]).tolist()}
+        self.texts = {key: text for key, text in self.texts.items() if key in wanted}
+
+    def _aligned(self, table: Any) -> Any:
+        if self.named and isinstance(table, pd.DataFrame) and list(table.columns) != self.names:
+            missing = [name for name in self.names if name not in table.columns]
+            extra = [name for name in table.columns if name not in set(self.names)]
+            if missing or extra:
+                faults = (("lacks", missing), ("has the unknown", extra))
+                told = (f"{fault} column(s) {_some(names)}" for fault, names in faults if names)
+                raise ValueError(
+                    f"X {' and '.join(told)}: the model takes {len(self.names)} columns"
+                )
+            table = table[self.names]
+        if table.shape[1] != len(self.names):
+            raise ValueError(f"X has {table.shape[1]} columns, but the model takes {len(self.names)}")
+        return table
+
+
+def as_table(X: Any) -> Any:
+    """Return `X` as a DataFrame or a two-dimensional array."""
+    if sparse.issparse(X):
+        raise TypeError("sparse input is not supported: convert it with X.toarray()")
+    table = X if isinstance(X, pd.DataFrame) else np.asarray(X)
+    if isinstance(table, np.ndarray) and table.dtype.kind in "US":
+        table = np.asarray(X, object)  # Otherwise the numbers in a list of rows become text.
+    if table.ndim != 2:
+        raise ValueError(
+            f"X must be a table of rows and columns, but its shape is {table.shape}. "
+            "Reshape your data with X.reshape(-1, 1) for one column, or (1, -1) for one row."
+        )
+    return table
+
+
+def _holds_text(column: pd.Series, name: str) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    if pd.api.types.infer_dtype(column, skipna=True) in _NUMBER_KINDS:
+        return False
+    if column.dtype.kind in "mMc":
+        raise ValueError(f"column {name!r} holds {column.dtype}: drop it, or make it a real number")
+    # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
+    values = column.dropna()
+    return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)
+
+
+def _numbers(column: pd.Series, name: Any) -> np.ndarray:
+    if column.dtype.kind not in "biuf":
+        numbers = pd.to_numeric(column.astype(object), errors="coerce")
+        for row in np.flatnonzero(numbers.isna() & column.notna()):
+            if str(value := column.iloc[row]).strip().lower() not in ("", "nan"):
+                raise ValueError(
+                    f"column {name!r} holds numbers, but row {row} of X has {value!r}; correct it, "
+                    "or give the column the 'category' type from the start"
+                )
+        column = numbers
+    return column.to_numpy(np.float64, na_value=np.nan)
+
+
+def _fingerprints(column: pd.Series, texts: Any) -> np.ndarray:
+    codes, values = pd.factorize(column)
+    # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.
+    found = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
+    keys = [fingerprint(text) if text else np.nan for text in found]
+    texts.update((key, text) for key, text in zip(keys, found, strict=True) if text)
+    return np.array([*keys, np.nan])[codes]
+
+
+def _some(names: Iterable[Any]) -> str:
+    quoted = [repr(name) for name in names]
+    return ", ".join(quoted[:5]) + (f" and {len(quoted) - 5} more" if len(quoted) > 5 else "")

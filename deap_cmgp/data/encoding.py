@@ -1,0 +1,179 @@
+"""The inputs that learners see: scaled numbers, and an indicator for each category."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from deap_cmgp.compiled import kernel
+from deap_cmgp.data.columns import Columns
+
+__all__ = ["Encoder"]
+
+CLIP = 50.0
+"""A scaled number is clipped to this many standard deviations."""
+MAX_CATEGORIES = 256
+"""The most categories of one column that get an input; the rest count as "other"."""
+MAX_NEW_CATEGORIES = 64
+"""The most that one training adds, commonest first, so that there is room for later ones."""
+_HUGE = 1e150  # Its square is still finite.
+
+
+class Kind(IntEnum):
+    """What an input says of its column."""
+
+    NUMBER = 0
+    CATEGORY = 1  # It holds one particular category.
+    OTHER = 2  # It holds a category that has no input of its own.
+    GAP = 3  # It is empty.
+
+
+@dataclass
+class Input:
+    """One input. A number becomes `(f(x) - centre) / spread`, and a gap in it becomes 0.
+
+    `f(x)` is `asinh(x / unit)` for a column with a long tail, and `x` itself when `unit` is 0.
+    """
+
+    column: int
+    kind: int
+    name: str
+    centre: float = 0.0  # For a category, its fingerprint.
+    unit: float = 0.0
+    spread: float = 1.0
+    varies: bool = False
+
+
+@dataclass
+class Encoder:
+    """Learns the inputs from labelled rows, as `Columns.read` returns them.
+
+    Later updates only add inputs, or scale one that was constant, so programs that were evolved
+    earlier keep their meaning.
+    """
+
+    columns: Columns
+    inputs: list[Input] = field(default_factory=list)
+    table: np.ndarray = field(default_factory=lambda: np.empty((5, 0)), repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        """The inputs' names, such as `duration`, `service=http` or `age=?` for a gap."""
+        return [input_.name for input_ in self.inputs]
+
+    def update(self, rows: np.ndarray) -> bool:
+        """Learn what is new in `rows`, and say whether anything was."""
+        gaps = np.isnan(rows)
+        for column in np.flatnonzero(~gaps.all(axis=0)).tolist():
+            own = [input_ for input_ in self.inputs if input_.column == column]
+            values = rows[~gaps[:, column], column]
+            learn = self._learn_text if self.columns.is_text[column] else self._learn_number
+            learn(column, values, own)
+            if len(values) < len(rows) and all(input_.kind != Kind.GAP for input_ in own):
+                name = f"{self.columns.names[column]}=?"
+                self.inputs.append(Input(column, Kind.GAP.value, name, varies=True))
+        if not self.inputs:
+            raise ValueError("X holds nothing but gaps")
+        before = self.table
+        fields = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in self.inputs]
+        self.table = np.array(fields).T.copy()
+        return not np.array_equal(before, self.table)
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""
+        return _encode(np.asarray(rows, np.float64), self.table)
+
+    def describe(self, index: int) -> str:
+        """Return how one input is computed from its column."""
+        input_ = self.inputs[index]
+        column = self.columns.names[input_.column]
+        if input_.kind == Kind.NUMBER:
+            value = f"asinh({column} / {input_.unit:.6g})" if input_.unit else column
+            sign = "-" if input_.centre >= 0 else "+"
+            return f"({value} {sign} {abs(input_.centre):.6g}) / {input_.spread:.6g}"
+        if input_.kind == Kind.CATEGORY:
+            return f"1 if {column} is {input_.name[len(column) + 1 :]!r}, else 0"
+        return f"1 if {column} is {'a gap' if input_.kind == Kind.GAP else 'unlisted'}, else 0"
+
+    def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
+        number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)
+        if number and number.varies:
+            return
+        values = values[np.isfinite(values)].clip(-_HUGE, _HUGE)
+        if not len(values):
+            return
+        # A column that was constant keeps that value at 0, which is how programs have known it.
+        constant = np.sinh(number.centre) * number.unit if number else values[0]
+        if number is None:
+            unit = abs(constant) or 1.0
+            centre = float(np.arcsinh(constant / unit))
+            self.inputs.append(Input(column, Kind.NUMBER.value, self.columns.names[column], centre, unit))
+        if np.allclose(values, constant, rtol=1e-12, atol=0):
+            return
+        scaled = number or self.inputs[-1]
+        scaled.unit, scaled.varies = _tail_unit(values), True
+        squashed = _squash(np.append(values, constant), scaled.unit)
+        scaled.centre = float(squashed[-1] if number else squashed[:-1].mean())
+        scaled.spread = float(np.sqrt(np.mean((squashed[:-1] - scaled.centre) ** 2))) or 1.0
+
+    def _learn_text(self, column: int, values: np.ndarray, own: list[Input]) -> None:
+        name = self.columns.names[column]
+        if all(input_.kind != Kind.OTHER for input_ in own):
+            own.append(Input(column, Kind.OTHER.value, f"{name}=(other)"))
+            self.inputs.append(own[-1])
+        known = {input_.centre for input_ in own if input_.kind == Kind.CATEGORY}
+        keys, counts = np.unique(values, return_counts=True)
+        new = [k for k in keys[np.argsort(-counts, kind="stable")].tolist() if k not in known]
+        room = min(MAX_NEW_CATEGORIES, MAX_CATEGORIES - len(known))
+        for key in new[:room]:
+            text = self.columns.texts[key]
+            self.inputs.append(Input(column, Kind.CATEGORY.value, f"{name}={text}", key, varies=True))
+        if len(new) > room:
+            next(input_ for input_ in own if input_.kind == Kind.OTHER).varies = True
+
+
+def _squash(values: np.ndarray, unit: float) -> np.ndarray:
+    return np.arcsinh(values / unit) if unit else values
+
+
+def _tail_unit(values: np.ndarray) -> float:
+    """Return the size above which to take logarithms, or 0 if that would not shorten a long tail."""
+    values = values[:: 1 + len(values) // 20_000] if np.ptp(values[:: 1 + len(values) // 20_000]) else values
+    sizes = np.abs(values[values != 0])
+    unit = max(float(np.quantile(sizes, 0.1)), 1 / _HUGE) if len(sizes) else 0.0
+    tail = _skew(values)
+    return unit if tail > 1 and _skew(_squash(values, unit)) < 0.99 * tail else 0.0
+
+
+def _skew(values: np.ndarray) -> float:
+    deviations = values - values.mean()
+    if not (largest := np.abs(deviations).max()):
+        return 0.0
+    deviations /= largest
+    return abs(float(np.mean(deviations**3) / np.mean(deviations**2) ** 1.5))
+
+
+@kernel
+def _encode(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+    columns, kinds, centres, units, spreads = table[0], table[1], table[2], table[3], table[4]
+    inputs = np.empty((len(rows), len(columns)), np.float32)
+    others = np.empty(rows.shape[1], np.int64)  # Each text column's "other", which comes first.
+    for row in range(len(rows)):
+        for i in range(len(columns)):
+            column = int(columns[i])
+            value = rows[row, column]
+            if kinds[i] == Kind.CATEGORY.value:
+                inputs[row, i] = value == centres[i]
+                if value == centres[i]:
+                    inputs[row, others[column]] = 0
+            elif kinds[i] == Kind.OTHER.value:
+                inputs[row, i], others[column] = not np.isnan(value), i
+            elif kinds[i] == Kind.GAP.value:
+                inputs[row, i] = np.isnan(value)
+            elif np.isnan(value):
+                inputs[row, i] = 0
+            else:
+                if units[i] and value:
+                    value = np.arcsinh(value / units[i])
+                inputs[row, i] = min(max((value - centres[i]) / spreads[i], -CLIP), CLIP)
+    return inputs

@@ -1,0 +1,41 @@
+"""Checks of what users pass to an estimator, with errors that name the cause."""
+
+import random
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """Return `value` if it is an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
+    return int(value)
+
+
+def share(name: str, value: Any) -> float:
+    """Return `value` if it is a number from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a share from 0 to 1, such as 0.05, got {value!r}")
+    return float(value)
+
+
+def named(name: str, value: Any, choices: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+    """Return the function that `value` is, or names."""
+    if callable(value):
+        return value
+    if not isinstance(value, str) or value not in choices:
+        options = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {options}, or a function; got {value!r}")
+    return choices[value]
+
+
+def private_generator(random_state: Any) -> random.Random:
+    """Return a generator of the estimator's own. None seeds it from the operating system."""
+    if random_state is None:
+        return random.Random()
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return random.Random(random_state.bytes(16))
+    return random.Random(whole_number("random_state", random_state, 0))

@@ -1,0 +1,62 @@
+"""Users' labels, as the numbers that learners work with."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from deap_cmgp.data import MAX_CLASSES
+from deap_cmgp.stream import UNLABELLED
+
+
+@dataclass
+class Classes:
+    """The labels seen so far. A class keeps its number when others join."""
+
+    labels: list[Any] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def encode(self, y: Any, n_rows: int) -> np.ndarray:
+        """Return each label's number, adding classes that are new. A gap is `UNLABELLED`."""
+        if y is None:
+            raise ValueError("this call requires y to be passed, but the target y is None")
+        values = column_or_1d(np.asarray(y, object if isinstance(y, list) else None), warn=True)
+        if len(values) != n_rows:
+            raise ValueError(f"got {len(values)} labels for {n_rows} rows")
+        codes, found = pd.factorize(values)
+        labels = [label.item() if isinstance(label, np.generic) else label for label in found]
+        self._add([label for label in labels if label != ""])
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        return np.array([*(numbers.get(label, UNLABELLED) for label in labels), UNLABELLED])[codes]
+
+    def decode(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the labels that `numbers` stand for."""
+        is_text = any(isinstance(label, str) for label in self.labels)
+        return np.array(self.labels, object if is_text else None)[numbers]
+
+    @property
+    def order(self) -> np.ndarray:
+        """The classes' numbers, in the sorted order of their labels that scikit-learn expects."""
+        return np.array(sorted(range(len(self)), key=self.labels.__getitem__))
+
+    def _add(self, labels: list[Any]) -> None:
+        known = set(self.labels)
+        new = [label for label in labels if label not in known]
+        for label in new:
+            if not isinstance(label, str | int) and not (isinstance(label, float) and label.is_integer()):
+                raise ValueError(
+                    f"Unknown label type: labels are strings or integers, not continuous values "
+                    f"such as {label!r}"
+                )
+        kinds = {isinstance(label, str): label for label in [*self.labels, *new]}
+        if len(kinds) > 1:
+            raise ValueError(f"labels mix strings and numbers: {kinds[True]!r} and {kinds[False]!r}")
+        if len(self) + len(new) > MAX_CLASSES:
+            raise ValueError(f"{len(self) + len(new)} classes are more than the limit of {MAX_CLASSES}")
+        if self.labels and isinstance(self.labels[0], int):  # A gap turns whole numbers into floats.
+            new = [int(label) if isinstance(label, float) else label for label in new]
+        self.labels += sorted(new)

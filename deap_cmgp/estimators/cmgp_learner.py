@@ -1,0 +1,80 @@
+"""CMGP on encoded rows: what `CMGPClassifier` and `StreamClassifier` both train."""
+
+import random
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp.estimators import checks
+from deap_cmgp.estimators.coding import Coding
+
+
+@dataclass
+class CMGPLearner:
+    """A run of CMGP that can go on with new rows, classes and inputs."""
+
+    settings: dict[str, Any]
+    coding: Coding
+    rng: random.Random
+    iset: lgp.InstructionSet
+    evolution: cmgp.Evolution
+    team: cmgp.Team
+
+    @classmethod
+    def train(
+        cls, settings: dict[str, Any], coding: Coding, X: np.ndarray, y: np.ndarray, rng: random.Random
+    ) -> "CMGPLearner":
+        """Evolve a first team, with the parameters of a `CMGPClassifier` as `settings`."""
+        generations = checks.whole_number("generations", settings["generations"], 1)
+        size = checks.whole_number("population_size", settings["population_size"], 2)
+        iset = lgp.InstructionSet(X.shape[1])
+        toolbox = _toolbox(settings, coding, iset, rng)
+        evolution = cmgp.Evolution(toolbox.population(n=size * len(coding.classes)))
+        team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations)
+        return cls(settings, coding, rng, iset, evolution, team)
+
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """Evolve for a further T/4 generations (thesis 4.3)."""
+        toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
+        training = cmgp.TrainingSet(X, y, weights)
+        self.evolution.capacity = self.settings["population_size"] * len(training.members)
+        self.evolution.reopen()
+        self.team = _evolve(self.evolution, toolbox, training, max(1, self.settings["generations"] // 4))
+
+    def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's share of the vote by class, and its winning membership."""
+        return self.team.vote(X)
+
+    def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the inputs and classes in the point archive."""
+        points = self.evolution.archived_points
+        return points.X, points.y
+
+    def archived_memberships(self) -> np.ndarray:
+        """Return the winning membership of each point in the point archive."""
+        return self.vote(self.evolution.archived_points.X)[1]
+
+
+def _toolbox(
+    settings: dict[str, Any], coding: Coding, iset: lgp.InstructionSet, rng: random.Random
+) -> base.Toolbox:
+    inputs = coding.encoder.inputs
+    iset.names = coding.encoder.names
+    iset.inputs = [i for i, input_ in enumerate(inputs) if input_.varies] or [0]
+    toolbox = base.Toolbox()
+    checks.named("preset", settings["preset"], presets.LEARNERS)(toolbox, iset, rng)
+    if settings["sample_size"] is not None:
+        size = checks.whole_number("sample_size", settings["sample_size"], 1)
+        toolbox.register("sample", toolbox.sample, size=size)
+    return toolbox
+
+
+def _evolve(
+    evolution: cmgp.Evolution, toolbox: base.Toolbox, training: cmgp.TrainingSet, generations: int
+) -> cmgp.Team:
+    deque(cmgp.iterCMGP(evolution, toolbox, training, generations), maxlen=0)
+    return toolbox.team(evolution.archives, training, toolbox.execute)

@@ -1,0 +1,62 @@
+"""The way from a user's table and labels to a learner's numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.data import Columns, Encoder
+from deap_cmgp.estimators.classes import Classes
+from deap_cmgp.stream import UNLABELLED
+
+
+@dataclass
+class Coding:
+    """A model's columns, inputs and classes."""
+
+    encoder: Encoder
+    classes: Classes
+
+    @classmethod
+    def of(cls, X: Any) -> "Coding":
+        """Return a coding for the columns of `X` that has learned nothing yet."""
+        return cls(Encoder(Columns.of(X)), Classes())
+
+    def learn(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Learn from labelled rows, and return them as a matrix, with their classes' numbers.
+
+        A row that has no label is left out.
+        """
+        rows = self.encoder.columns.read(X)
+        for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
+            if not size:
+                raise ValueError(
+                    f"X is empty: found 0 {unit} (shape={rows.shape}) while a minimum of 1 is required."
+                )
+        labels = self.classes.encode(y, len(rows))
+        if not (labelled := labels != UNLABELLED).all():
+            if not labelled.any():
+                raise ValueError("no row has a label")
+            rows, labels = rows[labelled], labels[labelled]
+        self.encoder.update(rows)
+        return rows, labels
+
+    def inputs(self, X: Any) -> np.ndarray:
+        """Return the learner's inputs for `X`, and change nothing."""
+        return self.encoder.transform(self.encoder.columns.read(X, remember=False))
+
+    def require_two_classes(self, advice: str = "") -> None:
+        """Raise unless there is something to tell apart."""
+        if len(self.classes) < 2:
+            raise ValueError(
+                f"the labels hold only one class, {self.classes.labels[0]!r}, and at least two are "
+                f"needed{advice}"
+            )
+
+    def expose(self, estimator: Any) -> None:
+        """Set the attributes by which scikit-learn knows a fitted estimator's columns."""
+        columns = self.encoder.columns
+        estimator.n_features_in_ = len(columns.names)
+        vars(estimator).pop("feature_names_in_", None)
+        if columns.named:
+            estimator.feature_names_in_ = np.array(columns.names, object)

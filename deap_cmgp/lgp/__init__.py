@@ -1,0 +1,44 @@
+"""Linear register programs, for any DEAP algorithm.
+
+>>> iset = InstructionSet(n_inputs=2, names=["width", "height"])
+>>> area = parse("r0 = copy(width); r0 = r0 * height", iset)
+>>> execute([area], [[2, 3], [4, 5]], iset)
+array([[ 6., 20.]], dtype=float32)
+"""
+
+from deap_cmgp.lgp.generation import genInstruction, genRandom
+from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
+from deap_cmgp.lgp.interpreter import effective, effective_lengths, execute, inputs_used
+from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operator
+from deap_cmgp.lgp.plain import execute_plain, trace
+from deap_cmgp.lgp.program import Program
+from deap_cmgp.lgp.text import formula, listing, parse
+from deap_cmgp.lgp.variation import cxSegment, mutDelete, mutField, mutInsert, mutProgram, mutSwap
+
+__all__ = [
+    "DEFAULT_OPERATORS",
+    "LIMIT",
+    "OPERATORS",
+    "Instruction",
+    "InstructionSet",
+    "Mode",
+    "Operator",
+    "Program",
+    "cxSegment",
+    "effective",
+    "effective_lengths",
+    "execute",
+    "execute_plain",
+    "formula",
+    "genInstruction",
+    "genRandom",
+    "inputs_used",
+    "listing",
+    "mutDelete",
+    "mutField",
+    "mutInsert",
+    "mutProgram",
+    "mutSwap",
+    "parse",
+    "trace",
+]

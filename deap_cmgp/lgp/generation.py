@@ -1,0 +1,44 @@
+"""Random instructions and programs."""
+
+import random
+from typing import Any
+
+from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
+
+
+def draw_target(iset: InstructionSet, rng: Any) -> int:
+    """Favour the output register, which keeps most code effective."""
+    return 0 if rng.random() < 0.5 else rng.randrange(iset.n_registers)
+
+
+def draw_operand(iset: InstructionSet, rng: Any) -> tuple[Mode, float]:
+    """Read an input two times in three, and otherwise a register or a constant."""
+    kind = rng.random()
+    if kind < 2 / 3:
+        return Mode.INPUT, rng.choice(iset.inputs)
+    if kind < 5 / 6 or iset.constants is None:
+        return Mode.REGISTER, rng.randrange(iset.n_registers)
+    return Mode.CONSTANT, readable(rng.uniform(*iset.constants))
+
+
+def readable(constant: float) -> float:
+    """Round to three significant digits."""
+    return float(f"{constant:.3g}")
+
+
+def genInstruction(iset: InstructionSet, *, rng: Any = random) -> Instruction:
+    """Return one random instruction."""
+    opcode, target = rng.choice(iset.opcodes), draw_target(iset, rng)
+    if iset.operators[opcode].arity == 1 and rng.random() < 0.75:
+        # With any other operand, it would turn all earlier work on its register into introns.
+        return Instruction.of(opcode, target, Mode.REGISTER, target)
+    return Instruction.of(opcode, target, *draw_operand(iset, rng))
+
+
+def genRandom(
+    iset: InstructionSet, min_: int, max_: int, *, rng: Any = random
+) -> list[Instruction]:
+    """Return a list of `min_` to `max_` random instructions."""
+    if not 0 <= min_ <= max_:
+        raise ValueError(f"need 0 <= min_ <= max_, got min_={min_} and max_={max_}")
+    return [genInstruction(iset, rng=rng) for _ in range(rng.randint(min_, max_))]

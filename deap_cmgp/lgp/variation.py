@@ -1,0 +1,87 @@
+"""Crossover and mutation. All work in place, as DEAP's do."""
+
+import random
+from typing import Any, TypeVar
+
+from deap_cmgp.lgp.generation import draw_operand, draw_target, genInstruction, readable
+from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
+from deap_cmgp.lgp.operators import LIMIT
+
+MIN_LENGTH = 2  # DEAP's cxTwoPoint raises on anything shorter.
+MAX_LENGTH = 32
+
+P = TypeVar("P", bound=list[Instruction])
+
+
+def cxSegment(ind1: P, ind2: P, *, max_length: int = MAX_LENGTH, rng: Any = random) -> tuple[P, P]:
+    """Swap a run of instructions in one program for a run, of any length, in the other."""
+    if not ind1 or not ind2:
+        return ind1, ind2
+    size1 = rng.randint(1, len(ind1))
+    # The second run's size decides both children's lengths, so it is drawn to keep them legal.
+    most_gained = min(max_length - len(ind1), len(ind2) - MIN_LENGTH)
+    most_lost = min(max_length - len(ind2), len(ind1) - MIN_LENGTH)
+    smallest, largest = max(1, size1 - most_lost), min(len(ind2), size1 + most_gained)
+    if smallest <= largest:
+        size2 = rng.randint(smallest, largest)
+        start1, start2 = rng.randint(0, len(ind1) - size1), rng.randint(0, len(ind2) - size2)
+        run1, run2 = slice(start1, start1 + size1), slice(start2, start2 + size2)
+        ind1[run1], ind2[run2] = ind2[run2], ind1[run1]
+    return ind1, ind2
+
+
+def mutInsert(
+    individual: P, *, iset: InstructionSet, max_length: int = MAX_LENGTH, rng: Any = random
+) -> tuple[P]:
+    """Insert a random instruction, if there is room."""
+    if len(individual) < max_length:
+        individual.insert(rng.randint(0, len(individual)), genInstruction(iset, rng=rng))
+    return (individual,)
+
+
+def mutDelete(individual: P, *, rng: Any = random) -> tuple[P]:
+    """Delete an instruction, if more than two are left."""
+    if len(individual) > MIN_LENGTH:
+        del individual[rng.randrange(len(individual))]
+    return (individual,)
+
+
+def mutSwap(individual: P, *, rng: Any = random) -> tuple[P]:
+    """Let two instructions change places."""
+    if len(individual) >= 2:
+        i, j = rng.sample(range(len(individual)), 2)
+        individual[i], individual[j] = individual[j], individual[i]
+    return (individual,)
+
+
+def mutField(individual: P, *, iset: InstructionSet, rng: Any = random) -> tuple[P]:
+    """Redraw one instruction's operator, target or operand, or nudge its constant."""
+    if individual:
+        i = rng.randrange(len(individual))
+        old = individual[i]
+        opcode, target, mode, operand = old.opcode, old.target, old.mode, old.operand
+        field = rng.random()
+        if field < 0.3:
+            opcode = rng.choice(iset.opcodes)
+        elif field < 0.45:
+            target = draw_target(iset, rng)
+        elif field < 0.8 and mode == Mode.CONSTANT:
+            operand = readable(max(-LIMIT, min(LIMIT, operand * rng.gauss(1, 0.3))))
+        else:
+            mode, operand = draw_operand(iset, rng)
+        individual[i] = Instruction.of(opcode, target, mode, operand)
+    return (individual,)
+
+
+def mutProgram(
+    individual: P, *, iset: InstructionSet, max_length: int = MAX_LENGTH, rng: Any = random
+) -> tuple[P]:
+    """Apply one of the four mutations: insert (40%), field (35%), delete (20%) or swap (5%)."""
+    kind = rng.random()
+    if kind < 0.4:
+        return mutInsert(individual, iset=iset, max_length=max_length, rng=rng)
+    if kind < 0.75:
+        return mutField(individual, iset=iset, rng=rng)
+    if kind < 0.95:
+        return mutDelete(individual, rng=rng)
+    return mutSwap(individual, rng=rng)

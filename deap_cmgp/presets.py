@@ -1,0 +1,65 @@
+"""Functions that fill a toolbox: with a learner's operators, or with a stream method's."""
+
+import random
+from operator import methodcaller
+from typing import Any
+
+from deap import base, tools
+
+from deap_cmgp import cmgp, lgp, stream
+
+
+def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
+    """Register CMGP as the thesis describes it, with the sizes of its Table 3.1."""
+    toolbox.register("code", lgp.genRandom, iset, 2, 10, rng=rng)
+    toolbox.register("individual", tools.initIterate, cmgp.Learner, toolbox.code)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("execute", lgp.execute, iset=iset)
+    toolbox.register("mate", lgp.cxSegment, rng=rng)
+    toolbox.register("mutate", lgp.mutProgram, iset=iset, rng=rng)
+
+    toolbox.register("sample", cmgp.sampleBalanced, size=50, rng=rng)
+    toolbox.register("parents", cmgp.selByRank, rng=rng)
+    toolbox.register("vary", cmgp.varBreed, rng=rng)
+    toolbox.register("demand", cmgp.demandUncovered)
+    toolbox.register("wrap", cmgp.wrapDensest)
+    toolbox.register("objectives", cmgp.evalObjectives)
+    toolbox.register("select", cmgp.selPCGA)
+    toolbox.register("archive", cmgp.updateArchive, max_learners=50, max_points=50, purity=0.9)
+    toolbox.register("stop", cmgp.stopSettled)
+    toolbox.register("team", cmgp.teamOfAll)
+
+
+def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
+    """Register the thesis's baseline (4.1): nothing is detected, and no label is asked for.
+
+    This and the other stream methods take a learner with the methods of `stream.Learner`.
+    """
+    toolbox.register("classify", stream.classifyByVote)
+    toolbox.register("detect", stream.detectNothing)
+    toolbox.register("query", stream.queryWindow)
+    toolbox.register("merge", stream.mergeByAge, rng=rng)
+    toolbox.register("retrain", stream.retrainAlways)
+
+
+def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
+    """Register Ent (thesis 4.2): the entropy of two consecutive windows, with every label."""
+    baseline(toolbox, rng)
+    toolbox.register("monitor", stream.queryAll)
+    toolbox.register("detect", stream.detectEntropy)
+
+
+def ent_pa(toolbox: base.Toolbox, rng: Any = random) -> None:
+    """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window."""
+    ent(toolbox, rng)
+    toolbox.register("detect", stream.detectEntropy, archive=methodcaller("archived_points"))
+
+
+def bv_gp(toolbox: base.Toolbox, rng: Any = random) -> None:
+    """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm."""
+    baseline(toolbox, rng)
+    toolbox.register("detect", stream.detectBehaviour, archive=methodcaller("archived_memberships"))
+
+
+LEARNERS = {"thesis": thesis}
+METHODS = {"bv-gp": bv_gp, "ent": ent, "ent-pa": ent_pa, "baseline": baseline}

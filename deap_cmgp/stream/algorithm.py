@@ -1,0 +1,114 @@
+"""The stream loop (thesis chapter 4): classify, watch for change, ask for labels, retrain."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from deap import base, tools
+from numpy.typing import ArrayLike
+
+from deap_cmgp.stream.history import UNLABELLED, Window
+from deap_cmgp.stream.labels import request
+from deap_cmgp.stream.state import Alarm, StreamState
+
+
+@dataclass
+class Step:
+    """Some rows with their final predictions, and what happened after the last of them."""
+
+    window: Window
+    alarm: Alarm | None = None
+    requested: list[int] = field(default_factory=list)
+    retrained: bool = False
+
+
+def iterStream(
+    chunks: Iterable[ArrayLike], toolbox: base.Toolbox, state: StreamState
+) -> Iterator[Step]:
+    """Classify `chunks` of rows, which may be endless, and yield a `Step` for every few rows.
+
+    Tests fall on multiples of `state.spacing`, so how the stream is cut changes nothing.
+    """
+    for X in _cut(chunks, state):
+        step = Step(classify(X, toolbox, state))
+        state.history.append(step.window)
+        if state.seen % state.spacing == 0:
+            if hasattr(toolbox, "monitor"):
+                step.requested, _ = request(state, toolbox, toolbox.monitor(state), for_training=False)
+            step.alarm = toolbox.detect(state)
+            wanted = toolbox.query(state, step.alarm)
+            asked, step.retrained = request(state, toolbox, wanted, for_training=True)
+            step.requested += asked
+        yield step
+
+
+def eaStream(
+    chunks: Iterable[ArrayLike],
+    toolbox: base.Toolbox,
+    state: StreamState,
+    stats: tools.Statistics | None = None,
+    verbose: bool = __debug__,
+) -> tuple[np.ndarray, tools.Logbook]:
+    """Classify a finite stream. For an endless one, loop over `iterStream`.
+
+    The toolbox holds these functions:
+
+    | Name | Call | Returns |
+    |---|---|---|
+    | `classify` | `(learner, inputs)` | votes of shape (rows, classes), and winning memberships |
+    | `detect` | `(state)` | an `Alarm` or None |
+    | `query` | `(state, alarm)` | the rows to train on |
+    | `merge` | `(state, examples)` | nothing: it updates `state.memory` |
+    | `retrain` | `(state, examples)` | False if it saw no need to |
+    | `oracle`, optional | `(rows)` | their classes; without it, rows wait for `teach` |
+    | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
+    | `novelty`, optional | `(state, inputs)` | a score for each row, in place of 1 - membership |
+
+    Returns:
+        Every row's predicted class, and a logbook with a record for each step. `stats` is compiled
+        over the winning memberships of the step's rows.
+    """
+    logbook = tools.Logbook()
+    logbook.header = ["rows", "alarm", "labels", "retrained", *(stats.fields if stats else [])]
+    predictions = [np.empty(0, np.int64)]
+    for step in iterStream(chunks, toolbox, state):
+        predictions.append(step.window.predictions)
+        logbook.record(
+            rows=state.seen,
+            alarm=step.alarm is not None,
+            labels=len(step.requested),
+            retrained=step.retrained,
+            **(stats.compile(step.window.membership) if stats else {}),
+        )
+        if verbose:
+            print(logbook.stream)
+    return np.concatenate(predictions), logbook
+
+
+def classify(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Window:
+    """Return what the model makes of the next rows, without changing it."""
+    inputs = state.encode(X)
+    votes, membership = toolbox.classify(state.learner, inputs)
+    ranked = np.sort(votes, axis=1)
+    return Window(
+        rows=state.seen + np.arange(len(X)),
+        X=X,
+        predictions=np.argmax(votes, axis=1),
+        confidence=ranked[:, -1],
+        margin=ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0),
+        membership=membership,
+        novelty=toolbox.novelty(state, inputs) if hasattr(toolbox, "novelty") else 1 - membership,
+        labels=np.full(len(X), UNLABELLED),
+    )
+
+
+def _cut(chunks: Iterable[ArrayLike], state: StreamState) -> Iterator[np.ndarray]:
+    """Split chunks where a test is due."""
+    for chunk in chunks:
+        X = np.asarray(chunk, np.float64)
+        if X.ndim != 2 or X.shape[1] != state.memory.X.shape[1]:
+            raise ValueError(f"a chunk must be (rows, {state.memory.X.shape[1]}), got {X.shape}")
+        while len(X):
+            due = state.spacing - state.seen % state.spacing
+            yield X[:due]
+            X = X[due:]

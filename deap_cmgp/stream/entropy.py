@@ -1,0 +1,83 @@
+"""Ent and Ent-PA: change detection by an entropy filter, which needs every label (thesis 4.2, 4.3)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.stream.ttest import CONFIDENCE, t_test
+
+Labelled = tuple[np.ndarray, np.ndarray]
+
+
+def window_entropy(old: Labelled, new: Labelled, *, reweight: bool = False) -> float:
+    """Return 1 for windows with the same content, down to 0 for disjoint ones (equation 4.1).
+
+    Each window is a pair `(X, y)`. Each feature has two bins, split at its mean over both windows.
+    With `reweight`, each class of the old window is given the share that it has in the new one.
+
+    >>> X, y = np.array([[0.0], [1.0]]), np.array([0, 1])
+    >>> window_entropy((X, y), (X, y)), window_entropy((X, y), (X, 1 - y))
+    (1.0, 0.0)
+    """
+    edges = np.concatenate([old[0], new[0]]).mean(axis=0, dtype=float)
+    classes = np.union1d(old[1], new[1])
+    before, after = (_shares(X > edges, y, classes) for X, y in (old, new))
+    if reweight:
+        share_before, share_after = (cells.sum(axis=1, keepdims=True) for cells in (before, after))
+        before = before * share_after / np.where(share_before, share_before, 1)
+        before /= before[..., 0].sum() or 1
+    both = before + after
+    q = before / np.where(both, both, 1)
+    return float(np.sum(both / 2 * (entr(q) + entr(1 - q)) / np.log(2)) / len(edges))
+
+
+def _shares(is_high: np.ndarray, y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Return the share of a window in each cell: (classes, bins, features)."""
+    counts = [[(~is_high[y == c]).sum(axis=0), is_high[y == c].sum(axis=0)] for c in classes]
+    return np.array(counts) / len(y)
+
+
+def detectEntropy(
+    state: StreamState,
+    *,
+    archive: Callable[[Any], Labelled] | None = None,
+    n_reference: int = 10,
+    n_recent: int = 2,
+    confidence: float = CONFIDENCE,
+) -> Alarm | None:
+    """Test the newest entropies against those that followed the last training or alarm.
+
+    Args:
+        state: Its rows' labels come from registering `queryAll` as `toolbox.monitor`.
+        archive: Without it (Ent), the newest window is compared with the one before. With it
+            (Ent-PA), the comparison is with `archive(state.learner)`: the archived inputs and classes.
+        n_reference: The length of the reference array, which is then frozen.
+        n_recent: The length of the array of newest entropies.
+        confidence: The test fires when its p-value is below `1 - confidence`.
+    """
+    notes = state.notes.setdefault("entropy", {"since": 0, "newest": -1, "values": []})
+    if state.trained_at > notes["since"]:
+        notes.update(since=state.trained_at, values=[])
+
+    needed = state.window if archive else 2 * state.window
+    rows = state.history.last_labelled(needed, notes["since"])
+    if len(rows) < needed or rows.rows[-1] == notes["newest"]:
+        return None
+    notes["newest"] = int(rows.rows[-1])
+    X, y = state.encode(rows.X), rows.labels
+    old = archive(state.learner) if archive else (X[: state.window], y[: state.window])
+    if not len(old[1]):
+        return None
+    values = notes["values"]
+    values.append(window_entropy(old, (X[-state.window :], y[-state.window :]), reweight=bool(archive)))
+
+    del values[n_reference:-n_recent]
+    if len(values) < n_reference + n_recent:
+        return None
+    if t_test(values[:n_reference], values[n_reference:]) >= 1 - confidence:
+        return None
+    notes.update(since=state.seen, values=[])
+    return state.alarm("entropy")

@@ -1,0 +1,92 @@
+"""The newest rows of the stream, and what the model made of them."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+UNLABELLED = -1
+
+
+@dataclass
+class Window:
+    """Some rows of the stream. Each field has one entry for each row.
+
+    Attributes:
+        rows: Their numbers, counted from 0 at the start of the stream.
+        X: The rows as they arrived.
+        predictions: The class that each was given.
+        confidence: That class's share of the vote.
+        margin: Its lead over the runner-up.
+        membership: The winning membership: how well any program recognised the row.
+        novelty: How unfamiliar the row was.
+        labels: The true class where it has been given, and otherwise `UNLABELLED`.
+    """
+
+    rows: np.ndarray
+    X: np.ndarray
+    predictions: np.ndarray
+    confidence: np.ndarray
+    margin: np.ndarray
+    membership: np.ndarray
+    novelty: np.ndarray
+    labels: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Window":
+        return Window(*(getattr(self, name)[chosen] for name in _FIELDS))
+
+
+_FIELDS = [field.name for field in fields(Window)]
+
+
+@dataclass
+class History:
+    """A ring that holds the last `capacity` rows."""
+
+    capacity: int
+    seen: int = 0
+    ring: Window | None = None
+
+    def append(self, window: Window) -> None:
+        """Add the next rows, which overwrite the oldest."""
+        if self.ring is None:
+            self.ring = window[:0]
+        self.seen += len(window)
+        for name in _FIELDS:
+            stored = getattr(self.ring, name)
+            if len(stored) < min(self.seen, self.capacity):
+                room = min(2 * self.seen, self.capacity) - len(stored)
+                stored = np.pad(stored, [(0, room)] + [(0, 0)] * (stored.ndim - 1))
+                setattr(self.ring, name, stored)
+            stored[window.rows % self.capacity] = getattr(window, name)
+
+    def __contains__(self, row: int) -> bool:
+        return max(0, self.seen - self.capacity) <= row < self.seen
+
+    def __getitem__(self, rows: np.ndarray) -> Window:
+        return self._stored()[rows % self.capacity]
+
+    def last(self, n: int) -> Window:
+        """Return the newest `n` rows, or as many as there are."""
+        return self[np.arange(max(0, self.seen - min(n, self.capacity)), self.seen)]
+
+    def last_labelled(self, n: int, since: int = 0) -> Window:
+        """Return the newest `n` rows from row `since` on that have a label, or as many as do."""
+        rows = np.arange(max(since, self.seen - self.capacity), self.seen)
+        return self[rows[self._stored().labels[rows % self.capacity] != UNLABELLED][-n:]]
+
+    def label(self, row: int) -> int:
+        """Return a row's label, or `UNLABELLED` if it has none or has left the ring."""
+        return int(self._stored().labels[row % self.capacity]) if row in self else UNLABELLED
+
+    def set_label(self, row: int, label: int) -> None:
+        """Note a row's label, if the row is still here."""
+        if row in self:
+            self._stored().labels[row % self.capacity] = label
+
+    def _stored(self) -> Window:
+        if self.ring is None:
+            raise ValueError("the stream has had no rows yet")
+        return self.ring

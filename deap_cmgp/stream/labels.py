@@ -1,0 +1,124 @@
+"""How labels are asked for, and how they get in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from deap import base
+
+from deap_cmgp.stream.history import UNLABELLED
+from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.state import Alarm, Request, StreamState
+
+
+@dataclass
+class Lesson:
+    """What became of some labels, by row number.
+
+    Attributes:
+        learned: Labels that were new.
+        corrected: Labels that replaced another.
+        unchanged: Labels that were known already.
+        expired: Labels that could not be used, since their rows are no longer held.
+        retrained: Whether the learner was retrained.
+    """
+
+    learned: list[int] = field(default_factory=list)
+    corrected: list[int] = field(default_factory=list)
+    unchanged: list[int] = field(default_factory=list)
+    expired: list[int] = field(default_factory=list)
+    retrained: bool = False
+
+
+def queryAll(state: StreamState) -> Iterable[int]:
+    """Ask for the label of every row since the last test, as the entropy filters must."""
+    return range(state.seen - state.spacing, state.seen)
+
+
+def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
+    """Ask for the labels of the window that raised an alarm, and otherwise for none."""
+    return range(max(0, state.seen - state.window), state.seen) if alarm else ()
+
+
+def request(
+    state: StreamState, toolbox: base.Toolbox, rows: Iterable[int], *, for_training: bool
+) -> tuple[list[int], bool]:
+    """Put `rows` on the waiting list, and ask `toolbox.oracle` for them if there is one.
+
+    Returns:
+        The rows that had not been asked for before, and whether the learner was retrained.
+    """
+    wanted = sorted({int(row) for row in rows})
+    if not wanted:
+        return [], False
+    if wanted[0] not in state.history or wanted[-1] not in state.history:
+        raise ValueError(f"a query named rows {wanted[0]} to {wanted[-1]}, not all in the history")
+    window = state.history[np.array(wanted)]
+    labels = dict(zip(wanted, window.labels.tolist(), strict=True))
+    asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
+    for row, x in zip(wanted, window.X, strict=True):
+        if for_training or row in asked:
+            state.waiting[row] = Request(x.copy(), for_training)
+    if asked and hasattr(toolbox, "oracle"):
+        labels.update(zip(asked, toolbox.oracle(np.array(asked)), strict=True))
+    lesson = teach(state, toolbox, labels)
+    while len(state.waiting) > state.max_waiting:
+        del state.waiting[next(iter(state.waiting))]
+    return asked, lesson.retrained
+
+
+def teach(
+    state: StreamState,
+    toolbox: base.Toolbox,
+    labels: dict[int, int],
+    contents: dict[int, np.ndarray] | None = None,
+) -> Lesson:
+    """Take labels by row number: late ones, ones that were not asked for, and corrections.
+
+    `contents` may supply the rows themselves, which lets one that has expired be learned.
+    """
+    given = sorted((row, int(label)) for row, label in labels.items() if label != UNLABELLED)
+    if given and not 0 <= given[0][0] <= given[-1][0] < state.seen:
+        stray = given[0][0] if given[0][0] < 0 else given[-1][0]
+        raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
+    lesson, new = Lesson(), {}
+    remembered = state.memory[np.isin(state.memory.rows, [row for row, _ in given])]
+    known = dict(zip(remembered.rows.tolist(), remembered.y.tolist(), strict=True))
+    held = (contents or {}) | dict(zip(known, remembered.X, strict=True))
+    for row, label in given:
+        previous = known.get(row, state.history.label(row))
+        waiting = state.waiting.pop(row, None)
+        if label == previous and (row in known or not waiting):
+            lesson.unchanged.append(row)
+            continue
+        x = waiting.x if waiting else held.get(row)
+        if x is None and row not in state.history:
+            lesson.expired.append(row)
+            continue
+        (lesson.learned if previous in (UNLABELLED, label) else lesson.corrected).append(row)
+        state.history.set_label(row, label)
+        if not waiting or waiting.for_training:
+            new[row] = (state.history[np.array([row])].X[0] if x is None else x, label)
+    if new:
+        if lesson.corrected:
+            state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
+        X, y = zip(*new.values(), strict=True)
+        lesson.retrained = learn(state, toolbox, Examples.of(X, y, list(new)))
+    return lesson
+
+
+def volunteer(state: StreamState, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray) -> Lesson:
+    """Learn labelled rows that never were in the stream. They are reported as `NO_ROW`."""
+    new = Examples.of(X, y)[y != UNLABELLED]
+    return Lesson([NO_ROW] * len(new), retrained=bool(len(new)) and learn(state, toolbox, new))
+
+
+def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
+    """Merge examples into the training set and retrain. Say whether the learner was retrained."""
+    if state.encoder is not None:
+        state.encoder.update(new.X)
+    toolbox.merge(state, new)
+    retrained = toolbox.retrain(state, new) is not False
+    if retrained:
+        state.trained_at = state.seen
+    return retrained

@@ -1,0 +1,68 @@
+"""The training set of a stream, and the thesis's way of renewing it."""
+
+import random
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from deap_cmgp.stream.state import StreamState
+
+NO_ROW = -1
+
+
+@dataclass
+class Examples:
+    """Labelled rows. Each field has one entry for each.
+
+    Attributes:
+        X: The rows as they arrived.
+        y: Their classes, numbered from 0.
+        rows: Their numbers in the stream, or `NO_ROW` for those from elsewhere.
+        ages: 1 on arrival, and one more after each merge.
+        weights: How far each is still trusted, from 0 to 1.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    rows: np.ndarray
+    ages: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike, rows: ArrayLike | None = None) -> "Examples":
+        """Return new examples, of age 1 and fully trusted."""
+        labels, matrix = np.array(y, np.int64), np.array(X, np.float64)
+        if matrix.ndim != 2 or labels.shape != matrix.shape[:1]:
+            raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
+        n = len(labels)
+        numbers = np.full(n, NO_ROW) if rows is None else np.array(rows, np.int64)
+        return cls(matrix, labels, numbers, np.ones(n, np.int64), np.ones(n))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, chosen: Any) -> "Examples":
+        return Examples(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def __add__(self, other: "Examples") -> "Examples":
+        pairs = ([getattr(self, field.name), getattr(other, field.name)] for field in fields(self))
+        return Examples(*map(np.concatenate, pairs))
+
+
+def mergeByAge(state: "StreamState", new: Examples, *, rng: Any = random) -> None:
+    """Algorithm 1: each new example replaces an old one, drawn in proportion to its age.
+
+    A training set of less than four windows grows to that size first, since one window would
+    otherwise replace most of it.
+    """
+    memory = state.memory
+    memory.ages += 1
+    room = max(0, 4 * state.window - len(memory))
+    n_replaced = min(len(memory), max(0, len(new) - room))
+    # Sorting by exponential draws over age is a roulette without replacement.
+    draws = np.array([rng.expovariate(age) for age in memory.ages.tolist()])
+    survivors = np.sort(np.argsort(draws)[n_replaced:])
+    state.memory = memory[survivors] + new[-max(len(memory), 4 * state.window) :]

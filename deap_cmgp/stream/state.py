@@ -1,0 +1,80 @@
+"""All that the stream loop remembers."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deap_cmgp.stream.history import History
+from deap_cmgp.stream.memory import Examples
+
+
+class Alarm(NamedTuple):
+    """A change was detected.
+
+    Attributes:
+        row: The row at which the alarm fired. The change began at or before it.
+        cause: Which test fired.
+        features: The columns that moved most, where the detector can tell.
+    """
+
+    row: int
+    cause: str
+    features: tuple[str, ...] = ()
+
+
+class Request(NamedTuple):
+    """A row that waits for its label, and whether the label is to be trained on."""
+
+    x: np.ndarray
+    for_training: bool
+
+
+@dataclass
+class StreamState:
+    """The state of a stream. Operators read it, and keep what they must remember in `notes`.
+
+    Attributes:
+        learner: Whatever `toolbox.classify` and `toolbox.retrain` take, already trained.
+        memory: The training set.
+        window: The number of rows in a sliding window.
+        spacing: The number of rows from one test for change to the next. The thesis has 1.
+        encoder: An object whose `transform` makes the learner's inputs from rows, and whose
+            `update` learns from labelled rows; or None if the learner takes rows as they are.
+        max_waiting: The most rows that wait for a label. Past it, the oldest expire.
+        history: The newest rows.
+        waiting: The rows whose labels were asked for and have not come, oldest first.
+        trained_at: How many rows had been seen when the learner was last retrained.
+        notes: Plain data that detectors and queries keep between calls.
+    """
+
+    learner: Any
+    memory: Examples
+    window: int = 100
+    spacing: int = 50
+    encoder: Any = None
+    max_waiting: int = 10_000
+    history: History = field(default_factory=lambda: History(5_000))
+    waiting: dict[int, Request] = field(default_factory=dict)
+    trained_at: int = 0
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("window", "spacing", "max_waiting"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
+        if not self.history.seen:
+            self.history.capacity = max(self.history.capacity, 2 * self.window, self.spacing)
+
+    @property
+    def seen(self) -> int:
+        """The number of rows classified so far."""
+        return self.history.seen
+
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        """Return the learner's inputs for rows `X`."""
+        return X if self.encoder is None else self.encoder.transform(X)
+
+    def alarm(self, cause: str, features: tuple[str, ...] = ()) -> Alarm:
+        """Return an alarm at the newest row."""
+        return Alarm(self.seen - 1, cause, features)
