@@ -1,0 +1,85 @@
+"""Talking to the user: notes and progress on standard error, and text laid out for a terminal."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+__all__ = ["as_json", "as_table", "percent", "printable", "progress", "say"]
+
+COMPILING = "Compiling for this machine. The result is cached, so later runs start sooner."
+
+
+def say(message: str) -> None:
+    """Print one line on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress(before: str, during: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Show `before`, then a count of rows, on a terminal. Yields the function that takes the count.
+
+    The note that numba is compiling is printed whether or not there is a terminal.
+    """
+    from tqdm import tqdm
+
+    from deap_cmgp.compiled import on_compile
+
+    bar = tqdm(
+        desc=before,
+        total=total,
+        bar_format="{desc}...",
+        unit=" rows",
+        miniters=1,
+        leave=False,
+        dynamic_ncols=True,
+        disable=None,  # That is, unless standard error is a terminal.
+    )
+
+    def advance(rows: int) -> None:
+        if rows == 0:
+            bar.bar_format = None
+            bar.set_description_str(during, refresh=False)
+            bar.reset()
+        bar.update(rows - bar.n)
+
+    with bar, on_compile(lambda: bar.write(COMPILING, file=sys.stderr)):
+        yield advance
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a cell of the user's file cannot steer the terminal.
+
+    >>> print(printable("a\\tb"))
+    a\\tb
+    """
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def percent(share: float | None) -> str:
+    """A share as a percentage, or a dash where it is undefined."""
+    return "-" if share is None else f"{share:.1%}"
+
+
+def as_json(value: Any) -> str:
+    """Strict JSON: no NaN or infinity."""
+    return json.dumps(value, indent=2, allow_nan=False)
+
+
+def as_table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
+    """Align cells in columns, the first to the left and the others to the right.
+
+    >>> print(as_table(["Class", "Rows"], [["normal", 12000], ["scan", 7]]))
+    Class     Rows
+    normal  12,000
+    scan         7
+    """
+    lines = [
+        [printable(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row]
+        for row in [header, *rows]
+    ]
+    first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in lines
+    )

@@ -1,0 +1,135 @@
+"""The parser, and the options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+__all__ = [
+    "DEFAULT_METHOD",
+    "METHODS",
+    "Parser",
+    "UsageError",
+    "add_command",
+    "add_model_options",
+    "add_out_option",
+    "add_reading_options",
+    "model_settings",
+    "reading_settings",
+    "whole_number",
+]
+
+METHODS = ("active", "bv-gp", "ent", "ent-pa", "baseline")
+DEFAULT_METHOD = "bv-gp"
+
+
+class UsageError(Exception):
+    """The command was typed wrongly."""
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser that keeps its examples' line breaks, and whose errors take one line."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def add_command(commands: Any, name: str, summary: str, example: str) -> Parser:
+    """Add a command, with what every command has: an example and `--json`."""
+    parser = commands.add_parser(
+        name, help=summary, description=f"{summary.capitalize()}.", epilog=f"example:\n  {example}"
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    return parser
+
+
+def add_out_option(parser: Parser) -> None:
+    """Add `--out`, for a command that replays a stream."""
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="save timeline.png, report.json and predictions.csv there, replacing earlier ones",
+    )
+
+
+def add_model_options(parser: Parser) -> None:
+    """Add the options that `model_settings` reads."""
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--method",
+        choices=METHODS,
+        default=DEFAULT_METHOD,
+        metavar="M",
+        help="how to notice change and ask for labels: %(choices)s (default: %(default)s)",
+    )
+    group.add_argument(
+        "--budget",
+        type=_share,
+        metavar="B",
+        help="the share of rows whose labels the active method may ask for (default: 0.05)",
+    )
+    group.add_argument(
+        "--seed",
+        type=whole_number(0, 2**32 - 1),
+        default=0,
+        metavar="N",
+        help="one seed gives one result (default: %(default)s)",
+    )
+
+
+def model_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `StreamClassifier`."""
+    settings = {"method": args.method, "random_state": args.seed}
+    if args.budget is None:
+        return settings
+    if args.method != "active":
+        raise UsageError(f"--budget binds only --method active; {args.method} would ignore it")
+    return settings | {"budget": args.budget}
+
+
+def add_reading_options(parser: Parser) -> None:
+    """Add the options that `reading_settings` reads."""
+    group = parser.add_argument_group("reading")
+    for flag, purpose in (
+        ("--ignore", "leave these columns out"),
+        ("--keep", "use these columns, though they look like identifiers or times"),
+        ("--categorical", "read these columns as categories, though they hold numbers"),
+    ):
+        group.add_argument(
+            flag, action="extend", nargs="+", default=[], metavar="COLUMN", help=purpose
+        )
+    group.add_argument(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="the decimal mark, '.' or ',', if the file's numbers leave it in doubt",
+    )
+
+
+def reading_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `TableReader`."""
+    return {name: getattr(args, name) for name in ("ignore", "keep", "categorical", "decimal")}
+
+
+def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    """An argument type for a whole number within bounds."""
+    bounds = f"of {least} or more" if most is None else f"from {least} to {most}"
+
+    def parse(text: str) -> int:
+        if text.isdecimal() and least <= int(text) and (most is None or int(text) <= most):
+            return int(text)
+        raise argparse.ArgumentTypeError(f"expected a whole number {bounds}, not {text!r}")
+
+    return parse
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a share from 0 to 1, such as 0.05, not {text!r}")

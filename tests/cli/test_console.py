@@ -1,0 +1,24 @@
+import sys
+
+import numba
+
+from deap_cmgp.cli.console import COMPILING, as_table, progress
+
+
+def test_progress_shows_on_a_terminal(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress("Training", "Streaming", total=10) as advance:
+        assert "Training..." in capsys.readouterr().err
+        advance(0)
+        assert "Streaming" in capsys.readouterr().err
+
+
+def test_without_a_terminal_only_compiling_is_mentioned(capsys):
+    with progress("Training", "Streaming") as advance:
+        advance(0)
+        advance(numba.njit(lambda: 5)())
+    assert capsys.readouterr() == ("", COMPILING + "\n")
+
+
+def test_a_cell_cannot_steer_the_terminal():
+    assert as_table(["Class"], [["\x1b[2J\né"]]).splitlines()[1:] == [r"\x1b[2J\né"]
