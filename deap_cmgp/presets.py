@@ -1,7 +1,6 @@
 """Functions that fill a toolbox: with a learner's operators, or with a stream method's."""
 
 import random
-from operator import methodcaller
 from typing import Any
 
 from deap import base, tools
@@ -52,14 +51,16 @@ def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
 def ent_pa(toolbox: base.Toolbox, rng: Any = random) -> None:
     """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window."""
     ent(toolbox, rng)
-    toolbox.register("detect", stream.detectEntropy, archive=methodcaller("archived_points"))
+    toolbox.register("detect", stream.detectEntropy, use_archive=True)
 
 
 def bv_gp(toolbox: base.Toolbox, rng: Any = random) -> None:
     """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm."""
     baseline(toolbox, rng)
-    toolbox.register("detect", stream.detectBehaviour, archive=methodcaller("archived_memberships"))
+    toolbox.register("detect", stream.detectBehaviour)
 
 
 LEARNERS = {"thesis": thesis}
+# The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen before.
+OPERATORS = {thesis: ("add", "sub", "mul", "div")}
 METHODS = {"bv-gp": bv_gp, "ent": ent, "ent-pa": ent_pa, "baseline": baseline}

@@ -1,13 +1,42 @@
 """Co-evolutionary multi-objective GP: each step of the thesis's chapter 3 as an operator."""
 
-from deap_cmgp.cmgp.algorithm import eaCMGP,iterCMGP,varBreed
-from deap_cmgp.cmgp.archives import Archive,Candidates,updateArchive
-from deap_cmgp.cmgp.ipca import ParetoArchive,ipca
-from deap_cmgp.cmgp.objectives import Fitness,Learner,demandUncovered,evalObjectives
-from deap_cmgp.cmgp.pcga import pareto_ranks,rank_histogram,selByRank,selPCGA,stopSettled
-from deap_cmgp.cmgp.points import Points,TrainingSet,sampleBalanced
-from deap_cmgp.cmgp.state import Evolution,Niche
-from deap_cmgp.cmgp.team import Team,teamOfAll
-from deap_cmgp.cmgp.wrappers import Gaussians,wrapDensest
+from deap_cmgp.cmgp.algorithm import eaCMGP, iterCMGP, varBreed
+from deap_cmgp.cmgp.archives import Archive, Candidates, updateArchive
+from deap_cmgp.cmgp.ipca import ParetoArchive, ipca
+from deap_cmgp.cmgp.objectives import Fitness, Learner, demandUncovered, evalObjectives
+from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
+from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
+from deap_cmgp.cmgp.state import Evolution, Niche
+from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
+from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
 
-__all__ = ['Archive', 'Candidates', 'Evolution', 'Fitness', 'Gaussians', 'Learner', 'Niche', 'ParetoArchive', 'Points', 'Team', 'TrainingSet', 'demandUncovered', 'eaCMGP', 'evalObjectives', 'ipca', 'iterCMGP', 'pareto_ranks', 'rank_histogram', 'sampleBalanced', 'selByRank', 'selPCGA', 'stopSettled', 'teamOfAll', 'updateArchive', 'varBreed', 'wrapDensest']
+__all__ = [
+    "Archive",
+    "Candidates",
+    "Evolution",
+    "Fitness",
+    "Gaussians",
+    "Learner",
+    "Legend",
+    "Niche",
+    "ParetoArchive",
+    "Points",
+    "Team",
+    "TrainingSet",
+    "demandUncovered",
+    "eaCMGP",
+    "evalObjectives",
+    "ipca",
+    "iterCMGP",
+    "pareto_ranks",
+    "per_class",
+    "rank_histogram",
+    "sampleBalanced",
+    "selByRank",
+    "selPCGA",
+    "stopSettled",
+    "teamOfAll",
+    "updateArchive",
+    "varBreed",
+    "wrapDensest",
+]

@@ -132,7 +132,9 @@ def evaluate(
     batches = [programs[start : start + size] for start in range(0, len(programs), size)]
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
     parts = []
-    for batch, (wrappers, membership, scores) in zip(batches, toolbox.map(task, batches), strict=True):
+    for batch, (wrappers, membership, scores) in zip(
+        batches, toolbox.map(task, batches), strict=True
+    ):
         for program, values in zip(batch, scores.tolist(), strict=True):
             program.fitness.values = values
         parts.append(Candidates(batch, wrappers, membership))

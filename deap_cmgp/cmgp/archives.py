@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.cmgp.ipca import ipca
-from deap_cmgp.cmgp.points import Points
+from deap_cmgp.cmgp.points import Points, per_class
 from deap_cmgp.cmgp.wrappers import Gaussians
 
 Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
@@ -42,7 +42,9 @@ class Candidates:
         return self[np.flatnonzero(self.wrappers.labels == label)]
 
     @staticmethod
-    def from_archives(archives: Sequence[Archive], points: Points, execute: Execute) -> "Candidates":
+    def from_archives(
+        archives: Sequence[Archive], points: Points, execute: Execute
+    ) -> "Candidates":
         """Run every archived learner on `points`, with the wrapper that it was archived with."""
         programs = [program for archive in archives for program in archive.programs]
         wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
@@ -84,6 +86,8 @@ def updateArchive(
     """
     if not candidates.programs:
         return
+    n_classes = int(points.y.max()) + 1
+    max_learners, max_points = per_class(max_learners, n_classes), per_class(max_points, n_classes)
     in_class, covered = points.y == archive.label, candidates.membership >= 0.5
     admitted = _pure_enough(candidates.membership, in_class, purity or 0)
     outcomes = covered[admitted] == in_class

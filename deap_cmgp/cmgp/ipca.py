@@ -9,6 +9,8 @@ import numpy as np
 
 from deap_cmgp.compiled import kernel
 
+Index = int | np.integer
+
 
 def ipca(
     outcomes: np.ndarray, archived_learners: np.ndarray, archived_tests: np.ndarray
@@ -35,7 +37,7 @@ def ipca(
 
 
 @kernel
-def _beats(outcomes: np.ndarray, a: int, b: int, tests: np.ndarray) -> int:
+def _beats(outcomes: np.ndarray, a: Index, b: Index, tests: np.ndarray) -> int:
     """Return the first of `tests` on which learner `a` does better than `b`, or -1."""
     for test in tests:
         if outcomes[a, test] > outcomes[b, test]:
@@ -44,7 +46,9 @@ def _beats(outcomes: np.ndarray, a: int, b: int, tests: np.ndarray) -> int:
 
 
 @kernel
-def _offer(outcomes: np.ndarray, order: np.ndarray, learners: np.ndarray, tests: np.ndarray) -> None:
+def _offer(
+    outcomes: np.ndarray, order: np.ndarray, learners: np.ndarray, tests: np.ndarray
+) -> None:
     every_test, kept_tests = np.arange(len(tests)), np.flatnonzero(tests)
     for new in order:
         rivals = np.flatnonzero(learners)

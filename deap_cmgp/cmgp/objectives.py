@@ -7,8 +7,8 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import lgp
-from deap_cmgp.cmgp.points import Points
 from deap_cmgp.cmgp.archives import Candidates
+from deap_cmgp.cmgp.points import Points
 
 
 class Fitness(base.Fitness):

@@ -42,7 +42,7 @@ def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
 
 
 def selPCGA(individuals: Sequence[Any], k: int) -> list[Any]:
-    """Keep the `k` individuals of lowest rank, best first. Within a rank, the later are preferred."""
+    """Keep the `k` individuals of lowest rank, best first. Within a rank, the later win."""
     ranks = pareto_ranks(individuals)
     order = np.lexsort((-np.arange(len(ranks)), ranks))
     return [individuals[i] for i in order[:k].tolist()]

@@ -36,7 +36,9 @@ class TrainingSet(Points):
     def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
         super().__init__(np.asarray(X, np.float32), np.asarray(y))
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
-            raise ValueError(f"need rows and a class for each: X is {self.X.shape}, y {self.y.shape}")
+            raise ValueError(
+                f"need rows and a class for each: X is {self.X.shape}, y {self.y.shape}"
+            )
         if self.y.dtype.kind not in "iub" or self.y.min() < 0:
             raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
         if not np.isfinite(self.X).all():
@@ -44,7 +46,9 @@ class TrainingSet(Points):
         self.y = self.y.astype(np.int64)
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
-        members = (np.flatnonzero((self.y == c) & (self.weights > 0)) for c in range(self.n_classes))
+        members = (
+            np.flatnonzero((self.y == c) & (self.weights > 0)) for c in range(self.n_classes)
+        )
         self.members = {label: rows for label, rows in enumerate(members) if len(rows)}
         self._wheels = {c: np.cumsum(self.weights[rows]) for c, rows in self.members.items()}
 
@@ -57,6 +61,19 @@ class TrainingSet(Points):
         return self.members[label][np.searchsorted(wheel, spins).clip(max=len(wheel) - 1)]
 
 
+def per_class(size: int, n_classes: int) -> int:
+    """Return `size`, or less when there are over 20 classes, so that their total stops growing.
+
+    Every program runs on every point: otherwise the work would grow as the square of the classes.
+
+    >>> per_class(50, 20), per_class(50, 100), per_class(50, 1000)
+    (50, 10, 2)
+    """
+    return min(size, max(2, size * 20 // n_classes))
+
+
 def sampleBalanced(training: TrainingSet, *, size: int = 50, rng: Any = random) -> Points:
     """Draw the point population: `size` points of each class (thesis 3.2, step 1)."""
-    return training[np.concatenate([training.draw(label, size, rng) for label in training.members])]
+    size = per_class(size, len(training.members))
+    rows = [training.draw(label, size, rng) for label in training.members]
+    return training[np.concatenate(rows)]

@@ -1,19 +1,28 @@
 """The programs that predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Archive, Execute
 from deap_cmgp.cmgp.points import Points
 from deap_cmgp.cmgp.wrappers import Gaussians
 
 
-
 @dataclass
+class Legend:
+    """What a team is printed with: its instruction set, class names and inputs' definitions."""
+
+    iset: lgp.InstructionSet
+    classes: Sequence[Any] = ()
+    scalings: Sequence[str] = ()
+
+
+@dataclass(repr=False)
 class Team:
     """Wrapped programs, of which the one with the highest membership names a row's class.
 
@@ -24,6 +33,7 @@ class Team:
     wrappers: Gaussians
     n_classes: int
     execute: Execute
+    legend: Legend | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.programs)
@@ -52,6 +62,43 @@ class Team:
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return each row's class."""
         return self.vote(X)[0].argmax(axis=1)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)} programs for {self.n_classes} classes>"
+
+    def __str__(self) -> str:
+        lines = [f"{len(self)} programs. {self.describe_rule()}"]
+        for label in np.unique(self.wrappers.labels).tolist():
+            name = self.legend.classes[label] if self.legend and self.legend.classes else label
+            lines += ["", f"class {name}{self.describe_class(label)}"]
+            for i in np.flatnonzero(self.wrappers.labels == label).tolist():
+                lines += [f"  {self.describe_member(i)} of", f"      {self._code(i)}"]
+        if self.legend and self.legend.scalings:
+            iset, scalings = self.legend.iset, self.legend.scalings
+            linear = [program for program in self.programs if isinstance(program, lgp.Program)]
+            used = sorted({i for program in linear for i in lgp.inputs_used(program, iset)})
+            lines += ["", "inputs", *(f"  {iset.names[i]} := {scalings[i]}" for i in used)]
+        if any("div(" in line for line in lines):
+            lines += ["", "div(a, b) is a / sqrt(1 + b*b)."]
+        return "\n".join(lines)
+
+    def describe_rule(self) -> str:
+        """Say how the team decides."""
+        return "The one with the highest membership names the class."
+
+    def describe_class(self, label: int) -> str:
+        """Return what follows a class's name in print."""
+        return ""
+
+    def describe_member(self, index: int) -> str:
+        """Return what precedes a program's formula in print."""
+        return self.wrappers.describe(index)
+
+    def _code(self, index: int) -> str:
+        program = self.programs[index]
+        if self.legend and isinstance(program, lgp.Program):
+            return lgp.formula(program, self.legend.iset)
+        return str(program).replace("\n", "; ")
 
 
 def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> Team:

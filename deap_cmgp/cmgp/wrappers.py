@@ -56,9 +56,9 @@ def wrapDensest(
 ) -> Gaussians:
     """Fit each program's Gaussian to its densest cluster of outputs (thesis 3.1, steps 2 to 5).
 
-    The cluster is found without labels: it is the most outputs that lie within reach of one of them.
-    The reach is `radius` times one class's fair share of the range between the 5th and the 95th
-    percentile. The point at the centre then gives the program its class.
+    The cluster is found without labels: it is the most outputs that lie within reach of one of
+    them. The reach is `radius` times one class's fair share of the range between the 5th and the
+    95th percentile. The point at the centre then gives the program its class.
     """
     n_classes = len(demand)
     centres, widths, middles = _densest_clusters(np.sort(gp_out, axis=1), radius / n_classes)

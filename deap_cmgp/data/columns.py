@@ -86,7 +86,9 @@ class Columns:
                 )
             table = table[self.names]
         if table.shape[1] != len(self.names):
-            raise ValueError(f"X has {table.shape[1]} columns, but the model takes {len(self.names)}")
+            raise ValueError(
+                f"X has {table.shape[1]} columns, but the model takes {len(self.names)}"
+            )
         return table
 
 

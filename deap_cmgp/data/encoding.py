@@ -1,5 +1,6 @@
 """The inputs that learners see: scaled numbers, and an indicator for each category."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -16,7 +17,6 @@ MAX_CATEGORIES = 256
 """The most categories of one column that get an input; the rest count as "other"."""
 MAX_NEW_CATEGORIES = 64
 """The most that one training adds, commonest first, so that there is room for later ones."""
-_HUGE = 1e150  # Its square is still finite.
 
 
 class Kind(IntEnum):
@@ -26,6 +26,7 @@ class Kind(IntEnum):
     CATEGORY = 1  # It holds one particular category.
     OTHER = 2  # It holds a category that has no input of its own.
     GAP = 3  # It is empty.
+    FILLED = 4  # It is not, in a column that was always empty at first.
 
 
 @dataclass
@@ -61,23 +62,28 @@ class Encoder:
         """The inputs' names, such as `duration`, `service=http` or `age=?` for a gap."""
         return [input_.name for input_ in self.inputs]
 
-    def update(self, rows: np.ndarray) -> bool:
-        """Learn what is new in `rows`, and say whether anything was."""
-        gaps = np.isnan(rows)
-        for column in np.flatnonzero(~gaps.all(axis=0)).tolist():
-            own = [input_ for input_ in self.inputs if input_.column == column]
-            values = rows[~gaps[:, column], column]
+    def update(self, rows: np.ndarray) -> None:
+        """Learn what is new in `rows`."""
+        gaps, by_column = np.isnan(rows), defaultdict(list)
+        for input_ in self.inputs:
+            by_column[input_.column].append(input_)
+        n_gaps, is_first = gaps.sum(axis=0).tolist(), not self.inputs
+        for column, name in enumerate(self.columns.names):
+            own = by_column[column]
+            if not own and n_gaps[column] == len(rows):
+                continue
+            if all(input_.kind not in (Kind.GAP, Kind.FILLED) for input_ in own):
+                # Either way, the new input is 0 for every earlier row.
+                if not own and not is_first:
+                    self.inputs.append(Input(column, Kind.FILLED.value, f"{name}!=?", varies=True))
+                elif n_gaps[column]:
+                    self.inputs.append(Input(column, Kind.GAP.value, f"{name}=?", varies=True))
             learn = self._learn_text if self.columns.is_text[column] else self._learn_number
-            learn(column, values, own)
-            if len(values) < len(rows) and all(input_.kind != Kind.GAP for input_ in own):
-                name = f"{self.columns.names[column]}=?"
-                self.inputs.append(Input(column, Kind.GAP.value, name, varies=True))
+            learn(column, rows[:, column], own)
         if not self.inputs:
             raise ValueError("X holds nothing but gaps")
-        before = self.table
         fields = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in self.inputs]
         self.table = np.array(fields).T.copy()
-        return not np.array_equal(before, self.table)
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""
@@ -93,28 +99,29 @@ class Encoder:
             return f"({value} {sign} {abs(input_.centre):.6g}) / {input_.spread:.6g}"
         if input_.kind == Kind.CATEGORY:
             return f"1 if {column} is {input_.name[len(column) + 1 :]!r}, else 0"
-        return f"1 if {column} is {'a gap' if input_.kind == Kind.GAP else 'unlisted'}, else 0"
+        state = {Kind.OTHER: "unlisted", Kind.GAP: "a gap", Kind.FILLED: "not a gap"}
+        return f"1 if {column} is {state[Kind(input_.kind)]}, else 0"
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)
-        if number and number.varies:
+        if (number and number.varies) or not len(values := values[np.isfinite(values)]):
             return
-        values = values[np.isfinite(values)].clip(-_HUGE, _HUGE)
-        if not len(values):
-            return
-        # A column that was constant keeps that value at 0, which is how programs have known it.
-        constant = np.sinh(number.centre) * number.unit if number else values[0]
+        was_constant = number is not None
         if number is None:
-            unit = abs(constant) or 1.0
-            centre = float(np.arcsinh(constant / unit))
-            self.inputs.append(Input(column, Kind.NUMBER.value, self.columns.names[column], centre, unit))
-        if np.allclose(values, constant, rtol=1e-12, atol=0):
+            name, first = self.columns.names[column], float(values[0])
+            number = Input(column, Kind.NUMBER.value, name, first, spread=abs(first) or 1.0)
+            self.inputs.append(number)
+        if (values == number.centre).all():
             return
-        scaled = number or self.inputs[-1]
-        scaled.unit, scaled.varies = _tail_unit(values), True
-        squashed = _squash(np.append(values, constant), scaled.unit)
-        scaled.centre = float(squashed[-1] if number else squashed[:-1].mean())
-        scaled.spread = float(np.sqrt(np.mean((squashed[:-1] - scaled.centre) ** 2))) or 1.0
+        size = max(float(np.abs(values).max()), abs(number.centre))  # Keeps every sum finite.
+        unit = _tail_unit(values / size)
+        squashed = _squash(np.append(values, number.centre) / size, unit)
+        # A column that was constant keeps that value at 0, which is how programs have known it.
+        centre = float(squashed[-1] if was_constant else squashed[:-1].mean())
+        spread = float(np.sqrt(np.mean((squashed[:-1] - centre) ** 2)))
+        scale = 1.0 if unit else size
+        number.centre, number.spread = centre * scale, spread * scale or 1.0
+        number.unit, number.varies = unit * size, True
 
     def _learn_text(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         name = self.columns.names[column]
@@ -122,12 +129,14 @@ class Encoder:
             own.append(Input(column, Kind.OTHER.value, f"{name}=(other)"))
             self.inputs.append(own[-1])
         known = {input_.centre for input_ in own if input_.kind == Kind.CATEGORY}
-        keys, counts = np.unique(values, return_counts=True)
+        keys, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         new = [k for k in keys[np.argsort(-counts, kind="stable")].tolist() if k not in known]
         room = min(MAX_NEW_CATEGORIES, MAX_CATEGORIES - len(known))
         for key in new[:room]:
             text = self.columns.texts[key]
-            self.inputs.append(Input(column, Kind.CATEGORY.value, f"{name}={text}", key, varies=True))
+            self.inputs.append(
+                Input(column, Kind.CATEGORY.value, f"{name}={text}", key, varies=True)
+            )
         if len(new) > room:
             next(input_ for input_ in own if input_.kind == Kind.OTHER).varies = True
 
@@ -137,10 +146,9 @@ def _squash(values: np.ndarray, unit: float) -> np.ndarray:
 
 
 def _tail_unit(values: np.ndarray) -> float:
-    """Return the size above which to take logarithms, or 0 if that would not shorten a long tail."""
-    values = values[:: 1 + len(values) // 20_000] if np.ptp(values[:: 1 + len(values) // 20_000]) else values
+    """Return the size above which to take logarithms, or 0 if that shortens no long tail."""
     sizes = np.abs(values[values != 0])
-    unit = max(float(np.quantile(sizes, 0.1)), 1 / _HUGE) if len(sizes) else 0.0
+    unit = max(float(np.quantile(sizes, 0.1)), 1e-100) if len(sizes) else 0.0
     tail = _skew(values)
     return unit if tail > 1 and _skew(_squash(values, unit)) < 0.99 * tail else 0.0
 
@@ -170,6 +178,8 @@ def _encode(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
                 inputs[row, i], others[column] = not np.isnan(value), i
             elif kinds[i] == Kind.GAP.value:
                 inputs[row, i] = np.isnan(value)
+            elif kinds[i] == Kind.FILLED.value:
+                inputs[row, i] = not np.isnan(value)
             elif np.isnan(value):
                 inputs[row, i] = 0
             else:

@@ -1,6 +1,6 @@
 """Estimators that take tables and labels as users have them."""
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.stream_classifier import StreamClassifier,StreamResult
+from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
 
-__all__ = ['CMGPClassifier', 'StreamClassifier', 'StreamResult']
+__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult"]

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.stream import UNLABELLED
+
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """Return `value` if it is an integer of at least `least`."""
@@ -39,3 +41,22 @@ def private_generator(random_state: Any) -> random.Random:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return random.Random(random_state.bytes(16))
     return random.Random(whole_number("random_state", random_state, 0))
+
+
+def row_numbers(rows: Any, seen: int) -> list[int]:
+    """Return `rows` as a list, if they are all numbers of rows that have been seen."""
+    numbers = np.asarray(rows)
+    if numbers.ndim != 1 or (len(numbers) and numbers.dtype.kind not in "iu"):
+        raise ValueError(f"rows must be a list of row numbers or a table, got {rows!r:.80}")
+    if len(strays := numbers[(numbers < 0) | (numbers >= seen)]):
+        raise ValueError(f"there is no row {strays[0]}: {seen} rows have been seen")
+    return numbers.tolist()
+
+
+def one_label_each(rows: list[int], labels: np.ndarray) -> dict[int, int]:
+    """Return the labels by row, without the gaps, if no row is given two."""
+    given: dict[int, int] = {}
+    for row, label in zip(rows, labels.tolist(), strict=True):
+        if label != UNLABELLED and given.setdefault(row, label) != label:
+            raise ValueError(f"row {row} is given two different labels")
+    return given

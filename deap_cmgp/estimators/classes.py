@@ -38,25 +38,37 @@ class Classes:
         is_text = any(isinstance(label, str) for label in self.labels)
         return np.array(self.labels, object if is_text else None)[numbers]
 
-    @property
-    def order(self) -> np.ndarray:
-        """The classes' numbers, in the sorted order of their labels that scikit-learn expects."""
-        return np.array(sorted(range(len(self)), key=self.labels.__getitem__))
+    def sorted(self) -> np.ndarray:
+        """Return the labels in the order that scikit-learn expects."""
+        return np.sort(self.decode(np.arange(len(self))))
+
+    def in_order(self, votes: np.ndarray) -> np.ndarray:
+        """Return `votes` with a column for each of `sorted()`. A class not yet trained on has 0."""
+        padded = np.pad(votes, ((0, 0), (0, len(self) - votes.shape[1])))
+        return padded[:, np.argsort(self.decode(np.arange(len(self))))]
 
     def _add(self, labels: list[Any]) -> None:
         known = set(self.labels)
         new = [label for label in labels if label not in known]
         for label in new:
-            if not isinstance(label, str | int) and not (isinstance(label, float) and label.is_integer()):
+            if not isinstance(label, str | int) and not (
+                isinstance(label, float) and label.is_integer()
+            ):
                 raise ValueError(
                     f"Unknown label type: labels are strings or integers, not continuous values "
                     f"such as {label!r}"
                 )
         kinds = {isinstance(label, str): label for label in [*self.labels, *new]}
         if len(kinds) > 1:
-            raise ValueError(f"labels mix strings and numbers: {kinds[True]!r} and {kinds[False]!r}")
+            raise ValueError(
+                f"labels mix strings and numbers: {kinds[True]!r} and {kinds[False]!r}"
+            )
         if len(self) + len(new) > MAX_CLASSES:
-            raise ValueError(f"{len(self) + len(new)} classes are more than the limit of {MAX_CLASSES}")
-        if self.labels and isinstance(self.labels[0], int):  # A gap turns whole numbers into floats.
+            raise ValueError(
+                f"{len(self) + len(new)} classes are more than the limit of {MAX_CLASSES}"
+            )
+        if self.labels and isinstance(
+            self.labels[0], int
+        ):  # A gap turns whole numbers into floats.
             new = [int(label) if isinstance(label, float) else label for label in new]
         self.labels += sorted(new)

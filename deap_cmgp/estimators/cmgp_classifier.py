@@ -1,34 +1,82 @@
 """CMGP as a scikit-learn classifier."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from deap_cmgp import cmgp, lgp
 from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
 
 
 class CMGPClassifier(ClassifierMixin, BaseEstimator):
-    def __init__(self, preset: Any = "thesis", *, generations: int = 100, population_size: int = 50, sample_size: int | None = None, random_state: Any = None) -> None:
+    """A team of linear programs, evolved by CMGP.
+
+    `X` is an array or a DataFrame, with text columns and gaps as they come. Labels are strings or
+    integers, and a row without one is left out.
+
+    Args:
+        preset: `"thesis"`, or a function `preset(toolbox, iset, rng)` that fills a toolbox.
+        generations: The most generations, T in the thesis.
+        population_size: Learners for each class.
+        sample_size: Points drawn for each class in each generation, or None for the preset's.
+        operators: What programs are made of, as for `lgp.InstructionSet`. None is the preset's.
+        random_state: The seed. No global generator is read or changed.
+
+    Attributes:
+        team_: The programs that predict. Print it to read them.
+        classes_: The labels, sorted.
+    """
+
+    def __init__(
+        self,
+        preset: Any = "thesis",
+        *,
+        generations: int = 100,
+        population_size: int = 50,
+        sample_size: int | None = None,
+        operators: Sequence[str | lgp.Operator] | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.preset = preset
         self.generations = generations
         self.population_size = population_size
         self.sample_size = sample_size
+        self.operators = operators
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Evolve a new team."""
         coding = Coding.of(X)
         rows, labels = coding.learn(X, y)
         coding.require_two_classes()
         rng = checks.private_generator(self.random_state)
-        self.learner_ = CMGPLearner.train(self.get_params(), coding, coding.encoder.transform(rows), labels, rng)
+        inputs = coding.encoder.transform(rows)
+        self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
         coding.expose(self)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return each row's label."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the vote, in the order of `classes_`."""
         check_is_fitted(self)
-        c = self.learner_.coding
-        return c.classes.decode(self.learner_.team.predict(c.inputs(X)))
+        coding = self.learner_.coding
+        return coding.classes.in_order(self.learner_.vote(coding.inputs(X))[0])
+
+    @property
+    def classes_(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.learner_.coding.classes.sorted()
+
+    @property
+    def team_(self) -> cmgp.Team:
+        check_is_fitted(self)
+        return self.learner_.labelled_team()

@@ -2,7 +2,7 @@
 
 import random
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,24 +26,41 @@ class CMGPLearner:
 
     @classmethod
     def train(
-        cls, settings: dict[str, Any], coding: Coding, X: np.ndarray, y: np.ndarray, rng: random.Random
+        cls,
+        settings: dict[str, Any],
+        coding: Coding,
+        X: np.ndarray,
+        y: np.ndarray,
+        rng: random.Random,
     ) -> "CMGPLearner":
         """Evolve a first team, with the parameters of a `CMGPClassifier` as `settings`."""
         generations = checks.whole_number("generations", settings["generations"], 1)
         size = checks.whole_number("population_size", settings["population_size"], 2)
-        iset = lgp.InstructionSet(X.shape[1])
+        preset = checks.named("preset", settings["preset"], presets.LEARNERS)
+        operators = settings["operators"] or presets.OPERATORS.get(preset, lgp.DEFAULT_OPERATORS)
+        iset = lgp.InstructionSet(X.shape[1], operators=operators)
         toolbox = _toolbox(settings, coding, iset, rng)
-        evolution = cmgp.Evolution(toolbox.population(n=size * len(coding.classes)))
+        evolution = cmgp.Evolution(toolbox.population(n=_total(size, len(coding.classes))))
         team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations)
         return cls(settings, coding, rng, iset, evolution, team)
+
+    def labelled_team(self) -> cmgp.Team:
+        """Return the team, ready to print in the user's own names."""
+        encoder = self.coding.encoder
+        scalings = [encoder.describe(i) for i in range(len(encoder.inputs))]
+        return replace(
+            self.team, legend=cmgp.Legend(self.iset, self.coding.classes.labels, scalings)
+        )
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Evolve for a further T/4 generations (thesis 4.3)."""
         toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
         training = cmgp.TrainingSet(X, y, weights)
-        self.evolution.capacity = self.settings["population_size"] * len(training.members)
+        self.evolution.capacity = _total(self.settings["population_size"], len(training.members))
         self.evolution.reopen()
-        self.team = _evolve(self.evolution, toolbox, training, max(1, self.settings["generations"] // 4))
+        self.team = _evolve(
+            self.evolution, toolbox, training, max(1, self.settings["generations"] // 4)
+        )
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
@@ -54,9 +71,9 @@ class CMGPLearner:
         points = self.evolution.archived_points
         return points.X, points.y
 
-    def archived_memberships(self) -> np.ndarray:
-        """Return the winning membership of each point in the point archive."""
-        return self.vote(self.evolution.archived_points.X)[1]
+
+def _total(size: int, n_classes: int) -> int:
+    return cmgp.per_class(size, n_classes) * n_classes
 
 
 def _toolbox(

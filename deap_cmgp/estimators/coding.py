@@ -9,6 +9,8 @@ from deap_cmgp.data import Columns, Encoder
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.stream import UNLABELLED
 
+FEW_CLASSES = 50
+
 
 @dataclass
 class Coding:
@@ -31,13 +33,19 @@ class Coding:
         for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
             if not size:
                 raise ValueError(
-                    f"X is empty: found 0 {unit} (shape={rows.shape}) while a minimum of 1 is required."
+                    f"X is empty: found 0 {unit} (shape={rows.shape}) "
+                    "while a minimum of 1 is required."
                 )
         labels = self.classes.encode(y, len(rows))
         if not (labelled := labels != UNLABELLED).all():
             if not labelled.any():
                 raise ValueError("no row has a label")
             rows, labels = rows[labelled], labels[labelled]
+        if len(self.classes) > max(FEW_CLASSES, np.sqrt(len(labels)) * 4):
+            raise ValueError(
+                f"{len(labels)} rows have {len(self.classes)} different labels, which look more "
+                "like measurements or identifiers than like classes"
+            )
         self.encoder.update(rows)
         return rows, labels
 

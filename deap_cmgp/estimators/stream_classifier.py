@@ -1,5 +1,6 @@
 """A classifier for a stream that changes."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,7 +10,7 @@ from deap import base
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from deap_cmgp import presets, stream
+from deap_cmgp import cmgp, presets, stream
 from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
@@ -17,9 +18,23 @@ from deap_cmgp.estimators.coding import Coding
 
 Oracle = Callable[[np.ndarray], Any]
 
+POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
+MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
+
 
 @dataclass
 class StreamResult:
+    """What one call of `StreamClassifier.run` did.
+
+    Attributes:
+        predictions: A label for each row.
+        confidence: That label's share of the vote.
+        novelty: How unfamiliar each row was, from 0 to 1.
+        requested: The numbers of the rows whose labels were asked for, perhaps of earlier calls.
+        alarms: The changes detected. Each has the `row` where it fired.
+        retrains: The numbers of the rows after which the learner was retrained.
+    """
+
     predictions: np.ndarray
     confidence: np.ndarray
     novelty: np.ndarray
@@ -29,7 +44,28 @@ class StreamResult:
 
 
 class StreamClassifier(ClassifierMixin, BaseEstimator):
-    def __init__(self, estimator: Any = None, method: Any = "bv-gp", budget: float = 0.05, *, spacing: int = 50, random_state: Any = None) -> None:
+    """Classifies a stream, watches it for change, and asks for the labels that it needs.
+
+    Rows are numbered from 0 at the first row given to `run`, across calls.
+
+    Args:
+        estimator: A `CMGPClassifier` with the settings to use, or None for the method's own.
+        method: `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function `method(toolbox, rng)`
+            that fills a toolbox.
+        budget: Unused by the thesis's methods.
+        spacing: Rows from one test for change to the next. The thesis has 1.
+        random_state: The seed. No global generator is read or changed.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        method: Any = "bv-gp",
+        budget: float = 0.05,
+        *,
+        spacing: int = 50,
+        random_state: Any = None,
+    ) -> None:
         self.estimator = estimator
         self.method = method
         self.budget = budget
@@ -37,34 +73,117 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the first labelled sample, and start a new stream."""
+        checks.named("method", self.method, presets.METHODS)
+        checks.share("budget", self.budget)
+        spacing = checks.whole_number("spacing", self.spacing, 1)
+        rng = checks.private_generator(self.random_state)
         coding = Coding.of(X)
         rows, labels = coding.learn(X, y)
         coding.require_two_classes()
-        self.rng_ = rng = checks.private_generator(self.random_state)
-        estimator = self.estimator or CMGPClassifier("thesis")
-        learner = CMGPLearner.train(estimator.get_params(), coding, coding.encoder.transform(rows), labels, rng)
-        self.coding_ = coding
-        self.state_ = stream.StreamState(learner, stream.Examples.of(rows, labels), 50 * len(coding.classes), self.spacing, coding.encoder)
+        estimator = CMGPClassifier("thesis") if self.estimator is None else self.estimator
+        inputs = coding.encoder.transform(rows)
+        learner = CMGPLearner.train(estimator.get_params(), coding, inputs, labels, rng)
+        window = cmgp.per_class(POINTS_PER_CLASS, len(coding.classes)) * len(coding.classes)
+        memory = stream.Examples.of(rows, labels)
+        self.state_ = stream.StreamState(learner, memory, window, spacing, coding.encoder)
+        self.coding_, self.rng_ = coding, rng
         coding.expose(self)
         return self
 
-    @property
-    def team_(self) -> Any:
-        return self.state_.learner.team
-
     def run(self, X: Any, oracle: Oracle | None = None) -> StreamResult:
+        """Classify the next rows of the stream.
+
+        Args:
+            X: The rows, with the columns that `fit` had.
+            oracle: Takes an array of row numbers and returns their labels, with None for any that
+                it cannot give. Without one, the rows in `requested` wait for `teach`.
+        """
+        toolbox = self._toolbox()
+        classes, rows = self.coding_.classes, self.coding_.encoder.columns.read(X)
+        if not len(rows):
+            raise ValueError("X is empty: it has no rows to classify")
+        if oracle is not None:
+            toolbox.register("oracle", lambda asked: classes.encode(oracle(asked), len(asked)))
+        steps = list(stream.iterStream([rows], toolbox, self.state_))
+        self._forget_unused_names()
+        return StreamResult(
+            predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
+            confidence=np.concatenate([s.window.confidence for s in steps]),
+            novelty=np.concatenate([s.window.novelty for s in steps]),
+            requested=np.array([row for s in steps for row in s.requested], np.int64),
+            alarms=[s.alarm for s in steps if s.alarm],
+            retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
+        )
+
+    def teach(self, rows: Any, labels: Any, X: Any = None) -> stream.Lesson:
+        """Give labels: late ones, ones that were not asked for, or corrections, in any order.
+
+        Args:
+            rows: Row numbers; or a table of rows that never were in the stream.
+            labels: A label for each. None leaves a row waiting.
+            X: The numbered rows themselves. With them, a row that has expired is still learned.
+
+        Returns:
+            What became of each label. One whose row has expired is also warned about.
+        """
+        toolbox = self._toolbox()
+        columns, classes = self.coding_.encoder.columns, self.coding_.classes
+        if np.ndim(rows) == 2:
+            table = columns.read(rows)
+            return stream.volunteer(self.state_, toolbox, table, classes.encode(labels, len(table)))
+        numbers = checks.row_numbers(rows, self.state_.seen)
+        contents = None if X is None else columns.read(X)
+        if contents is not None and len(contents) != len(numbers):
+            raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
+        given = checks.one_label_each(numbers, classes.encode(labels, len(numbers)))
+        held = None if contents is None else dict(zip(numbers, contents, strict=True))
+        lesson = stream.teach(self.state_, toolbox, given, held)
+        if lesson.expired:
+            warnings.warn(
+                f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "
+                f"(the first is row {lesson.expired[0]}); pass the rows themselves as X",
+                stacklevel=2,
+            )
+        return lesson
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the labels that the model would give now. The stream does not advance."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the vote, in the order of `classes_`."""
+        votes, _ = self._toolbox().classify(self.state_.learner, self.coding_.inputs(X))
+        return self.coding_.classes.in_order(votes)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels seen so far, sorted."""
+        check_is_fitted(self)
+        return self.coding_.classes.sorted()
+
+    @property
+    def team_(self) -> cmgp.Team:
+        """The programs that predict now."""
+        check_is_fitted(self)
+        return self.state_.learner.labelled_team()
+
+    @property
+    def waiting_(self) -> np.ndarray:
+        """The numbers of the rows that wait for a label."""
+        check_is_fitted(self)
+        return np.array(sorted(self.state_.waiting), np.int64)
+
+    def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)
         toolbox = base.Toolbox()
         checks.named("method", self.method, presets.METHODS)(toolbox, self.rng_)
-        classes = self.coding_.classes
-        if oracle is not None:
-            toolbox.register("oracle", lambda rows: classes.encode(oracle(rows), len(rows)))
-        steps = list(stream.iterStream([self.coding_.encoder.columns.read(X)], toolbox, self.state_))
-        return StreamResult(
-            classes.decode(np.concatenate([s.window.predictions for s in steps])),
-            np.concatenate([s.window.confidence for s in steps]),
-            np.concatenate([s.window.novelty for s in steps]),
-            np.array([row for s in steps for row in s.requested], np.int64),
-            [s.alarm for s in steps if s.alarm],
-            np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
-        )
+        return toolbox
+
+    def _forget_unused_names(self) -> None:
+        columns, state = self.coding_.encoder.columns, self.state_
+        held = state.history.capacity + len(state.waiting) + len(state.memory)
+        if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
+            waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))
+            columns.forget_all_but(state.history.last(state.seen).X, waiting, state.memory.X)

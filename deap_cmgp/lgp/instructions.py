@@ -75,7 +75,9 @@ class Instruction(int):
         return bits
 
     def __repr__(self) -> str:
-        return f"Instruction.of({self.opcode}, {self.target}, Mode.{self.mode.name}, {self.operand})"
+        return (
+            f"Instruction.of({self.opcode}, {self.target}, Mode.{self.mode.name}, {self.operand})"
+        )
 
 
 class InstructionSet:
@@ -86,7 +88,7 @@ class InstructionSet:
     Args:
         n_inputs: The number of columns that programs read.
         names: The inputs' names, for printing. The default is `x0`, `x1` and so on.
-        operators: Names from `OPERATORS` that new instructions use.
+        operators: What new instructions use: names from `OPERATORS`, or an `Operator` of your own.
         n_registers: The number of registers.
         constants: The range that new constants are drawn from, or None for no constants.
 
@@ -101,7 +103,7 @@ class InstructionSet:
         n_inputs: int,
         *,
         names: Sequence[str] | None = None,
-        operators: Iterable[str] = DEFAULT_OPERATORS,
+        operators: Iterable[str | Operator] = DEFAULT_OPERATORS,
         n_registers: int = 4,
         constants: tuple[float, float] | None = (-2.0, 2.0),
     ) -> None:
@@ -115,7 +117,12 @@ class InstructionSet:
         self.n_registers = n_registers
         self.constants = constants
         self.operators = dict(enumerate(OPERATORS))
-        self.opcodes = [self.opcode(name) for name in operators]
+        self.opcodes: list[int] = []
+        for operator in operators:
+            if isinstance(operator, Operator):
+                self.addOperator(operator.function, operator.arity, operator.name)
+            else:
+                self.opcodes.append(self.opcode(operator))
         self.inputs = list(range(n_inputs))
 
     @property

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from itertools import chain, compress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,7 +81,12 @@ def _pack(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndar
 
 @kernel
 def _fields(word: int) -> tuple[int, int, int, int]:
-    return word & BYTE, word >> TARGET_SHIFT & BYTE, word >> MODE_SHIFT & BYTE, word >> OPERAND_SHIFT
+    return (
+        word & BYTE,
+        word >> TARGET_SHIFT & BYTE,
+        word >> MODE_SHIFT & BYTE,
+        word >> OPERAND_SHIFT,
+    )
 
 
 @kernel
@@ -124,12 +129,12 @@ def _clip(value: float) -> float:
 
 
 @kernel
-def _lesser(a: float, b: float) -> float:
+def _lesser(a: Any, b: Any) -> float:
     return a if a < b else b
 
 
 @kernel
-def _greater(a: float, b: float) -> float:
+def _greater(a: Any, b: Any) -> float:
     return a if a > b else b
 
 
@@ -218,7 +223,7 @@ def _run(
                         for i in range(n):
                             memory[spare, i] = constants[step]
                     elif source == target:
-                        # A loop that reads and writes one row through two indexes is not vectorised.
+                        # A loop that reaches one row through two indexes is not vectorised.
                         source = spare
                         for i in range(n):
                             memory[spare, i] = memory[target, i]

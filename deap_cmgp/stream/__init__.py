@@ -1,13 +1,38 @@
-"""Classifying a stream: detectors, label queries, the training set, and the loop that joins them."""
+"""Classifying a stream: detectors, label queries, the training set and the loop."""
 
-from deap_cmgp.stream.algorithm import Step,eaStream,iterStream
+from deap_cmgp.stream.algorithm import Step, eaStream, iterStream
 from deap_cmgp.stream.behaviour import detectBehaviour
-from deap_cmgp.stream.entropy import detectEntropy,window_entropy
-from deap_cmgp.stream.history import UNLABELLED,History,Window
-from deap_cmgp.stream.labels import Lesson,queryAll,queryWindow,teach,volunteer
-from deap_cmgp.stream.memory import NO_ROW,Examples,mergeByAge
-from deap_cmgp.stream.state import Alarm,StreamState
+from deap_cmgp.stream.entropy import detectEntropy, window_entropy
+from deap_cmgp.stream.history import UNLABELLED, History, Window
+from deap_cmgp.stream.labels import Lesson, queryAll, queryWindow, teach, volunteer
+from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
+from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
+from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.ttest import t_test
-from deap_cmgp.stream.learner import Learner,classifyByVote,retrainAlways,detectNothing
 
-__all__ = ['Alarm', 'Examples', 'History', 'Learner', 'Lesson', 'NO_ROW', 'Step', 'StreamState', 'UNLABELLED', 'Window', 'classifyByVote', 'detectBehaviour', 'detectEntropy', 'detectNothing', 'eaStream', 'iterStream', 'mergeByAge', 'queryAll', 'queryWindow', 'retrainAlways', 't_test', 'teach', 'volunteer', 'window_entropy']
+__all__ = [
+    "NO_ROW",
+    "UNLABELLED",
+    "Alarm",
+    "Examples",
+    "History",
+    "Learner",
+    "Lesson",
+    "Step",
+    "StreamState",
+    "Window",
+    "classifyByVote",
+    "detectBehaviour",
+    "detectEntropy",
+    "detectNothing",
+    "eaStream",
+    "iterStream",
+    "mergeByAge",
+    "queryAll",
+    "queryWindow",
+    "retrainAlways",
+    "t_test",
+    "teach",
+    "volunteer",
+    "window_entropy",
+]

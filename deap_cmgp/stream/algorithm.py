@@ -34,7 +34,9 @@ def iterStream(
         state.history.append(step.window)
         if state.seen % state.spacing == 0:
             if hasattr(toolbox, "monitor"):
-                step.requested, _ = request(state, toolbox, toolbox.monitor(state), for_training=False)
+                step.requested, _ = request(
+                    state, toolbox, toolbox.monitor(state), for_training=False
+                )
             step.alarm = toolbox.detect(state)
             wanted = toolbox.query(state, step.alarm)
             asked, step.retrained = request(state, toolbox, wanted, for_training=True)

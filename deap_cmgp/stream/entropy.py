@@ -1,11 +1,9 @@
-"""Ent and Ent-PA: change detection by an entropy filter, which needs every label (thesis 4.2, 4.3)."""
-
-from collections.abc import Callable
-from typing import Any
+"""Ent and Ent-PA: entropy filters, which need every label (thesis 4.2, 4.3)."""
 
 import numpy as np
 from scipy.special import entr
 
+from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.ttest import CONFIDENCE, t_test
 
@@ -24,7 +22,7 @@ def window_entropy(old: Labelled, new: Labelled, *, reweight: bool = False) -> f
     """
     edges = np.concatenate([old[0], new[0]]).mean(axis=0, dtype=float)
     classes = np.union1d(old[1], new[1])
-    before, after = (_shares(X > edges, y, classes) for X, y in (old, new))
+    before, after = (_shares(rows > edges, y, classes) for rows, y in (old, new))
     if reweight:
         share_before, share_after = (cells.sum(axis=1, keepdims=True) for cells in (before, after))
         before = before * share_after / np.where(share_before, share_before, 1)
@@ -43,8 +41,9 @@ def _shares(is_high: np.ndarray, y: np.ndarray, classes: np.ndarray) -> np.ndarr
 def detectEntropy(
     state: StreamState,
     *,
-    archive: Callable[[Any], Labelled] | None = None,
-    n_reference: int = 10,
+    use_archive: bool = False,
+    fill: bool = True,
+    n_reference: int = 30,
     n_recent: int = 2,
     confidence: float = CONFIDENCE,
 ) -> Alarm | None:
@@ -52,9 +51,10 @@ def detectEntropy(
 
     Args:
         state: Its rows' labels come from registering `queryAll` as `toolbox.monitor`.
-        archive: Without it (Ent), the newest window is compared with the one before. With it
-            (Ent-PA), the comparison is with `archive(state.learner)`: the archived inputs and classes.
-        n_reference: The length of the reference array, which is then frozen.
+        use_archive: Compare the newest window with the learner's point archive (Ent-PA), and not
+            with the window before it (Ent).
+        fill: Whether the training set tops up an archive that is smaller than a window.
+        n_reference: The length at which the reference array is frozen. Tests start at a third.
         n_recent: The length of the array of newest entropies.
         confidence: The test fires when its p-value is below `1 - confidence`.
     """
@@ -62,22 +62,23 @@ def detectEntropy(
     if state.trained_at > notes["since"]:
         notes.update(since=state.trained_at, values=[])
 
-    needed = state.window if archive else 2 * state.window
+    needed = state.window if use_archive else 2 * state.window
     rows = state.history.last_labelled(needed, notes["since"])
     if len(rows) < needed or rows.rows[-1] == notes["newest"]:
         return None
     notes["newest"] = int(rows.rows[-1])
     X, y = state.encode(rows.X), rows.labels
-    old = archive(state.learner) if archive else (X[: state.window], y[: state.window])
-    if not len(old[1]):
+    older, newer = (X[: state.window], y[: state.window]), (X[-state.window :], y[-state.window :])
+    if use_archive:
+        older = archive_window(state, fill=fill)
+    if not len(older[1]):
         return None
     values = notes["values"]
-    values.append(window_entropy(old, (X[-state.window :], y[-state.window :]), reweight=bool(archive)))
+    values.append(window_entropy(older, newer, reweight=use_archive))
 
     del values[n_reference:-n_recent]
-    if len(values) < n_reference + n_recent:
-        return None
-    if t_test(values[:n_reference], values[n_reference:]) >= 1 - confidence:
+    reference, recent = values[:-n_recent], values[-n_recent:]
+    if 3 * len(reference) < n_reference or t_test(reference, recent) >= 1 - confidence:
         return None
     notes.update(since=state.seen, values=[])
     return state.alarm("entropy")

@@ -120,5 +120,5 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     toolbox.merge(state, new)
     retrained = toolbox.retrain(state, new) is not False
     if retrained:
-        state.trained_at = state.seen
+        state.trained_at, state.trainings = state.seen, state.trainings + 1
     return retrained

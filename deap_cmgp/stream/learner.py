@@ -17,6 +17,26 @@ class Learner(Protocol):
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Go on learning, from a training set that has changed."""
 
+    def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the inputs and classes in the point archive. Only Ent-PA and Bv-GP call it."""
+
+
+def archive_window(state: StreamState, *, fill: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the point archive as a reference window.
+
+    The thesis takes the archive to be as large as a window, but an easy task leaves it nearly
+    empty. With `fill`, each class is topped up to its share of a window from the training set.
+    """
+    X, y = state.learner.archived_points()
+    if not fill:
+        return X, y
+    memory, classes, extra = state.memory, np.unique(state.memory.y), []
+    for label in classes:
+        rows = np.flatnonzero(memory.y == label)
+        lacking = np.clip(state.window // len(classes) - np.sum(y == label), 0, len(rows))
+        extra += rows[np.linspace(0, len(rows) - 1, lacking, dtype=int)].tolist()
+    return np.concatenate([X, state.encode(memory.X[extra])]), np.concatenate([y, memory.y[extra]])
+
 
 def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the learner's vote."""

@@ -45,6 +45,7 @@ class StreamState:
         history: The newest rows.
         waiting: The rows whose labels were asked for and have not come, oldest first.
         trained_at: How many rows had been seen when the learner was last retrained.
+        trainings: How many times it has been retrained.
         notes: Plain data that detectors and queries keep between calls.
     """
 
@@ -57,6 +58,7 @@ class StreamState:
     history: History = field(default_factory=lambda: History(5_000))
     waiting: dict[int, Request] = field(default_factory=dict)
     trained_at: int = 0
+    trainings: int = 0
     notes: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

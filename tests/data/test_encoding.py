@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from deap_cmgp.data import Columns, Encoder
+
+
+def learn(table, encoder=None):
+    encoder = encoder or Encoder(Columns.of(table))
+    encoder.update(encoder.columns.read(table))
+    return encoder
+
+
+def encode(encoder, table):
+    return pd.DataFrame(encoder.transform(encoder.columns.read(table)), columns=encoder.names)
+
+
+def test_numbers_text_and_gaps_by_hand():
+    encoder = learn(pd.DataFrame({"n": [1, 3, None], "t": ["a", "a", None]}))
+    inputs = encode(encoder, pd.DataFrame({"t": ["a", "new", None], "n": [4, None, np.inf]}))
+    assert inputs.to_dict("list") == {
+        "n": [2, 0, 50],
+        "n=?": [0, 1, 0],
+        "t=(other)": [0, 1, 0],
+        "t=a": [1, 0, 0],
+        "t=?": [0, 0, 1],
+    }
+
+
+def test_an_update_leaves_earlier_rows_as_they_were():
+    first = pd.DataFrame({"n": [1.0, 3.0], "flat": 7.0, "empty": None, "t": ["a", "b"]})
+    later = pd.DataFrame({"n": [90.0, 70.0], "flat": [7.0, 9.0], "empty": ["u", "v"], "t": "c"})
+    encoder = learn(first)
+    before = encode(encoder, first)
+    after = encode(learn(later, encoder), first)
+    pd.testing.assert_frame_equal(after[before.columns], before)
+    assert not after.drop(columns=before.columns).to_numpy().any()
+    assert {"t=c", "empty=u", "empty=v", "empty!=?"} <= set(encoder.names)
+    assert encode(encoder, later)["flat"].tolist() == pytest.approx([0, np.sqrt(2)])
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e200])
+def test_the_unit_of_a_long_tailed_column_does_not_matter(unit):
+    values = np.random.default_rng(0).lognormal(0, 3, (200, 1))
+    expected = encode(learn(values), values)
+    assert expected.to_numpy().max() < 4
+    np.testing.assert_allclose(encode(learn(values * unit), values * unit), expected, atol=1e-5)
+
+
+def test_identifiers_do_not_become_thousands_of_inputs():
+    assert len(learn(pd.DataFrame({"id": [f"id{i}" for i in range(5000)]})).names) == 65
+
+
+def test_a_list_of_rows_keeps_its_numbers():
+    assert learn([[1.5, "a"], [2.5, "b"]]).columns.is_text == [False, True]
+
+
+def test_a_category_survives_a_gap_that_turns_it_into_a_float():
+    encoder = learn(pd.DataFrame({"port": pd.Categorical([80, 443])}))
+    assert encode(encoder, pd.DataFrame({"port": [80, None]}))["port=80"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (pd.DataFrame({"a": [1]}), "lacks column.* 'b'"),
+        (pd.DataFrame({"a": [1], "b": [1], "label": [1]}), "unknown column.* 'label'"),
+        (pd.DataFrame({"a": [1, "oops"], "b": [1, 2]}), "'a' holds numbers, but row 1 .*'oops'"),
+        (np.zeros((1, 3)), "3 .*2"),
+        (np.zeros(2), "Reshape"),
+    ],
+)
+def test_a_table_that_does_not_fit(table, cause):
+    encoder = learn(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
+    with pytest.raises(ValueError, match=cause):
+        encoder.columns.read(table)

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from deap_cmgp import CMGPClassifier, StreamClassifier
+
+DETECTORS = ["ent", "ent-pa", "bv-gp"]
+CHANGE = 1500
+
+
+def blobs(n, seed, second_centre=3):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n)
+    return rng.normal(scale=0.3, size=(n, 3)) + y[:, None] * second_centre, y
+
+
+def replay(method, seed, second_centre, **settings):
+    estimator = CMGPClassifier("thesis", generations=24)
+    model = StreamClassifier(estimator, method, random_state=seed, **settings).fit(
+        *blobs(400, seed)
+    )
+    parts = blobs(CHANGE, seed + 10), blobs(2000, seed + 20, second_centre)
+    X, y = map(np.concatenate, zip(*parts, strict=True))
+    return model.run(X, y.__getitem__), y
+
+
+@pytest.mark.parametrize("method", DETECTORS)
+def test_a_detector_fires_on_a_planted_change_and_retraining_helps(method):
+    gains = []
+    for seed in range(4):
+        result, y = replay(method, seed, second_centre=-3)
+        frozen, _ = replay("baseline", seed, second_centre=-3)
+        assert any(CHANGE <= alarm.row < CHANGE + 250 for alarm in result.alarms)
+        accuracy, without = (np.mean((r.predictions == y)[-1000:]) for r in (result, frozen))
+        gains.append(accuracy - without)
+    # One window is sometimes too little for the densest cluster to move, so this is on average.
+    assert np.mean(gains) > 0.2
+
+
+@pytest.mark.parametrize("method", DETECTORS)
+def test_a_detector_is_mostly_quiet_without_a_change(method):
+    assert sum(len(replay(method, seed, second_centre=3)[0].alarms) for seed in range(4)) <= 2
+
+
+def test_bv_gp_gets_only_the_labels_of_windows_that_raised_an_alarm():
+    result, _ = replay("bv-gp", 0, second_centre=-3)
+    windows = [row for alarm in result.alarms for row in range(alarm.row - 99, alarm.row + 1)]
+    assert result.requested.tolist() == windows != []
+
+
+def test_the_baseline_takes_no_label_and_the_filters_take_all():
+    assert len(replay("baseline", 0, -3)[0].requested) == 0
+    assert replay("ent", 0, -3)[0].requested.tolist() == list(range(3500))
+
+
+def test_the_thesiss_step_of_one_row_raises_false_alarms():
+    assert sum(len(replay("ent", seed, 3, spacing=1)[0].alarms) for seed in range(2)) > 2
+
+
+def test_retraining_takes_a_quarter_of_the_generations():
+    estimator = CMGPClassifier("thesis", generations=8)
+    model = StreamClassifier(estimator, "bv-gp", random_state=0).fit(*blobs(400, 0))
+    X, y = blobs(300, 1, second_centre=-3)
+    retrains = len(model.run(X, y.__getitem__).retrains)
+    assert retrains > 0
+    assert model.state_.learner.evolution.generation == 8 + 2 * retrains
