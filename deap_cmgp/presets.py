@@ -1,6 +1,7 @@
 """Functions that fill a toolbox: with a learner's operators, or with a stream method's."""
 
 import random
+from functools import partial
 from typing import Any
 
 from deap import base, tools
@@ -27,6 +28,26 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
     toolbox.register("archive", cmgp.updateArchive, max_learners=50, max_points=50, purity=0.9)
     toolbox.register("stop", cmgp.stopSettled)
     toolbox.register("team", cmgp.teamOfAll)
+
+
+def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
+    """Register the default learner: label-aware Gaussians, and a small team that votes."""
+    thesis(toolbox, iset, rng)
+    learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
+    toolbox.register("code", lgp.genRandom, iset, 2, 4, rng=rng)
+    toolbox.register("individual", tools.initIterate, learner, toolbox.code)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("mutate", lgp.mutProgram, iset=iset, extend=0.3, rng=rng)
+
+    toolbox.register("sample", cmgp.sampleBalanced, size=100, least_total=400, rng=rng)
+    toolbox.register("select", cmgp.selPCGA, share=0.4)
+    toolbox.register("vary", cmgp.varBreed, cxpb=0.2, mutpb=1.0, fresh=0.15, rng=rng)
+    toolbox.register("demand", cmgp.demandResidual)
+    toolbox.register("wrap", cmgp.wrapInterval)
+    toolbox.register("objectives", cmgp.evalGain)
+    toolbox.register("archive", cmgp.updateSeats)
+    toolbox.unregister("stop")  # A settled front says nothing of the seats still to open.
+    toolbox.register("team", cmgp.teamByVote, rng=rng)
 
 
 def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
@@ -60,7 +81,28 @@ def bv_gp(toolbox: base.Toolbox, rng: Any = random) -> None:
     toolbox.register("detect", stream.detectBehaviour)
 
 
-LEARNERS = {"thesis": thesis}
-# The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen before.
-OPERATORS = {thesis: ("add", "sub", "mul", "div")}
-METHODS = {"bv-gp": bv_gp, "ent": ent, "ent-pa": ent_pa, "baseline": baseline}
+def active(
+    toolbox: base.Toolbox,
+    rng: Any = random,
+    *,
+    budget: float = 0.05,
+    rows_per_false_alarm: float = 100_000,
+) -> None:
+    """Register the default method: alarms without labels, and a few well-chosen requests."""
+    toolbox.register("classify", stream.classifyByVote)
+    toolbox.register("novelty", stream.noveltyByDistance)
+    toolbox.register("detect", stream.detectSurge, rows_per_false_alarm=rows_per_false_alarm)
+    toolbox.register("query", stream.queryActive, budget=budget, rng=rng)
+    toolbox.register("merge", stream.mergeByAgreement)
+    toolbox.register("retrain", stream.retrainOnMistakes)
+
+
+LEARNERS = {"tuned": tuned, "thesis": thesis}
+INSTRUCTIONS: dict[Any, dict[str, Any]] = {
+    # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen before.
+    thesis: {"operators": ("add", "sub", "mul", "div")},
+    # Sums are drawn three times as often as the rest.
+    tuned: {"operators": (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2), "n_registers": 2},
+}
+"""How the estimators make each preset's `InstructionSet`. Any other preset gets `tuned`'s."""
+METHODS = {"active": active, "bv-gp": bv_gp, "ent": ent, "ent-pa": ent_pa, "baseline": baseline}

@@ -21,7 +21,7 @@ __all__ = [
 ]
 
 METHODS = ("active", "bv-gp", "ent", "ent-pa", "baseline")
-DEFAULT_METHOD = "bv-gp"
+DEFAULT_METHOD = "active"
 
 
 class UsageError(Exception):

@@ -10,7 +10,10 @@ from deap_cmgp.cmgp.state import Evolution, Niche
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
 from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
 
-__all__ = [
+from deap_cmgp.cmgp.tuned import GainFitness, demandResidual, evalGain, updateSeats, wrapInterval
+from deap_cmgp.cmgp.voting_team import VotingTeam, teamByVote
+
+__all__ = ["GainFitness", "demandResidual", "evalGain", "updateSeats", "wrapInterval","VotingTeam", "teamByVote",
     "Archive",
     "Candidates",
     "Evolution",

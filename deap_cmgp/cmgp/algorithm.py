@@ -14,6 +14,7 @@ from deap_cmgp.cmgp.pcga import rank_histogram
 from deap_cmgp.cmgp.points import Points, TrainingSet
 from deap_cmgp.cmgp.state import Evolution
 from deap_cmgp.cmgp.team import Team
+from deap_cmgp.cmgp.wrappers import Gaussians
 
 BATCH_CELLS = 500_000  # Programs times points in one task for `toolbox.map`.
 
@@ -45,15 +46,13 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
     # Draw the point population, and run the archived learners on it and on the archived points.
     points = Points.join(toolbox.sample(training), state.archived_points)
     archived = Candidates.from_archives(state.archives, points, toolbox.execute)
-    demand = toolbox.demand(archived, points, len(state.archives))
+    demand = toolbox.demand(state.archives, archived, points)
 
     # Breed, then wrap and score parents, offspring and archived learners together.
-    pool = [] if state.generation else list(state.population)
-    for label in labels if state.generation else []:
-        parents = toolbox.parents(members[label] or state.population, quota)
-        veterans = map(toolbox.clone, state.archives[label].programs)
-        pool += [*members[label], *toolbox.vary(parents, toolbox), *veterans]
-    candidates = evaluate(pool, points, demand, toolbox)
+    broods = [breed(state, toolbox, label, members[label], quota) for label in labels]
+    pool = [program for brood in broods for program in brood]
+    bred_for = np.repeat(labels, [len(brood) for brood in broods])
+    candidates = evaluate(pool, bred_for, points, demand, toolbox)
 
     own_points = state.owners(points)
     for label in labels:
@@ -63,10 +62,10 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
 
         # Update its learner archive and its point archive.
         offered = Candidates.join(archived.of_class(label), rivals)
-        toolbox.archive(state.archives[label], offered, points, own_points == label)
+        toolbox.archive(state.archives[label], offered, points, own_points == label, demand)
 
         # Stop it when its rank histogram has settled.
-        if older and members[label]:
+        if older and members[label] and hasattr(toolbox, "stop"):
             niche = state.niches[label]
             niche.histogram = rank_histogram(older, members[label])
             niche.front_shares.append(float(niche.histogram[0]))
@@ -108,49 +107,62 @@ def eaCMGP(
     return toolbox.team(state.archives, training, toolbox.execute), logbook
 
 
+def breed(
+    state: Evolution, toolbox: base.Toolbox, label: int, members: list[Any], k: int
+) -> list[Any]:
+    """Return one class's members, `k` children of theirs, and copies of its archived learners."""
+    if not state.generation:  # No one has a fitness or a class yet, so they are dealt out.
+        return state.population[label % len(state.population) :: len(state.archives)]
+    parents = toolbox.parents(members or state.population, k)
+    veterans = map(toolbox.clone, state.archives[label].programs)
+    return [*members, *toolbox.vary(parents, toolbox), *veterans]
+
+
 def varBreed(
     parents: Sequence[Any],
     toolbox: base.Toolbox,
     *,
     cxpb: float = 0.5,
     mutpb: float = 0.9,
+    fresh: float = 0.0,
     rng: Any = random,
 ) -> list[Any]:
-    """Clone, mate and mutate `parents`: DEAP's `varAnd`, with a generator of your own."""
-    children = [toolbox.clone(parent) for parent in parents]
+    """Clone, mate and mutate `parents`: DEAP's `varAnd`, with a generator of your own.
+
+    The share `fresh` of the children are new random individuals instead.
+    """
+    n_fresh = int(fresh * len(parents))
+    children = [toolbox.clone(parent) for parent in parents[n_fresh:]]
     for i in range(1, len(children), 2):
         if rng.random() < cxpb:
             children[i - 1], children[i] = toolbox.mate(children[i - 1], children[i])
-    return [toolbox.mutate(child)[0] if rng.random() < mutpb else child for child in children]
+    children = [toolbox.mutate(child)[0] if rng.random() < mutpb else child for child in children]
+    return children + [toolbox.individual() for _ in range(n_fresh)]
 
 
 def evaluate(
-    programs: list[Any], points: Points, demand: np.ndarray, toolbox: base.Toolbox
+    programs: list[Any], labels: np.ndarray, points: Points, demand: np.ndarray, toolbox: base.Toolbox
 ) -> Candidates:
     """Wrap each program and set its fitness, a batch at a time through `toolbox.map`."""
     size = max(1, BATCH_CELLS // len(points))
-    batches = [programs[start : start + size] for start in range(0, len(programs), size)]
+    batches = [(programs[i : i + size], labels[i : i + size]) for i in range(0, len(programs), size)]
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
-    parts = []
-    for batch, (wrappers, membership, scores) in zip(
-        batches, toolbox.map(task, batches), strict=True
-    ):
-        for program, values in zip(batch, scores.tolist(), strict=True):
-            program.fitness.values = values
-        parts.append(Candidates(batch, wrappers, membership))
-    return Candidates.join(*parts)
+    wrappers, memberships, scores = zip(*toolbox.map(task, batches), strict=True)
+    for program, values in zip(programs, np.concatenate(scores).tolist(), strict=True):
+        program.fitness.values = values
+    return Candidates(programs, Gaussians.join(*wrappers), np.concatenate(memberships))
 
 
 def _assess(
     execute: Callable[..., np.ndarray],
-    wrap: Callable[..., Any],
+    wrap: Callable[..., Gaussians],
     objectives: Callable[..., np.ndarray],
     points: Points,
     demand: np.ndarray,
-    programs: list[Any],
-) -> tuple[Any, np.ndarray, np.ndarray]:
+    batch: tuple[list[Any], np.ndarray],
+) -> tuple[Gaussians, np.ndarray, np.ndarray]:
+    programs, labels = batch
     gp_out = execute(programs, points.X)
-    wrappers = wrap(gp_out, points, demand)
-    membership = wrappers.membership(gp_out)
-    in_class = wrappers.labels[:, None] == points.y
-    return wrappers, membership, objectives(programs, membership, in_class, demand[wrappers.labels])
+    wrappers = wrap(gp_out, points, labels, demand)
+    candidates = Candidates(programs, wrappers, wrappers.membership(gp_out))
+    return wrappers, candidates.membership, objectives(candidates, points, demand)

@@ -15,7 +15,10 @@ Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
 
 @dataclass
 class Archive:
-    """One class's non-dominated programs, their wrappers, and the points that tell them apart."""
+    """One class's non-dominated programs, their wrappers, and the points that tell them apart.
+
+    `open_seat` and `updates` serve `updateSeats`, which refills one place at a time.
+    """
 
     label: int
     points: Points
@@ -23,6 +26,8 @@ class Archive:
     wrappers: Gaussians = field(
         default_factory=lambda: Gaussians(np.empty(0, np.int64), np.empty(0), np.empty(0))
     )
+    open_seat: int = 0
+    updates: int = 0
 
 
 @dataclass
@@ -66,6 +71,7 @@ def updateArchive(
     candidates: Candidates,
     points: Points,
     own_points: np.ndarray,
+    demand: np.ndarray,
     *,
     max_learners: int = 50,
     max_points: int = 50,
@@ -78,6 +84,7 @@ def updateArchive(
         candidates: The archive's own learners, followed by the new ones.
         points: The point population and every class's archived points.
         own_points: Which of `points` are this archive's.
+        demand: What `toolbox.demand` returned. IPCA has no use for it.
         max_learners: Past this, the learners of lowest balanced accuracy leave.
         max_points: Half of them are in-class and half are not.
         purity: A learner's purity is the share of its membership that falls on in-class points.

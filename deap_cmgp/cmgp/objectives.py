@@ -7,7 +7,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import lgp
-from deap_cmgp.cmgp.archives import Candidates
+from deap_cmgp.cmgp.archives import Archive, Candidates
 from deap_cmgp.cmgp.points import Points
 
 
@@ -18,31 +18,29 @@ class Fitness(base.Fitness):
 
 
 class Learner(lgp.Program):
-    """A program with CMGP's fitness, for those who have no need of `creator`."""
+    """A program with a fitness, for those who have no need of `creator`."""
 
-    def __init__(self, code: Iterable[lgp.Instruction] = ()) -> None:
+    def __init__(self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness) -> None:
         super().__init__(code)
-        self.fitness = Fitness()
+        self.fitness = fitness()
 
 
-def demandUncovered(archived: Candidates, points: Points, n_classes: int) -> np.ndarray:
+def demandUncovered(archives: Sequence[Archive], archived: Candidates, points: Points) -> np.ndarray:
     """Return, by class and point, 1 for an in-class point that no archived learner covers."""
-    demand = (points.y == np.arange(n_classes)[:, None]).astype(float)
+    demand = (points.y == np.arange(len(archives))[:, None]).astype(float)
     for label, covered in zip(archived.wrappers.labels, archived.membership >= 0.5, strict=True):
         demand[label, covered] = 0
     return demand
 
 
-def evalObjectives(
-    programs: Sequence[Any], membership: np.ndarray, in_class: np.ndarray, demand: np.ndarray
-) -> np.ndarray:
+def evalObjectives(candidates: Candidates, points: Points, demand: np.ndarray) -> np.ndarray:
     """Return the thesis's three objectives (3.2, part III), a row for each program.
 
     They are the squared error over the points that the Gaussian covers, the in-class points that
-    it covers and the archive does not, and the number of instructions. Each array argument has
-    shape (programs, points).
+    it covers and the archive does not, and the number of instructions.
     """
+    membership, labels = candidates.membership, candidates.wrappers.labels
     covered = membership >= 0.5
-    squared_error = np.sum((in_class - membership) ** 2, axis=1, where=covered)
-    new_coverage = np.sum(demand, axis=1, where=covered)
-    return np.column_stack([squared_error, new_coverage, [len(p) for p in programs]])
+    squared_error = np.sum(covered * ((labels[:, None] == points.y) - membership) ** 2, axis=1)
+    new_coverage = np.count_nonzero(covered & (demand > 0)[labels], axis=1)
+    return np.column_stack([squared_error, new_coverage, [len(p) for p in candidates.programs]])

@@ -1,5 +1,6 @@
 """Kumar and Rockett's Pareto Converging Genetic Algorithm. It works on any DEAP individuals."""
 
+import math
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -41,11 +42,11 @@ def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
     return ranks
 
 
-def selPCGA(individuals: Sequence[Any], k: int) -> list[Any]:
-    """Keep the `k` individuals of lowest rank, best first. Within a rank, the later win."""
+def selPCGA(individuals: Sequence[Any], k: int, *, share: float = 1.0) -> list[Any]:
+    """Keep the `share * k` individuals of lowest rank, best first. Within a rank, the later win."""
     ranks = pareto_ranks(individuals)
     order = np.lexsort((-np.arange(len(ranks)), ranks))
-    return [individuals[i] for i in order[:k].tolist()]
+    return [individuals[i] for i in order[: math.ceil(share * k)].tolist()]
 
 
 def selByRank(individuals: Sequence[Any], k: int, *, rng: Any = random) -> list[Any]:

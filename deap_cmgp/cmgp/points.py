@@ -72,8 +72,13 @@ def per_class(size: int, n_classes: int) -> int:
     return min(size, max(2, size * 20 // n_classes))
 
 
-def sampleBalanced(training: TrainingSet, *, size: int = 50, rng: Any = random) -> Points:
-    """Draw the point population: `size` points of each class (thesis 3.2, step 1)."""
-    size = per_class(size, len(training.members))
+def sampleBalanced(training: TrainingSet, *, size: int = 50, least_total: int = 0, rng: Any = random) -> Points:
+    """Draw the point population: `size` points of each class (thesis 3.2, step 1).
+
+    With few classes, `size` grows to make `least_total`. It is never more than the largest class.
+    """
+    n_classes = len(training.members)
+    size = max(per_class(size, n_classes), least_total // n_classes)
+    size = min(size, max(map(len, training.members.values())))
     rows = [training.draw(label, size, rng) for label in training.members]
     return training[np.concatenate(rows)]

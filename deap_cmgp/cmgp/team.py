@@ -57,11 +57,15 @@ class Team:
         """Return each row's share of the vote by class, and its winning membership."""
         log_memberships = self.log_memberships(X)
         scores = np.ascontiguousarray(self.scores(log_memberships).T)
-        return softmax(scores, axis=1), np.exp(log_memberships.max(axis=0))
+        return softmax(scores, axis=1), np.exp(log_memberships.max(axis=0), dtype=float)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return each row's class."""
         return self.vote(X)[0].argmax(axis=1)
+
+    def influence(self) -> np.ndarray:
+        """Return how much say each program has."""
+        return np.ones(len(self))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} programs for {self.n_classes} classes>"

@@ -19,15 +19,19 @@ class Gaussians:
 
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
         """Return the logarithm of `membership`, which still ranks points far from the centre."""
-        return -0.5 * self.standardise(gp_out) ** 2
+        distances = self.standardise(gp_out)
+        return np.multiply(distances, -0.5 * distances, out=distances)
 
     def membership(self, gp_out: np.ndarray) -> np.ndarray:
         """Map outputs of shape (programs, points) to [0, 1]."""
-        return np.exp(self.log_membership(gp_out))
+        logarithms = self.log_membership(gp_out)
+        # The floor avoids subnormal numbers, which are slow.
+        return np.exp(np.maximum(logarithms, -30, out=logarithms), out=logarithms)
 
     def standardise(self, gp_out: np.ndarray) -> np.ndarray:
         """Return each output's distance from its centre, in widths."""
-        return (gp_out - self.centres[:, None]) / self.widths[:, None]
+        centres, widths = (v.astype(np.float32)[:, None] for v in (self.centres, self.widths))
+        return (gp_out - centres) / widths
 
     def describe(self, index: int) -> str:
         """Return one wrapper in words."""
@@ -52,13 +56,14 @@ def least_width(centres: np.ndarray) -> np.ndarray:
 
 
 def wrapDensest(
-    gp_out: np.ndarray, points: Points, demand: np.ndarray, *, radius: float = 0.2
+    gp_out: np.ndarray, points: Points, labels: np.ndarray, demand: np.ndarray, *, radius: float = 0.2
 ) -> Gaussians:
     """Fit each program's Gaussian to its densest cluster of outputs (thesis 3.1, steps 2 to 5).
 
     The cluster is found without labels: it is the most outputs that lie within reach of one of
     them. The reach is `radius` times one class's fair share of the range between the 5th and the
-    95th percentile. The point at the centre then gives the program its class.
+    95th percentile. The point at the centre then gives the program its class, whichever of
+    `labels` it was bred for.
     """
     n_classes = len(demand)
     centres, widths, middles = _densest_clusters(np.sort(gp_out, axis=1), radius / n_classes)

@@ -62,8 +62,13 @@ class Encoder:
         """The inputs' names, such as `duration`, `service=http` or `age=?` for a gap."""
         return [input_.name for input_ in self.inputs]
 
-    def update(self, rows: np.ndarray) -> None:
-        """Learn what is new in `rows`."""
+    @property
+    def sources(self) -> list[str]:
+        """The name of the column that each input comes from."""
+        return [self.columns.names[input_.column] for input_ in self.inputs]
+
+    def update(self, rows: np.ndarray) -> bool:
+        """Learn what is new in `rows`, and say whether anything was."""
         gaps, by_column = np.isnan(rows), defaultdict(list)
         for input_ in self.inputs:
             by_column[input_.column].append(input_)
@@ -83,7 +88,8 @@ class Encoder:
         if not self.inputs:
             raise ValueError("X holds nothing but gaps")
         fields = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in self.inputs]
-        self.table = np.array(fields).T.copy()
+        before, self.table = self.table, np.array(fields).T.copy()
+        return not np.array_equal(before, self.table)
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""

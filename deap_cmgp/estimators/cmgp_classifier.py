@@ -20,7 +20,8 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
     integers, and a row without one is left out.
 
     Args:
-        preset: `"thesis"`, or a function `preset(toolbox, iset, rng)` that fills a toolbox.
+        preset: `"tuned"`, `"thesis"`, or a function `preset(toolbox, iset, rng)` that fills a
+            toolbox.
         generations: The most generations, T in the thesis.
         population_size: Learners for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
@@ -34,7 +35,7 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        preset: Any = "thesis",
+        preset: Any = "tuned",
         *,
         generations: int = 100,
         population_size: int = 50,

@@ -37,8 +37,10 @@ class CMGPLearner:
         generations = checks.whole_number("generations", settings["generations"], 1)
         size = checks.whole_number("population_size", settings["population_size"], 2)
         preset = checks.named("preset", settings["preset"], presets.LEARNERS)
-        operators = settings["operators"] or presets.OPERATORS.get(preset, lgp.DEFAULT_OPERATORS)
-        iset = lgp.InstructionSet(X.shape[1], operators=operators)
+        instructions = presets.INSTRUCTIONS.get(preset, presets.INSTRUCTIONS[presets.tuned])
+        if settings["operators"] is not None:
+            instructions = instructions | {"operators": settings["operators"]}
+        iset = lgp.InstructionSet(X.shape[1], **instructions)
         toolbox = _toolbox(settings, coding, iset, rng)
         evolution = cmgp.Evolution(toolbox.population(n=_total(size, len(coding.classes))))
         team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations)
@@ -62,9 +64,14 @@ class CMGPLearner:
             self.evolution, toolbox, training, max(1, self.settings["generations"] // 4)
         )
 
+    def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """Choose the team from the archives again, without evolving."""
+        toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
+        self.team = _evolve(self.evolution, toolbox, cmgp.TrainingSet(X, y, weights), 0)
+
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
-        return self.team.vote(X)
+        return self.team.vote(X[:, : self.iset.n_inputs])  # Inputs may have been added since.
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the inputs and classes in the point archive."""
@@ -86,12 +93,14 @@ def _toolbox(
     checks.named("preset", settings["preset"], presets.LEARNERS)(toolbox, iset, rng)
     if settings["sample_size"] is not None:
         size = checks.whole_number("sample_size", settings["sample_size"], 1)
-        toolbox.register("sample", toolbox.sample, size=size)
+        toolbox.register("sample", toolbox.sample, size=size, least_total=0)
     return toolbox
 
 
 def _evolve(
     evolution: cmgp.Evolution, toolbox: base.Toolbox, training: cmgp.TrainingSet, generations: int
 ) -> cmgp.Team:
+    if len(training.members) == 1:  # There is nothing to tell apart yet.
+        generations = min(generations, 1)
     deque(cmgp.iterCMGP(evolution, toolbox, training, generations), maxlen=0)
     return toolbox.team(evolution.archives, training, toolbox.execute)

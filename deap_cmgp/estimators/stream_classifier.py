@@ -1,5 +1,6 @@
 """A classifier for a stream that changes."""
 
+import random
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from deap import base
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, presets, stream
@@ -15,10 +16,12 @@ from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.estimators.refit_learner import RefitLearner
 
 Oracle = Callable[[np.ndarray], Any]
 
 POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
+MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
 MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
 
 
@@ -49,10 +52,13 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
     Rows are numbered from 0 at the first row given to `run`, across calls.
 
     Args:
-        estimator: A `CMGPClassifier` with the settings to use, or None for the method's own.
-        method: `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function `method(toolbox, rng)`
-            that fills a toolbox.
-        budget: Unused by the thesis's methods.
+        estimator: Any scikit-learn classifier; it is given the encoded inputs. None is CMGP, with
+            the tuned preset under `"active"` and the thesis's under the other methods.
+        method: `"active"`, `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function
+            `method(toolbox, rng)` that fills a toolbox.
+        budget: `"active"` asks for at most `budget * (rows seen + 1000)` labels.
+        rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
+            many rows.
         spacing: Rows from one test for change to the next. The thesis has 1.
         random_state: The seed. No global generator is read or changed.
     """
@@ -60,32 +66,38 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         estimator: Any = None,
-        method: Any = "bv-gp",
+        method: Any = "active",
         budget: float = 0.05,
         *,
+        rows_per_false_alarm: int = 100_000,
         spacing: int = 50,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
         self.method = method
         self.budget = budget
+        self.rows_per_false_alarm = rows_per_false_alarm
         self.spacing = spacing
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
-        checks.named("method", self.method, presets.METHODS)
-        checks.share("budget", self.budget)
         spacing = checks.whole_number("spacing", self.spacing, 1)
         rng = checks.private_generator(self.random_state)
-        coding = Coding.of(X)
+        toolbox, coding = self._method(rng), Coding.of(X)
+        estimator = self._estimator(toolbox)
         rows, labels = coding.learn(X, y)
-        coding.require_two_classes()
-        estimator = CMGPClassifier("thesis") if self.estimator is None else self.estimator
-        inputs = coding.encoder.transform(rows)
-        learner = CMGPLearner.train(estimator.get_params(), coding, inputs, labels, rng)
-        window = cmgp.per_class(POINTS_PER_CLASS, len(coding.classes)) * len(coding.classes)
-        memory = stream.Examples.of(rows, labels)
+        if not hasattr(toolbox, "novelty"):
+            coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
+        inputs, n_classes = coding.encoder.transform(rows), len(coding.classes)
+        learner: stream.Learner
+        if isinstance(estimator, CMGPClassifier):
+            learner = CMGPLearner.train(estimator.get_params(), coding, inputs, labels, rng)
+        else:
+            learner = RefitLearner(estimator, rng)
+            learner.retrain(inputs, labels, np.ones(len(labels)))
+        memory = stream.Examples.of(rows, labels).thinned(MAX_FIRST_MEMORY)
+        window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
         self.state_ = stream.StreamState(learner, memory, window, spacing, coding.encoder)
         self.coding_, self.rng_ = coding, rng
         coding.expose(self)
@@ -177,9 +189,32 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)
+        return self._method(self.rng_)
+
+    def _method(self, rng: random.Random) -> base.Toolbox:
         toolbox = base.Toolbox()
-        checks.named("method", self.method, presets.METHODS)(toolbox, self.rng_)
+        checks.named("method", self.method, presets.METHODS)(toolbox, rng)
+        budget = checks.share("budget", self.budget)
+        rows = checks.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
+        if getattr(toolbox.query, "func", None) is stream.queryActive:
+            toolbox.register("query", toolbox.query, budget=budget)
+        if getattr(toolbox.detect, "func", None) is stream.detectSurge:
+            toolbox.register("detect", toolbox.detect, rows_per_false_alarm=rows)
         return toolbox
+
+    def _estimator(self, toolbox: base.Toolbox) -> Any:
+        if self.estimator is None:
+            return CMGPClassifier("tuned" if hasattr(toolbox, "novelty") else "thesis")
+        if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
+            raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
+        detect = toolbox.detect
+        needs_archive = detect.func is stream.detectBehaviour or detect.keywords.get("use_archive")
+        if needs_archive and not isinstance(self.estimator, CMGPClassifier):
+            raise ValueError(
+                f"method {self.method!r} needs a point archive, which only CMGPClassifier has; "
+                f"use 'active', 'ent' or 'baseline' with {type(self.estimator).__name__}"
+            )
+        return self.estimator
 
     def _forget_unused_names(self) -> None:
         columns, state = self.coding_.encoder.columns, self.state_

@@ -13,7 +13,7 @@ from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operato
 from deap_cmgp.lgp.plain import execute_plain, trace
 from deap_cmgp.lgp.program import Program
 from deap_cmgp.lgp.text import formula, listing, parse
-from deap_cmgp.lgp.variation import cxSegment, mutDelete, mutField, mutInsert, mutProgram, mutSwap
+from deap_cmgp.lgp.variation import cxSegment, mutDelete, mutExtend, mutField, mutInsert, mutProgram, mutSwap
 
 __all__ = [
     "DEFAULT_OPERATORS",
@@ -35,6 +35,7 @@ __all__ = [
     "inputs_used",
     "listing",
     "mutDelete",
+    "mutExtend",
     "mutField",
     "mutInsert",
     "mutProgram",

@@ -3,6 +3,8 @@
 import copy
 from typing import Any, Self
 
+from deap import base
+
 from deap_cmgp.lgp.instructions import Instruction
 
 
@@ -16,7 +18,10 @@ class Program(list[Instruction]):
         # Instructions are immutable, so only the attributes need a deep copy.
         clone = type(self).__new__(type(self))
         clone.extend(self)
-        vars(clone).update((name, copy.deepcopy(value, memo)) for name, value in vars(self).items())
+        for name, value in vars(self).items():
+            # Calling a fitness's own method directly takes half the time of `copy.deepcopy`.
+            is_fitness = isinstance(value, base.Fitness)
+            setattr(clone, name, value.__deepcopy__(memo) if is_fitness else copy.deepcopy(value, memo))
         return clone
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from deap_cmgp.lgp.generation import draw_operand, draw_target, genInstruction, readable
 from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
-from deap_cmgp.lgp.operators import LIMIT
+from deap_cmgp.lgp.operators import ADD, LIMIT, SUB
 
 MIN_LENGTH = 2  # DEAP's cxTwoPoint raises on anything shorter.
 MAX_LENGTH = 32
@@ -73,10 +73,25 @@ def mutField(individual: P, *, iset: InstructionSet, rng: Any = random) -> tuple
     return (individual,)
 
 
-def mutProgram(
+def mutExtend(
     individual: P, *, iset: InstructionSet, max_length: int = MAX_LENGTH, rng: Any = random
 ) -> tuple[P]:
-    """Apply one of the four mutations: insert (40%), field (35%), delete (20%) or swap (5%)."""
+    """Add an input to the output, or subtract one: a step towards a linear score."""
+    opcodes = [opcode for opcode in (ADD, SUB) if opcode in iset.opcodes] or iset.opcodes
+    if len(individual) < max_length:
+        individual.append(Instruction.of(rng.choice(opcodes), 0, Mode.INPUT, rng.choice(iset.inputs)))
+    return (individual,)
+
+
+def mutProgram(
+    individual: P, *, iset: InstructionSet, extend: float = 0.0, max_length: int = MAX_LENGTH, rng: Any = random
+) -> tuple[P]:
+    """Apply one of the four mutations: insert (40%), field (35%), delete (20%) or swap (5%).
+
+    With probability `extend`, apply `mutExtend` instead.
+    """
+    if extend and rng.random() < extend:
+        return mutExtend(individual, iset=iset, max_length=max_length, rng=rng)
     kind = rng.random()
     if kind < 0.4:
         return mutInsert(individual, iset=iset, max_length=max_length, rng=rng)

@@ -10,7 +10,12 @@ from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
 from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.ttest import t_test
 
-__all__ = [
+from deap_cmgp.stream.adaptation import mergeByAgreement, retrainOnMistakes
+from deap_cmgp.stream.novelty import NOVEL, noveltyByDistance
+from deap_cmgp.stream.queries import queryActive
+from deap_cmgp.stream.surges import detectSurge, surge_chance
+
+__all__ = ["mergeByAgreement","retrainOnMistakes","NOVEL","noveltyByDistance","queryActive","detectSurge","surge_chance",
     "NO_ROW",
     "UNLABELLED",
     "Alarm",

@@ -115,8 +115,7 @@ def volunteer(state: StreamState, toolbox: base.Toolbox, X: np.ndarray, y: np.nd
 
 def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     """Merge examples into the training set and retrain. Say whether the learner was retrained."""
-    if state.encoder is not None:
-        state.encoder.update(new.X)
+    state.extend_encoder(new.X)
     toolbox.merge(state, new)
     retrained = toolbox.retrain(state, new) is not False
     if retrained:

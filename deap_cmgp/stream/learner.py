@@ -35,7 +35,7 @@ def archive_window(state: StreamState, *, fill: bool) -> tuple[np.ndarray, np.nd
         rows = np.flatnonzero(memory.y == label)
         lacking = np.clip(state.window // len(classes) - np.sum(y == label), 0, len(rows))
         extra += rows[np.linspace(0, len(rows) - 1, lacking, dtype=int)].tolist()
-    return np.concatenate([X, state.encode(memory.X[extra])]), np.concatenate([y, memory.y[extra]])
+    return np.concatenate([X, state.memory_inputs[extra]]), np.concatenate([y, memory.y[extra]])
 
 
 def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,8 +45,7 @@ def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np
 
 def retrainAlways(state: StreamState, new: Examples) -> None:
     """Retrain on the whole training set, whenever labels arrive."""
-    memory = state.memory
-    state.learner.retrain(state.encode(memory.X), memory.y, memory.weights)
+    state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.weights)
 
 
 def detectNothing(state: StreamState) -> None:

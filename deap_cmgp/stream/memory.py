@@ -47,6 +47,17 @@ class Examples:
     def __getitem__(self, chosen: Any) -> "Examples":
         return Examples(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
+    def thinned(self, size: int) -> "Examples":
+        """Return about `size` evenly spaced examples, of which rare classes get more than their due."""
+        if len(self) <= size:
+            return self
+        counts, kept = np.bincount(self.y), []
+        least = size // (4 * np.count_nonzero(counts))
+        for label, count in enumerate(counts.tolist()):
+            share = min(count, max(1, least, count * size // len(self)))
+            kept.append(np.flatnonzero(self.y == label)[np.linspace(0, count - 1, share, dtype=int)])
+        return self[np.sort(np.concatenate(kept))]
+
     def __add__(self, other: "Examples") -> "Examples":
         pairs = ([getattr(self, field.name), getattr(other, field.name)] for field in fields(self))
         return Examples(*map(np.concatenate, pairs))

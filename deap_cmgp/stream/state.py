@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deap_cmgp.stream.distances import REACH
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import Examples
 
@@ -40,7 +41,8 @@ class StreamState:
         window: The number of rows in a sliding window.
         spacing: The number of rows from one test for change to the next. The thesis has 1.
         encoder: An object whose `transform` makes the learner's inputs from rows, and whose
-            `update` learns from labelled rows; or None if the learner takes rows as they are.
+            `update` learns from labelled rows, as `data.Encoder` does. With None, the learner takes
+            rows as they are, and for the active method they should be standardised.
         max_waiting: The most rows that wait for a label. Past it, the oldest expire.
         history: The newest rows.
         waiting: The rows whose labels were asked for and have not come, oldest first.
@@ -76,6 +78,34 @@ class StreamState:
     def encode(self, X: np.ndarray) -> np.ndarray:
         """Return the learner's inputs for rows `X`."""
         return X if self.encoder is None else self.encoder.transform(X)
+
+    @staticmethod
+    def place(inputs: np.ndarray) -> np.ndarray:
+        """Return inputs as distances are measured between them."""
+        return np.clip(inputs, -REACH, REACH).astype(np.float32, copy=False)
+
+    @property
+    def memory_inputs(self) -> np.ndarray:
+        """The training set, encoded."""
+        return self._encoded_memory()[0]
+
+    @property
+    def memory_places(self) -> np.ndarray:
+        """The training set, as distances are measured."""
+        return self._encoded_memory()[1]
+
+    def _encoded_memory(self) -> tuple[np.ndarray, np.ndarray]:
+        source, encoded = vars(self).get("_cache", (None, None))
+        if source is not self.memory.X:
+            inputs = self.encode(self.memory.X)
+            encoded = inputs, np.asfortranarray(self.place(inputs))
+            self._cache = self.memory.X, encoded
+        return encoded
+
+    def extend_encoder(self, X: np.ndarray) -> None:
+        """Let the encoder learn from newly labelled rows."""
+        if self.encoder is not None and self.encoder.update(X):
+            vars(self).pop("_cache", None)
 
     def alarm(self, cause: str, features: tuple[str, ...] = ()) -> Alarm:
         """Return an alarm at the newest row."""
