@@ -8,16 +8,16 @@ from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.state import Evolution, Niche
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
-from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
-
 from deap_cmgp.cmgp.tuned import GainFitness, demandResidual, evalGain, updateSeats, wrapInterval
 from deap_cmgp.cmgp.voting_team import VotingTeam, teamByVote
+from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
 
-__all__ = ["GainFitness", "demandResidual", "evalGain", "updateSeats", "wrapInterval","VotingTeam", "teamByVote",
+__all__ = [
     "Archive",
     "Candidates",
     "Evolution",
     "Fitness",
+    "GainFitness",
     "Gaussians",
     "Learner",
     "Legend",
@@ -26,8 +26,11 @@ __all__ = ["GainFitness", "demandResidual", "evalGain", "updateSeats", "wrapInte
     "Points",
     "Team",
     "TrainingSet",
+    "VotingTeam",
+    "demandResidual",
     "demandUncovered",
     "eaCMGP",
+    "evalGain",
     "evalObjectives",
     "ipca",
     "iterCMGP",
@@ -38,8 +41,11 @@ __all__ = ["GainFitness", "demandResidual", "evalGain", "updateSeats", "wrapInte
     "selByRank",
     "selPCGA",
     "stopSettled",
+    "teamByVote",
     "teamOfAll",
     "updateArchive",
+    "updateSeats",
     "varBreed",
     "wrapDensest",
+    "wrapInterval",
 ]

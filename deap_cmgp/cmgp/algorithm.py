@@ -141,11 +141,17 @@ def varBreed(
 
 
 def evaluate(
-    programs: list[Any], labels: np.ndarray, points: Points, demand: np.ndarray, toolbox: base.Toolbox
+    programs: list[Any],
+    labels: np.ndarray,
+    points: Points,
+    demand: np.ndarray,
+    toolbox: base.Toolbox,
 ) -> Candidates:
     """Wrap each program and set its fitness, a batch at a time through `toolbox.map`."""
     size = max(1, BATCH_CELLS // len(points))
-    batches = [(programs[i : i + size], labels[i : i + size]) for i in range(0, len(programs), size)]
+    batches = [
+        (programs[i : i + size], labels[i : i + size]) for i in range(0, len(programs), size)
+    ]
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
     wrappers, memberships, scores = zip(*toolbox.map(task, batches), strict=True)
     for program, values in zip(programs, np.concatenate(scores).tolist(), strict=True):

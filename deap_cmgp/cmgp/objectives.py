@@ -1,7 +1,6 @@
 """What a learner is scored on, and the DEAP types that hold the score."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from deap import base
@@ -20,12 +19,16 @@ class Fitness(base.Fitness):
 class Learner(lgp.Program):
     """A program with a fitness, for those who have no need of `creator`."""
 
-    def __init__(self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness) -> None:
+    def __init__(
+        self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness
+    ) -> None:
         super().__init__(code)
         self.fitness = fitness()
 
 
-def demandUncovered(archives: Sequence[Archive], archived: Candidates, points: Points) -> np.ndarray:
+def demandUncovered(
+    archives: Sequence[Archive], archived: Candidates, points: Points
+) -> np.ndarray:
     """Return, by class and point, 1 for an in-class point that no archived learner covers."""
     demand = (points.y == np.arange(len(archives))[:, None]).astype(float)
     for label, covered in zip(archived.wrappers.labels, archived.membership >= 0.5, strict=True):

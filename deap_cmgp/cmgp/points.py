@@ -72,7 +72,9 @@ def per_class(size: int, n_classes: int) -> int:
     return min(size, max(2, size * 20 // n_classes))
 
 
-def sampleBalanced(training: TrainingSet, *, size: int = 50, least_total: int = 0, rng: Any = random) -> Points:
+def sampleBalanced(
+    training: TrainingSet, *, size: int = 50, least_total: int = 0, rng: Any = random
+) -> Points:
     """Draw the point population: `size` points of each class (thesis 3.2, step 1).
 
     With few classes, `size` grows to make `least_total`. It is never more than the largest class.

@@ -5,7 +5,6 @@ vote of all the other seats still gets wrong. Every few generations the next sea
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from deap import base
@@ -36,7 +35,14 @@ def demandResidual(
     seated = archived[np.flatnonzero(is_closed)]
     weights, biases = np.ones(len(seated.programs)), np.zeros(len(archives))
     probabilities = fit_vote(
-        seated.membership, seated.wrappers.labels, points.y, np.ones(len(points)), weights, biases, penalty, 3
+        seated.membership,
+        seated.wrappers.labels,
+        points.y,
+        np.ones(len(points)),
+        weights,
+        biases,
+        penalty,
+        3,
     )
     return (points.y == np.arange(len(archives))[:, None]) - probabilities
 
@@ -50,7 +56,9 @@ def wrapInterval(
     """
     lows, highs = _best_intervals(_sorted_with_positions(gp_out), labels, demand)
     centres = (lows + highs) / 2
-    return Gaussians(labels, centres, np.maximum((highs - centres) / HALF_WIDTH, least_width(centres)))
+    return Gaussians(
+        labels, centres, np.maximum((highs - centres) / HALF_WIDTH, least_width(centres))
+    )
 
 
 def _sorted_with_positions(gp_out: np.ndarray) -> np.ndarray:
@@ -117,11 +125,11 @@ def _edges(values: np.ndarray, wanted: np.ndarray, first: int, last: int) -> tup
     return low, high
 
 
-def evalGain(
-    candidates: Candidates, points: Points, demand: np.ndarray
-) -> np.ndarray:
+def evalGain(candidates: Candidates, points: Points, demand: np.ndarray) -> np.ndarray:
     """Return how much each program would lower the vote's log loss, and its size."""
-    gains = vote_gain(candidates.membership, candidates.wrappers.labels, demand, np.ones(len(points)))
+    gains = vote_gain(
+        candidates.membership, candidates.wrappers.labels, demand, np.ones(len(points))
+    )
     return np.column_stack([gains, [len(program) for program in candidates.programs]])
 
 
@@ -132,8 +140,8 @@ def updateSeats(
     own_points: np.ndarray,
     demand: np.ndarray,
     *,
-    seats: int = 8,
-    term: int = 4,
+    seats: int = 12,
+    term: int = 3,
     parsimony: float = 0.01,
 ) -> None:
     """Give the open seat to the candidate of most gain, and open the next every `term` updates.
@@ -142,7 +150,9 @@ def updateSeats(
     share `parsimony` of its gain. The point archive holds the distinctions among those seated.
     """
     sizes = np.array([len(program) for program in candidates.programs])
-    merit = vote_gain(candidates.membership, candidates.wrappers.labels, demand, np.ones(len(points)))
+    merit = vote_gain(
+        candidates.membership, candidates.wrappers.labels, demand, np.ones(len(points))
+    )
     merit *= (1 - parsimony) ** sizes
     chosen = list(range(len(archive.programs)))
     merit[[i for i in chosen if i != archive.open_seat]] = -1

@@ -59,9 +59,9 @@ def teamByVote(
     training: TrainingSet,
     execute: Execute,
     *,
-    max_per_class: int = 8,
+    max_per_class: int = 5,
     min_gain: float = 0.3,
-    penalty: float = 0.3,
+    penalty: float = 0.2,
     class_weights: Sequence[float] | None = None,
     rng: Any = random,
 ) -> VotingTeam:
@@ -74,7 +74,7 @@ def teamByVote(
         max_per_class: The most programs for one class.
         min_gain: A class's second and later programs must lower the summed log loss by this much.
         penalty: The strength of the penalty on squared weights.
-        class_weights: How much each class counts as a whole. By default, they count equally.
+        class_weights: The weight of each class's rows. By default, every class counts equally.
         rng: Samples a large training set.
     """
     points, row_weights = _weighted_rows(training, class_weights, rng)
@@ -110,12 +110,17 @@ def _weighted_rows(
     if len(training) > MAX_ROWS:
         most = max(1, MAX_ROWS // len(training.members))
         drawn = [
-            (rows, weights[rows]) if len(rows) <= most else (training.draw(c, most, rng), np.ones(most))
+            (rows, weights[rows])
+            if len(rows) <= most
+            else (training.draw(c, most, rng), np.ones(most))
             for c, rows in training.members.items()
         ]
         rows, weights = map(np.concatenate, zip(*drawn, strict=True))
         points = training[rows]
-    totals = np.bincount(points.y, weights)
-    shares = (totals > 0) * (1.0 if class_weights is None else np.asarray(class_weights)[: len(totals)])
-    factors = shares / shares.sum() * weights.sum() / np.where(totals > 0, totals, 1)
+    totals = np.bincount(points.y, weights, training.n_classes)
+    shares = (totals > 0) * 1.0
+    if class_weights is not None:
+        shares = np.bincount(training.y, training.weights) * class_weights[: training.n_classes]
+    effective_rows = weights.sum() ** 2 / np.sum(weights**2)
+    factors = shares / shares.sum() * effective_rows / np.where(totals > 0, totals, 1)
     return points, weights * np.minimum(factors, MAX_ROW_WEIGHT)[points.y]

@@ -56,7 +56,12 @@ def least_width(centres: np.ndarray) -> np.ndarray:
 
 
 def wrapDensest(
-    gp_out: np.ndarray, points: Points, labels: np.ndarray, demand: np.ndarray, *, radius: float = 0.2
+    gp_out: np.ndarray,
+    points: Points,
+    labels: np.ndarray,
+    demand: np.ndarray,
+    *,
+    radius: float = 0.2,
 ) -> Gaussians:
     """Fit each program's Gaussian to its densest cluster of outputs (thesis 3.1, steps 2 to 5).
 

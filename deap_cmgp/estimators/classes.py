@@ -47,6 +47,19 @@ class Classes:
         padded = np.pad(votes, ((0, 0), (0, len(self) - votes.shape[1])))
         return padded[:, np.argsort(self.decode(np.arange(len(self))))]
 
+    def weights(self, class_weight: Any) -> list[float]:
+        """Return the weight of each class's rows, from a dict by label; 1 where it is silent."""
+        given = {} if class_weight is None else class_weight
+        if not isinstance(given, dict) or not all(0 < w < np.inf for w in given.values()):
+            raise ValueError(
+                f"class_weight must be 'balanced', None or a dict of positive weights, got {given!r}"
+            )
+        if (unknown := set(given) - set(self.labels)) and set(self.labels) - set(given):
+            raise ValueError(
+                f"class_weight names {unknown.pop()!r}, which is not one of the labels"
+            )
+        return [float(given.get(label, 1)) for label in self.labels]
+
     def _add(self, labels: list[Any]) -> None:
         known = set(self.labels)
         new = [label for label in labels if label not in known]

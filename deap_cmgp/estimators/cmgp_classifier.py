@@ -25,12 +25,17 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         generations: The most generations, T in the thesis.
         population_size: Learners for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
+        team_size: The most programs for each class, or None for the preset's: 5 when tuned.
+        class_weight: `"balanced"` makes every class count equally in the vote, and None every row.
+            A dict gives the weight of each class's rows, as in scikit-learn.
         operators: What programs are made of, as for `lgp.InstructionSet`. None is the preset's.
         random_state: The seed. No global generator is read or changed.
 
     Attributes:
         team_: The programs that predict. Print it to read them.
         classes_: The labels, sorted.
+        feature_importances_: Each column's share of the team: a program's weight is divided among
+            the inputs that it reads. They sum to 1, unless no program reads any.
     """
 
     def __init__(
@@ -40,6 +45,8 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         generations: int = 100,
         population_size: int = 50,
         sample_size: int | None = None,
+        team_size: int | None = None,
+        class_weight: Any = "balanced",
         operators: Sequence[str | lgp.Operator] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -47,6 +54,8 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         self.generations = generations
         self.population_size = population_size
         self.sample_size = sample_size
+        self.team_size = team_size
+        self.class_weight = class_weight
         self.operators = operators
         self.random_state = random_state
 
@@ -71,6 +80,20 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         coding = self.learner_.coding
         return coding.classes.in_order(self.learner_.vote(coding.inputs(X))[0])
+
+    def memberships(self, X: Any) -> np.ndarray:
+        """Return how well each program of `team_` recognises each row: (rows, programs), 0 to 1.
+
+        The vote always names a class. A row whose memberships are all near 0 is one that no
+        program recognises, however confident the vote looks.
+        """
+        check_is_fitted(self)
+        return self.learner_.team.memberships(self.learner_.coding.inputs(X)).T
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.learner_.column_importances()
 
     @property
     def classes_(self) -> np.ndarray:

@@ -54,6 +54,15 @@ class CMGPLearner:
             self.team, legend=cmgp.Legend(self.iset, self.coding.classes.labels, scalings)
         )
 
+    def column_importances(self) -> np.ndarray:
+        """Return each of the user's columns' share of the team's weight."""
+        encoder = self.coding.encoder
+        totals = np.zeros(len(encoder.columns.names))
+        for program, weight in zip(self.team.programs, self.team.influence(), strict=True):
+            used = lgp.inputs_used(program, self.iset)
+            np.add.at(totals, [encoder.inputs[i].column for i in used], weight / max(1, len(used)))
+        return totals / (totals.sum() or 1)
+
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Evolve for a further T/4 generations (thesis 4.3)."""
         toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
@@ -94,6 +103,14 @@ def _toolbox(
     if settings["sample_size"] is not None:
         size = checks.whole_number("sample_size", settings["sample_size"], 1)
         toolbox.register("sample", toolbox.sample, size=size, least_total=0)
+    vote = {}
+    if settings["team_size"] is not None:
+        vote["max_per_class"] = checks.whole_number("team_size", settings["team_size"], 1)
+    if settings["class_weight"] != "balanced":
+        vote["class_weights"] = coding.classes.weights(settings["class_weight"])
+    if vote and toolbox.team.func is cmgp.teamOfAll:
+        raise ValueError("team_size and class_weight need a vote, which the thesis's preset lacks")
+    toolbox.register("team", toolbox.team, **vote)
     return toolbox
 
 

@@ -21,7 +21,9 @@ class RefitLearner:
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Fit again. An estimator that takes no weights is not shown the rows that are in doubt."""
         model = clone(self.estimator)
-        seeds = [k for k, v in model.get_params().items() if k.endswith("random_state") and v is None]
+        seeds = [
+            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
+        ]
         model.set_params(**{name: self.rng.getrandbits(32) for name in seeds})
         takes_weights = has_fit_parameter(model, "sample_weight")
         if not takes_weights:

@@ -59,7 +59,8 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         budget: `"active"` asks for at most `budget * (rows seen + 1000)` labels.
         rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
             many rows.
-        spacing: Rows from one test for change to the next. The thesis has 1.
+        spacing: Rows from one test for change, and request for labels, to the next. None is 25
+            for `"active"` and 50 for the others; the thesis has 1.
         random_state: The seed. No global generator is read or changed.
     """
 
@@ -70,7 +71,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         budget: float = 0.05,
         *,
         rows_per_false_alarm: int = 100_000,
-        spacing: int = 50,
+        spacing: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -82,12 +83,14 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
-        spacing = checks.whole_number("spacing", self.spacing, 1)
         rng = checks.private_generator(self.random_state)
         toolbox, coding = self._method(rng), Coding.of(X)
         estimator = self._estimator(toolbox)
+        spacing = 25 if _is_active(toolbox) else 50
+        if self.spacing is not None:
+            spacing = checks.whole_number("spacing", self.spacing, 1)
         rows, labels = coding.learn(X, y)
-        if not hasattr(toolbox, "novelty"):
+        if not _is_active(toolbox):
             coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
         inputs, n_classes = coding.encoder.transform(rows), len(coding.classes)
         learner: stream.Learner
@@ -204,7 +207,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def _estimator(self, toolbox: base.Toolbox) -> Any:
         if self.estimator is None:
-            return CMGPClassifier("tuned" if hasattr(toolbox, "novelty") else "thesis")
+            return CMGPClassifier(team_size=10) if _is_active(toolbox) else CMGPClassifier("thesis")
         if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
             raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
         detect = toolbox.detect
@@ -222,3 +225,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
             waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))
             columns.forget_all_but(state.history.last(state.seen).X, waiting, state.memory.X)
+
+
+def _is_active(toolbox: base.Toolbox) -> bool:
+    return hasattr(toolbox, "novelty")

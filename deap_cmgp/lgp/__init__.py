@@ -13,7 +13,15 @@ from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operato
 from deap_cmgp.lgp.plain import execute_plain, trace
 from deap_cmgp.lgp.program import Program
 from deap_cmgp.lgp.text import formula, listing, parse
-from deap_cmgp.lgp.variation import cxSegment, mutDelete, mutExtend, mutField, mutInsert, mutProgram, mutSwap
+from deap_cmgp.lgp.variation import (
+    cxSegment,
+    mutDelete,
+    mutExtend,
+    mutField,
+    mutInsert,
+    mutProgram,
+    mutSwap,
+)
 
 __all__ = [
     "DEFAULT_OPERATORS",

@@ -21,7 +21,9 @@ class Program(list[Instruction]):
         for name, value in vars(self).items():
             # Calling a fitness's own method directly takes half the time of `copy.deepcopy`.
             is_fitness = isinstance(value, base.Fitness)
-            setattr(clone, name, value.__deepcopy__(memo) if is_fitness else copy.deepcopy(value, memo))
+            setattr(
+                clone, name, value.__deepcopy__(memo) if is_fitness else copy.deepcopy(value, memo)
+            )
         return clone
 
     def __str__(self) -> str:

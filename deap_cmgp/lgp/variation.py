@@ -79,12 +79,19 @@ def mutExtend(
     """Add an input to the output, or subtract one: a step towards a linear score."""
     opcodes = [opcode for opcode in (ADD, SUB) if opcode in iset.opcodes] or iset.opcodes
     if len(individual) < max_length:
-        individual.append(Instruction.of(rng.choice(opcodes), 0, Mode.INPUT, rng.choice(iset.inputs)))
+        individual.append(
+            Instruction.of(rng.choice(opcodes), 0, Mode.INPUT, rng.choice(iset.inputs))
+        )
     return (individual,)
 
 
 def mutProgram(
-    individual: P, *, iset: InstructionSet, extend: float = 0.0, max_length: int = MAX_LENGTH, rng: Any = random
+    individual: P,
+    *,
+    iset: InstructionSet,
+    extend: float = 0.0,
+    max_length: int = MAX_LENGTH,
+    rng: Any = random,
 ) -> tuple[P]:
     """Apply one of the four mutations: insert (40%), field (35%), delete (20%) or swap (5%).
 

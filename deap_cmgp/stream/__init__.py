@@ -1,5 +1,6 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
+from deap_cmgp.stream.adaptation import mergeByAgreement, retrainOnMistakes
 from deap_cmgp.stream.algorithm import Step, eaStream, iterStream
 from deap_cmgp.stream.behaviour import detectBehaviour
 from deap_cmgp.stream.entropy import detectEntropy, window_entropy
@@ -7,15 +8,14 @@ from deap_cmgp.stream.history import UNLABELLED, History, Window
 from deap_cmgp.stream.labels import Lesson, queryAll, queryWindow, teach, volunteer
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
 from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
-from deap_cmgp.stream.state import Alarm, StreamState
-from deap_cmgp.stream.ttest import t_test
-
-from deap_cmgp.stream.adaptation import mergeByAgreement, retrainOnMistakes
 from deap_cmgp.stream.novelty import NOVEL, noveltyByDistance
 from deap_cmgp.stream.queries import queryActive
+from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.surges import detectSurge, surge_chance
+from deap_cmgp.stream.ttest import t_test
 
-__all__ = ["mergeByAgreement","retrainOnMistakes","NOVEL","noveltyByDistance","queryActive","detectSurge","surge_chance",
+__all__ = [
+    "NOVEL",
     "NO_ROW",
     "UNLABELLED",
     "Alarm",
@@ -30,12 +30,18 @@ __all__ = ["mergeByAgreement","retrainOnMistakes","NOVEL","noveltyByDistance","q
     "detectBehaviour",
     "detectEntropy",
     "detectNothing",
+    "detectSurge",
     "eaStream",
     "iterStream",
     "mergeByAge",
+    "mergeByAgreement",
+    "noveltyByDistance",
+    "queryActive",
     "queryAll",
     "queryWindow",
     "retrainAlways",
+    "retrainOnMistakes",
+    "surge_chance",
     "t_test",
     "teach",
     "volunteer",

@@ -5,11 +5,15 @@ import numpy as np
 from deap_cmgp.stream.distances import squared_distances
 from deap_cmgp.stream.learner import retrainAlways
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.novelty import yardstick
 from deap_cmgp.stream.state import StreamState
 
-FORGOTTEN = 0.03  # A row whose weight falls below this leaves.
-LABELS_PER_RETRAINING = 30
+FORGOTTEN = 0.05  # A row whose trust falls below this leaves.
+FAINTEST = 0.05  # Fading alone takes a row's weight no lower.
+N_CONFIRMED = 10  # The most neighbours that one new label confirms.
+SURE, MENDED, SURPRISED = 0.8, 0.6, 0.15  # Shares of the vote that went to the true class.
 SAVED_RETRAININGS = 4
+MAX_SUSPICION = 3.0
 
 
 def mergeByAgreement(
@@ -18,36 +22,51 @@ def mergeByAgreement(
     *,
     capacity: int = 2000,
     neighbours: int = 30,
-    doubt: float = 0.5,
-    fade: float = 0.03,
-    floor: float = 0.05,
-    restore: int = 10,
-    stop: float = 1.0,
+    fade: float = 0.04,
 ) -> None:
-    """Add new examples, and halve the weight of the nearby ones that they contradict.
+    """Add new examples, and let them confirm or contradict the remembered rows around them.
 
-    Doubt spreads outwards from a new example until it meets one that agrees, whose weight is
-    restored. Nothing is forgotten for its age alone, so what was learned is there when it recurs.
+    Nothing leaves for its age alone, so what was learned is still there when it recurs.
+
+    Args:
+        state: Its memory is updated. A confident mistake among familiar rows suggests that labels
+            have changed, and raises the suspicion that `queryActive` audits by.
+        new: The examples.
+        capacity: Past this, redundant rows of the largest class leave. A larger first sample
+            keeps its size.
+        neighbours: The most rows that one new label can contradict.
+        fade: Each mistake takes this share off every row's weight, so the newest rows count most
+            while the model is wrong.
     """
-    memory = state.memory
-    predicted = state.learner.vote(state.encode(new.X))[0].argmax(axis=1)
-    distances = squared_distances(state.place(state.encode(new.X)), state.memory_places)
-    for label, guess, row in zip(new.y.tolist(), predicted.tolist(), distances, strict=True):
-        k = min(neighbours, len(row)) - 1
-        near = np.flatnonzero(row <= np.partition(row, k)[k])
-        near = near[np.argsort(row[near], kind="stable")]
-        agrees = memory.y[near] == label
-        reach = np.cumsum(agrees * memory.weights[near]) < stop
-        memory.weights[near[reach & ~agrees]] *= doubt
-        first = near[agrees][:restore]
-        memory.weights[first] = np.minimum(1, 2 * memory.weights[first])
-        if guess != label and fade:
-            memory.weights = np.where(memory.weights > floor, np.maximum(memory.weights * (1 - fade), floor), memory.weights)
-    memory.ages += 1
+    memory, support = state.memory, _support(state, new)
+    if len(memory):
+        squares = squared_distances(state.place(state.encode(new.X)), state.memory_places)
+        for label, vote, row in zip(new.y.tolist(), support.tolist(), squares, strict=True):
+            _weigh_neighbours(memory, label, row, min(neighbours, 1 + len(memory) // 10))
+            if vote < 0.5:
+                memory.weights = np.maximum(memory.weights * (1 - fade), FAINTEST * memory.trust)
+        surprises = (support < SURPRISED) & (
+            squares.min(axis=1) <= yardstick(state, "unusual") ** 2
+        )
+        suspicion = state.notes.get("suspicion", 0.0) + int(surprises.sum())
+        state.notes["suspicion"] = min(suspicion, MAX_SUSPICION)
     size = max(capacity, len(memory))
-    state.memory = memory[memory.weights >= FORGOTTEN] + new
+    state.remember(memory.trust >= FORGOTTEN, new)
     while (excess := len(state.memory) - size) > 0:
-        state.memory = state.memory[~_redundant(state, min(excess, 100))]
+        state.remember(~_redundant(state, min(excess, 100)))
+
+
+def _weigh_neighbours(memory: Examples, label: int, squares: np.ndarray, k: int) -> None:
+    """Halve the trust in near rows of other classes, outwards until two rows agree."""
+    near = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
+    near = near[np.argsort(squares[near], kind="stable")]
+    agrees = memory.y[near] == label
+    contradicted = near[~agrees & (np.cumsum(agrees * memory.trust[near]) < 2)]
+    confirmed = near[agrees][:N_CONFIRMED]
+    doubts = memory.trust[contradicted] / 2  # A row that was in doubt already loses more.
+    for values in (memory.trust, memory.weights):
+        values[contradicted] *= doubts
+        values[confirmed] = np.minimum(1, 2 * values[confirmed])
 
 
 def _redundant(state: StreamState, n: int) -> np.ndarray:
@@ -55,36 +74,33 @@ def _redundant(state: StreamState, n: int) -> np.ndarray:
     memory, places = state.memory, state.memory_places
     members = np.flatnonzero(memory.y == np.bincount(memory.y).argmax())
     oldest = members[: 20 * n]
-    distances = squared_distances(places[oldest], places[members])
-    distances[oldest[:, None] >= members] = np.inf
-    marked = np.zeros(len(memory), bool)
-    marked[oldest[np.argsort(distances.min(axis=1) * memory.weights[oldest], kind="stable")[:n]]] = True
-    return marked
+    squares = squared_distances(places[oldest], places[members])
+    squares[oldest[:, None] >= members] = np.inf
+    worth = squares.min(axis=1) * memory.weights[oldest]
+    return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
 
 
-def retrainOnMistakes(state: StreamState, new: Examples, *, per: int = LABELS_PER_RETRAINING) -> bool:
-    """After a mistake, refit the vote; if that does not mend it, retrain.
+def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 30) -> bool:
+    """After a mistake, refit the vote with `learner.adjust`; if that does not mend it, retrain.
 
-    Retraining is rationed to one for every dozen labels, since on a noisy stream some mistakes
-    cannot be mended. A learner with no `adjust` is retrained on every mistake.
+    Retraining is rationed to once in `labels_each` labels, since on a noisy stream some mistakes
+    cannot be mended. A new class is exempt, and so is a learner with no `adjust`.
     """
     notes = state.notes.setdefault("retraining", {"credit": SAVED_RETRAININGS})
-    notes["credit"] = min(notes["credit"] + len(new) / per, SAVED_RETRAININGS)
-    learner, inputs = state.learner, state.encode(new.X)
-
-    def support() -> np.ndarray:
-        """Return the vote for each new example's true class."""
-        votes = learner.vote(inputs)[0]
-        return np.sum(votes * (np.arange(votes.shape[1]) == new.y[:, None]), axis=1)
-
-    before = support()
-    if (before > 0.8).all():
+    notes["credit"] = min(notes["credit"] + len(new) / labels_each, SAVED_RETRAININGS)
+    support = _support(state, new)
+    if support.min() > SURE:
         return False
-    state.notes["suspicion"] = min(state.notes.get("suspicion", 0.0) + np.sum(before < 0.15).item(), 6.0)
-    if hasattr(learner, "adjust") and (before > 0).all():
-        learner.adjust(state.memory_inputs, state.memory.y, state.memory.weights)
-        if (support() > 0.6).all() or notes["credit"] < 1:
+    if hasattr(state.learner, "adjust") and support.min() > 0:
+        state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.weights)
+        if notes["credit"] < 1 or _support(state, new).min() > MENDED:
             return False
         notes["credit"] -= 1
     retrainAlways(state, new)
     return True
+
+
+def _support(state: StreamState, examples: Examples) -> np.ndarray:
+    """Return the share of the learner's vote that goes to each example's true class."""
+    votes, _ = state.learner.vote(state.encode(examples.X))
+    return np.sum(votes * (np.arange(votes.shape[1]) == examples.y[:, None]), axis=1)

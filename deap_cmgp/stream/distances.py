@@ -13,7 +13,9 @@ def squared_distances(rows: np.ndarray, references: np.ndarray) -> np.ndarray:
     `references` is read fastest when it is stored by column, as `np.asfortranarray` does.
     """
     by_column = np.asfortranarray(references, np.float32).T
-    return _squared_distances(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(by_column))
+    return _squared_distances(
+        np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(by_column)
+    )
 
 
 def nearest(rows: np.ndarray, references: np.ndarray) -> np.ndarray:

@@ -22,13 +22,15 @@ class Examples:
         y: Their classes, numbered from 0.
         rows: Their numbers in the stream, or `NO_ROW` for those from elsewhere.
         ages: 1 on arrival, and one more after each merge.
-        weights: How far each is still trusted, from 0 to 1.
+        trust: How far each label is still believed, from 0 to 1.
+        weights: How much each counts in training: its trust, or less if it has faded.
     """
 
     X: np.ndarray
     y: np.ndarray
     rows: np.ndarray
     ages: np.ndarray
+    trust: np.ndarray
     weights: np.ndarray
 
     @classmethod
@@ -39,7 +41,7 @@ class Examples:
             raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
         n = len(labels)
         numbers = np.full(n, NO_ROW) if rows is None else np.array(rows, np.int64)
-        return cls(matrix, labels, numbers, np.ones(n, np.int64), np.ones(n))
+        return cls(matrix, labels, numbers, np.ones(n, np.int64), np.ones(n), np.ones(n))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -55,7 +57,9 @@ class Examples:
         least = size // (4 * np.count_nonzero(counts))
         for label, count in enumerate(counts.tolist()):
             share = min(count, max(1, least, count * size // len(self)))
-            kept.append(np.flatnonzero(self.y == label)[np.linspace(0, count - 1, share, dtype=int)])
+            kept.append(
+                np.flatnonzero(self.y == label)[np.linspace(0, count - 1, share, dtype=int)]
+            )
         return self[np.sort(np.concatenate(kept))]
 
     def __add__(self, other: "Examples") -> "Examples":

@@ -1,6 +1,8 @@
 """Which labels the active method asks for, and the budget that it pays from."""
 
 import random
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,10 @@ from deap_cmgp.stream.state import Alarm, StreamState
 
 SAVINGS = 1000  # The bank starts with this many rows' budget, and never holds more.
 RESERVE = 0.3  # The share of a full bank that only novel rows may spend.
-CROWD = 3.0
-MAX_WAITING_COMPARED = 200
+MOST_NOVEL = 5  # At a time.
+CROWD, STRAY = 3.0, 1.15  # In yardsticks: the relief that a crowd gives, and a stray's distance.
+RECENT = 200  # How many of the newest waiting or labelled rows are compared with.
+SUSPICION_HALF_LIFE = 400  # Rows.
 
 
 def queryActive(
@@ -21,67 +25,90 @@ def queryActive(
     alarm: Alarm | None,
     *,
     budget: float = 0.05,
-    novel: int = 5,
-    doubt: float = 0.6,
+    kinds: Collection[str] = ("novel", "doubtful", "audit"),
+    margin: float = 0.5,
     audit: float = 0.007,
-    boost: float = 0.5,
-    far: float = 1.15,
-    doubts: int = 2,
     rng: Any = random,
 ) -> list[int]:
     """Ask for the labels of novel rows, of doubtful rows and of a few at random.
 
-    Requests never exceed `budget * (rows seen + 1000)`.
+    Requests never exceed `budget * (rows seen + 1000)` in all, nor `budget * 1000` at once
+    (or one, if that is less).
 
     Args:
         state: Its history's novelty comes from `noveltyByDistance`.
         alarm: Not needed: novel rows are asked for with or without one.
-        budget: Labels that each row earns.
-        novel: The most novel rows to ask for at a time.
-        doubt: A row is doubtful when its vote's margin is below this.
-        audit: The share of rows to ask for at random. Mistakes raise it for a while.
+        budget: The labels that each row earns.
+        kinds: Which of the three kinds of query to make.
+        margin: A row is doubtful when its class leads the vote by less than this, or when its
+            nearest labelled row is recent and of another class.
+        audit: The share of rows to ask for at random. A confident mistake raises it for a while.
         rng: Draws the audit.
     """
-    notes = state.notes.setdefault("bank", {"labels": budget * SAVINGS})
-    bank = min(notes["labels"] + budget * state.spacing, budget * SAVINGS)
+    full = budget * SAVINGS
+    bank = min(state.notes.get("bank", full) + budget * state.spacing, max(full, 1))
     rows = state.history.last(state.spacing)
     rows = rows[rows.labels == UNLABELLED]
+    places = state.place(state.encode(rows.X))
 
-    chosen = _most_novel(state, rows, min(novel, int(bank)), far)
-    suspicion = state.notes.get("suspicion", 0.0)
-    state.notes["suspicion"] = suspicion * 0.5 ** (state.spacing / 200)
-    rate = audit + boost * budget * suspicion if audit else 0
-    audited = [row for row in rows.rows.tolist() if rng.random() < rate]
-    order = np.argsort(rows.margin, kind="stable")
-    doubtful = rows.rows[order[rows.margin[order] < doubt]].tolist()[: max(doubts, round(budget * state.spacing))]
-    rng.shuffle(audited)
-    others = dict.fromkeys([*audited[:1], *doubtful[:doubts], *audited[1:], *doubtful[doubts:]])
-    spare = max(0, int(bank - len(chosen) - RESERVE * budget * SAVINGS))
-    chosen += [row for row in others if row not in chosen][:spare]
+    novel = _novel(state, rows, places, min(MOST_NOVEL, int(bank))) if "novel" in kinds else []
+    doubtful = _doubtful(state, rows, places, margin) if "doubtful" in kinds else []
+    doubtful = doubtful[: max(2, round(budget * state.spacing))]
+    audited = _audited(state, rows, audit, budget, rng) if "audit" in kinds else []
 
-    notes["labels"] = bank - len(chosen)
+    # When the bank is low, each kind still gets its first choice.
+    others = dict.fromkeys([*audited[:1], *doubtful[:1], *audited[1:], *doubtful[1:]])
+    spare = max(0, int(bank - len(novel) - RESERVE * full * (full > 2)))
+    chosen = novel + [row for row in others if row not in novel][:spare]
+    state.notes["bank"] = bank - len(chosen)
     return chosen
 
 
-def _most_novel(state: StreamState, rows: Window, most: int, far: float) -> list[int]:
-    """Return the rows that best stand for the novel ones, leaving out those like a waiting row."""
-    rows = rows[distances_of(state, rows.novelty) > yardstick(state, "unusual")]
-    if not len(rows) or not most:
+def _novel(state: StreamState, rows: Window, places: np.ndarray, most: int) -> list[int]:
+    """Return the rows that best stand for the unfamiliar ones, unless a waiting row already does."""
+    distances, unit = distances_of(state, rows.novelty), yardstick(state)
+    unusual = distances > yardstick(state, "unusual")
+    numbers, places, distances = rows.rows[unusual], places[unusual], distances[unusual]
+    if not len(numbers):
         return []
-    places, unit = state.place(state.encode(rows.X)), yardstick(state)
-    distances = distances_of(state, rows.novelty)
-    if waiting := [r.x for r in list(state.waiting.values())[-MAX_WAITING_COMPARED:]]:
-        distances = np.minimum(distances, nearest(places, state.place(state.encode(np.array(waiting)))))
+    if waiting := [request.x for request in islice(reversed(state.waiting.values()), RECENT)]:
+        distances = np.minimum(
+            distances, nearest(places, state.place(state.encode(np.array(waiting))))
+        )
     between = np.sqrt(squared_distances(places, places))
-    chosen = []
-    for _ in range(most):
-        # How much nearer to a label the novel rows would come, if each were labelled.
+    chosen: list[int] = []
+    while len(chosen) < most:
+        # How much nearer to a label all of them would come, if each were labelled.
         relief = np.maximum(distances - between, 0).sum(axis=1)
-        best = int(np.argmax(relief))
-        if relief[best] < CROWD * unit:  # There is no crowd of them, but rare kinds come singly.
-            best = int(np.argmax(distances))
-            if chosen or distances[best] < far * unit:
+        best = np.argmax(relief)
+        if relief[best] < CROWD * unit:  # There is no crowd, but rare kinds come one at a time.
+            best = np.argmax(distances)
+            if chosen or distances[best] < STRAY * unit:
                 break
-        chosen.append(int(rows.rows[best]))
+        chosen.append(int(numbers[best]))
         distances = np.minimum(distances, between[best])
     return chosen
+
+
+def _doubtful(state: StreamState, rows: Window, places: np.ndarray, margin: float) -> list[int]:
+    """Return the rows with a close vote or a neighbour that disputes it, closest vote first."""
+    is_doubtful = rows.margin < margin
+    recent = np.flatnonzero(state.memory.rows >= 0)[-RECENT:]
+    if len(recent) and len(rows):
+        squares = squared_distances(places, state.memory_places[recent])
+        is_nearest = np.sqrt(squares.min(axis=1)) <= 1.001 * distances_of(state, rows.novelty)
+        is_doubtful |= is_nearest & (
+            state.memory.y[recent[squares.argmin(axis=1)]] != rows.predictions
+        )
+    order = np.argsort(rows.margin, kind="stable")
+    return rows.rows[order[is_doubtful[order]]].tolist()
+
+
+def _audited(state: StreamState, rows: Window, audit: float, budget: float, rng: Any) -> list[int]:
+    """Return random rows: the only way to find a change in the labels alone."""
+    suspicion = state.notes.get("suspicion", 0.0)
+    state.notes["suspicion"] = suspicion * 0.5 ** (state.spacing / SUSPICION_HALF_LIFE)
+    share = audit + suspicion * budget / 2
+    drawn = [row for row in rows.rows.tolist() if rng.random() < share]
+    rng.shuffle(drawn)
+    return drawn

@@ -95,12 +95,19 @@ class StreamState:
         return self._encoded_memory()[1]
 
     def _encoded_memory(self) -> tuple[np.ndarray, np.ndarray]:
-        source, encoded = vars(self).get("_cache", (None, None))
-        if source is not self.memory.X:
-            inputs = self.encode(self.memory.X)
-            encoded = inputs, np.asfortranarray(self.place(inputs))
-            self._cache = self.memory.X, encoded
-        return encoded
+        if vars(self).get("_cache", [None])[0] is not self.memory.X:
+            self._keep_encoded(self.encode(self.memory.X))
+        return self._cache[1:]
+
+    def _keep_encoded(self, inputs: np.ndarray) -> None:
+        self._cache = self.memory.X, inputs, np.asfortranarray(self.place(inputs))
+
+    def remember(self, kept: np.ndarray, new: Examples | None = None) -> None:
+        """Keep the examples marked in `kept` and add `new`, without encoding the old ones again."""
+        added = self.memory[:0] if new is None else new
+        inputs = np.concatenate([self.memory_inputs[kept], self.encode(added.X)])
+        self.memory = self.memory[kept] + added
+        self._keep_encoded(inputs)
 
     def extend_encoder(self, X: np.ndarray) -> None:
         """Let the encoder learn from newly labelled rows."""

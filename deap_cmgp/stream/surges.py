@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import betaln, gammaln
 
 from deap_cmgp.stream.distances import nearest, squared_distances
-from deap_cmgp.stream.novelty import SHARES, distances_of, yardstick
 from deap_cmgp.stream.history import Window
+from deap_cmgp.stream.novelty import SHARES, distances_of, yardstick
 from deap_cmgp.stream.state import Alarm, StreamState
 
 WINDOW = 100  # Rows in which a surge is counted.
 BASELINE = 1000  # Roughly how many rows before them set the usual rate.
-CALM = 250  # Rows without a surge after which the next is a new change.
-MAX_LANDMARKS = 500
+CALM = 400  # Rows without a surge after which the next is a new change.
+MAX_LANDMARKS = 1000
 UNRECOGNISED = 0.2  # A winning membership below this.
 
 
@@ -33,38 +33,52 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float = 100_000) ->
     if notes["trainings"] != state.trainings:  # Another team has other habits.
         notes.update(trainings=state.trainings, unrecognised=_counter(0, 0))
     rows = state.history.last(state.spacing)
-    distances = _distances_from_the_known(state, rows, notes["landmarks"])
+    places = state.place(state.encode(rows.X))
+    if added := places.shape[1] - notes["landmarks"].shape[1]:  # New inputs are 0 for old rows.
+        notes["landmarks"] = np.pad(notes["landmarks"], ((0, 0), (0, added)))
+    distances = _distances_from_the_known(state, rows, places, notes["landmarks"])
     flags = {level: distances > yardstick(state, level) for level in SHARES}
     flags["unrecognised"] = rows.membership < UNRECOGNISED
 
     significance = state.spacing / rows_per_false_alarm / len(flags)
     surges = [kind for kind, odd in flags.items() if _count(notes[kind], odd) < significance]
-    if not surges:
-        return None
-    odd = notes[surges[0]]["recent"]
-    suspects = state.history.last(len(odd)).X[odd]
-    if surges[0] in SHARES:
-        notes["landmarks"] = np.concatenate([notes["landmarks"], suspects])[-MAX_LANDMARKS:]
-        for level in SHARES:
-            notes[level]["recent"] = np.empty(0, bool)
-    is_new_change, notes["last"] = state.seen - notes["last"] > CALM, state.seen
-    cause = "novelty" if surges[0] in SHARES else "behaviour"
-    return state.alarm(cause, _moved(state, suspects)) if is_new_change else None
+    is_new_change = bool(surges) and state.seen - notes["last"] > CALM
+    alarm = None
+    if surges:
+        odd = notes[surges[0]]["recent"]
+        suspects = state.place(state.encode(state.history.last(len(odd)).X[odd]))
+        cause = "novelty" if surges[0] in SHARES else "behaviour"
+        alarm = state.alarm(cause, _moved(state, suspects)) if is_new_change else None
+        notes["last"] = state.seen
+        if cause == "novelty":
+            _add_landmarks(notes, suspects)
+            for level in SHARES:
+                notes[level]["recent"] = np.empty(0, bool)
+    elif state.seen - notes["last"] <= CALM:  # Stragglers of the last change.
+        _add_landmarks(notes, places[flags["unusual"]])
+    return alarm
 
 
-def _distances_from_the_known(state: StreamState, rows: Window, landmarks: np.ndarray) -> np.ndarray:
+def _add_landmarks(notes: dict[str, Any], places: np.ndarray) -> None:
+    notes["landmarks"] = np.asfortranarray(
+        np.concatenate([notes["landmarks"], places])[-MAX_LANDMARKS:]
+    )
+
+
+def _distances_from_the_known(
+    state: StreamState, rows: Window, places: np.ndarray, landmarks: np.ndarray
+) -> np.ndarray:
     """Return each row's distance from the landmarks and from all but the freshest labelled rows.
 
     The first labels of a change would otherwise hush it up before it could raise its alarm.
     """
-    places, distances = state.place(state.encode(rows.X)), distances_of(state, rows.novelty)
+    distances = distances_of(state, rows.novelty)
     if (is_fresh := _is_fresh(state)).any():
         hushed = nearest(places, state.memory_places[is_fresh]) <= 1.001 * distances
         squares = squared_distances(places[hushed], state.memory_places)[:, ~is_fresh]
         distances[hushed] = np.sqrt(squares.min(axis=1, initial=np.inf))
     if (far := distances > yardstick(state, "unusual")).any() and len(landmarks):
-        known = state.place(state.encode(landmarks))
-        distances[far] = np.minimum(distances[far], nearest(places[far], known))
+        distances[far] = np.minimum(distances[far], nearest(places[far], landmarks))
     return distances
 
 
@@ -75,7 +89,7 @@ def _is_fresh(state: StreamState) -> np.ndarray:
 def _first_notes(state: StreamState) -> dict[str, Any]:
     n = min(len(state.memory), BASELINE)
     counters = {level: _counter(share * n, n, floor=share) for level, share in SHARES.items()}
-    return counters | {"trainings": -1, "landmarks": state.memory.X[:0], "last": -CALM - 1}
+    return counters | {"trainings": -1, "landmarks": state.memory_places[:0], "last": -CALM - 1}
 
 
 def _counter(odd: float, rows: float, floor: float = 0.01) -> dict[str, Any]:
@@ -105,9 +119,8 @@ def surge_chance(odd: int, rows: int, odd_before: float, rows_before: float) -> 
     return float(np.exp(ways + betaln(k + a, rows - k + b) - betaln(a, b)).sum())
 
 
-def _moved(state: StreamState, suspects: np.ndarray) -> tuple[str, ...]:
-    """Name the columns in which `suspects` differ most from their nearest remembered rows."""
-    places = state.place(state.encode(suspects))
+def _moved(state: StreamState, places: np.ndarray) -> tuple[str, ...]:
+    """Name the columns in which some rows differ most from their nearest remembered rows."""
     squares = squared_distances(places, state.memory_places)
     squares[:, _is_fresh(state)] = np.inf
     neighbours = state.memory_places[squares.argmin(axis=1)]
