@@ -69,6 +69,8 @@ class Encoder:
 
     def update(self, rows: np.ndarray) -> bool:
         """Learn what is new in `rows`, and say whether anything was."""
+        if self.inputs and not self._holds_news(rows):
+            return False
         gaps, by_column = np.isnan(rows), defaultdict(list)
         for input_ in self.inputs:
             by_column[input_.column].append(input_)
@@ -107,6 +109,14 @@ class Encoder:
             return f"1 if {column} is {input_.name[len(column) + 1 :]!r}, else 0"
         state = {Kind.OTHER: "unlisted", Kind.GAP: "a gap", Kind.FILLED: "not a gap"}
         return f"1 if {column} is {state[Kind(input_.kind)]}, else 0"
+
+    def _holds_news(self, rows: np.ndarray) -> bool:
+        """Say quickly whether `rows` might: a gap, a new column or category, or a first change."""
+        constant = [not input_.varies or input_.kind == Kind.OTHER for input_ in self.inputs]
+        all_columns_known = len(np.unique(self.table[0])) == rows.shape[1]
+        return not all_columns_known or bool(
+            np.isnan(rows).any() or self.transform(rows)[:, constant].any()
+        )
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)

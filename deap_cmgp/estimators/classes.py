@@ -24,7 +24,9 @@ class Classes:
         """Return each label's number, adding classes that are new. A gap is `UNLABELLED`."""
         if y is None:
             raise ValueError("this call requires y to be passed, but the target y is None")
-        values = column_or_1d(np.asarray(y, object if isinstance(y, list) else None), warn=True)
+        values = np.asarray(y, object if isinstance(y, list) else None)
+        if values.ndim != 1:
+            values = column_or_1d(values, warn=True)
         if len(values) != n_rows:
             raise ValueError(f"got {len(values)} labels for {n_rows} rows")
         codes, found = pd.factorize(values)
@@ -52,7 +54,7 @@ class Classes:
         given = {} if class_weight is None else class_weight
         if not isinstance(given, dict) or not all(0 < w < np.inf for w in given.values()):
             raise ValueError(
-                f"class_weight must be 'balanced', None or a dict of positive weights, got {given!r}"
+                f"class_weight must be 'balanced', None or a dict of weights above 0:  {given!r}"
             )
         if (unknown := set(given) - set(self.labels)) and set(self.labels) - set(given):
             raise ValueError(

@@ -103,7 +103,7 @@ def _toolbox(
     if settings["sample_size"] is not None:
         size = checks.whole_number("sample_size", settings["sample_size"], 1)
         toolbox.register("sample", toolbox.sample, size=size, least_total=0)
-    vote = {}
+    vote: dict[str, Any] = {}
     if settings["team_size"] is not None:
         vote["max_per_class"] = checks.whole_number("team_size", settings["team_size"], 1)
     if settings["class_weight"] != "balanced":

@@ -57,8 +57,8 @@ class Coding:
         """Raise unless there is something to tell apart."""
         if len(self.classes) < 2:
             raise ValueError(
-                f"the labels hold only one class, {self.classes.labels[0]!r}, and at least two are "
-                f"needed{advice}"
+                f"the labels hold a single class, {self.classes.labels[0]!r}; more than one class "
+                f"is needed{advice}"
             )
 
     def expose(self, estimator: Any) -> None:

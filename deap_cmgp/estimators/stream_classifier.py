@@ -93,7 +93,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         if not _is_active(toolbox):
             coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
         inputs, n_classes = coding.encoder.transform(rows), len(coding.classes)
-        learner: stream.Learner
+        learner: CMGPLearner | RefitLearner
         if isinstance(estimator, CMGPClassifier):
             learner = CMGPLearner.train(estimator.get_params(), coding, inputs, labels, rng)
         else:

@@ -132,13 +132,8 @@ def _fit(model: StreamClassifier, sample: list[_Piece]) -> int:
     features = pd.concat([piece.features for piece in sample], ignore_index=True)
     labels = np.concatenate([piece.labels for piece in sample])
     labelled = pd.notna(labels)
-    classes = set(labels[labelled])
-    if len(classes) < 2:
-        found = f"a single class, {classes.pop()!r}" if classes else "no labels"
-        raise ValueError(
-            f"the labelled sample (block {sample[0].block!r}, up to data row {len(labels):,}) "
-            f"has {found}; training needs at least two classes"
-        )
+    if not labelled.any():
+        raise ValueError(f"the labelled sample (block {sample[0].block!r}) has no labels")
     model.fit(features[labelled], labels[labelled])
     return int(labelled.sum())
 

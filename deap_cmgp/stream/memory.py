@@ -50,13 +50,13 @@ class Examples:
         return Examples(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def thinned(self, size: int) -> "Examples":
-        """Return about `size` evenly spaced examples, of which rare classes get more than their due."""
+        """Return about `size` evenly spaced examples, with rare classes favoured."""
         if len(self) <= size:
             return self
         counts, kept = np.bincount(self.y), []
-        least = size // (4 * np.count_nonzero(counts))
+        least = size // (4 * int(np.count_nonzero(counts)))
         for label, count in enumerate(counts.tolist()):
-            share = min(count, max(1, least, count * size // len(self)))
+            share: int = min(count, max(1, least, count * size // len(self)))
             kept.append(
                 np.flatnonzero(self.y == label)[np.linspace(0, count - 1, share, dtype=int)]
             )

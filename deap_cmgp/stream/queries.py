@@ -17,6 +17,7 @@ RESERVE = 0.3  # The share of a full bank that only novel rows may spend.
 MOST_NOVEL = 5  # At a time.
 CROWD, STRAY = 3.0, 1.15  # In yardsticks: the relief that a crowd gives, and a stray's distance.
 RECENT = 200  # How many of the newest waiting or labelled rows are compared with.
+AUDIT_ROUND = 1500  # Rows after which a label no longer vouches for its kind.
 SUSPICION_HALF_LIFE = 400  # Rows.
 
 
@@ -54,7 +55,7 @@ def queryActive(
     novel = _novel(state, rows, places, min(MOST_NOVEL, int(bank))) if "novel" in kinds else []
     doubtful = _doubtful(state, rows, places, margin) if "doubtful" in kinds else []
     doubtful = doubtful[: max(2, round(budget * state.spacing))]
-    audited = _audited(state, rows, audit, budget, rng) if "audit" in kinds else []
+    audited = _audited(state, rows, places, audit, budget, rng) if "audit" in kinds else []
 
     # When the bank is low, each kind still gets its first choice.
     others = dict.fromkeys([*audited[:1], *doubtful[:1], *audited[1:], *doubtful[1:]])
@@ -65,7 +66,7 @@ def queryActive(
 
 
 def _novel(state: StreamState, rows: Window, places: np.ndarray, most: int) -> list[int]:
-    """Return the rows that best stand for the unfamiliar ones, unless a waiting row already does."""
+    """Return the rows that best stand for the unfamiliar ones, unless a waiting row does."""
     distances, unit = distances_of(state, rows.novelty), yardstick(state)
     unusual = distances > yardstick(state, "unusual")
     numbers, places, distances = rows.rows[unusual], places[unusual], distances[unusual]
@@ -104,11 +105,19 @@ def _doubtful(state: StreamState, rows: Window, places: np.ndarray, margin: floa
     return rows.rows[order[is_doubtful[order]]].tolist()
 
 
-def _audited(state: StreamState, rows: Window, audit: float, budget: float, rng: Any) -> list[int]:
-    """Return random rows: the only way to find a change in the labels alone."""
+def _audited(
+    state: StreamState, rows: Window, places: np.ndarray, audit: float, budget: float, rng: Any
+) -> list[int]:
+    """Return random rows: the only way to find a change in the labels alone.
+
+    Rows unlike those labelled lately are likelier, so that the audit makes the rounds of all kinds.
+    """
     suspicion = state.notes.get("suspicion", 0.0)
     state.notes["suspicion"] = suspicion * 0.5 ** (state.spacing / SUSPICION_HALF_LIFE)
-    share = audit + suspicion * budget / 2
-    drawn = [row for row in rows.rows.tolist() if rng.random() < share]
-    rng.shuffle(drawn)
-    return drawn
+    owed = state.notes.get("audits", 0.0) + len(rows) * (audit + suspicion * budget / 2)
+    state.notes["audits"] = owed % 1
+    if owed < 1 or not len(rows):
+        return []
+    lately = state.memory_places[state.memory.rows >= max(0, state.seen - AUDIT_ROUND)]
+    weights = np.clip(nearest(places, lately) / yardstick(state), 0.1, 1.5) ** 4
+    return rng.choices(rows.rows.tolist(), weights.tolist(), k=int(owed))

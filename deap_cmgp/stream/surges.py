@@ -97,7 +97,7 @@ def _counter(odd: float, rows: float, floor: float = 0.01) -> dict[str, Any]:
 
 
 def _count(counter: dict[str, Any], flags: np.ndarray) -> float:
-    """Slide the window on by `flags`, and return the chance of so many odd rows without a change."""
+    """Slide the window on by `flags`, and return the chance of so many odd rows by luck."""
     joined = np.concatenate([counter["recent"], flags])
     size = max(WINDOW, len(flags))
     past, counter["recent"] = joined[:-size], joined[-size:]
@@ -106,7 +106,9 @@ def _count(counter: dict[str, Any], flags: np.ndarray) -> float:
     counter["rows"] = fading * (counter["rows"] + len(past))
     usual = max(counter["odd"], counter["floor"] * counter["rows"])
     recent = counter["recent"]
-    return surge_chance(int(recent.sum()), len(recent), usual, counter["rows"])
+    odd = int(recent.sum())
+    is_usual = odd * counter["rows"] <= usual * len(recent)
+    return 1.0 if is_usual else surge_chance(odd, len(recent), usual, counter["rows"])
 
 
 def surge_chance(odd: int, rows: int, odd_before: float, rows_before: float) -> float:

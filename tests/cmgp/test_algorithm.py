@@ -35,7 +35,7 @@ def test_every_evaluation_goes_through_map_whatever_the_training_sets_size(toolb
     mapped, rows, execute = [], [], toolbox.execute
 
     def counting_map(task, batches):
-        mapped.extend(map(len, batches))
+        mapped.extend(len(programs) for programs, _ in batches)
         return map(task, batches)
 
     toolbox.register("map", counting_map)
@@ -64,7 +64,7 @@ def test_the_gaussian_fits_the_densest_cluster_and_takes_its_centres_class():
     gp_out = np.array([[0, 20, 49, 50, 51, 80, 100]], np.float32)
     for labels in ([0, 0, 0, 1, 0, 0, 0], [1, 1, 1, 0, 1, 1, 1]):
         points = cmgp.Points(np.zeros((7, 1)), np.array(labels))
-        wrapper = cmgp.wrapDensest(gp_out, points, np.zeros((2, 7)))
+        wrapper = cmgp.wrapDensest(gp_out, points, None, np.zeros((2, 7)))
         assert wrapper.labels[0] == labels[3]
         assert (wrapper.centres[0], wrapper.widths[0]) == pytest.approx((50, np.sqrt(2 / 3)))
 
@@ -72,13 +72,14 @@ def test_the_gaussian_fits_the_densest_cluster_and_takes_its_centres_class():
 def test_a_constant_program_gets_a_width():
     points = cmgp.Points(np.zeros((4, 1)), np.array([0, 1, 0, 1]))
     gp_out = np.zeros((1, 4), np.float32)
-    assert cmgp.wrapDensest(gp_out, points, np.zeros((2, 4))).membership(gp_out).min() == 1
+    assert cmgp.wrapDensest(gp_out, points, None, np.zeros((2, 4))).membership(gp_out).min() == 1
 
 
 def test_objectives_by_hand():
     membership = np.array([[1.0, 0.5, 0.8, 0.1]])
-    in_class, demand = np.array([[1, 1, 0, 1]]), np.array([[0.0, 1, 0, 1]])
-    scores = cmgp.evalObjectives([[None] * 3], membership, in_class, demand)
+    wrapper = cmgp.Gaussians(np.array([0]), np.zeros(1), np.ones(1))
+    points, demand = cmgp.Points(np.zeros((4, 1)), np.array([0, 0, 1, 0])), np.array([[0, 1, 0, 1]])
+    scores = cmgp.evalObjectives(cmgp.Candidates([[None] * 3], wrapper, membership), points, demand)
     assert scores[0] == pytest.approx([0.25 + 0.64, 1, 3])
 
 

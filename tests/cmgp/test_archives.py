@@ -42,7 +42,14 @@ def test_archives_stay_non_dominated_and_bounded(seed):
     points = cmgp.Points(rng.normal(size=(12, 2)), np.arange(12) % 2)
     offered, archive = candidates(rng.random((60, 12))), cmgp.Archive(1, points[:0])
     cmgp.updateArchive(
-        archive, offered, points, np.zeros(12, bool), max_learners=8, max_points=6, purity=None
+        archive,
+        offered,
+        points,
+        np.zeros(12, bool),
+        None,
+        max_learners=8,
+        max_points=6,
+        purity=None,
     )
     outcomes = (offered.membership[archive.programs] >= 0.5) == (points.y == 1)
     at_least_as_good = (outcomes[:, None] >= outcomes[None]).all(axis=2)
@@ -56,7 +63,7 @@ def test_a_new_point_replaces_its_nearest_neighbour_in_a_full_half():
     archive = cmgp.Archive(1, points[[0, 1, 3]], programs=[0])
     offered = candidates([[1, 1, 0, 0], [1, 1, 1, 0]])
     own = np.array([True, True, False, True])
-    cmgp.updateArchive(archive, offered, points, own, max_points=4, purity=None)
+    cmgp.updateArchive(archive, offered, points, own, None, max_points=4, purity=None)
     assert archive.programs == [1]
     assert archive.points.X.ravel().tolist() == [0, 9, 9.1]
 
@@ -66,5 +73,5 @@ def test_the_purity_gate_keeps_out_a_learner_that_covers_everything(purity, kept
     points = cmgp.Points(np.zeros((20, 1)), np.repeat([1, 0], 10))
     archive = cmgp.Archive(1, points[:0])
     offered = candidates([[1] * 8 + [0] * 12, [1] * 20])
-    cmgp.updateArchive(archive, offered, points, np.zeros(20, bool), purity=purity)
+    cmgp.updateArchive(archive, offered, points, np.zeros(20, bool), None, purity=purity)
     assert archive.programs == kept

@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.datasets import load_iris
 
 from deap_cmgp import CMGPClassifier, presets
@@ -41,7 +44,7 @@ def test_a_function_serves_as_a_preset():
         ({"population_size": 1.5}, X, y, "population_size"),
         ({"random_state": "x"}, X, y, "random_state"),
         ({}, X[:0], y[:0], "empty"),
-        ({}, X[:50], y[:50], "only one class"),
+        ({}, X[:50], y[:50], "single class"),
         ({}, X, y[:9], "9 labels for 150 rows"),
         ({}, X, y / 3, "continuous"),
         ({}, X * np.nan, y, "nothing but gaps"),
@@ -50,3 +53,54 @@ def test_a_function_serves_as_a_preset():
 def test_errors_name_the_cause(settings, table, labels, cause):
     with pytest.raises(ValueError, match=cause):
         CMGPClassifier(**settings).fit(table, labels)
+
+
+def test_importances_are_on_the_users_columns():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"noise": rng.normal(size=300), "kind": rng.choice(list("abcd"), 300)})
+    model = CMGPClassifier(generations=30, random_state=0).fit(table, table["kind"] < "c")
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert model.feature_importances_[1] > 0.6
+
+
+def test_the_printed_team_is_enough_to_compute_its_vote():
+    table = X.set_axis(list("abcd"), axis=1)
+    model = CMGPClassifier(generations=30, team_size=2, random_state=0).fit(table, NAMES)
+    text = str(model.team_)
+    scope = {"asinh": np.arcsinh, "min": np.minimum, "max": np.maximum}
+    scope |= {"div": lambda a, b: a / np.hypot(1, b), "sqrt": lambda a: np.sqrt(abs(a))}
+    for name, scaling in re.findall(r"  (\w) := (.*)", text):
+        scope[name] = eval(scaling, scope | dict(table.items()))
+    scores = []
+    for bias, members in re.findall(r"bias (\S+)\n((?:  .*\n)+)", text):
+        scores.append(float(bias))
+        for weight, mean, sd, code in re.findall(
+            r"(\S+) \*.*=(\S+), sd=(\S+)\) of\n +(.*)", members
+        ):
+            expression, _, shared = code.partition(" where ")
+            exec(shared, scope)
+            z = (eval(expression, scope) - float(mean)) / float(sd)
+            scores[-1] += float(weight) * np.exp(-z * z / 2)
+    assert len(model.team_) <= 6
+    np.testing.assert_allclose(softmax(scores, axis=0).T, model.predict_proba(table), atol=0.02)
+
+
+def test_memberships_tell_a_row_that_no_program_recognises():
+    model = CMGPClassifier(generations=30, operators=["add", "sub"], random_state=0).fit(X, y)
+    assert np.median(model.memberships(X).max(axis=1)) > 0.7
+    assert model.memberships(X[:1] * [90, -70, 50, 300]).max() < 0.01
+
+
+def test_class_weight_moves_the_boundary():
+    rng = np.random.default_rng(0)
+    labels = np.where(rng.random(2000) < 0.1, "rare", "common")
+    table = (rng.normal(size=2000) + (labels == "rare"))[:, None]
+    shares = [
+        CMGPClassifier(generations=12, class_weight=weight, random_state=0)
+        .fit(table, labels)
+        .predict_proba(table)[:, 1]
+        .mean()
+        for weight in (None, "balanced", {"rare": 40})
+    ]
+    assert shares[0] == pytest.approx(0.1, abs=0.02)
+    assert shares[0] + 0.2 < shares[1] < shares[2] - 0.2

@@ -91,7 +91,7 @@ def test_the_global_generators_are_left_alone(method):
         (lambda: StreamClassifier(budget=5).fit(*FIRST), "budget must be a share"),
         (lambda: StreamClassifier(spacing=0).fit(*FIRST), "spacing"),
         (lambda: StreamClassifier().fit(X[:0], []), "empty"),
-        (lambda: StreamClassifier(method="ent").fit(X[:9], ["a"] * 9), "only one class, 'a'"),
+        (lambda: StreamClassifier(method="ent").fit(X[:9], ["a"] * 9), "single class, 'a'"),
         (lambda: StreamClassifier().run(X), "not fitted"),
         (lambda: fitted("ent").run(X[:0]), "empty"),
         (lambda: fitted("ent").run(X[["size"]]), "lacks column"),

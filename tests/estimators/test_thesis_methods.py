@@ -14,10 +14,7 @@ def blobs(n, seed, second_centre=3):
 
 
 def replay(method, seed, second_centre, **settings):
-    estimator = CMGPClassifier("thesis", generations=24)
-    model = StreamClassifier(estimator, method, random_state=seed, **settings).fit(
-        *blobs(400, seed)
-    )
+    model = StreamClassifier(None, method, random_state=seed, **settings).fit(*blobs(400, seed))
     parts = blobs(CHANGE, seed + 10), blobs(2000, seed + 20, second_centre)
     X, y = map(np.concatenate, zip(*parts, strict=True))
     return model.run(X, y.__getitem__), y
@@ -26,14 +23,13 @@ def replay(method, seed, second_centre, **settings):
 @pytest.mark.parametrize("method", DETECTORS)
 def test_a_detector_fires_on_a_planted_change_and_retraining_helps(method):
     gains = []
-    for seed in range(4):
+    for seed in range(3):
         result, y = replay(method, seed, second_centre=-3)
         frozen, _ = replay("baseline", seed, second_centre=-3)
         assert any(CHANGE <= alarm.row < CHANGE + 250 for alarm in result.alarms)
         accuracy, without = (np.mean((r.predictions == y)[-1000:]) for r in (result, frozen))
         gains.append(accuracy - without)
-    # One window is sometimes too little for the densest cluster to move, so this is on average.
-    assert np.mean(gains) > 0.2
+    assert min(gains) > 0.3
 
 
 @pytest.mark.parametrize("method", DETECTORS)

@@ -124,7 +124,6 @@ def test_a_chunk_is_streamed_before_the_next_is_read(chunks):
         ({}, {"block": "block", "train": 3}, "either block or train"),
         ({}, {"train": 0}, "train must be at least 1"),
         ({}, {"train": 12}, "takes all 12 rows"),
-        ({}, {"train": 1}, "single class, 'a'"),
         ({}, {"block": "phase"}, "'phase' was not set aside"),
         ({"labels": "---" + LABELS[3:]}, {"train": 3}, "has no labels"),
         ({"labels": "ab" + "-" * 10}, {"train": 3}, "nothing can be scored"),
