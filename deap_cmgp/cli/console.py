@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-__all__ = ["as_json", "as_table", "percent", "printable", "progress", "say"]
+__all__ = ["as_json", "as_table", "counted", "percent", "printable", "progress", "say"]
 
 COMPILING = "Compiling for this machine. The result is cached, so later runs start sooner."
 
@@ -46,6 +46,13 @@ def progress(before: str, during: str, total: int | None = None) -> Iterator[Cal
 
     with bar, on_compile(lambda: bar.write(COMPILING, file=sys.stderr)):
         yield advance
+
+
+def counted(items: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
+    """Pass `items` through, with a progress bar on a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=f" {unit}", leave=False, disable=None)
 
 
 def printable(text: str) -> str:

@@ -12,9 +12,12 @@ __all__ = [
     "Parser",
     "UsageError",
     "add_command",
+    "add_data_option",
+    "add_jobs_option",
     "add_model_options",
     "add_out_option",
     "add_reading_options",
+    "add_run_options",
     "model_settings",
     "reading_settings",
     "whole_number",
@@ -41,7 +44,10 @@ class Parser(argparse.ArgumentParser):
 def add_command(commands: Any, name: str, summary: str, example: str) -> Parser:
     """Add a command, with what every command has: an example and `--json`."""
     parser = commands.add_parser(
-        name, help=summary, description=f"{summary.capitalize()}.", epilog=f"example:\n  {example}"
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"example:\n  {example}",
     )
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     return parser
@@ -54,6 +60,42 @@ def add_out_option(parser: Parser) -> None:
         type=Path,
         metavar="FOLDER",
         help="save timeline.png, report.json and predictions.csv there, replacing earlier ones",
+    )
+
+
+def add_data_option(parser: Parser) -> None:
+    """Add `--data`, for a command that needs public data."""
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="FOLDER",
+        help="where the data is kept (default: $DEAP_CMGP_DATA, then a cache)",
+    )
+
+
+def add_jobs_option(parser: Parser) -> None:
+    """Add `--jobs`."""
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        default=1,
+        metavar="N",
+        help="processes to use; -1 is one a core (default: 1)",
+    )
+
+
+def add_run_options(parser: Parser, runs: int) -> None:
+    """Add the options of an experiment that is repeated over seeds."""
+    parser.add_argument(
+        "--runs",
+        type=whole_number(1),
+        default=runs,
+        metavar="N",
+        help="run seeds 0 to N - 1 (default: %(default)s)",
+    )
+    add_jobs_option(parser)
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"
     )
 
 

@@ -2,5 +2,6 @@
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
+from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
-__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult"]
+__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult", "XCSClassifier"]

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, lgp
 from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.estimators.table_classifier import TableClassifier
 
 
-class CMGPClassifier(ClassifierMixin, BaseEstimator):
+class CMGPClassifier(TableClassifier):
     """A team of linear programs, evolved by CMGP.
 
     `X` is an array or a DataFrame, with text columns and gaps as they come. Labels are strings or
@@ -67,19 +67,9 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         rng = checks.private_generator(self.random_state)
         inputs = coding.encoder.transform(rows)
         self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
+        self.coding_ = coding
         coding.expose(self)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's label."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's share of the vote, in the order of `classes_`."""
-        check_is_fitted(self)
-        coding = self.learner_.coding
-        return coding.classes.in_order(self.learner_.vote(coding.inputs(X))[0])
 
     def memberships(self, X: Any) -> np.ndarray:
         """Return how well each program of `team_` recognises each row: (rows, programs), 0 to 1.
@@ -88,7 +78,7 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         program recognises, however confident the vote looks.
         """
         check_is_fitted(self)
-        return self.learner_.team.memberships(self.learner_.coding.inputs(X)).T
+        return self.learner_.team.memberships(self.coding_.inputs(X)).T
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -96,11 +86,9 @@ class CMGPClassifier(ClassifierMixin, BaseEstimator):
         return self.learner_.column_importances()
 
     @property
-    def classes_(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.learner_.coding.classes.sorted()
-
-    @property
     def team_(self) -> cmgp.Team:
         check_is_fitted(self)
         return self.learner_.labelled_team()
+
+    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+        return self.learner_.vote(inputs)[0]

@@ -16,7 +16,7 @@ FEW_CLASSES = 50
 class Coding:
     """A model's columns, inputs and classes."""
 
-    encoder: Encoder
+    encoder: Any  # An `Encoder` or a `UnitScaler`.
     classes: Classes
 
     @classmethod
@@ -24,10 +24,10 @@ class Coding:
         """Return a coding for the columns of `X` that has learned nothing yet."""
         return cls(Encoder(Columns.of(X)), Classes())
 
-    def learn(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    def learn(self, X: Any, y: Any, classes: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Learn from labelled rows, and return them as a matrix, with their classes' numbers.
 
-        A row that has no label is left out.
+        A row that has no label is left out. `classes` are labels to know of in advance.
         """
         rows = self.encoder.columns.read(X)
         for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
@@ -36,12 +36,15 @@ class Coding:
                     f"X is empty: found 0 {unit} (shape={rows.shape}) "
                     "while a minimum of 1 is required."
                 )
+        if classes is not None:
+            self.classes.encode(classes, len(classes))
+        known = len(self.classes)
         labels = self.classes.encode(y, len(rows))
         if not (labelled := labels != UNLABELLED).all():
             if not labelled.any():
                 raise ValueError("no row has a label")
             rows, labels = rows[labelled], labels[labelled]
-        if len(self.classes) > max(FEW_CLASSES, np.sqrt(len(labels)) * 4):
+        if len(self.classes) - known > max(FEW_CLASSES, np.sqrt(len(labels)) * 4):
             raise ValueError(
                 f"{len(labels)} rows have {len(self.classes)} different labels, which look more "
                 "like measurements or identifiers than like classes"

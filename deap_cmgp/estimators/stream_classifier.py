@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from deap import base
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, presets, stream
@@ -17,6 +17,7 @@ from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.estimators.refit_learner import RefitLearner
+from deap_cmgp.estimators.table_classifier import TableClassifier
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -46,7 +47,7 @@ class StreamResult:
     retrains: np.ndarray
 
 
-class StreamClassifier(ClassifierMixin, BaseEstimator):
+class StreamClassifier(TableClassifier):
     """Classifies a stream, watches it for change, and asks for the labels that it needs.
 
     Rows are numbered from 0 at the first row given to `run`, across calls.
@@ -162,22 +163,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             )
         return lesson
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the labels that the model would give now. The stream does not advance."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's share of the vote, in the order of `classes_`."""
-        votes, _ = self._toolbox().classify(self.state_.learner, self.coding_.inputs(X))
-        return self.coding_.classes.in_order(votes)
-
-    @property
-    def classes_(self) -> np.ndarray:
-        """The labels seen so far, sorted."""
-        check_is_fitted(self)
-        return self.coding_.classes.sorted()
-
     @property
     def team_(self) -> cmgp.Team:
         """The programs that predict now."""
@@ -189,6 +174,9 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         """The numbers of the rows that wait for a label."""
         check_is_fitted(self)
         return np.array(sorted(self.state_.waiting), np.int64)
+
+    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+        return self._toolbox().classify(self.state_.learner, inputs)[0]
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)

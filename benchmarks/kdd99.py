@@ -1,0 +1,36 @@
+"""KDD'99 in five classes: trained on the distinct rows of the 10% file, tested on corrected."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import recall_score
+
+from deap_cmgp import CMGPClassifier, XCSClassifier
+from deap_cmgp.data import KDD99_CLASSES, kdd99_cost, load_kdd99
+
+SEEDS = range(10)
+
+
+def in_file_order(X: pd.DataFrame, y: pd.Series, seed: int) -> XCSClassifier:
+    model = XCSClassifier(random_state=seed)
+    for start in range(0, len(X), 5000):
+        model.partial_fit(X[start : start + 5000], y[start : start + 5000])
+    return model
+
+
+LEARNERS = {
+    "CMGP": lambda X, y, seed: CMGPClassifier(random_state=seed).fit(X, y),
+    "modified XCS": lambda X, y, seed: XCSClassifier(random_state=seed).fit(X, y),
+    "modified XCS, partial_fit in file order": in_file_order,
+}
+
+if __name__ == "__main__":
+    train, (X, y) = load_kdd99(distinct=True), load_kdd99("corrected")
+    print("| |", " | ".join(KDD99_CLASSES), "| cost |")
+    for name, learn in LEARNERS.items():
+        scores = []
+        for seed in SEEDS:
+            predicted = learn(*train, seed).predict(X)
+            recalls = recall_score(y, predicted, labels=KDD99_CLASSES, average=None)
+            scores.append([*recalls, kdd99_cost(y, predicted)])
+        cells = zip(np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1), strict=True)
+        print(f"| {name} |", " | ".join(f"{m:.3f} ± {s:.3f}" for m, s in cells), "|", flush=True)

@@ -1,0 +1,112 @@
+"""Every column as one number from 0 to 1: the preprocessing of Dam, Shafi and Abbass."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from deap_cmgp.data.columns import Columns
+
+__all__ = ["UnitScaler"]
+
+VERY_LARGE = 1e5
+"""A column that spans more than this, from about 0 upwards, is scaled logarithmically."""
+MAX_CODES = 1000
+_LARGEST = 1e300  # Any two such values have a finite difference.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One column's range. Categories are numbered in order, and `high` stands for any other."""
+
+    low: float = 0.0
+    high: float = 0.0
+    gap: float = np.nan
+    categories: tuple[float, ...] = ()
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        """Return numbers, or categories' numbers, on the scale on which the range is 0 to 1."""
+        shifted, span = values - self.low, self.high - self.low or 1.0
+        return (
+            np.log1p(shifted.clip(0)) / np.log1p(span) if self._is_logarithmic else shifted / span
+        )
+
+    def backward(self, scaled: np.ndarray) -> np.ndarray:
+        """Undo `forward`."""
+        span = self.high - self.low or 1.0
+        return self.low + (
+            np.expm1(scaled * np.log1p(span)) if self._is_logarithmic else scaled * span
+        )
+
+    def converted(self, bounds: np.ndarray, old: "Scale") -> np.ndarray:
+        """Return lower and upper bounds that were on the scale `old`, rounded outwards."""
+        outwards = np.array([[-1e-7], [1e-7]])
+        return (self.forward(old.backward(bounds.astype(float))) + outwards).clip(0, 1)
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        return self.high - self.low > VERY_LARGE and abs(self.low) < self.high / VERY_LARGE
+
+
+@dataclass
+class UnitScaler:
+    """Learns each column's range from labelled rows, as `Columns.read` returns them.
+
+    Later updates widen the ranges. A gap reads as the mean of the column's first values, or as an
+    unknown category, and a value outside the range as the nearer end of it.
+    """
+
+    columns: Columns
+    scales: list[Scale] = field(default_factory=list)
+
+    def update(self, rows: np.ndarray) -> bool:
+        """Widen the ranges to take in `rows`, and say whether any changed."""
+        before = self.scales or [Scale()] * rows.shape[1]
+        self.scales = [
+            _widened(scale, values[np.isfinite(values)], bool(is_text))
+            for scale, values, is_text in zip(before, rows.T, self.columns.is_text, strict=True)
+        ]
+        return self.scales != before
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """Return `rows` scaled to [0, 1], in single precision."""
+        scaled = np.empty(rows.shape, np.float32)
+        for i, (scale, values) in enumerate(zip(self.scales, rows.T, strict=True)):
+            if scale.categories:
+                keys, order = np.array(scale.categories), np.argsort(scale.categories)
+                codes = order[np.searchsorted(keys, values, sorter=order).clip(max=len(keys) - 1)]
+                values = np.where(keys[codes] == values, codes, scale.high)
+            filled = np.nan_to_num(values, nan=0.0 if np.isnan(scale.gap) else scale.gap)
+            scaled[:, i] = scale.forward(filled.clip(scale.low, scale.high))
+        return scaled
+
+    def describe(self, column: int, low: float, high: float) -> str:
+        """Return a scaled interval in the column's own terms, or "" if it excludes nothing."""
+        scale, name = self.scales[column], self.columns.names[column]
+        if (low <= 0 and high >= 1) or scale.low == scale.high:
+            return ""
+        if scale.categories:
+            names = [repr(self.columns.texts[key]) for key in scale.categories] + ["any other"]
+            places = scale.forward(np.arange(len(names))).astype(np.float32)
+            inside = (low <= places) & (places <= high)
+            negate = inside[-1] and inside.sum() > len(names) / 2
+            listed = ", ".join(text for text, on in zip(names, inside, strict=True) if on != negate)
+            return f"{name} {'not in' if negate else 'in'} {{{listed}}}"
+        least, most = scale.backward(np.array([low, high], float))
+        if low > 0 and high < 1:
+            return f"{least:.6g} <= {name} <= {most:.6g}"
+        return f"{name} >= {least:.6g}" if low > 0 else f"{name} <= {most:.6g}"
+
+
+def _widened(scale: Scale, values: np.ndarray, is_text: bool) -> Scale:
+    if not len(values):
+        return scale
+    if is_text:
+        keys, counts = np.unique(values, return_counts=True)
+        commonest_first = keys[np.argsort(-counts, kind="stable")].tolist()
+        categories = tuple(dict.fromkeys([*scale.categories, *commonest_first]))[:MAX_CODES]
+        return Scale(0.0, float(len(categories)), 0.0, categories)
+    values = values.clip(-_LARGEST, _LARGEST)
+    low, high = float(values.min()), float(values.max())
+    if np.isnan(scale.gap):
+        return Scale(low, high, float(np.sum(values / len(values))))
+    return replace(scale, low=min(scale.low, low), high=max(scale.high, high))

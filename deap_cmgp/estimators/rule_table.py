@@ -1,0 +1,54 @@
+"""XCS's rules in the user's own names and units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp import xcs
+from deap_cmgp.data import UnitScaler
+from deap_cmgp.xcs.population import REWARD
+
+SHOWN_PER_CLASS = 3
+
+
+class RuleTable:
+    """The rules that expect a reward for their class, by class, with the most proven first."""
+
+    def __init__(self, rules: xcs.Rules, scaler: UnitScaler, labels: Sequence[Any]) -> None:
+        order = np.lexsort((-rules.fitness * rules.experience, rules.action))
+        self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
+        self._scaler, self._labels = scaler, labels
+
+    def __len__(self) -> int:
+        return self._rules.size
+
+    def __repr__(self) -> str:
+        return f"<RuleTable of {len(self)} rules>"
+
+    def __str__(self) -> str:
+        rules = self._rules
+        lines = [f"{len(self):,} rules. These are each class's {SHOWN_PER_CLASS} most proven."]
+        for label in np.unique(rules.action):
+            for i in np.flatnonzero(rules.action == label)[:SHOWN_PER_CLASS]:
+                record = f"reward {rules.prediction[i]:.0f}, experience {rules.experience[i]:,}"
+                condition = "\n  and ".join(self._conditions(i)) or "anything"
+                lines += ["", f"class {self._labels[label]} ({record})", f"   if {condition}"]
+        return "\n".join(lines)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each rule: its class, its condition and XCS's estimates for it."""
+        estimates = ("prediction", "error", "fitness", "experience", "numerosity")
+        return pd.DataFrame(
+            {
+                "class": [self._labels[label] for label in self._rules.action],
+                "condition": [" and ".join(self._conditions(i)) for i in range(len(self))],
+                **{name: getattr(self._rules, name) for name in estimates},
+            }
+        )
+
+    def _conditions(self, rule: int) -> list[str]:
+        intervals = self._rules.bounds[:, :, rule].T.tolist()
+        texts = (self._scaler.describe(column, *ends) for column, ends in enumerate(intervals))
+        return [text for text in texts if text]

@@ -1,0 +1,41 @@
+"""What the three estimators share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from deap_cmgp.estimators.coding import Coding
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier of tables with text columns and gaps."""
+
+    coding_: Coding
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's label. The model does not change."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the vote, in the order of `classes_`."""
+        check_is_fitted(self)
+        return self.coding_.classes.in_order(self._votes(self.coding_.inputs(X)))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels seen so far, sorted."""
+        check_is_fitted(self)
+        return self.coding_.classes.sorted()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+        """Return each class's share of the vote, by the classes' numbers."""
+        raise NotImplementedError

@@ -1,0 +1,125 @@
+"""Processes or a Dask cluster behind `toolbox.map`."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from numbers import Integral
+from typing import Any, Self
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+__all__ = ["Pool"]
+
+
+class Pool:
+    """Workers that last for a `with` block, however it ends.
+
+    >>> with Pool(2) as pool:
+    ...     pool.map(abs, [-1, -2, -3])
+    [1, 2, 3]
+
+    Workers start on the first call that has more than one item, so small jobs never pay for them.
+    A worker's exception is raised here, and a worker that dies raises `ChildProcessError`.
+
+    Args:
+        n_jobs: The number of processes. 1 or None works in this one, and -1 uses every core.
+        scheduler: The address of a Dask scheduler, to use its workers instead.
+        start_method: `"fork"`, `"forkserver"` or `"spawn"`; None is the platform's own.
+    """
+
+    def __init__(
+        self,
+        n_jobs: int | None = 1,
+        *,
+        scheduler: str | None = None,
+        start_method: str | None = None,
+    ) -> None:
+        n_jobs = 1 if n_jobs is None else n_jobs
+        if not isinstance(n_jobs, Integral) or not n_jobs:
+            raise ValueError(f"n_jobs must be a number of processes, or -1 for all, got {n_jobs!r}")
+        self.n_jobs: int = int(n_jobs) if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+        self._context: Any = multiprocessing.get_context(start_method)
+        self._executor: ProcessPoolExecutor | None = None
+        self._workers: set[Any] = set()
+        self._client: Any = None if scheduler is None else _connect(scheduler)
+        if self._client is not None:
+            self.n_jobs = max(2, sum(self._client.nthreads().values()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._client is not None:
+            self._client.close()
+        if self._executor is not None:
+            if exception[0] is not None:
+                for worker in self._workers:
+                    worker.kill()
+            self._executor.shutdown(cancel_futures=True)
+            self._executor = None
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """Return `function` of each item. One message a worker: it suits `toolbox.map`."""
+        items = list(items)
+        n = min(self.n_jobs, len(items))
+        shares = self.imap(
+            lambda share: list(map(function, share)), [items[i::n] for i in range(n)]
+        )
+        results = list(items)
+        for i, share in enumerate(shares):
+            results[i::n] = share
+        return results
+
+    def imap(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """Yield `function` of each item, in order, sending one at a time. It suits long tasks."""
+        items = list(items)
+        if self.n_jobs == 1 or len(items) < 2:
+            yield from map(function, items)
+            return
+        tasks = (cloudpickle.dumps((function, item)) for item in items)
+        try:
+            for future in [self._submit(task) for task in tasks]:
+                yield pickle.loads(future.result())
+        except BrokenProcessPool:
+            raise ChildProcessError("a worker process was killed or ran out of memory") from None
+
+    def _submit(self, task: bytes) -> Any:
+        if self._client is not None:
+            return self._client.submit(_perform, task, pure=False)
+        if self._executor is None:
+            self._executor = ProcessPoolExecutor(self.n_jobs, self._context, _start_worker)
+        before = set(multiprocessing.active_children())
+        future = self._executor.submit(_perform, task)
+        self._workers |= set(multiprocessing.active_children()) - before
+        return future
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from dask.distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: install this package's 'dask' extra") from None
+    return Client(scheduler, timeout=10, set_as_default=False)
+
+
+def _perform(task: bytes) -> bytes:
+    function, item = pickle.loads(task)
+    return cloudpickle.dumps(function(item))
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
+    threadpool_limits(1)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,193 @@
+"""XCS's one online pass, driven from a toolbox or wholly compiled."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+from numpy.typing import ArrayLike
+
+from deap_cmgp.compiled import kernel
+from deap_cmgp.xcs import operators, steps
+from deap_cmgp.xcs.operators import Rule
+from deap_cmgp.xcs.population import STEPS, Population, Rules, Settings
+
+REPLACEABLE = ("select", "mate", "mutate", "deletion_votes")
+
+
+def iterXCS(
+    population: Population, toolbox: base.Toolbox, X: ArrayLike, y: ArrayLike, every: int = 1000
+) -> Iterator[dict[str, float]]:
+    """Learn from each row once, in order, and yield a record after `every` rows."""
+    rows, labels = checked_rows(X, population.rules), np.asarray(y)
+    if labels.shape != (len(rows),) or not np.isin(labels, np.arange(population.n_classes)).all():
+        raise ValueError(f"y must give each row a class from 0 to {population.n_classes - 1}")
+    if population.settings.population_size < 2 * population.n_classes:
+        raise ValueError(f"population_size is too small for {population.n_classes} classes")
+    is_stock = not any(hasattr(toolbox, name) for name in REPLACEABLE)
+    for start in range(0, len(rows), every):
+        part = rows[start : start + every], labels[start : start + every].astype(np.int64)
+        if is_stock:
+            right = _learn_compiled(
+                population.rules, *part, population.n_classes, population.settings, population.rng
+            )
+        else:
+            right = _learn(population, _completed(toolbox, population), *part)
+        yield {
+            "gen": int(population.rules.counts[STEPS]),
+            "nevals": len(part[1]),
+            "accuracy": right / len(part[1]),
+            "rules": len(population),
+        }
+
+
+def eaXCS(
+    population: Population,
+    toolbox: base.Toolbox,
+    X: ArrayLike,
+    y: ArrayLike,
+    every: int = 1000,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+) -> tuple[Population, tools.Logbook]:
+    """Learn in one pass from rows scaled to [0, 1], whose classes are numbered from 0.
+
+    The toolbox may hold `select(action_set, k)`, `mate(rule1, rule2)`, `mutate(rule)` and
+    `deletion_votes(population)`. What it lacks is the stock operator, and when it lacks all four
+    the whole pass runs compiled. `stats` and `halloffame` see the population as `Rule`s.
+
+    Returns:
+        The population, and a logbook with a record for each `every` rows. `gen` counts steps, and
+        `accuracy` is that of the predictions made just before each row was learned.
+    """
+    logbook = tools.Logbook()
+    logbook.header = ["gen", "nevals", "accuracy", "rules", *(stats.fields if stats else [])]
+    for record in iterXCS(population, toolbox, X, y, every):
+        is_watched = stats is not None or halloffame is not None
+        rules = [Rule(population.rules, slot) for slot in range(len(population) * is_watched)]
+        if halloffame is not None:
+            halloffame.update(rules)
+        logbook.record(**record, **(stats.compile(rules) if stats else {}))
+        if verbose:
+            print(logbook.stream)
+    return population, logbook
+
+
+def checked_rows(X: ArrayLike, rules: Rules) -> np.ndarray:
+    """Return `X` as compiled code takes it, if it suits `rules`."""
+    rows, n_features = np.ascontiguousarray(X, np.float32), rules.bounds.shape[1]
+    if rows.ndim != 2 or rows.shape[1] != n_features:
+        raise ValueError(f"X must have shape (rows, {n_features}), got {rows.shape}")
+    if not ((rows >= 0) & (rows <= 1)).all():
+        raise ValueError("X must be scaled to [0, 1]; XCSClassifier takes any table")
+    return rows
+
+
+def _completed(toolbox: base.Toolbox, population: Population) -> base.Toolbox:
+    stock, rng = base.Toolbox(), population.rng
+    stock.register("select", operators.selFitness, rng=rng)
+    stock.register("mate", operators.cxIntervals, rng=rng)
+    stock.register(
+        "mutate",
+        operators.mutIntervals,
+        n_classes=population.n_classes,
+        settings=population.settings,
+        rng=rng,
+    )
+    stock.register("deletion_votes", operators.voteDeletion)
+    vars(stock).update(vars(toolbox))
+    return stock
+
+
+def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray) -> int:
+    rules, settings, rng = population.rules, population.settings, population.rng
+
+    def make_room() -> None:
+        while steps.excess(rules, settings) > 0:
+            votes = np.asarray(toolbox.deletion_votes(population), float)
+            if votes.shape != (len(population),):
+                raise ValueError(f"got {votes.shape} deletion votes for {len(population)} rules")
+            steps.delete(rules, votes, rng)
+
+    right = 0
+    for x, label in zip(X, y, strict=True):
+        matches = steps.match_set(rules, x)
+        if len(missing := _missing(rules, matches, population.n_classes)):
+            for action in missing:
+                steps.cover(rules, x, action, settings, rng)
+                make_room()
+            matches = steps.match_set(rules, x)
+        best, niche = steps.act(rules, matches, label, population.n_classes, settings, rng)
+        right += int(best == label)
+        if len(niche):
+            parents = toolbox.select([Rule(rules, slot) for slot in niche.tolist()], 2)
+            parents = [parents[0], parents[-1]]  # A niche of one rule may yield just one.
+            children = [copy.copy(parent) for parent in parents]
+            if rng.random() < settings.chi:
+                children = toolbox.mate(*children)
+            for child in children:
+                (child,) = toolbox.mutate(child)
+                if len(child) != len(x) or not 0 <= child.action < population.n_classes:
+                    raise ValueError(
+                        "a child needs an interval for each feature, and a known class"
+                    )
+                steps.insert(
+                    rules, child.bounds, child.action, (parents[0].slot, parents[1].slot), settings
+                )
+            make_room()
+    return right
+
+
+@kernel
+def _learn_compiled(
+    rules: Rules, X: np.ndarray, y: np.ndarray, n_classes: int, settings: Settings, rng: Any
+) -> int:
+    """`_learn` with the stock operators."""
+    right = 0
+    for row in range(len(y)):
+        matches = covered_match_set(rules, X[row], n_classes, settings, rng)
+        best, niche = steps.act(rules, matches, y[row], n_classes, settings, rng)
+        right += best == y[row]
+        if len(niche):
+            fitness = rules.fitness[niche]
+            a, b = niche[operators.spin(fitness, rng)], niche[operators.spin(fitness, rng)]
+            children = (
+                rules.bounds[:, :, a].astype(np.float64),
+                rules.bounds[:, :, b].astype(np.float64),
+            )
+            if rng.random() < settings.chi:
+                operators.swap_intervals(children[0], children[1], rng)
+            for child in children:
+                action = operators.mutated(child, rules.action[a], n_classes, settings, rng)
+                steps.insert(rules, child, action, (a, b), settings)
+            _make_room(rules, n_classes, settings, rng)
+    return right
+
+
+@kernel
+def covered_match_set(
+    rules: Rules, x: np.ndarray, n_classes: int, settings: Settings, rng: Any
+) -> np.ndarray:
+    """Return the match set, after covering each class that it lacks."""
+    matches = steps.match_set(rules, x)
+    missing = _missing(rules, matches, n_classes)
+    for action in missing:
+        steps.cover(rules, x, action, settings, rng)
+        _make_room(rules, n_classes, settings, rng)
+    return steps.match_set(rules, x) if len(missing) else matches
+
+
+@kernel
+def _missing(rules: Rules, matches: np.ndarray, n_classes: int) -> np.ndarray:
+    is_missing = np.ones(n_classes, np.bool_)
+    for i in matches:
+        is_missing[rules.action[i]] = False
+    return np.flatnonzero(is_missing)
+
+
+@kernel
+def _make_room(rules: Rules, n_classes: int, settings: Settings, rng: Any) -> None:
+    while steps.excess(rules, settings) > 0:
+        steps.delete(rules, operators.deletion_votes(rules, n_classes, settings), rng)

@@ -1,0 +1,126 @@
+"""The GA's operators. Each has one body, which runs both compiled and from a toolbox."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from deap import base
+from numba.extending import register_jitable
+
+from deap_cmgp.compiled import kernel
+from deap_cmgp.xcs.population import REWARD, USED, Population, Rules, Settings
+
+
+class RuleFitness(base.Fitness):
+    """A rule's accuracy-based fitness."""
+
+    weights = (1.0,)
+
+
+class Rule(list[tuple[float, float]]):
+    """A copy of one rule as a DEAP individual: a `(low, high)` pair for each feature."""
+
+    def __init__(self, rules: Rules, slot: int) -> None:
+        super().__init__(zip(*rules.bounds[:, :, slot].tolist(), strict=True))
+        self.slot = slot
+        self.fitness = RuleFitness((float(rules.fitness[slot]),))
+        self.action = int(rules.action[slot])
+        self.prediction = float(rules.prediction[slot])
+        self.error = float(rules.error[slot])
+        self.experience = int(rules.experience[slot])
+        self.numerosity = int(rules.numerosity[slot])
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """The condition as an array: lower bounds, then upper."""
+        return np.array(self, float).T.copy()
+
+    @bounds.setter
+    def bounds(self, bounds: np.ndarray) -> None:
+        self[:] = zip(*bounds.tolist(), strict=True)
+
+
+@register_jitable
+def spin(weights: np.ndarray, rng: Any) -> int:
+    """Return an index with a chance proportional to its weight."""
+    wheel = np.cumsum(weights)
+    return min(int(np.searchsorted(wheel, rng.random() * wheel[-1], side="right")), len(wheel) - 1)
+
+
+@register_jitable
+def swap_intervals(first: np.ndarray, second: np.ndarray, rng: Any) -> None:
+    """Exchange the intervals between two random points."""
+    a, b = int(rng.random() * (first.shape[1] + 1)), int(rng.random() * (first.shape[1] + 1))
+    for feature in range(min(a, b), max(a, b)):
+        for side in range(2):
+            first[side, feature], second[side, feature] = (
+                second[side, feature],
+                first[side, feature],
+            )
+
+
+@register_jitable
+def mutated(bounds: np.ndarray, action: int, n_classes: int, settings: Settings, rng: Any) -> int:
+    """Nudge some of the bounds in place, and return the class, which may have changed too."""
+    for feature in range(bounds.shape[1]):
+        for side in range(2):
+            if rng.random() < settings.mu:
+                bounds[side, feature] += settings.mutation_step * (2 * rng.random() - 1)
+    if settings.mutate_class and rng.random() < settings.mu:
+        return (action + 1 + int(rng.random() * (n_classes - 1))) % n_classes
+    return action
+
+
+@kernel
+def deletion_votes(rules: Rules, n_classes: int, settings: Settings) -> np.ndarray:
+    """Return each rule's slice of the deletion wheel."""
+    n = rules.counts[USED]
+    mean_fitness = rules.fitness[:n].sum() / rules.numerosity[:n].sum()
+    votes = np.empty(n)
+    for i in range(n):
+        fitness = max(rules.fitness[i] / rules.numerosity[i], 1e-9)
+        is_weak = (
+            rules.experience[i] > settings.theta_del and fitness < settings.delta * mean_fitness
+        )
+        votes[i] = (
+            rules.set_size[i] * rules.numerosity[i] * (mean_fitness / fitness if is_weak else 1)
+        )
+    if settings.balance_deletion:
+        # A rule that expects no reward speaks for no class. Such rules form one more group.
+        groups = np.where(rules.prediction[:n] > REWARD / 2, rules.action[:n], n_classes)
+        sizes = np.zeros(n_classes + 1)
+        for i in range(n):
+            sizes[groups[i]] += rules.numerosity[i]
+        for i in range(n):
+            votes[i] *= sizes[groups[i]] ** 2
+    return votes
+
+
+def selFitness(action_set: Sequence[Rule], k: int, *, rng: Any = random) -> list[Rule]:
+    """Draw `k` parents by roulette on fitness."""
+    fitness = np.array([rule.fitness.values[0] for rule in action_set])
+    return [action_set[spin(fitness, rng)] for _ in range(k)]
+
+
+def cxIntervals(rule1: Rule, rule2: Rule, *, rng: Any = random) -> tuple[Rule, Rule]:
+    """Two-point crossover of whole intervals."""
+    first, second = rule1.bounds, rule2.bounds
+    swap_intervals(first, second, rng)
+    rule1.bounds, rule2.bounds = first, second
+    return rule1, rule2
+
+
+def mutIntervals(
+    rule: Rule, *, n_classes: int, settings: Settings, rng: Any = random
+) -> tuple[Rule]:
+    """Move each bound with chance `settings.mu`, and the class too if `settings.mutate_class`."""
+    bounds = rule.bounds
+    rule.action = mutated(bounds, rule.action, n_classes, settings, rng)
+    rule.bounds = bounds
+    return (rule,)
+
+
+def voteDeletion(population: Population) -> np.ndarray:
+    """Return each rule's deletion vote, which is high if it is weak or one of a crowd."""
+    return deletion_votes(population.rules, population.n_classes, population.settings)

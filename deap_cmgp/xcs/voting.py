@@ -1,0 +1,108 @@
+"""Classifying with a trained population: the paper's test phase, and the traditional one."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deap_cmgp.compiled import kernel
+from deap_cmgp.xcs import steps
+from deap_cmgp.xcs.algorithm import checked_rows, covered_match_set
+from deap_cmgp.xcs.population import REWARD, Population, Rules, Settings
+
+
+def vote(
+    population: Population, X: ArrayLike, *, min_experience: int = 0, distance: float | None = None
+) -> np.ndarray:
+    """Return the reward that each class can expect on each row, from 0 to 1. Nothing is changed.
+
+    Args:
+        population: The trained rules.
+        X: Rows scaled to [0, 1].
+        min_experience: The paper's filter: rules with less experience have no vote.
+        distance: The paper's close match. On a row for which no class expects half the reward,
+            the rules that speak for a class vote if they lie within this distance of the row; if
+            none does, the nearest votes. With None, only matching rules vote.
+    """
+    rules = population.experienced(min_experience)
+    rows = checked_rows(X, rules)
+    # Flow data repeats itself, and a row costs far more to match than to sort.
+    _, firsts, twins = np.unique(rows.view(f"V{rows.shape[1] * 4}").ravel(), True, True)
+    rows = rows[firsts]
+    rewards = _matched_rewards(rules, rows, population.n_classes)
+    advocates = rules.take(np.flatnonzero(rules.prediction > REWARD / 2))
+    if distance is not None and advocates.size:
+        unseen = rewards.max(axis=1) <= 0.5
+        rewards[unseen] = _close_rewards(advocates, rows[unseen], population.n_classes, distance)
+    return rewards[twins]
+
+
+def traditional_test(
+    population: Population, X: ArrayLike, default_class: int, *, min_experience: int = 0
+) -> np.ndarray:
+    """Return the classes that the traditional test phase gives, on a copy of the population.
+
+    Unseen rows are covered as in training, by rules that are never evaluated and that push out
+    trained ones. A row that no evaluated rule matches gets `default_class`.
+    """
+    rules, rng = copy.deepcopy((population.rules, population.rng))
+    return _test_with_covering(
+        rules,
+        checked_rows(X, rules),
+        population.n_classes,
+        population.settings,
+        rng,
+        default_class,
+        min_experience,
+    )
+
+
+@kernel
+def _matched_rewards(rules: Rules, X: np.ndarray, n_classes: int) -> np.ndarray:
+    rewards = np.empty((len(X), n_classes))
+    for row in range(len(X)):
+        expected = steps.prediction_array(rules, steps.match_set(rules, X[row]), n_classes)
+        for label in range(n_classes):
+            rewards[row, label] = max(expected[label], 0.0) / REWARD
+    return rewards
+
+
+@kernel
+def _close_rewards(rules: Rules, X: np.ndarray, n_classes: int, distance: float) -> np.ndarray:
+    rewards, n = np.zeros((len(X), n_classes)), len(rules.action)
+    for row in range(len(X)):
+        squares = np.zeros(n, np.float32)
+        for feature in range(X.shape[1]):
+            lower, upper, value = (
+                rules.bounds[0, feature],
+                rules.bounds[1, feature],
+                X[row, feature],
+            )
+            for i in range(n):
+                gap = max(lower[i] - value, value - upper[i], np.float32(0))
+                squares[i] += gap * gap
+        close = np.flatnonzero(squares <= max(distance**2, squares.min()))
+        total = REWARD * rules.fitness[close].sum()
+        for j in close:
+            rewards[row, rules.action[j]] += rules.prediction[j] * rules.fitness[j] / total
+    return rewards
+
+
+@kernel
+def _test_with_covering(
+    rules: Rules,
+    X: np.ndarray,
+    n_classes: int,
+    settings: Settings,
+    rng: Any,
+    default_class: int,
+    min_experience: int,
+) -> np.ndarray:
+    classes = np.full(len(X), default_class)
+    for row in range(len(X)):
+        matches = covered_match_set(rules, X[row], n_classes, settings, rng)
+        voters = matches[rules.experience[matches] >= min_experience]
+        if len(voters) and rules.experience[voters].max() > 0:
+            classes[row] = np.argmax(steps.prediction_array(rules, voters, n_classes))
+    return classes
