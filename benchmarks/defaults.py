@@ -12,6 +12,7 @@ from deap_cmgp.experiments import Report, replay
 SEEDS = range(10)
 BUDGET = 0.05
 GOALS = {  # Detection rate, and share of labels; None is the budget.
+    "insects-gradual": (0.570, None),
     "kdd-blocks": (0.990, 0.025),
     "kdd-recurring": (0.990, 0.025),
     "kdd-rare": (0.950, None),
@@ -19,7 +20,6 @@ GOALS = {  # Detection rate, and share of labels; None is the budget.
     "nims-blocks": (0.985, 0.04),
     "vpn-blocks": (0.910, None),
     "electricity": (0.745, None),
-    "insects-gradual": (0.570, None),
 }
 RELABELLED = [("smtp", "domain_u"), ("ftp_data", "private", "other"), ("smtp", "ftp_data", "other")]
 CHANGE = 5000
@@ -87,7 +87,7 @@ def labels_alone_change() -> Iterator[Finding]:
 
 if __name__ == "__main__":
     misses = 0
-    for findings in (labels_alone_change(), alarms_without_labels(), accuracy()):
+    for findings in (labels_alone_change(), accuracy(), alarms_without_labels()):
         for text, met in findings:
             print("met   " if met else "MISSED", text, flush=True)
             misses += not met

@@ -25,6 +25,7 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
     toolbox.register("wrap", cmgp.wrapDensest)
     toolbox.register("objectives", cmgp.evalObjectives)
     toolbox.register("select", cmgp.selPCGA)
+    toolbox.register("nominate", cmgp.nominateAll)
     toolbox.register("archive", cmgp.updateArchive, max_learners=50, max_points=50, purity=0.9)
     toolbox.register("stop", cmgp.stopSettled)
     toolbox.register("team", cmgp.teamOfAll)
@@ -45,6 +46,7 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("demand", cmgp.demandResidual)
     toolbox.register("wrap", cmgp.wrapInterval)
     toolbox.register("objectives", cmgp.evalGain)
+    toolbox.register("nominate", cmgp.nominateBest)
     toolbox.register("archive", cmgp.updateSeats)
     toolbox.unregister("stop")  # A settled front says nothing of the seats still to open.
     toolbox.register("team", cmgp.teamByVote, rng=rng)

@@ -1,14 +1,21 @@
 """Co-evolutionary multi-objective GP: each step of the thesis's chapter 3 as an operator."""
 
 from deap_cmgp.cmgp.algorithm import eaCMGP, iterCMGP, varBreed
-from deap_cmgp.cmgp.archives import Archive, Candidates, updateArchive
+from deap_cmgp.cmgp.archives import Archive, Candidates, nominateAll, updateArchive
 from deap_cmgp.cmgp.ipca import ParetoArchive, ipca
 from deap_cmgp.cmgp.objectives import Fitness, Learner, demandUncovered, evalObjectives
 from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.state import Evolution, Niche
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
-from deap_cmgp.cmgp.tuned import GainFitness, demandResidual, evalGain, updateSeats, wrapInterval
+from deap_cmgp.cmgp.tuned import (
+    GainFitness,
+    demandResidual,
+    evalGain,
+    nominateBest,
+    updateSeats,
+    wrapInterval,
+)
 from deap_cmgp.cmgp.voting_team import VotingTeam, teamByVote
 from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
 
@@ -34,6 +41,8 @@ __all__ = [
     "evalObjectives",
     "ipca",
     "iterCMGP",
+    "nominateAll",
+    "nominateBest",
     "pareto_ranks",
     "per_class",
     "rank_histogram",

@@ -52,16 +52,21 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
     broods = [breed(state, toolbox, label, members[label], quota) for label in labels]
     pool = [program for brood in broods for program in brood]
     bred_for = np.repeat(labels, [len(brood) for brood in broods])
-    candidates = evaluate(pool, bred_for, points, demand, toolbox)
+    wrappers = evaluate(pool, bred_for, points, demand, toolbox)
 
     own_points = state.owners(points)
     for label in labels:
         # Rank each class's learners by Pareto dominance, and replace the worst.
-        rivals = candidates.of_class(label)
-        older, members[label] = members[label], toolbox.select(rivals.programs, quota)
+        of_class = np.flatnonzero(wrappers.labels == label)
+        rivals = [pool[i] for i in of_class.tolist()]
+        older, members[label] = members[label], toolbox.select(rivals, quota) if rivals else []
 
         # Update its learner archive and its point archive.
-        offered = Candidates.join(archived.of_class(label), rivals)
+        named = of_class[toolbox.nominate(rivals)]
+        nominees = Candidates.run(
+            [pool[i] for i in named], wrappers[named], points, toolbox.execute
+        )
+        offered = Candidates.join(archived.of_class(label), nominees)
         toolbox.archive(state.archives[label], offered, points, own_points == label, demand)
 
         # Stop it when its rank histogram has settled.
@@ -146,17 +151,17 @@ def evaluate(
     points: Points,
     demand: np.ndarray,
     toolbox: base.Toolbox,
-) -> Candidates:
+) -> Gaussians:
     """Wrap each program and set its fitness, a batch at a time through `toolbox.map`."""
     size = max(1, BATCH_CELLS // len(points))
     batches = [
         (programs[i : i + size], labels[i : i + size]) for i in range(0, len(programs), size)
     ]
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
-    wrappers, memberships, scores = zip(*toolbox.map(task, batches), strict=True)
+    wrappers, scores = zip(*toolbox.map(task, batches), strict=True)
     for program, values in zip(programs, np.concatenate(scores).tolist(), strict=True):
         program.fitness.values = values
-    return Candidates(programs, Gaussians.join(*wrappers), np.concatenate(memberships))
+    return Gaussians.join(*wrappers)
 
 
 def _assess(
@@ -166,9 +171,9 @@ def _assess(
     points: Points,
     demand: np.ndarray,
     batch: tuple[list[Any], np.ndarray],
-) -> tuple[Gaussians, np.ndarray, np.ndarray]:
+) -> tuple[Gaussians, np.ndarray]:
     programs, labels = batch
     gp_out = execute(programs, points.X)
     wrappers = wrap(gp_out, points, labels, demand)
     candidates = Candidates(programs, wrappers, wrappers.membership(gp_out))
-    return wrappers, candidates.membership, objectives(candidates, points, demand)
+    return wrappers, objectives(candidates, points, demand)

@@ -53,6 +53,13 @@ class Candidates:
         """Run every archived learner on `points`, with the wrapper that it was archived with."""
         programs = [program for archive in archives for program in archive.programs]
         wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
+        return Candidates.run(programs, wrappers, points, execute)
+
+    @staticmethod
+    def run(
+        programs: list[Any], wrappers: Gaussians, points: Points, execute: Execute
+    ) -> "Candidates":
+        """Run wrapped programs on `points`."""
         gp_out = execute(programs, points.X) if programs else np.empty((0, len(points)), np.float32)
         return Candidates(programs, wrappers, wrappers.membership(gp_out))
 
@@ -64,6 +71,11 @@ class Candidates:
             Gaussians.join(*(part.wrappers for part in parts)),
             np.concatenate([part.membership for part in parts]),
         )
+
+
+def nominateAll(learners: Sequence[Any]) -> list[int]:
+    """Return the positions of the learners to offer to their class's archive: all of them."""
+    return list(range(len(learners)))
 
 
 def updateArchive(

@@ -5,6 +5,7 @@ vote of all the other seats still gets wrong. Every few generations the next sea
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from deap import base
@@ -17,6 +18,7 @@ from deap_cmgp.cmgp.wrappers import Gaussians, least_width
 from deap_cmgp.compiled import kernel, summing_kernel
 
 HALF_WIDTH = float(np.sqrt(2 * np.log(2)))  # Membership is 0.5 this many widths from the centre.
+PARSIMONY = 0.01  # The share of its gain that each instruction costs a candidate for a seat.
 POSITION_BITS = (1 << 29) - 1  # What a double has in precision beyond a single.
 OPEN_SIDE = 2.6  # How far an open side reaches, as a multiple of the distance from edge to mean.
 
@@ -133,6 +135,16 @@ def evalGain(candidates: Candidates, points: Points, demand: np.ndarray) -> np.n
     return np.column_stack([gains, [len(program) for program in candidates.programs]])
 
 
+def nominateBest(learners: Sequence[Any]) -> list[int]:
+    """Return the position of the learner with the most gain for its size, if there is any."""
+    merits = [_merit(learner.fitness.wvalues[0], len(learner)) for learner in learners]
+    return [int(np.argmax(merits))] if merits else []
+
+
+def _merit(gain: Any, size: Any) -> Any:
+    return gain * (1 - PARSIMONY) ** size
+
+
 def updateSeats(
     archive: Archive,
     candidates: Candidates,
@@ -142,18 +154,19 @@ def updateSeats(
     *,
     seats: int = 12,
     term: int = 3,
-    parsimony: float = 0.01,
 ) -> None:
     """Give the open seat to the candidate of most gain, and open the next every `term` updates.
 
-    The first five arguments are those of `updateArchive`. Each instruction costs a candidate the
-    share `parsimony` of its gain. The point archive holds the distinctions among those seated.
+    The first five arguments are those of `updateArchive`. The point archive holds the distinctions
+    among those seated.
     """
+    if not candidates.programs:
+        return
     sizes = np.array([len(program) for program in candidates.programs])
-    merit = vote_gain(
+    gains = vote_gain(
         candidates.membership, candidates.wrappers.labels, demand, np.ones(len(points))
     )
-    merit *= (1 - parsimony) ** sizes
+    merit = _merit(gains, sizes)
     chosen = list(range(len(archive.programs)))
     merit[[i for i in chosen if i != archive.open_seat]] = -1
     chosen[archive.open_seat : archive.open_seat + 1] = [int(np.argmax(merit))]

@@ -72,7 +72,8 @@ def teamByVote(
         training: The rows to choose on.
         execute: Runs programs, as `toolbox.execute` does.
         max_per_class: The most programs for one class.
-        min_gain: A class's second and later programs must lower the summed log loss by this much.
+        min_gain: A class's second and later programs must lower the summed log loss by this much,
+            or in proportion less on under 1,000 rows, where one perfect program may be luck.
         penalty: The strength of the penalty on squared weights.
         class_weights: The weight of each class's rows. By default, every class counts equally.
         rng: Samples a large training set.
@@ -86,6 +87,7 @@ def teamByVote(
         members = pool.membership[chosen], labels[chosen]
         return fit_vote(*members, points.y, row_weights, weights, biases, penalty, sweeps)
 
+    min_gain *= min(1, len(points) / 1000)
     for seat in range(max_per_class):
         gains = vote_gain(pool.membership, labels, in_class - refit(2), row_weights)
         gains[chosen] = -1

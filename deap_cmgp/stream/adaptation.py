@@ -41,8 +41,9 @@ def mergeByAgreement(
     memory, support = state.memory, _support(state, new)
     if len(memory):
         squares = squared_distances(state.place(state.encode(new.X)), state.memory_places)
+        k, twin = min(neighbours, 1 + len(memory) // 10), yardstick(state) / 3
         for label, vote, row in zip(new.y.tolist(), support.tolist(), squares, strict=True):
-            _weigh_neighbours(memory, label, row, min(neighbours, 1 + len(memory) // 10))
+            _weigh_neighbours(memory, label, row, k, twin)
             if vote < 0.5:
                 memory.weights = np.maximum(memory.weights * (1 - fade), FAINTEST * memory.trust)
         surprises = (support < SURPRISED) & (
@@ -56,14 +57,17 @@ def mergeByAgreement(
         state.remember(~_redundant(state, min(excess, 100)))
 
 
-def _weigh_neighbours(memory: Examples, label: int, squares: np.ndarray, k: int) -> None:
+def _weigh_neighbours(
+    memory: Examples, label: int, squares: np.ndarray, k: int, twin: float
+) -> None:
     """Halve the trust in near rows of other classes, outwards until two rows agree."""
     near = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
     near = near[np.argsort(squares[near], kind="stable")]
     agrees = memory.y[near] == label
     contradicted = near[~agrees & (np.cumsum(agrees * memory.trust[near]) < 2)]
     confirmed = near[agrees][:N_CONFIRMED]
-    doubts = memory.trust[contradicted] / 2  # A row that was in doubt already loses more.
+    # Classes may overlap, but a row whose twin is contradicted again and again is out of date.
+    doubts = np.where(squares[contradicted] <= twin**2, memory.trust[contradicted], 1) / 2
     for values in (memory.trust, memory.weights):
         values[contradicted] *= doubts
         values[confirmed] = np.minimum(1, 2 * values[confirmed])
