@@ -1,7 +1,8 @@
 """What the benchmarks share: their data, and how a figure is summarised."""
 
 import os
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -43,3 +44,8 @@ def interval(values: Sequence[float], digits: int = 3) -> str:
     """Return the mean, and the half-width of its 95% confidence interval."""
     half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
     return f"{np.mean(values):.{digits}f} ± {half:.{digits}f}"
+
+
+def best_time(function: Callable[..., object], *arguments: object, repeats: int = 3) -> float:
+    """Return the seconds of the quickest of several calls."""
+    return min(timeit.repeat(lambda: function(*arguments), number=1, repeat=repeats))

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
+    from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier, load, save
 
-__all__ = ["CMGPClassifier", "StreamClassifier", "XCSClassifier"]
+__all__ = ["CMGPClassifier", "StreamClassifier", "XCSClassifier", "load", "save"]
 
 
 def __getattr__(name: str) -> Any:

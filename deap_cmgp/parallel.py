@@ -5,8 +5,9 @@ import os
 import pickle
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from numbers import Integral
 from typing import Any, Self
@@ -84,14 +85,19 @@ class Pool:
             return
         tasks = (cloudpickle.dumps((function, item)) for item in items)
         try:
-            for future in [self._submit(task) for task in tasks]:
+            futures = deque(map(self._submit, tasks))
+            finished = as_completed(futures)
+            while futures:
+                future = futures.popleft()
+                while not future.done():  # Another task's failure does not wait for this one.
+                    next(finished).result()
                 yield pickle.loads(future.result())
         except BrokenProcessPool:
             raise ChildProcessError("a worker process was killed or ran out of memory") from None
 
     def _submit(self, task: bytes) -> Any:
         if self._client is not None:
-            return self._client.submit(_perform, task, pure=False)
+            return self._client.get_executor(pure=False).submit(_perform, task)
         if self._executor is None:
             self._executor = ProcessPoolExecutor(self.n_jobs, self._context, _start_worker)
         before = set(multiprocessing.active_children())

@@ -14,7 +14,7 @@ LAYERS = [
     {"cmgp", "xcs", "stream", "data"},
     {"presets"},
     {"estimators"},
-    {"experiments", "checks"},
+    {"experiments", "checks", "river"},
     {"cli"},
     {"__main__"},
 ]

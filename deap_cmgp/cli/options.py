@@ -77,7 +77,7 @@ def add_jobs_option(parser: Parser) -> None:
     """Add `--jobs`."""
     parser.add_argument(
         "--jobs",
-        type=int,
+        type=_jobs,
         default=1,
         metavar="N",
         help="processes to use; -1 is one a core (default: 1)",
@@ -175,3 +175,7 @@ def _share(text: str) -> float:
         if 0 <= float(text) <= 1:
             return float(text)
     raise argparse.ArgumentTypeError(f"expected a share from 0 to 1, such as 0.05, not {text!r}")
+
+
+def _jobs(text: str) -> int:
+    return -1 if text == "-1" else whole_number(1, 1024)(text)

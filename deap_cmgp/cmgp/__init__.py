@@ -8,6 +8,7 @@ from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.state import Evolution, Niche
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
+from deap_cmgp.cmgp.trees import execute_trees
 from deap_cmgp.cmgp.tuned import (
     GainFitness,
     demandResidual,
@@ -17,7 +18,7 @@ from deap_cmgp.cmgp.tuned import (
     wrapInterval,
 )
 from deap_cmgp.cmgp.voting_team import VotingTeam, teamByVote
-from deap_cmgp.cmgp.wrappers import Gaussians, wrapDensest
+from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids, wrapDensest, wrapSigmoid
 
 __all__ = [
     "Archive",
@@ -31,6 +32,7 @@ __all__ = [
     "Niche",
     "ParetoArchive",
     "Points",
+    "Sigmoids",
     "Team",
     "TrainingSet",
     "VotingTeam",
@@ -39,6 +41,7 @@ __all__ = [
     "eaCMGP",
     "evalGain",
     "evalObjectives",
+    "execute_trees",
     "ipca",
     "iterCMGP",
     "nominateAll",
@@ -57,4 +60,5 @@ __all__ = [
     "varBreed",
     "wrapDensest",
     "wrapInterval",
+    "wrapSigmoid",
 ]

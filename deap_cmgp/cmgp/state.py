@@ -48,6 +48,12 @@ class Evolution:
         """Every class's point archive."""
         return Points.join(*(archive.points for archive in self.archives))
 
+    def check(self) -> None:
+        """Raise unless each archive is of its own class."""
+        for label, archive in enumerate(self.archives):
+            if archive.wrappers.labels.tolist() != [label] * len(archive.programs):
+                raise ValueError(f"archive {label} needs a wrapper of its class for each program")
+
     def owners(self, points: Points) -> np.ndarray:
         """Return whose archive holds each of `points`, which end with `archived_points`, or -1."""
         sizes = [len(archive.points) for archive in self.archives]

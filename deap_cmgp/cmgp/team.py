@@ -38,6 +38,11 @@ class Team:
     def __len__(self) -> int:
         return len(self.programs)
 
+    def check(self) -> None:
+        """Raise unless the parts agree."""
+        if len(self.wrappers) != len(self) or (self.wrappers.labels >= self.n_classes).any():
+            raise ValueError("a team needs a wrapper of a known class for each program")
+
     def log_memberships(self, X: np.ndarray) -> np.ndarray:
         """Return the logarithm of `memberships`."""
         return self.wrappers.log_membership(self.execute(self.programs, X))

@@ -24,6 +24,11 @@ class VotingTeam(Team):
     weights: np.ndarray
     biases: np.ndarray
 
+    def check(self) -> None:
+        super().check()
+        if self.weights.shape != (len(self),) or self.biases.shape != (self.n_classes,):
+            raise ValueError("a vote needs a weight for each program and a bias for each class")
+
     def scores(self, log_memberships: np.ndarray) -> np.ndarray:
         return _scores(np.exp(log_memberships), self.wrappers.labels, self.weights, self.biases)
 
@@ -59,7 +64,7 @@ def teamByVote(
     training: TrainingSet,
     execute: Execute,
     *,
-    max_per_class: int = 5,
+    max_per_class: int | None = None,
     min_gain: float = 0.3,
     penalty: float = 0.2,
     class_weights: Sequence[float] | None = None,
@@ -71,7 +76,8 @@ def teamByVote(
         archives: Every class's archive.
         training: The rows to choose on.
         execute: Runs programs, as `toolbox.execute` does.
-        max_per_class: The most programs for one class.
+        max_per_class: The most programs for one class. By default it is 5, and grows to 12 where
+            there are 500 rows for each.
         min_gain: A class's second and later programs must lower the summed log loss by this much,
             or in proportion less on under 1,000 rows, where one perfect program may be luck.
         penalty: The strength of the penalty on squared weights.
@@ -88,7 +94,7 @@ def teamByVote(
         return fit_vote(*members, points.y, row_weights, weights, biases, penalty, sweeps)
 
     min_gain *= min(1, len(points) / 1000)
-    for seat in range(max_per_class):
+    for seat in range(max_per_class or np.clip(len(training) // 500, 5, 12)):
         gains = vote_gain(pool.membership, labels, in_class - refit(2), row_weights)
         gains[chosen] = -1
         best = [np.argmax(np.where(labels == label, gains, -1)) for label in np.unique(labels)]

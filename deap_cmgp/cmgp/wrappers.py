@@ -37,6 +37,14 @@ class Gaussians:
         """Return one wrapper in words."""
         return f"Gaussian(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
 
+    def check(self) -> None:
+        """Raise unless the arrays agree."""
+        if (
+            not self.labels.shape == self.centres.shape == self.widths.shape == (len(self),)
+            or (self.labels < 0).any()
+        ):
+            raise ValueError("wrappers need a class, a centre and a width each")
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -48,6 +56,23 @@ class Gaussians:
         """Return all the parts' wrappers, in order."""
         fields = zip(*((part.labels, part.centres, part.widths) for part in parts), strict=True)
         return type(max(parts, key=len))(*map(np.concatenate, fields))
+
+
+class Sigmoids(Gaussians):
+    """The canonical wrapper (thesis 3.1): membership only ever rises with the output."""
+
+    def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
+        return -np.logaddexp(0, -self.standardise(gp_out))
+
+    def describe(self, index: int) -> str:
+        return f"Sigmoid(centre={self.centres[index]:.4g}, width={self.widths[index]:.3g})"
+
+
+def wrapSigmoid(
+    gp_out: np.ndarray, points: Points, labels: np.ndarray, demand: np.ndarray
+) -> Sigmoids:
+    """Give each program the class that it was bred for, wherever its output is positive."""
+    return Sigmoids(labels, np.zeros(len(labels)), np.ones(len(labels)))
 
 
 def least_width(centres: np.ndarray) -> np.ndarray:

@@ -68,6 +68,13 @@ class Columns:
             self.texts.update(texts)
         return matrix
 
+    def add(self, name: str) -> None:
+        """Expect one more column."""
+        if name in self.names:
+            raise ValueError(f"there is a column {name!r} already")
+        self.names.append(name)
+        self.is_text.append(None)
+
     def forget_all_but(self, *matrices: np.ndarray) -> None:
         """Keep the names of only those categories that occur in `matrices`."""
         text_columns = [i for i, is_text in enumerate(self.is_text) if is_text]
@@ -112,8 +119,10 @@ def _holds_text(column: pd.Series, name: str) -> bool:
         return True
     if pd.api.types.infer_dtype(column, skipna=True) in _NUMBER_KINDS:
         return False
-    if column.dtype.kind in "mMc":
-        raise ValueError(f"column {name!r} holds {column.dtype}: drop it, or make it a real number")
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r} must hold real numbers")
+    if column.dtype.kind in "mM":
+        raise ValueError(f"column {name!r} holds {column.dtype}: drop it, or make it a number")
     # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
     values = column.dropna()
     return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)

@@ -93,6 +93,18 @@ class Encoder:
         before, self.table = self.table, np.array(fields).T.copy()
         return not np.array_equal(before, self.table)
 
+    def check(self) -> None:
+        """Raise unless `table` describes the inputs."""
+        columns, kinds = self.table[:2]
+        others = set(columns[kinds == Kind.OTHER])
+        in_range = ((columns >= 0) & (columns < len(self.columns.names))).all()
+        if (
+            self.table.shape != (5, len(self.inputs))
+            or not in_range
+            or not others >= set(columns[kinds == Kind.CATEGORY])
+        ):
+            raise ValueError("the encoder's inputs do not fit its columns")
+
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""
         return _encode(np.asarray(rows, np.float64), self.table)
@@ -181,7 +193,7 @@ def _skew(values: np.ndarray) -> float:
 def _encode(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
     columns, kinds, centres, units, spreads = table[0], table[1], table[2], table[3], table[4]
     inputs = np.empty((len(rows), len(columns)), np.float32)
-    others = np.empty(rows.shape[1], np.int64)  # Each text column's "other", which comes first.
+    others = np.zeros(rows.shape[1], np.int64)  # Each text column's "other", which comes first.
     for row in range(len(rows)):
         for i in range(len(columns)):
             column = int(columns[i])

@@ -1,7 +1,8 @@
 """Estimators that take tables and labels as users have them."""
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
+from deap_cmgp.estimators.model_file import load, save
 from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
-__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult", "XCSClassifier"]
+__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult", "XCSClassifier", "load", "save"]

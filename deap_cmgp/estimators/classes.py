@@ -54,7 +54,7 @@ class Classes:
         given = {} if class_weight is None else class_weight
         if not isinstance(given, dict) or not all(0 < w < np.inf for w in given.values()):
             raise ValueError(
-                f"class_weight must be 'balanced', None or a dict of weights above 0:  {given!r}"
+                f"class_weight must be 'balanced', None or a dict of weights above 0: {given!r}"
             )
         if (unknown := set(given) - set(self.labels)) and set(self.labels) - set(given):
             raise ValueError(
@@ -82,8 +82,6 @@ class Classes:
             raise ValueError(
                 f"{len(self) + len(new)} classes are more than the limit of {MAX_CLASSES}"
             )
-        if self.labels and isinstance(
-            self.labels[0], int
-        ):  # A gap turns whole numbers into floats.
+        if self.labels and isinstance(self.labels[0], int):  # A gap makes floats of integers.
             new = [int(label) if isinstance(label, float) else label for label in new]
         self.labels += sorted(new)

@@ -6,11 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from deap_cmgp import cmgp, lgp
+from deap_cmgp import cmgp, lgp, stream
 from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.estimators.table_classifier import TableClassifier
+
+REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
 
 
 class CMGPClassifier(TableClassifier):
@@ -25,11 +27,13 @@ class CMGPClassifier(TableClassifier):
         generations: The most generations, T in the thesis.
         population_size: Learners for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
-        team_size: The most programs for each class, or None for the preset's: 5 when tuned.
+        team_size: The most programs for each class, or None for the preset's. When tuned, that
+            is 5, and up to 12 on thousands of rows.
         class_weight: `"balanced"` makes every class count equally in the vote, and None every row.
             A dict gives the weight of each class's rows, as in scikit-learn.
         operators: What programs are made of, as for `lgp.InstructionSet`. None is the preset's.
         random_state: The seed. No global generator is read or changed.
+        n_jobs: Processes to evaluate with; -1 is one a core. The result does not depend on it.
 
     Attributes:
         team_: The programs that predict. Print it to read them.
@@ -49,6 +53,7 @@ class CMGPClassifier(TableClassifier):
         class_weight: Any = "balanced",
         operators: Sequence[str | lgp.Operator] | None = None,
         random_state: Any = None,
+        n_jobs: int | None = 1,
     ) -> None:
         self.preset = preset
         self.generations = generations
@@ -58,15 +63,36 @@ class CMGPClassifier(TableClassifier):
         self.class_weight = class_weight
         self.operators = operators
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Evolve a new team."""
         coding = Coding.of(X)
         rows, labels = coding.learn(X, y)
         coding.require_two_classes()
-        rng = checks.private_generator(self.random_state)
-        inputs = coding.encoder.transform(rows)
+        return self._start(coding, rows, labels)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Evolve for a quarter of the generations more, on these rows and a sample of earlier ones.
+
+        New classes and categories may appear at any time. The first call is a whole `fit`.
+        """
+        if not hasattr(self, "learner_"):
+            coding = Coding.of(X)
+            return self._start(coding, *coding.learn(X, y, classes))
+        examples = self.memory_ + stream.Examples.of(
+            *self.coding_.learn(self._checked(X), y, classes)
+        )
+        self.learner_.retrain(
+            self.coding_.encoder.transform(examples.X), examples.y, examples.weights
+        )
+        self.memory_ = examples.thinned(REMEMBERED_ROWS)
+        return self
+
+    def _start(self, coding: Coding, rows: np.ndarray, labels: np.ndarray) -> Self:
+        rng, inputs = checks.private_generator(self.random_state), coding.encoder.transform(rows)
         self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
+        self.memory_: stream.Examples = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
         self.coding_ = coding
         coding.expose(self)
         return self
@@ -77,8 +103,8 @@ class CMGPClassifier(TableClassifier):
         The vote always names a class. A row whose memberships are all near 0 is one that no
         program recognises, however confident the vote looks.
         """
-        check_is_fitted(self)
-        return self.learner_.team.memberships(self.coding_.inputs(X)).T
+        inputs = self._inputs(X)
+        return self.learner_.team.memberships(inputs[:, : self.learner_.iset.n_inputs]).T
 
     @property
     def feature_importances_(self) -> np.ndarray:

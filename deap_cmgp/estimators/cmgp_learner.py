@@ -11,6 +11,7 @@ from deap import base
 from deap_cmgp import cmgp, lgp, presets
 from deap_cmgp.estimators import checks
 from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.parallel import Pool
 
 
 @dataclass
@@ -43,7 +44,7 @@ class CMGPLearner:
         iset = lgp.InstructionSet(X.shape[1], **instructions)
         toolbox = _toolbox(settings, coding, iset, rng)
         evolution = cmgp.Evolution(toolbox.population(n=_total(size, len(coding.classes))))
-        team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations)
+        team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations, settings["n_jobs"])
         return cls(settings, coding, rng, iset, evolution, team)
 
     def labelled_team(self) -> cmgp.Team:
@@ -70,13 +71,17 @@ class CMGPLearner:
         self.evolution.capacity = _total(self.settings["population_size"], len(training.members))
         self.evolution.reopen()
         self.team = _evolve(
-            self.evolution, toolbox, training, max(1, self.settings["generations"] // 4)
+            self.evolution,
+            toolbox,
+            training,
+            max(1, self.settings["generations"] // 4),
+            self.settings["n_jobs"],
         )
 
     def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Choose the team from the archives again, without evolving."""
         toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
-        self.team = _evolve(self.evolution, toolbox, cmgp.TrainingSet(X, y, weights), 0)
+        self.team = _evolve(self.evolution, toolbox, cmgp.TrainingSet(X, y, weights), 0, 1)
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
@@ -115,9 +120,16 @@ def _toolbox(
 
 
 def _evolve(
-    evolution: cmgp.Evolution, toolbox: base.Toolbox, training: cmgp.TrainingSet, generations: int
+    evolution: cmgp.Evolution,
+    toolbox: base.Toolbox,
+    training: cmgp.TrainingSet,
+    generations: int,
+    n_jobs: int | None,
 ) -> cmgp.Team:
     if len(training.members) == 1:  # There is nothing to tell apart yet.
         generations = min(generations, 1)
-    deque(cmgp.iterCMGP(evolution, toolbox, training, generations), maxlen=0)
+    with Pool(n_jobs) as pool:
+        if pool.n_jobs > 1:
+            toolbox.register("map", pool.map)
+        deque(cmgp.iterCMGP(evolution, toolbox, training, generations), maxlen=0)
     return toolbox.team(evolution.archives, training, toolbox.execute)

@@ -163,17 +163,35 @@ class StreamClassifier(TableClassifier):
             )
         return lesson
 
+    def add_column(self, name: str) -> None:
+        """Expect one more column, last in an array. It was a gap in every earlier row."""
+        check_is_fitted(self)
+        self.coding_.encoder.columns.add(name)
+        self.state_.widen()
+        self.coding_.expose(self)
+
     @property
     def team_(self) -> cmgp.Team:
         """The programs that predict now."""
         check_is_fitted(self)
+        if not isinstance(self.state_.learner, CMGPLearner):
+            raise AttributeError("only CMGP has a team_; see estimator_")
         return self.state_.learner.labelled_team()
+
+    @property
+    def estimator_(self) -> Any:
+        """The copy of a scikit-learn `estimator` that predicts now. Its classes are numbers."""
+        check_is_fitted(self)
+        return self.state_.learner.fitted
 
     @property
     def waiting_(self) -> np.ndarray:
         """The numbers of the rows that wait for a label."""
         check_is_fitted(self)
         return np.array(sorted(self.state_.waiting), np.int64)
+
+    def _checked(self, X: Any) -> Any:
+        return X  # A stream's columns are found by name, in any order.
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
         return self._toolbox().classify(self.state_.learner, inputs)[0]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from deap_cmgp.data.columns import as_table
 from deap_cmgp.estimators.coding import Coding
 
 
@@ -22,8 +23,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's share of the vote, in the order of `classes_`."""
-        check_is_fitted(self)
-        return self.coding_.classes.in_order(self._votes(self.coding_.inputs(X)))
+        inputs = self._inputs(X)
+        return self.coding_.classes.in_order(self._votes(inputs))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -35,6 +36,18 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _inputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.coding_.inputs(self._checked(X))
+
+    def _checked(self, X: Any) -> Any:
+        """Return `X` if its columns are those of `fit`, in order, as scikit-learn demands."""
+        table, columns = as_table(X), self.coding_.encoder.columns
+        names = list(getattr(table, "columns", columns.names)) if columns.named else columns.names
+        if names != columns.names or table.shape[1] != len(names):
+            validate_data(self, table, reset=False, skip_check_array=True)
+        return table
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
         """Return each class's share of the vote, by the classes' numbers."""

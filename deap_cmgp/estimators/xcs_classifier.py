@@ -105,7 +105,7 @@ class XCSClassifier(TableClassifier):
         is_first = not hasattr(self, "population_")
         coding = Coding(UnitScaler(Columns.of(X)), Classes()) if is_first else self.coding_
         old_scales = coding.encoder.scales
-        rows, labels = coding.learn(X, y, classes)
+        rows, labels = coding.learn(X if is_first else self._checked(X), y, classes)
         if is_first:
             self._start(coding)
         bounds = self.population_.rules.bounds
@@ -126,7 +126,7 @@ class XCSClassifier(TableClassifier):
             raise ValueError(f"default must be one of the labels, got {default!r}")
         numbers = xcs.traditional_test(
             self.population_,
-            self.coding_.inputs(X),
+            self._inputs(X),
             self.coding_.classes.labels.index(default),
             min_experience=self._changes()["min_experience"],
         )

@@ -6,6 +6,8 @@
 array([[ 6., 20.]], dtype=float32)
 """
 
+from deap_cmgp.lgp.evaluation import evalOutputs, mapBatched
+from deap_cmgp.lgp.export import to_python
 from deap_cmgp.lgp.generation import genInstruction, genRandom
 from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
 from deap_cmgp.lgp.interpreter import effective, effective_lengths, execute, inputs_used
@@ -35,6 +37,7 @@ __all__ = [
     "cxSegment",
     "effective",
     "effective_lengths",
+    "evalOutputs",
     "execute",
     "execute_plain",
     "formula",
@@ -42,6 +45,7 @@ __all__ = [
     "genRandom",
     "inputs_used",
     "listing",
+    "mapBatched",
     "mutDelete",
     "mutExtend",
     "mutField",
@@ -49,5 +53,6 @@ __all__ = [
     "mutProgram",
     "mutSwap",
     "parse",
+    "to_python",
     "trace",
 ]

@@ -1,9 +1,9 @@
 """The individual."""
 
 import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from deap import base
+from deap import base, creator
 
 from deap_cmgp.lgp.instructions import Instruction
 
@@ -26,7 +26,60 @@ class Program(list[Instruction]):
             )
         return clone
 
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        # dill does not use DEAP's hook for pickling what `creator` makes, and then a pool hangs.
+        # So classes travel as recipes, from which a worker finds or rebuilds them.
+        attributes = dict(vars(self))
+        fitness = attributes.pop("fitness", None)
+        scores = None if fitness is None else (_recipe(type(fitness)), vars(fitness))
+        return _rebuild, (_recipe(type(self)), list(map(int, self)), scores), attributes or None
+
     def __str__(self) -> str:
         from deap_cmgp.lgp.text import listing
 
         return listing(self)
+
+
+_rebuilt: list[type] = []
+
+
+def created_class(name: str, parent: type, members: dict[str, Any]) -> type:
+    """Return the class that `creator.create(name, parent, **members)` made here, or a stand-in."""
+    wanted = _ingredients(name, parent, members)
+    for kind in (getattr(creator, name, None), *_rebuilt):
+        if isinstance(kind, creator.MetaCreator) and _recipe(kind) == wanted:
+            return kind
+    _rebuilt.append(creator.MetaCreator(name, parent, dict(members)))
+    return _rebuilt[-1]
+
+
+def _recipe(value: Any) -> Any:
+    return _ingredients(*value.reduce_args) if isinstance(value, creator.MetaCreator) else value
+
+
+def _ingredients(name: str, parent: type, members: dict[str, Any]) -> Any:
+    return _Recipe(name, _recipe(parent), {key: _recipe(value) for key, value in members.items()})
+
+
+class _Recipe(NamedTuple):
+    name: str
+    parent: Any
+    members: dict[str, Any]
+
+
+def _follow(recipe: Any) -> Any:
+    if not isinstance(recipe, _Recipe):
+        return recipe
+    members = {key: _follow(value) for key, value in recipe.members.items()}
+    return created_class(recipe.name, _follow(recipe.parent), members)
+
+
+def _rebuild(recipe: Any, code: list[int], scores: Any) -> Program:
+    kind = _follow(recipe)
+    program = kind.__new__(kind)
+    program.extend(map(Instruction, code))
+    if scores is not None:
+        fitness = _follow(scores[0])
+        program.fitness = fitness.__new__(fitness)
+        vars(program.fitness).update(scores[1])
+    return program

@@ -109,6 +109,15 @@ class StreamState:
         self.memory = self.memory[kept] + added
         self._keep_encoded(inputs)
 
+    def widen(self) -> None:
+        """Add a last column, of gaps, to every row that is held."""
+        for holder in (self.memory, self.history.ring):
+            if holder is not None:
+                holder.X = np.pad(holder.X, ((0, 0), (0, 1)), constant_values=np.nan)
+        self.waiting = {
+            row: r._replace(x=np.append(r.x, np.nan)) for row, r in self.waiting.items()
+        }
+
     def extend_encoder(self, X: np.ndarray) -> None:
         """Let the encoder learn from newly labelled rows."""
         if self.encoder is not None and self.encoder.update(X):

@@ -130,6 +130,20 @@ class Population:
     def __len__(self) -> int:
         return self.rules.size
 
+    def check(self) -> None:
+        """Raise unless the arrays agree with each other and with the settings."""
+        rules, slots = self.rules, self.settings.checked().population_size + SPARE
+        shapes = (
+            {rules.bounds.shape[::2]},
+            {array.shape for array in rules[1:-1]},
+            rules.counts.shape,
+        )
+        if shapes != ({(2, slots)}, {(slots,)}, (2,)) or not 0 <= len(self) <= slots - SPARE:
+            raise ValueError("the rules do not fit the population size")
+        used = self.experienced()
+        if ((used.action < 0) | (used.action >= self.n_classes) | (used.numerosity < 1)).any():
+            raise ValueError("every rule needs a known class and at least one copy")
+
     def experienced(self, least: int = 0) -> Rules:
         """Return a copy of the rules with at least this experience: the paper's filter."""
         return self.rules.take(np.flatnonzero(self.rules.experience[: len(self)] >= least))

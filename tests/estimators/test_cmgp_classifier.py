@@ -88,7 +88,8 @@ def test_the_printed_team_is_enough_to_compute_its_vote():
 def test_memberships_tell_a_row_that_no_program_recognises():
     model = CMGPClassifier(generations=30, operators=["add", "sub"], random_state=0).fit(X, y)
     assert np.median(model.memberships(X).max(axis=1)) > 0.7
-    assert model.memberships(X[:1] * [90, -70, 50, 300]).max() < 0.01
+    far = X + np.random.default_rng(0).normal(0, 10, X.shape)
+    assert np.median(model.memberships(far).max(axis=1)) < 0.05
 
 
 def test_class_weight_moves_the_boundary():

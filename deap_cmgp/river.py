@@ -1,0 +1,121 @@
+"""The stream model as a River classifier, and River's drift detectors as its detector."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from deap.base import Toolbox
+from river import base
+
+from deap_cmgp import presets, stream
+from deap_cmgp.estimators import CMGPClassifier, StreamClassifier
+
+__all__ = ["RiverClassifier", "detectDrift", "watched_by"]
+
+Features = dict[Hashable, Any]
+
+
+class RiverClassifier(base.Classifier):
+    """A team of programs behind River's `learn_one` and `predict_one`.
+
+    Until `warm_up` rows have come, it predicts the classes' shares so far. After that it is a
+    `StreamClassifier`: `learn_one` offers every label, and it uses only those it would ask for,
+    and the first of each new class. Features may be missing, shuffled or new.
+
+    Args:
+        warm_up: The size of the first labelled sample.
+        budget: The share of later labels that it may use.
+        generations: As for `CMGPClassifier`.
+        seed: The seed.
+    """
+
+    def __init__(
+        self,
+        warm_up: int = 100,
+        budget: float = 0.05,
+        generations: int = 100,
+        seed: int | None = None,
+    ) -> None:
+        self.warm_up = warm_up
+        self.budget = budget
+        self.generations = generations
+        self.seed = seed
+        self.model: StreamClassifier | None = None
+        self._counts: dict[Any, int] = {}
+        self._names: dict[Hashable, str] = {}
+        self._labels: list[int] = []  # Of the newest rows, which a request may name.
+        self._pending: list[tuple[Features, int]] = []
+
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+    def learn_one(self, x: Features, y: Any) -> None:
+        """Take the next row, and offer its label."""
+        is_new = y not in self._counts
+        self._counts[y] = self._counts.get(y, 0) + 1
+        number = list(self._counts).index(y)
+        self._pending.append((dict(x), number))
+        if self.model is None:
+            if len(self._pending) >= self.warm_up and any(row for row, _ in self._pending):
+                estimator = CMGPClassifier(generations=self.generations, team_size=10)
+                model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
+                self.model = model.fit(*self._take_pending())
+            return
+        state = self.model.state_
+        if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
+            first = state.seen
+            X, labels = self._take_pending()
+            self._labels = self._labels[-state.spacing :] + labels
+            offset = first + len(labels) - len(self._labels)
+            self.model.run(X, lambda rows: [self._labels[row - offset] for row in rows])
+            if is_new:
+                self.model.teach([state.seen - 1], [number])
+
+    def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
+        """Return each label's share of the vote."""
+        if self.model is None:
+            total = sum(self._counts.values())
+            return {label: count / total for label, count in self._counts.items()}
+        row = np.array([[x.get(feature) for feature in self._names]], object)
+        return dict(zip(self._counts, self.model.predict_proba(row)[0].tolist(), strict=True))
+
+    def _take_pending(self) -> tuple[pd.DataFrame, list[int]]:
+        rows, labels = zip(*self._pending, strict=True)
+        self._pending = []
+        for feature in sorted({key for row in rows for key in row} - set(self._names), key=repr):
+            name = str(feature)
+            while name in self._names.values():
+                name += "'"
+            self._names[feature] = name
+            if self.model is not None:
+                self.model.add_column(name)
+        return pd.DataFrame(
+            {name: [row.get(f) for row in rows] for f, name in self._names.items()}
+        ), list(labels)
+
+
+def detectDrift(state: stream.StreamState, *, detector: base.DriftDetector) -> stream.Alarm | None:
+    """Feed the team's confidence in each new row to a copy of one of River's drift detectors.
+
+    The copy lives in `state.notes`, so such a model can be pickled but not saved.
+    """
+    if "river" not in state.notes:
+        state.notes["river"] = detector.clone()
+    watcher, has_drifted = state.notes["river"], False
+    for confidence in state.history.last(state.spacing).confidence.tolist():
+        watcher.update(confidence)
+        has_drifted |= watcher.drift_detected
+    return state.alarm(type(watcher).__name__) if has_drifted else None
+
+
+def watched_by(detector: base.DriftDetector) -> Callable[[Toolbox, Any], None]:
+    """Return a `method` for `StreamClassifier`: label the newest window when `detector` fires."""
+    return partial(_register, detector=detector)
+
+
+def _register(toolbox: Toolbox, rng: Any, *, detector: base.DriftDetector) -> None:
+    presets.baseline(toolbox, rng)
+    toolbox.register("detect", detectDrift, detector=detector)

@@ -1,0 +1,140 @@
+"""DEAP's parts, and users' own, in our loops; and our selection and archive on other problems."""
+
+import random
+
+import numpy as np
+import pytest
+from deap import algorithms, base, benchmarks, creator, gp, tools
+from sklearn.datasets import load_iris
+from sklearn.preprocessing import scale
+
+from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets
+
+X, y = load_iris(return_X_y=True)
+X = scale(X)
+creator.create("PartsTree", gp.PrimitiveTree, fitness=cmgp.Fitness)
+creator.create("PartsGainTree", gp.PrimitiveTree, fitness=cmgp.GainFitness)
+creator.create("PartsTwo", base.Fitness, weights=(-1.0, -1.0))
+creator.create("PartsVector", list, fitness=creator.PartsTwo)
+creator.create("PartsFour", base.Fitness, weights=(-1.0, 1.0, -1.0, -1.0))
+creator.create("PartsProgram", lgp.Program, fitness=creator.PartsFour)
+
+
+def filled(preset=presets.thesis, iset=None):
+    random.seed(0)
+    toolbox = base.Toolbox()
+    preset(toolbox, iset or lgp.InstructionSet(4, operators=["add", "sub", "mul", "div"]))
+    return toolbox
+
+
+def evolved(toolbox, ngen=15):
+    population = toolbox.population(60)
+    team, _ = cmgp.eaCMGP(population, toolbox, X, y, ngen, verbose=False)
+    assert np.mean(team.predict(X) == y) > 0.8
+    return team, population
+
+
+def test_nsga2_in_place_of_pcga():
+    toolbox = filled()
+    toolbox.register("select", tools.selNSGA2, nd="log")
+    _, population = evolved(toolbox)
+    assert all(hasattr(program.fitness, "crowding_dist") for program in population)
+
+
+@pytest.mark.parametrize(
+    ("preset", "kind"),
+    [(presets.thesis, creator.PartsTree), (presets.tuned, creator.PartsGainTree)],
+)
+def test_trees_in_place_of_linear_programs(preset, kind):
+    pset = gp.PrimitiveSet("main", 4)
+    for function in (np.add, np.subtract, np.multiply):
+        pset.addPrimitive(function, 2)
+    pset.addTerminal(1.0)
+    toolbox = filled(preset)
+    toolbox.register("code", gp.genHalfAndHalf, pset, 1, 2)
+    toolbox.register("individual", tools.initIterate, kind, toolbox.code)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("execute", cmgp.execute_trees, pset=pset)
+    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mutate", gp.mutNodeReplacement, pset=pset)
+    team, _ = evolved(toolbox)
+    assert "ARG" in str(team)
+
+
+def test_an_operator_of_ones_own():
+    iset = lgp.InstructionSet(4, operators=["add", "sub"])
+    iset.addOperator(np.hypot, 2)
+    iset.addOperator(np.reciprocal, 1)
+    program = lgp.parse("r0 = r0 + x0; r0 = hypot(r0, x1); r0 = reciprocal(r0)", iset)
+    outputs = lgp.execute([program], [[3, 4, 0, 0], [0, 0, 0, 0]], iset)
+    assert outputs[0] == pytest.approx([0.2, lgp.LIMIT])
+    evolved(filled(presets.tuned, iset))
+
+
+def test_a_fourth_objective():
+    iset = lgp.InstructionSet(4)
+
+    def with_inputs_read(candidates, points, demand):
+        read = [len(lgp.inputs_used(program, iset)) for program in candidates.programs]
+        return np.column_stack([cmgp.evalObjectives(candidates, points, demand), read])
+
+    toolbox = filled(iset=iset)
+    toolbox.register("individual", tools.initIterate, creator.PartsProgram, toolbox.code)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("objectives", with_inputs_read)
+    _, population = evolved(toolbox)
+    assert all(p.fitness.values[3] == len(lgp.inputs_used(p, iset)) for p in population)
+
+
+def test_another_wrapper_reaches_an_estimator():
+    class Cauchys(cmgp.Gaussians):
+        def log_membership(self, gp_out):
+            return -np.log1p(self.standardise(gp_out) ** 2)
+
+    def preset(toolbox, iset, rng):
+        presets.tuned(toolbox, iset, rng)
+        toolbox.register("wrap", lambda *args: Cauchys(**vars(cmgp.wrapInterval(*args))))
+
+    model = CMGPClassifier(preset, generations=15, random_state=0).fit(X, y)
+    assert type(model.team_.wrappers) is Cauchys
+    assert model.score(X, y) > 0.9
+
+
+def test_another_detector_reaches_an_estimator():
+    def method(toolbox, rng):
+        presets.baseline(toolbox, rng)
+        toolbox.register("detect", lambda state: state.alarm("mine") if state.seen == 100 else None)
+
+    model = StreamClassifier(CMGPClassifier(generations=4), method, random_state=0).fit(X, y)
+    result = model.run(X, y.__getitem__)
+    assert [(alarm.row, alarm.cause) for alarm in result.alarms] == [(99, "mine")]
+    assert result.retrains.tolist() == [99]
+
+
+def test_pcga_finds_the_front_of_zdt1():
+    random.seed(0)
+    toolbox, bounds = base.Toolbox(), {"eta": 20, "low": 0, "up": 1}
+    toolbox.register("evaluate", benchmarks.zdt1)
+    toolbox.register("mate", tools.cxSimulatedBinaryBounded, **bounds)
+    toolbox.register("mutate", tools.mutPolynomialBounded, indpb=0.2, **bounds)
+    toolbox.register("select", cmgp.selPCGA)
+    population = [tools.initRepeat(creator.PartsVector, random.random, 6) for _ in range(50)]
+    algorithms.eaMuPlusLambda(population, toolbox, 50, 50, 0.6, 0.4, 80, verbose=False)
+    f1, f2 = np.transpose([individual.fitness.values for individual in population])
+    assert np.mean(f2 - (1 - np.sqrt(f1))) < 0.03
+    assert np.ptp(f1) > 0.5
+
+
+def test_ipca_advances_on_every_dimension_of_a_numbers_game():
+    def compare_on_one(learner, test):
+        axis = np.argmax(test)
+        return learner[axis] >= test[axis]
+
+    def offspring(parents):
+        return [rng.choice(parents or [np.zeros(2)]) + noise.normal(0, 0.2, 2) for _ in range(10)]
+
+    rng, noise, archive = random.Random(0), np.random.default_rng(0), cmgp.ParetoArchive()
+    for _ in range(40):
+        tests = [learner * axis for learner in offspring(archive.learners) for axis in np.eye(2)]
+        archive.update(offspring(archive.learners), tests, compare_on_one)
+    assert np.max(archive.learners, axis=0).min() > 2

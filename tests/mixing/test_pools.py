@@ -1,0 +1,92 @@
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from dask.distributed import LocalCluster
+from sklearn.datasets import load_wine
+
+from deap_cmgp import CMGPClassifier
+from deap_cmgp.parallel import Pool
+
+X, y = load_wine(return_X_y=True)
+
+
+@pytest.mark.parametrize("pool", ["multiprocess", "multiprocessing", "futures", "ours"])
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_any_pool_gives_the_serial_result(method, pool):
+    command = [sys.executable, Path(__file__).with_name("pooled_script.py"), method, pool]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert done.stdout == "True\n", done.stderr
+
+
+@pytest.mark.parametrize("preset", ["tuned", "thesis"])
+def test_one_seed_gives_one_result_for_any_number_of_workers(preset, monkeypatch):
+    monkeypatch.setattr("deap_cmgp.cmgp.algorithm.BATCH_CELLS", 5000)
+    first, *others = (
+        CMGPClassifier(preset, generations=5, random_state=0, n_jobs=n).fit(X, y) for n in (1, 2, 3)
+    )
+    for other in others:
+        assert np.array_equal(first.predict_proba(X), other.predict_proba(X))
+
+
+def fail(item):
+    if item == "raise":
+        raise KeyError("in a worker")
+    if item == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(600)
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "message"),
+    [("raise", KeyError, "in a worker"), ("die", ChildProcessError, "was killed")],
+)
+def test_a_failing_worker_ends_the_run_and_leaves_no_process(fault, error, message):
+    before = multiprocessing.active_children()
+    with pytest.raises(error, match=message), Pool(2) as pool:
+        pool.map(fail, ["wait", fault])
+    assert multiprocessing.active_children() == before
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_ctrl_c_or_a_kill_leaves_no_process(ending):
+    code = """if True:
+        import os, signal, time
+        from deap_cmgp.parallel import Pool
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with Pool(2) as pool:
+            pool.map(lambda _: (os.write(1, b"%d\\n" % os.getpid()), time.sleep(600)), "ab")
+    """
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        parent.send_signal(ending)
+        parent.communicate(timeout=60)  # The pipe closes when the last worker has gone.
+    _, alive = psutil.wait_procs(workers, timeout=1)
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+
+
+def test_the_same_map_runs_on_dask():
+    def fit(seed):
+        model = CMGPClassifier(generations=3, random_state=seed).fit(X, y)
+        return os.getpid(), model.predict_proba(X).tolist()
+
+    cluster = LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None)
+    with cluster, Pool(scheduler=cluster.scheduler_address) as pool:
+        processes, results = zip(*pool.map(fit, range(3)), strict=True)
+        with pytest.raises(KeyError, match="in a worker"):
+            pool.map(lambda item: {}[item], ["in a worker"] * 2)
+    assert os.getpid() not in processes
+    assert list(results) == [fit(seed)[1] for seed in range(3)]
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
+def test_a_bad_number_of_jobs(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs"):
+        CMGPClassifier(n_jobs=n_jobs).fit(X, y)

@@ -1,0 +1,130 @@
+import json
+import pickle
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from deap import base, creator
+from sklearn.base import clone
+
+from deap_cmgp import (
+    CMGPClassifier,
+    StreamClassifier,
+    XCSClassifier,
+    cmgp,
+    lgp,
+    load,
+    presets,
+    save,
+    xcs,
+)
+from deap_cmgp.data import synthetic_flows
+
+FLOWS = synthetic_flows(train_rows=200, block_rows=300)
+X, y = FLOWS.drop(columns=["label", "block"]), FLOWS["label"].to_numpy()
+SMALL = {"generations": 8, "population_size": 20}
+SMALL_XCS = XCSClassifier(population_size=200, min_steps=500)
+
+
+def in_new_process(code, *arguments):
+    command = [sys.executable, "-c", f"import sys, json, deap_cmgp\n{code}", *map(str, arguments)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def started(method, estimator=None):
+    estimator = estimator or CMGPClassifier("tuned" if method == "active" else "thesis", **SMALL)
+    return StreamClassifier(estimator, method, random_state=0).fit(X[:200], y[:200])
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator"), [*((m, None) for m in presets.METHODS), ("active", SMALL_XCS)]
+)
+def test_a_stream_saved_anywhere_goes_on_as_if_unbroken(method, estimator, tmp_path):
+    models, path = [started(method, estimator), started(method, estimator)], tmp_path / "model"
+    for start in range(200, len(X), 137):
+        results = []
+        for model in models:
+            results.append(model.run(X[start : start + 137]))
+            late = model.waiting_[model.waiting_ % 5 > 0]  # The rest wait for ever.
+            model.teach(late, y[200 + late])
+        for name in ("predictions", "confidence", "novelty", "requested"):
+            assert np.array_equal(*(getattr(result, name) for result in results))
+        assert results[0].alarms == results[1].alarms
+        save(models[1], path)
+        models[1] = load(path)
+    assert np.array_equal(models[0].waiting_, models[1].waiting_)
+
+
+def test_a_stream_resumes_in_a_new_process(tmp_path):
+    model = started("active")
+    model.run(X[200:713], y[200:].__getitem__)
+    save(model, tmp_path / "model")
+    code = """
+from deap_cmgp.data import synthetic_flows
+flows = synthetic_flows(train_rows=200, block_rows=300)
+result = deap_cmgp.load(sys.argv[1]).run(flows.iloc[713:, :-2], flows.label.values[200:].take)
+print(json.dumps(result.confidence.tolist()))
+"""
+    unbroken = model.run(X[713:], y[200:].__getitem__)
+    assert len(unbroken.retrains)
+    assert in_new_process(code, tmp_path / "model") == unbroken.confidence.tolist()
+
+
+@pytest.mark.parametrize(
+    "model", [CMGPClassifier(**SMALL), CMGPClassifier("thesis", **SMALL), SMALL_XCS]
+)
+def test_a_saved_or_pickled_estimator_goes_on_learning_alike(model, tmp_path):
+    model = clone(model).fit(X[:400], y[:400])
+    save(model, tmp_path / "model")
+    copies = [load(tmp_path / "model"), pickle.loads(pickle.dumps(model))]
+    expected = model.partial_fit(X[400:900], y[400:900]).predict_proba(X)
+    for copy in copies:
+        assert copy.get_params() == model.get_params()
+        assert np.array_equal(copy.partial_fit(X[400:900], y[400:900]).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("preset", ["thesis", "tuned"])
+def test_eacmgp_resumes_exactly_where_creator_never_ran(preset, tmp_path):
+    code = """
+import random, numpy as np
+from deap import base
+from deap_cmgp import cmgp, lgp, presets
+def resume(state, rng, preset, ngen):
+    toolbox, X = base.Toolbox(), np.random.default_rng(0).normal(size=(200, 3))
+    presets.LEARNERS[preset](toolbox, lgp.InstructionSet(3), rng)
+    team, _ = cmgp.eaCMGP(state, toolbox, X, X[:, 0] > X[:, 1] ** 2, ngen, verbose=False)
+    return [state.population, team.programs, state.generation]
+"""
+    scope, fitness = {}, cmgp.Fitness if preset == "thesis" else cmgp.GainFitness
+    exec(code, scope)
+    creator.create(f"Resumed{preset}", lgp.Program, fitness=fitness)
+
+    def start():
+        rng, kind = random.Random(0), getattr(creator, f"Resumed{preset}")
+        codes = (lgp.genRandom(lgp.InstructionSet(3), 2, 6, rng=rng) for _ in range(30))
+        return cmgp.Evolution(list(map(kind, codes))), rng
+
+    checkpoint = start()
+    scope["resume"](*checkpoint, preset, 4)
+    save(checkpoint, tmp_path / "checkpoint")
+    code += "print(json.dumps(resume(*deap_cmgp.load(sys.argv[1]), sys.argv[2], 5)))"
+    resumed = in_new_process(code, tmp_path / "checkpoint", preset)
+    assert resumed == scope["resume"](*start(), preset, 9)
+
+
+def test_eaxcs_resumes_exactly(tmp_path):
+    rows = np.random.default_rng(0).random((2000, 3))
+    labels = (rows[:, 0] > 0.5).astype(int)
+
+    def learned(part, population=None):
+        if population is None:
+            population = xcs.Population.empty(3, 2, xcs.Settings(population_size=100), seed=0)
+        return xcs.eaXCS(population, base.Toolbox(), rows[part], labels[part], verbose=False)
+
+    save(learned(slice(777)), tmp_path / "checkpoint")
+    population, logbook = load(tmp_path / "checkpoint")
+    assert logbook.select("gen") == [777]
+    resumed, unbroken = learned(slice(777, None), population)[0], learned(slice(None))[0]
+    assert all(map(np.array_equal, resumed.rules, unbroken.rules))
