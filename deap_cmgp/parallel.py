@@ -86,7 +86,7 @@ class Pool:
         tasks = (cloudpickle.dumps((function, item)) for item in items)
         try:
             futures = deque(map(self._submit, tasks))
-            finished = as_completed(futures)
+            finished = as_completed(list(futures))
             while futures:
                 future = futures.popleft()
                 while not future.done():  # Another task's failure does not wait for this one.

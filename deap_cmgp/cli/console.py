@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-__all__ = ["as_json", "as_table", "counted", "percent", "printable", "progress", "say"]
-
 COMPILING = "Compiling for this machine. The result is cached, so later runs start sooner."
 
 
@@ -67,6 +65,20 @@ def printable(text: str) -> str:
 def percent(share: float | None) -> str:
     """A share as a percentage, or a dash where it is undefined."""
     return "-" if share is None else f"{share:.1%}"
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    """A count with its noun.
+
+    >>> plural(1, "row"), plural(2000, "row"), plural(0, "class", "classes")
+    ('1 row', '2,000 rows', '0 classes')
+    """
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def report(document: dict[str, Any], lines: Iterable[str], *, as_object: bool) -> None:
+    """Print a command's result: as one JSON object, or as lines for a person."""
+    print(as_json(document) if as_object else "\n".join(map(printable, lines)))
 
 
 def as_json(value: Any) -> str:

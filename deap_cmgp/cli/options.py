@@ -6,23 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-__all__ = [
-    "DEFAULT_METHOD",
-    "METHODS",
-    "Parser",
-    "UsageError",
-    "add_command",
-    "add_data_option",
-    "add_jobs_option",
-    "add_model_options",
-    "add_out_option",
-    "add_reading_options",
-    "add_run_options",
-    "model_settings",
-    "reading_settings",
-    "whole_number",
-]
-
 METHODS = ("active", "bv-gp", "ent", "ent-pa", "baseline")
 DEFAULT_METHOD = "active"
 
@@ -134,9 +117,38 @@ def model_settings(args: argparse.Namespace) -> dict[str, Any]:
     return settings | {"budget": args.budget}
 
 
-def add_reading_options(parser: Parser) -> None:
-    """Add the options that `reading_settings` reads."""
-    group = parser.add_argument_group("reading")
+def add_file(parser: Parser) -> None:
+    """Add the file to read, and `--decimal`."""
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV or ARFF; - is standard input")
+    parser.add_argument(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="the decimal mark, '.' or ',', if the file's numbers leave it in doubt",
+    )
+
+
+def add_model_file(parser: Parser) -> None:
+    """Add the model to open."""
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file, as fit writes")
+
+
+def add_predictions_option(parser: Parser) -> None:
+    """Add `-o`."""
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        metavar="CSV",
+        help="a new file for the predictions (default: standard output)",
+    )
+
+
+def add_labelled_file(parser: Parser) -> None:
+    """Add a file with labels, and the options that `reading.open_labelled` reads."""
+    add_file(parser)
+    parser.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
+    group = parser.add_argument_group("columns")
     for flag, purpose in (
         ("--ignore", "leave these columns out"),
         ("--keep", "use these columns, though they look like identifiers or times"),
@@ -145,17 +157,6 @@ def add_reading_options(parser: Parser) -> None:
         group.add_argument(
             flag, action="extend", nargs="+", default=[], metavar="COLUMN", help=purpose
         )
-    group.add_argument(
-        "--decimal",
-        choices=(".", ","),
-        metavar="MARK",
-        help="the decimal mark, '.' or ',', if the file's numbers leave it in doubt",
-    )
-
-
-def reading_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The keywords for `TableReader`."""
-    return {name: getattr(args, name) for name in ("ignore", "keep", "categorical", "decimal")}
 
 
 def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:

@@ -1,18 +1,11 @@
 """`deap-cmgp stream`: replay a labelled file as a stream, and score it."""
 
-from __future__ import annotations
-
 import argparse
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deap_cmgp.cli import options
-from deap_cmgp.cli.console import progress, say
+from deap_cmgp.cli.console import progress
 from deap_cmgp.cli.reporting import prepare_folder, publish
-
-if TYPE_CHECKING:
-    from deap_cmgp.data import Table, TableReader
 
 __all__ = ["register", "run"]
 
@@ -27,8 +20,7 @@ def register(commands: Any) -> options.Parser:
         summary="replay a labelled file as a stream, and score the predictions",
         example="deap-cmgp stream datasets/synthetic-flows.csv --label label --block block",
     )
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV or ARFF; - is standard input")
-    parser.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
+    options.add_labelled_file(parser)
     sample = parser.add_mutually_exclusive_group()
     sample.add_argument(
         "--block",
@@ -43,7 +35,6 @@ def register(commands: Any) -> options.Parser:
     )
     options.add_out_option(parser)
     options.add_model_options(parser)
-    options.add_reading_options(parser)
     return parser
 
 
@@ -52,30 +43,14 @@ def run(args: argparse.Namespace) -> None:
     settings = options.model_settings(args)
 
     from deap_cmgp import StreamClassifier
-    from deap_cmgp.data import TableReader
+    from deap_cmgp.cli.reading import open_labelled
     from deap_cmgp.experiments import replay
 
     aside = [] if args.block is None else [args.block]
     train = None if aside else args.train or DEFAULT_TRAIN_ROWS
-    reading = options.reading_settings(args)
-    with TableReader(args.file, label=args.label, aside=aside, **reading) as reader:
+    with open_labelled(args, aside) as reader:
         prepare_folder(args.out, source=args.file)
-        for note in reader.notes:
-            say(note)
-        chunks = _without_block_names(reader, args.keep + args.categorical)
         with progress("Training", "Streaming") as advance:
             model = StreamClassifier(**settings)
-            report = replay(model, chunks, block=args.block, train=train, progress=advance)
+            report = replay(model, reader, block=args.block, train=train, progress=advance)
     publish(report, args)
-
-
-def _without_block_names(reader: TableReader, kept: list[str]) -> Iterable[Table]:
-    """Leave out a column called `block`: it would tell the model when the stream changes."""
-    from deap_cmgp.data.schema import find_column
-
-    wanted = {reader.columns[find_column(name, reader.columns)] for name in kept}
-    features = [feature["name"] for feature in reader.schema["features"]]
-    names = [name for name in features if name.casefold() == "block" and name not in wanted]
-    for name in names:
-        say(f"Left out column {name!r}: score it with --block, or learn from it with --keep.")
-    return (replace(chunk, features=chunk.features.drop(columns=names)) for chunk in reader)

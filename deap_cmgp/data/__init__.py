@@ -1,7 +1,7 @@
 """Reading tables, encoding them as numbers, and generating streams."""
 
 from deap_cmgp.data.cells import protect_cell, restore_cell
-from deap_cmgp.data.chunks import Table
+from deap_cmgp.data.chunks import Table, concat_features
 from deap_cmgp.data.columns import Columns
 from deap_cmgp.data.downloads import RemoteFile, fetch, find
 from deap_cmgp.data.encoding import Encoder
@@ -26,6 +26,7 @@ __all__ = [
     "Table",
     "TableReader",
     "UnitScaler",
+    "concat_features",
     "fetch",
     "find",
     "kdd99_cost",

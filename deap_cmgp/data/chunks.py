@@ -1,6 +1,6 @@
 """A run of rows as a `Table`, and the conversion of its columns from text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,15 @@ from deap_cmgp.data.cells import TEXT_GAPS, clean, parse_number, restore_cell
 from deap_cmgp.data.records import Record
 from deap_cmgp.data.schema import ColumnName, Schema
 
-__all__ = ["Table", "as_categories", "as_labels", "as_numbers", "batches", "map_cells"]
+__all__ = [
+    "Table",
+    "as_categories",
+    "as_labels",
+    "as_numbers",
+    "batches",
+    "concat_features",
+    "map_cells",
+]
 
 
 @dataclass(eq=False)
@@ -21,7 +29,7 @@ class Table:
     """Rows of a file. Every attribute has them in the file's order, counted from 0."""
 
     features: pd.DataFrame
-    """float64 columns with NaN for gaps, and object columns of str with None for gaps."""
+    """Columns of float64, and categorical columns of str. A gap is NaN."""
     labels: np.ndarray | None
     """Each row's label, or None where it has none. None itself if no label was asked for."""
     aside: dict[ColumnName, np.ndarray]
@@ -74,9 +82,15 @@ def as_labels(cells: np.ndarray) -> np.ndarray:
     return map_cells(lambda cell: None if (text := clean(cell)) in TEXT_GAPS else text, cells)
 
 
-def as_categories(cells: np.ndarray) -> pd.Series:
-    """A text feature, with None for gaps."""
-    return pd.Series(map_cells(_category, cells), dtype=object)
+def as_categories(cells: np.ndarray) -> pd.Categorical:
+    """A text feature. Its type tells an estimator that even `80` is a name."""
+    return pd.Categorical(map_cells(_category, cells))
+
+
+def concat_features(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Join the features of chunks. Unlike `pd.concat`, it keeps categorical columns so."""
+    categorical = dict.fromkeys(frames[0].select_dtypes("category"), "category")
+    return pd.concat(frames, ignore_index=True).astype(categorical)
 
 
 def _category(cell: str) -> str | None:

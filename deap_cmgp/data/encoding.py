@@ -1,6 +1,7 @@
 """The inputs that learners see: scaled numbers, and an indicator for each category."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from deap_cmgp.compiled import kernel
 from deap_cmgp.data.columns import Columns
+from deap_cmgp.data.conditions import interval_text, set_text
 
 __all__ = ["Encoder"]
 
@@ -122,6 +124,13 @@ class Encoder:
         state = {Kind.OTHER: "unlisted", Kind.GAP: "a gap", Kind.FILLED: "not a gap"}
         return f"1 if {column} is {state[Kind(input_.kind)]}, else 0"
 
+    def conditions(self, intervals: Sequence[tuple[float, float]]) -> list[str]:
+        """Return intervals on the first inputs as a condition on each column, or "" for none."""
+        by_column = defaultdict(list)
+        for input_, (least, most) in zip(self.inputs, intervals, strict=False):
+            by_column[input_.column].append((input_, least, most))
+        return [_condition(self.columns.names[c], own) for c, own in sorted(by_column.items())]
+
     def _holds_news(self, rows: np.ndarray) -> bool:
         """Say quickly whether `rows` might: a gap, a new column or category, or a first change."""
         constant = [not input_.varies or input_.kind == Kind.OTHER for input_ in self.inputs]
@@ -167,6 +176,28 @@ class Encoder:
             )
         if len(new) > room:
             next(input_ for input_ in own if input_.kind == Kind.OTHER).varies = True
+
+
+def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
+    def admits(*ones: Input | None) -> bool:
+        """Say whether the rule matches when these indicators are 1, and the others 0."""
+        return all(low <= (i in ones) <= high for i, low, high in own if i.kind != Kind.NUMBER)
+
+    kinds = {input_.kind: input_ for input_, _, _ in own}
+    filled, has_gaps = kinds.get(Kind.FILLED), Kind.GAP in kinds or Kind.FILLED in kinds
+    if Kind.NUMBER not in kinds:
+        categories = [i for i, _, _ in own if i.kind == Kind.CATEGORY]
+        values = {repr(i.name[len(name) + 1 :]): admits(i, filled) for i in categories}
+        values |= {"a gap": admits(kinds.get(Kind.GAP))} if has_gaps else {}
+        return set_text(name, values | {"any other": admits(kinds.get(Kind.OTHER), filled)})
+    number, least, most = next(each for each in own if each[0].kind == Kind.NUMBER)
+    if not admits(filled):
+        return f"{name} is a gap"
+    ends = np.array([least, most]) * number.spread + number.centre
+    text = interval_text(name, *(np.sinh(ends) * number.unit if number.unit else ends))
+    if has_gaps and admits(kinds.get(Kind.GAP)) and least <= 0 <= most:
+        return text and f"({text}, or a gap)"
+    return text or f"{name} is not a gap" * has_gaps
 
 
 def _squash(values: np.ndarray, unit: float) -> np.ndarray:

@@ -36,22 +36,29 @@ CHUNK_CELLS = 500_000  # Wide tables come in fewer rows at a time.
 Names = ColumnName | Iterable[ColumnName]
 
 
+class NoRows(ValueError):
+    """The file has a header and nothing else."""
+
+
 class TableReader:
     """Read a CSV, TSV or ARFF file as `Table` chunks, in bounded memory.
 
     Columns are given by name, ignoring case and spaces, or by position: 1 is the first and
-    -1 the last. Once the reader is made, ``columns`` names all the file's columns, ``notes``
-    says what was left out and why, and ``schema`` describes the features as plain data.
+    -1 the last. Once the reader is made, `columns` names all the file's columns, `notes`
+    says what was left out and why, and `schema` describes the features as plain data.
+    `is_file` is false for a pipe.
 
-    :param source: a path, or ``"-"`` for standard input, whose rows come as they arrive.
-    :param label: the column of class labels.
-    :param aside: columns that are carried along as text and never become features.
-    :param ignore: columns to drop.
-    :param keep: columns to learn from although they look like an index, time or identifier.
-    :param categorical: columns to read as text although they hold numbers.
-    :param schema: another reader's schema, to get its features instead of choosing anew.
-    :param decimal: ``"."`` or ``","``, for a file whose numbers leave it in doubt.
-    :param chunk_rows: the most rows in a chunk.
+    Args:
+        source: A path, or `"-"` for standard input, whose rows come as they arrive.
+        label: The column of class labels.
+        aside: Columns that are carried along as text and never become features.
+        ignore: Columns to drop.
+        keep: Columns to learn from although they look like an index, time or identifier.
+        categorical: Columns to read as text although they hold numbers.
+        schema: Another reader's schema, to get its features instead of choosing anew.
+        features_optional: Whether a file that lacks some of them is read with none.
+        decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+        chunk_rows: The most rows in a chunk.
     """
 
     def __init__(
@@ -64,6 +71,7 @@ class TableReader:
         keep: Names = (),
         categorical: Names = (),
         schema: Schema | None = None,
+        features_optional: bool = False,
         decimal: str | None = None,
         chunk_rows: int = 2_000,
     ) -> None:
@@ -73,11 +81,13 @@ class TableReader:
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
         self.name = "standard input" if source == "-" else os.fspath(source)
         self._source = source
+        self._features_optional = features_optional
         self._classes: set[str | None] = {None}
         options = {"label": () if label is None else label, "aside": aside, "ignore": ignore}
         options |= {"keep": keep, "categorical": categorical}
         asked = {role: _as_list(names) for role, names in options.items()}
         self._lines = Lines(source)
+        self.is_file = self._lines.is_file
         with self._naming_the_file():
             self._read_head(asked, schema)
             self._assign_roles(asked)
@@ -107,6 +117,12 @@ class TableReader:
             lines, text = map(np.concatenate, zip(*parts, strict=True))
             return self._table(lines, text)
 
+    def leave_out(self, name: str, reason: str) -> None:
+        """Stop reading a column as a feature, and note why."""
+        self._features = [feature for feature in self._features if feature[1] != name]
+        self.schema = self._describe()
+        self.notes.append(f"Left out column {name!r}: {reason}.")
+
     def close(self) -> None:
         """Close the file."""
         self._lines.close()
@@ -117,7 +133,8 @@ class TableReader:
             yield
         except ValueError as error:
             self.close()
-            raise ValueError(f"{self.name}: {error}") from None
+            kind = NoRows if isinstance(error, NoRows) else ValueError
+            raise kind(f"{self.name}: {error}") from None
 
     def _read_head(self, asked: dict[str, list[ColumnName]], schema: Schema | None) -> None:
         self._expected = [str(name) for name in chain(*asked.values())]
@@ -135,7 +152,7 @@ class TableReader:
         else:
             self._sample_is_all = True
         if not any(self._sample):
-            raise ValueError("there are no rows of data below the header")
+            raise NoRows("there are no rows of data below the header")
         self._sample_text = next(batches(filter(None, self._sample), size))[1]
 
     def _assign_roles(self, asked: dict[str, list[ColumnName]]) -> None:
@@ -163,7 +180,12 @@ class TableReader:
         self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
 
     def _follow(self, schema: Schema) -> list[tuple[int, str, str]]:
-        positions = match_schema(schema, self.columns)
+        try:
+            positions = match_schema(schema, self.columns)
+        except ValueError:
+            if self._features_optional:
+                return []
+            raise
         for position in positions:
             if self._roles.get(position) in ("label", "ignore"):
                 raise ValueError(
@@ -238,7 +260,8 @@ class TableReader:
 
     def _note_spellings(self) -> None:
         text = self._sample_text
-        values = {i: as_categories(text[:, i]) for i, _, kind in self._features if kind == "text"}
+        texts = [i for i, _, kind in self._features if kind == "text"]
+        values = {i: as_categories(text[:, i]).dropna() for i in texts}
         if self._label is not None:
             values[self._label] = as_labels(text[:, self._label])
         self.notes += filter(None, (spelling_note(self.columns[i], v) for i, v in values.items()))

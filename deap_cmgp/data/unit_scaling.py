@@ -1,10 +1,12 @@
 """Every column as one number from 0 to 1: the preprocessing of Dam, Shafi and Abbass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from deap_cmgp.data.columns import Columns
+from deap_cmgp.data.conditions import interval_text, set_text
 
 __all__ = ["UnitScaler"]
 
@@ -36,6 +38,12 @@ class Scale:
         return self.low + (
             np.expm1(scaled * np.log1p(span)) if self._is_logarithmic else scaled * span
         )
+
+    def ends(self, low: float, high: float) -> tuple[float, float]:
+        """Return a scaled interval in the column's units. An end that excludes nothing is open."""
+        least, most = self.backward(np.array([low, high], float)).tolist()
+        varies = self.low < self.high
+        return least if low > 0 and varies else -np.inf, most if high < 1 and varies else np.inf
 
     def converted(self, bounds: np.ndarray, old: "Scale") -> np.ndarray:
         """Return lower and upper bounds that were on the scale `old`, rounded outwards."""
@@ -79,22 +87,19 @@ class UnitScaler:
             scaled[:, i] = scale.forward(filled.clip(scale.low, scale.high))
         return scaled
 
-    def describe(self, column: int, low: float, high: float) -> str:
-        """Return a scaled interval in the column's own terms, or "" if it excludes nothing."""
+    def conditions(self, intervals: Sequence[tuple[float, float]]) -> list[str]:
+        """Return each column's scaled interval in its own terms, or "" if it excludes nothing."""
+        return [self._condition(column, *ends) for column, ends in enumerate(intervals)]
+
+    def _condition(self, column: int, low: float, high: float) -> str:
         scale, name = self.scales[column], self.columns.names[column]
         if (low <= 0 and high >= 1) or scale.low == scale.high:
             return ""
         if scale.categories:
             names = [repr(self.columns.texts[key]) for key in scale.categories] + ["any other"]
             places = scale.forward(np.arange(len(names))).astype(np.float32)
-            inside = (low <= places) & (places <= high)
-            negate = inside[-1] and inside.sum() > len(names) / 2
-            listed = ", ".join(text for text, on in zip(names, inside, strict=True) if on != negate)
-            return f"{name} {'not in' if negate else 'in'} {{{listed}}}"
-        least, most = scale.backward(np.array([low, high], float))
-        if low > 0 and high < 1:
-            return f"{least:.6g} <= {name} <= {most:.6g}"
-        return f"{name} >= {least:.6g}" if low > 0 else f"{name} <= {most:.6g}"
+            return set_text(name, dict(zip(names, (low <= places) & (places <= high), strict=True)))
+        return interval_text(name, *scale.ends(low, high))
 
 
 def _widened(scale: Scale, values: np.ndarray, is_text: bool) -> Scale:

@@ -2,13 +2,19 @@
 
 import csv
 import os
-from typing import Any, TextIO
+import re
+from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 from deap_cmgp.data.cells import protect_cell
 
 __all__ = ["write_csv"]
+
+# Unquoted, a leading space is lost, and a spreadsheet that splits at semicolons or tabs would find
+# a formula in "a;=1+1".
+_FRAGILE = re.compile(r"^ |[;\t\r]")
 
 
 def write_csv(
@@ -31,15 +37,18 @@ def write_csv(
         return
     plain = csv.writer(target, lineterminator="\n")
     quoting = csv.writer(target, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    rows = frame.to_numpy(object, na_value="", copy=True)
     if header:
-        _write_row(frame.columns, plain, quoting)
-    for values in frame.astype(object).where(frame.notna(), "").itertuples(False, None):
-        _write_row(values, plain, quoting)
+        rows = np.vstack([frame.columns.to_numpy(object), rows])
+    cells = list(map(str, rows.ravel().tolist()))
+    if any(map(_needs_care, set(cells))):
+        cells = list(map(protect_cell, cells))
+        for start in range(0, len(cells), frame.shape[1]):
+            row = cells[start : start + frame.shape[1]]
+            (quoting if any(map(_FRAGILE.search, row)) else plain).writerow(row)
+    else:
+        plain.writerows(zip(*[iter(cells)] * frame.shape[1], strict=True))
 
 
-def _write_row(values: Any, plain: Any, quoting: Any) -> None:
-    cells = [protect_cell(str(value)) for value in values]
-    # Unquoted, a leading space is lost, and a spreadsheet that splits at semicolons or
-    # tabs would find a formula in "a;=1+1".
-    fragile = any(c.startswith(" ") or ";" in c or "\t" in c or "\r" in c for c in cells)
-    (quoting if fragile else plain).writerow(cells)
+def _needs_care(cell: str) -> bool:
+    return bool(_FRAGILE.search(cell)) or protect_cell(cell) != cell

@@ -42,6 +42,8 @@ class CMGPClassifier(TableClassifier):
             the inputs that it reads. They sum to 1, unless no program reads any.
     """
 
+    memory_: stream.Examples
+
     def __init__(
         self,
         preset: Any = "tuned",
@@ -92,7 +94,7 @@ class CMGPClassifier(TableClassifier):
     def _start(self, coding: Coding, rows: np.ndarray, labels: np.ndarray) -> Self:
         rng, inputs = checks.private_generator(self.random_state), coding.encoder.transform(rows)
         self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
-        self.memory_: stream.Examples = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
+        self.memory_ = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
         self.coding_ = coding
         coding.expose(self)
         return self
@@ -109,7 +111,7 @@ class CMGPClassifier(TableClassifier):
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        return self.learner_.column_importances()
+        return self.coding_.by_column(self.learner_.importances())
 
     @property
     def team_(self) -> cmgp.Team:

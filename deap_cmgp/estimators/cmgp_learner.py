@@ -55,14 +55,13 @@ class CMGPLearner:
             self.team, legend=cmgp.Legend(self.iset, self.coding.classes.labels, scalings)
         )
 
-    def column_importances(self) -> np.ndarray:
-        """Return each of the user's columns' share of the team's weight."""
-        encoder = self.coding.encoder
-        totals = np.zeros(len(encoder.columns.names))
+    def importances(self) -> np.ndarray:
+        """Return each input's weight: a program's is divided among the inputs that it reads."""
+        totals = np.zeros(self.iset.n_inputs)
         for program, weight in zip(self.team.programs, self.team.influence(), strict=True):
             used = lgp.inputs_used(program, self.iset)
-            np.add.at(totals, [encoder.inputs[i].column for i in used], weight / max(1, len(used)))
-        return totals / (totals.sum() or 1)
+            totals[used] += weight / max(1, len(used))
+        return totals
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Evolve for a further T/4 generations (thesis 4.3)."""

@@ -56,6 +56,12 @@ class Coding:
         """Return the learner's inputs for `X`, and change nothing."""
         return self.encoder.transform(self.encoder.columns.read(X, remember=False))
 
+    def by_column(self, weights: np.ndarray) -> np.ndarray:
+        """Return each column's share of `weights`, which are those of the first inputs."""
+        columns = [input_.column for input_ in self.encoder.inputs[: len(weights)]]
+        totals = np.bincount(np.array(columns, int), weights, len(self.encoder.columns.names))
+        return totals / (totals.sum() or 1)
+
     def require_two_classes(self, advice: str = "") -> None:
         """Raise unless there is something to tell apart."""
         if len(self.classes) < 2:

@@ -47,3 +47,7 @@ class RefitLearner:
         else:
             votes[np.arange(len(X)), self.classes[self.fitted.predict(X)]] = 1
         return votes, votes.max(axis=1)
+
+    def importances(self) -> np.ndarray:
+        """Return each input's weight, if the estimator has `feature_importances_`."""
+        return np.empty(0) if self.fitted is None else self.fitted.feature_importances_

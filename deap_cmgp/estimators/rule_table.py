@@ -1,25 +1,27 @@
 """XCS's rules in the user's own names and units."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_cmgp import xcs
-from deap_cmgp.data import UnitScaler
 from deap_cmgp.xcs.population import REWARD
 
 SHOWN_PER_CLASS = 3
+
+Describe = Callable[[list[tuple[float, float]]], list[str]]
+"""Takes an interval for each input, and returns a condition for each column, or "" for none."""
 
 
 class RuleTable:
     """The rules that expect a reward for their class, by class, with the most proven first."""
 
-    def __init__(self, rules: xcs.Rules, scaler: UnitScaler, labels: Sequence[Any]) -> None:
+    def __init__(self, rules: xcs.Rules, describe: Describe, labels: Sequence[Any]) -> None:
         order = np.lexsort((-rules.fitness * rules.experience, rules.action))
         self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
-        self._scaler, self._labels = scaler, labels
+        self._describe, self._labels = describe, labels
 
     def __len__(self) -> int:
         return self._rules.size
@@ -49,6 +51,4 @@ class RuleTable:
         )
 
     def _conditions(self, rule: int) -> list[str]:
-        intervals = self._rules.bounds[:, :, rule].T.tolist()
-        texts = (self._scaler.describe(column, *ends) for column, ends in enumerate(intervals))
-        return [text for text in texts if text]
+        return [text for text in self._describe(self._rules.bounds[:, :, rule].T.tolist()) if text]

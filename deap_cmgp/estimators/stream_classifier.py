@@ -17,7 +17,9 @@ from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.estimators.refit_learner import RefitLearner
+from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -63,6 +65,7 @@ class StreamClassifier(TableClassifier):
         spacing: Rows from one test for change, and request for labels, to the next. None is 25
             for `"active"` and 50 for the others; the thesis has 1.
         random_state: The seed. No global generator is read or changed.
+        n_jobs: Processes for CMGP to evaluate with, when `estimator` is None.
     """
 
     def __init__(
@@ -74,6 +77,7 @@ class StreamClassifier(TableClassifier):
         rows_per_false_alarm: int = 100_000,
         spacing: int | None = None,
         random_state: Any = None,
+        n_jobs: int | None = 1,
     ) -> None:
         self.estimator = estimator
         self.method = method
@@ -81,6 +85,7 @@ class StreamClassifier(TableClassifier):
         self.rows_per_false_alarm = rows_per_false_alarm
         self.spacing = spacing
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
@@ -163,6 +168,16 @@ class StreamClassifier(TableClassifier):
             )
         return lesson
 
+    def assess(self, X: Any) -> StreamResult:
+        """Return what `run` would make of the rows now, without adding them to the stream."""
+        inputs = self._inputs(X)
+        window = stream.classify(inputs, inputs, self._toolbox(), self.state_)
+        predictions, nothing = (
+            self.coding_.classes.decode(window.predictions),
+            np.empty(0, np.int64),
+        )
+        return StreamResult(predictions, window.confidence, window.novelty, nothing, [], nothing)
+
     def add_column(self, name: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row."""
         check_is_fitted(self)
@@ -179,10 +194,31 @@ class StreamClassifier(TableClassifier):
         return self.state_.learner.labelled_team()
 
     @property
+    def rules_(self) -> RuleTable:
+        """The rules that predict now, if `estimator` is an `XCSClassifier`."""
+        model = self.estimator_
+        if not isinstance(model, XCSClassifier):
+            raise AttributeError("only XCS has rules_, once it has seen two classes")
+        scales, encoder = model.coding_.encoder.scales, self.coding_.encoder
+        return RuleTable(
+            model.voters(),
+            lambda rule: encoder.conditions(
+                [s.ends(*r) for s, r in zip(scales, rule, strict=True)]
+            ),
+            self.coding_.classes.decode(self.state_.learner.classes).tolist(),
+        )
+
+    @property
     def estimator_(self) -> Any:
         """The copy of a scikit-learn `estimator` that predicts now. Its classes are numbers."""
         check_is_fitted(self)
         return self.state_.learner.fitted
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the model, if the estimator can tell."""
+        check_is_fitted(self)
+        return self.coding_.by_column(self.state_.learner.importances())
 
     @property
     def waiting_(self) -> np.ndarray:
@@ -213,7 +249,8 @@ class StreamClassifier(TableClassifier):
 
     def _estimator(self, toolbox: base.Toolbox) -> Any:
         if self.estimator is None:
-            return CMGPClassifier(team_size=10) if _is_active(toolbox) else CMGPClassifier("thesis")
+            settings: Any = {"team_size": 10} if _is_active(toolbox) else {"preset": "thesis"}
+            return CMGPClassifier(**settings, n_jobs=self.n_jobs)
         if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
             raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
         detect = toolbox.detect

@@ -52,6 +52,8 @@ class XCSClassifier(TableClassifier):
 
     Attributes:
         rules_: The rules that speak for a class. Print it, or call its `to_frame`.
+        feature_importances_: How much of each column's range the rules exclude, weighted by
+            their fitness and reward. They sum to 1.
         population_: The `xcs.Population`.
         classes_: The labels, sorted.
     """
@@ -135,8 +137,22 @@ class XCSClassifier(TableClassifier):
     @property
     def rules_(self) -> RuleTable:
         check_is_fitted(self)
-        rules = self.population_.experienced(self._changes()["min_experience"])
-        return RuleTable(rules, self.coding_.encoder, self.coding_.classes.labels)
+        return RuleTable(
+            self.voters(), self.coding_.encoder.conditions, self.coding_.classes.labels
+        )
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        rules = self.voters()
+        excluded = 1 - (rules.bounds[1] - rules.bounds[0])
+        varies = [scale.low < scale.high for scale in self.coding_.encoder.scales]
+        totals = np.sum(excluded * (rules.fitness * rules.prediction), axis=1) * varies
+        return totals / (totals.sum() or 1)
+
+    def voters(self) -> xcs.Rules:
+        """Return the rules that pass the experience filter, on inputs scaled to [0, 1]."""
+        return self.population_.experienced(self._changes()["min_experience"])
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
         changes = self._changes()

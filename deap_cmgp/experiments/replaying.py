@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data import Table
+from deap_cmgp.data import Table, concat_features
 from deap_cmgp.experiments.report import Block, Report
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def _split(pieces: Iterator[_Piece]) -> tuple[list[_Piece], Iterator[_Piece]]:
 
 def _fit(model: StreamClassifier, sample: list[_Piece]) -> int:
     """Fit on the sample's labelled rows, and return how many there were."""
-    features = pd.concat([piece.features for piece in sample], ignore_index=True)
+    features = concat_features([piece.features for piece in sample])
     labels = np.concatenate([piece.labels for piece in sample])
     labelled = pd.notna(labels)
     if not labelled.any():

@@ -1,7 +1,7 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
 from deap_cmgp.stream.adaptation import mergeByAgreement, retrainOnMistakes
-from deap_cmgp.stream.algorithm import Step, eaStream, iterStream
+from deap_cmgp.stream.algorithm import Step, classify, eaStream, iterStream
 from deap_cmgp.stream.behaviour import detectBehaviour
 from deap_cmgp.stream.entropy import detectEntropy, window_entropy
 from deap_cmgp.stream.history import UNLABELLED, History, Window
@@ -26,6 +26,7 @@ __all__ = [
     "Step",
     "StreamState",
     "Window",
+    "classify",
     "classifyByVote",
     "detectBehaviour",
     "detectEntropy",

@@ -30,7 +30,7 @@ def iterStream(
     Tests fall on multiples of `state.spacing`, so how the stream is cut changes nothing.
     """
     for X in _cut(chunks, state):
-        step = Step(classify(X, toolbox, state))
+        step = Step(classify(X, state.encode(X), toolbox, state))
         state.history.append(step.window)
         if state.seen % state.spacing == 0:
             if hasattr(toolbox, "monitor"):
@@ -87,9 +87,10 @@ def eaStream(
     return np.concatenate(predictions), logbook
 
 
-def classify(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Window:
-    """Return what the model makes of the next rows, without changing it."""
-    inputs = state.encode(X)
+def classify(
+    X: np.ndarray, inputs: np.ndarray, toolbox: base.Toolbox, state: StreamState
+) -> Window:
+    """Return what the model makes of the next rows, given their inputs, and change nothing."""
     votes, membership = toolbox.classify(state.learner, inputs)
     ranked = np.sort(votes, axis=1)
     return Window(

@@ -10,6 +10,8 @@ from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.state import Alarm, Request, StreamState
 
+MERGED_AT_ONCE = 2000  # A merge may compare each new row with every other.
+
 
 @dataclass
 class Lesson:
@@ -87,18 +89,18 @@ def teach(
     held = (contents or {}) | dict(zip(known, remembered.X, strict=True))
     for row, label in given:
         previous = known.get(row, state.history.label(row))
+        x = state.content(row)
         waiting = state.waiting.pop(row, None)
         if label == previous and (row in known or not waiting):
             lesson.unchanged.append(row)
             continue
-        x = waiting.x if waiting else held.get(row)
-        if x is None and row not in state.history:
+        if x is None and row not in held:
             lesson.expired.append(row)
             continue
         (lesson.learned if previous in (UNLABELLED, label) else lesson.corrected).append(row)
         state.history.set_label(row, label)
         if not waiting or waiting.for_training:
-            new[row] = (state.history[np.array([row])].X[0] if x is None else x, label)
+            new[row] = (held[row] if x is None else x, label)
     if new:
         if lesson.corrected:
             state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
@@ -116,7 +118,8 @@ def volunteer(state: StreamState, toolbox: base.Toolbox, X: np.ndarray, y: np.nd
 def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     """Merge examples into the training set and retrain. Say whether the learner was retrained."""
     state.extend_encoder(new.X)
-    toolbox.merge(state, new)
+    for start in range(0, len(new), MERGED_AT_ONCE):
+        toolbox.merge(state, new[start : start + MERGED_AT_ONCE])
     retrained = toolbox.retrain(state, new) is not False
     if retrained:
         state.trained_at, state.trainings = state.seen, state.trainings + 1

@@ -1,7 +1,7 @@
 """XCS's settings, and its population of rules."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,8 @@ class Settings(NamedTuple):
                 or not least <= value <= most
             ):
                 raise ValueError(f"{name} must be a number from {least} to {most}, got {value!r}")
-        return self._make(type(default)(v) for default, v in zip(Settings(), self, strict=True))
+        typed: list[Any] = [type(usual)(v) for usual, v in zip(Settings(), self, strict=True)]
+        return Settings(*typed)
 
 
 class Rules(NamedTuple):

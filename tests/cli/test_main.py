@@ -6,8 +6,11 @@ import pytest
 
 from deap_cmgp.cli import main, stream
 
+NAMES = "demo, fit, run, teach, predict, show, stream, reproduce, reproduce xcs"
+COMMANDS = [[], *(name.split() for name in NAMES.split(", "))]
 
-@pytest.mark.parametrize("command", [[], ["demo"], ["stream"]])
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command, "--help"])

@@ -23,9 +23,9 @@ def save(tmp_path):
 def test_a_table_has_features_labels_cells_and_lines(save):
     path = save("size,proto,Label,block", "1.50,tcp, ok ,01", "", "?,,bad,02")
     table = read_table(path, label="label", aside=["BLOCK"])
-    assert table.features.dtypes.tolist() == [np.float64, object]
+    assert table.features.dtypes.tolist() == [np.float64, "category"]
     np.testing.assert_array_equal(table.features["size"], [1.5, np.nan])
-    assert table.features["proto"].tolist() == ["tcp", None]
+    assert table.features["proto"].tolist() == ["tcp", np.nan]
     assert table.labels.tolist() == ["ok", "bad"]
     assert table.aside["BLOCK"].tolist() == ["01", "02"]
     assert table.cells.iloc[0].tolist() == ["1.50", "tcp", "ok ", "01"]
@@ -68,7 +68,7 @@ def test_columns_that_start_empty_are_typed_by_their_later_values(save):
     rows = ["1,,,"] * (SAMPLE_ROWS + 10) + ["1,2.5,tcp,"]
     with TableReader(save("x,number,word,never", *rows), chunk_rows=3000) as reader:
         first, last = reader
-    assert first.features.dtypes.tolist() == [np.float64, np.float64, object]
+    assert first.features.dtypes.tolist() == [np.float64, np.float64, "category"]
     assert last.features.iloc[-1].tolist() == [1, 2.5, "tcp"]
     assert reader.notes == ["Left out column 'never': it has only gaps."]
 

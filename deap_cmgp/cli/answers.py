@@ -1,0 +1,109 @@
+"""Labels as a person typed them into a spreadsheet."""
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp.cli.console import say
+from deap_cmgp.cli.reading import open_like
+from deap_cmgp.data import concat_features
+from deap_cmgp.data.cells import clean, name_key
+from deap_cmgp.data.schema import Schema
+from deap_cmgp.data.tables import NoRows
+from deap_cmgp.stream import NO_ROW
+
+_ROW_NUMBER = re.compile(r"(\d{1,15}|\d{1,3}(?:[.,\s'\u2019]\d{3}){1,4})(?:[.,]0{1,2})?")
+
+
+@dataclass
+class Answers:
+    """The rows of a file that have a label. `X` is None if the file lacks their cells."""
+
+    lines: np.ndarray
+    rows: np.ndarray
+    labels: list[str]
+    X: pd.DataFrame | None
+    blank: int
+
+
+def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
+    """Read a file of labels. A row that has no number of ours gets `NO_ROW`."""
+    label = args.label or schema["label"]
+    try:
+        reader = open_like(args, schema, label=label, features_optional=True)
+    except NoRows:  # As `run` writes when it wants no label.
+        return Answers(np.empty(0), np.empty(0), [], None, 0)
+    rows: list[str] = []
+    lines, labels, features, blank = [], [], [], 0
+    with reader:
+        column = _row_column(reader.columns, schema["columns"])
+        for chunk in reader:
+            given = pd.notna(chunk.labels)
+            blank += int(np.sum(~given))
+            lines += chunk.lines[given].tolist()
+            labels += np.asarray(chunk.labels)[given].tolist()
+            rows += chunk.cells[column][given].tolist() if column else [""] * given.sum()
+            features.append(chunk.features[given] if chunk.features.size else chunk.features)
+    if not labels:
+        say(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
+    numbers = np.array(list(map(_row_number, rows, lines)))
+    X = concat_features(features) if len(features[0].columns) else None
+    if X is None and NO_ROW in numbers:
+        raise ValueError(
+            f"{reader.name}: line {lines[np.argmax(numbers == NO_ROW)]} needs either its number in "
+            "column 'row', or every column that the model learned from"
+        )
+    return Answers(np.array(lines), numbers, labels, X, blank)
+
+
+def _row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
+    """Return the column of row numbers that `run` wrote, which gave way to any of the user's."""
+    theirs = set(map(name_key, users))
+    ours = [
+        c for c in columns if re.fullmatch("(cmgp)*row", name_key(c)) and name_key(c) not in theirs
+    ]
+    return max(ours, key=len, default=None)
+
+
+def _row_number(cell: str, line: int) -> int:
+    if not (text := clean(cell)):
+        return NO_ROW
+    if not (match := _ROW_NUMBER.fullmatch(text)):
+        raise ValueError(f"line {line}: {text[:40]!r} is not a row number; restore or empty it")
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def as_classes(labels: Sequence[str], known: Sequence[Any]) -> list[Any]:
+    """Return the class that each label means. Case and spaces do not make a new class.
+
+    >>> as_classes(["DOS ", "port scan", "PortScan", "port scan"], ["dos"])
+    ['dos', 'port scan', 'port scan', 'port scan']
+    """
+    classes, meanings = list(known), {}
+    counts = Counter(labels)
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        fits = [c for c in classes if str(c) == text] or [
+            c for c in classes if _key(c) == _key(text)
+        ]
+        if len(fits) > 1:
+            raise ValueError(f"the label {text!r} may be {fits[0]!r} or {fits[1]!r}; spell out one")
+        if not fits:
+            is_number = not isinstance(known[0], str) and _key(text).lstrip("-").isdecimal()
+            classes.append(int(_key(text)) if is_number else text)
+        meanings[text] = fits[0] if fits else classes[-1]
+        if str(meanings[text]) != text:
+            say(f"Read the label {text!r} as {meanings[text]!r}.")
+    return [meanings[text] for text in labels]
+
+
+def _key(label: Any) -> str:
+    text = "".join(str(label).split()).casefold()
+    # A spreadsheet saves 007 as 7, and pandas saves 7 beside a gap as 7.0.
+    whole = re.fullmatch(r"(-?\d{1,18})([.,]0)?", text)
+    return str(int(whole[1])) if whole else text

@@ -1,0 +1,43 @@
+"""`deap-cmgp show`: print what a model has learned."""
+
+import argparse
+from typing import Any
+
+from deap_cmgp.cli import options
+from deap_cmgp.cli.console import as_table, plural, report
+
+
+def register(commands: Any) -> options.Parser:
+    """Add the command's parser."""
+    parser = options.add_command(
+        commands,
+        "show",
+        summary="print a model's team or rules, and the columns that it uses",
+        example="deap-cmgp show flows.cmgp",
+    )
+    options.add_model_file(parser)
+    return parser
+
+
+def run(args: argparse.Namespace) -> None:
+    """Describe the model."""
+    from deap_cmgp.cli.desk import Desk
+
+    model = Desk(args.model).open()
+    learned = getattr(model, "team_", None) or getattr(model, "rules_", None)
+    shares = zip(
+        model.coding_.encoder.columns.names, model.feature_importances_.tolist(), strict=True
+    )
+    used = {name: share for name, share in sorted(shares, key=lambda pair: -pair[1]) if share}
+    summary = {"classes": model.classes_.tolist(), "features": used, "model": str(learned or "")}
+    lines = summary["model"].split("\n") if learned else ["There are no rules yet."]
+    rows = [[name, f"{share:.1%}"] for name, share in used.items()]
+    lines += ["", *as_table(["Column used", "Share"], rows).split("\n")]
+    lines += ["", f"Classes: {', '.join(map(str, summary['classes']))}"]
+    if hasattr(model, "state_"):
+        summary |= {"rows_seen": model.state_.seen, "waiting": model.waiting_.tolist()}
+        lines.append(
+            f"The stream has had {plural(model.state_.seen, 'row')}; "
+            f"{len(model.waiting_):,} wait for a label."
+        )
+    report(summary, lines, as_object=args.json)

@@ -1,0 +1,94 @@
+"""Teaching a file of answers so that it counts once, however often it is given."""
+
+import warnings
+from collections import Counter
+from hashlib import blake2b
+
+import numpy as np
+
+from deap_cmgp.cli.answers import Answers, as_classes
+from deap_cmgp.cli.desk import Desk
+from deap_cmgp.stream import NO_ROW, UNLABELLED
+
+MAX_LEDGER = 1_000_000  # The model forgets rows, so a ledger keeps the newest labels taught.
+ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits, may lose.
+
+
+def teach(desk: Desk, answers: Answers) -> Counter[str]:
+    """Teach what is new or changed, and return how many labels had each outcome."""
+    if not answers.labels:
+        return Counter(blank=answers.blank)
+    model, coding = desk.model, desk.model.coding_
+    contents = None if answers.X is None else coding.encoder.columns.read(answers.X, remember=False)
+    _check_rows(desk, answers, contents)
+    labels = np.array(as_classes(answers.labels, coding.classes.labels), object)
+    numbers = coding.classes.encode(labels, len(labels))
+    keys = _keys(answers.rows, contents)
+    firsts = _first_of_each(keys, numbers, answers.lines)
+
+    ledger = dict(desk.notes.get("ledger", np.empty((0, 2))).tolist())
+    before = np.array([ledger.get(key, UNLABELLED) for key in keys])
+    fresh = firsts & (before != numbers)
+    numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
+    expired = np.zeros(len(keys), bool)
+    if numbered.any():
+        X = None if answers.X is None else answers.X[numbered]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
+            lesson = model.teach(answers.rows[numbered], labels[numbered], X)
+        expired = np.isin(answers.rows, lesson.expired)
+    if answers.X is not None and contents is not None and others.any():
+        for i in np.flatnonzero(others & (before != UNLABELLED)):
+            model.state_.forget(contents[i], before[i])
+        model.teach(answers.X[others], labels[others])
+
+    taught = fresh & ~expired
+    ledger.update((keys[i], numbers[i]) for i in np.flatnonzero(taught))
+    desk.notes["ledger"] = np.array(list(ledger.items())[-MAX_LEDGER:], np.int64).reshape(-1, 2)
+    return Counter(
+        learned=int(np.sum(taught & (before == UNLABELLED))),
+        corrected=int(np.sum(taught & (before != UNLABELLED))),
+        unchanged=int(np.sum(~fresh)),
+        expired=int(np.sum(fresh & expired)),
+        blank=answers.blank,
+    )
+
+
+def _keys(rows: np.ndarray, contents: np.ndarray | None) -> list[int]:
+    """Return each row's number, or else a negative hash of its cells and of how many twins came."""
+    keys, twins = rows.tolist(), Counter[bytes]()
+    if contents is None:
+        return keys
+    for i in np.flatnonzero(rows == NO_ROW):
+        cells = np.nan_to_num(contents[i], nan=np.inf).astype("<f8").tobytes()
+        twins[cells] += 1
+        digest = blake2b(cells + b"%d" % twins[cells], digest_size=7).digest()
+        keys[i] = NO_ROW - 1 - int.from_bytes(digest)
+    return keys
+
+
+def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    firsts: dict[int, int] = {}
+    for i, key in enumerate(keys):
+        if numbers[firsts.setdefault(key, i)] != numbers[i]:
+            raise ValueError(
+                f"lines {lines[firsts[key]]} and {lines[i]} give row {key} different labels"
+            )
+    return np.isin(np.arange(len(keys)), list(firsts.values()))
+
+
+def _check_rows(desk: Desk, answers: Answers, contents: np.ndarray | None) -> None:
+    """Refuse rows that are from another model, or were sorted apart from their cells."""
+    state, columns = desk.model.state_, desk.model.coding_.encoder.columns
+    tolerance = np.where(columns.is_text, 0, ROUNDING)
+    for i, (line, row) in enumerate(zip(answers.lines, answers.rows.tolist(), strict=True)):
+        if row >= state.seen:
+            raise ValueError(f"line {line} is row {row}, but the model has seen {state.seen} rows")
+        if contents is not None and (held := state.content(row)) is not None:
+            differs = ~np.isclose(contents[i], held, tolerance, tolerance, equal_nan=True)
+            if differs.sum() > min(1, len(held) // 3):  # One cell may have become a date, say.
+                raise ValueError(
+                    f"line {line} is not the model's row {row}: its "
+                    f"{columns.names[np.argmax(differs)]!r} differs. Is the file from another "
+                    "model, or was one column sorted alone? To teach it as a new row, empty its "
+                    "row number"
+                )

@@ -1,0 +1,107 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from deap_cmgp import load
+from deap_cmgp.cli import sheets
+
+
+def started(line, **options):
+    return subprocess.Popen([sys.executable, "-m", "deap_cmgp", *line.split()], **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def visible_files():
+    return {path.name: path.read_bytes() for path in Path().glob("[!.]*")}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run model later.csv --requests mine.csv",
+        "run model later.csv -o mine.csv",
+        "run model later.csv -o model",
+        "predict model later.csv -o later.csv",
+        "fit later.csv --label state -o mine.csv",
+        "fit later.csv --label state -o later.csv --force",
+    ],
+)
+def test_no_file_is_written_over(line, later, command):
+    Path("mine.csv").write_text("row,label\n1,worm\n")
+    before = visible_files()
+    command(line, fails=True)
+    assert visible_files() == before
+
+
+def test_requests_get_a_new_name_and_a_used_model_needs_force(later, command):
+    names = [command("run model later.csv")["requests"] for _ in range(2)]
+    assert names == [["model-to-label.csv"], ["model-to-label-2.csv"]]
+    later[:20].to_csv("few.csv", index=False)
+    assert "--force" in command("fit few.csv --label label -o model", fails=True)
+    command("fit few.csv --label label -o model --force")
+    assert load("model").state_.seen == 0
+
+
+def test_a_file_with_a_bad_cell_is_not_taken_at_all(later, command, monkeypatch):
+    monkeypatch.setattr("deap_cmgp.cli.reading.CHUNK_ROWS", 100)
+    later.astype(object).replace({"duration": {later["duration"].max(): "oops"}}).to_csv("bad.csv")
+    before = visible_files()
+    assert "column 'duration': 'oops'" in command("run model bad.csv -o out.csv", fails=True)
+    assert visible_files() == before
+    assert not list(Path().glob("*.draft"))
+
+
+def test_ctrl_c_between_the_outputs_and_the_model_waits_for_both(later, command, monkeypatch):
+    def publish(self, publish=sheets.FileSheet.publish):
+        publish(self)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(sheets.FileSheet, "publish", publish)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert "interrupted" in command("run model later.csv -o out.csv", fails=True)
+    signal.signal(signal.SIGINT, handler)
+    assert load("model").state_.seen == len(pd.read_csv("out.csv")) == len(later)
+
+
+def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, command):
+    lines = Path("later.csv").read_bytes().splitlines(keepends=True)
+    with started("run model - -o out.csv --requests ask.csv", stdin=subprocess.PIPE) as process:
+
+        def feed(start, stop):
+            os.write(process.stdin.fileno(), b"".join(lines[start:stop]))
+            wait_until(lambda: load("model").state_.seen == stop - 1)
+
+        try:
+            feed(0, 501)
+            pd.read_csv("ask.csv").assign(label="worm").to_csv("ask.csv", sep=";", index=False)
+            filled = Path("ask.csv").read_bytes()
+            assert command("teach model ask.csv")["new_classes"] == ["worm"]
+            feed(501, 1301)
+        finally:
+            process.kill()
+    model = load("model")
+    assert pd.read_csv("out.csv")["row"].tolist() == list(range(model.state_.seen))
+    assert "worm" in model.classes_
+    assert Path("ask.csv").read_bytes() == filled
+    assert pd.read_csv("ask-2.csv")["row"].tolist() == model.waiting_.tolist()
+
+
+def test_two_runs_at_once_take_turns(later):
+    processes = [started(f"run model later.csv -o out{i}.csv") for i in range(2)]
+    assert [process.wait(timeout=200) for process in processes] == [0, 0]
+    rows = pd.concat(map(pd.read_csv, ["out0.csv", "out1.csv"]))["row"]
+    assert sorted(rows) == list(range(2 * len(later)))
+    asked = pd.concat(map(pd.read_csv, Path().glob("model-to-label*")))["row"]
+    assert sorted(asked) == load("model").waiting_.tolist()
