@@ -89,7 +89,7 @@ def test_bad_input_gets_one_line_that_names_the_cause(stream, flows, tmp_path):
         "single class": stream(flows.assign(label="normal"), "--block", "block"),
         "nothing is left to stream": stream(flows.drop(columns="block")),
         "'phase'": stream(flows, "--block", "phase"),
-        "--out folder": stream(flows, "--out", tmp_path / "flows.csv"),
+        "--out folder": stream(flows, "--block", "block", "--out", tmp_path / "flows.csv"),
     }.items():
         assert (status, out, err.count("\n")) == (1, "", 1)
         assert cause in err

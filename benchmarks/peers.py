@@ -1,0 +1,114 @@
+"""Other libraries, set up as their own documentation or their authors' papers suggest."""
+
+import operator
+import random
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xcsf
+from deap import algorithms, base, creator, gp, tools
+from river import forest
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+
+creator.create("FitnessMax", base.Fitness, weights=(1.0,))
+creator.create("Tree", gp.PrimitiveTree, fitness=creator.FitnessMax)
+
+
+def text_as_codes() -> ColumnTransformer:
+    """Return a transformer that numbers the categories: the quickest encoding for trees."""
+    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    text = make_column_selector(dtype_exclude="number")
+    return ColumnTransformer([("text", codes, text)], remainder="passthrough")
+
+
+class TreeClassifier:
+    """A two-class `deap.gp` script, with the settings of DEAP's symbolic regression example.
+
+    Trees are evaluated on whole NumPy columns, not row by row.
+    """
+
+    def __init__(self, random_state: int) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "TreeClassifier":
+        random.seed(self.random_state)
+        self.scaler, self.pset = StandardScaler().fit(X), gp.PrimitiveSet("main", X.shape[1])
+        for function in (np.add, np.subtract, np.multiply, np.minimum, np.maximum):
+            self.pset.addPrimitive(function, 2)
+        self.pset.addPrimitive(lambda a, b: a / np.sqrt(1 + b * b), 2, name="div")
+        columns = self.scaler.transform(X).T.copy()
+        weights = 0.5 / np.bincount(y)[y]
+
+        toolbox = base.Toolbox()
+        toolbox.register("grow", gp.genHalfAndHalf, self.pset, 1, 2)
+        toolbox.register("branch", gp.genFull, min_=0, max_=2)
+        toolbox.register("evaluate", lambda tree: [(self._run(tree, columns) == y) @ weights])
+        toolbox.register("select", tools.selTournament, tournsize=3)
+        toolbox.register("mate", gp.cxOnePoint)
+        toolbox.register("mutate", gp.mutUniform, expr=toolbox.branch, pset=self.pset)
+        for name in ("mate", "mutate"):
+            toolbox.decorate(name, gp.staticLimit(operator.attrgetter("height"), 17))
+        population, best = [creator.Tree(toolbox.grow()) for _ in range(300)], tools.HallOfFame(1)
+        algorithms.eaSimple(population, toolbox, 0.5, 0.1, 40, halloffame=best, verbose=False)
+        self.tree = best[0]
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._run(self.tree, self.scaler.transform(X).T).astype(int)
+
+    def _run(self, tree: gp.PrimitiveTree, columns: np.ndarray) -> np.ndarray:
+        return gp.compile(tree, self.pset)(*columns) > 0
+
+
+def river_rows(table: pd.DataFrame) -> tuple[list[dict[str, float]], list[Any], np.ndarray]:
+    """Return a block stream as dicts of numbers, with its labels and which rows are the sample."""
+    codes = text_as_codes().fit_transform(table.drop(columns=["label", "block"]))
+    rows = pd.DataFrame(codes).rename(columns=str).to_dict("records")
+    return rows, table["label"].tolist(), (table["block"] == "train").to_numpy()
+
+
+def test_then_train(
+    rows: Iterable[dict[str, float]],
+    labels: Iterable[Any],
+    is_sample: Iterable[bool],
+    share: float = 1.0,
+    seed: int = 0,
+) -> tuple[list[Any], int]:
+    """Return River's adaptive random forest's predictions, and how many labels it was given."""
+    model, rng, predictions, given = forest.ARFClassifier(seed=seed), random.Random(seed), [], 0
+    for x, y, in_sample in zip(rows, labels, is_sample, strict=True):
+        if not in_sample:
+            predictions.append(model.predict_one(x))
+        if in_sample or rng.random() < share:
+            model.learn_one(x, y)
+            given += not in_sample
+    return predictions, given
+
+
+def train_xcsf(X: np.ndarray, y: np.ndarray) -> None:
+    """Make one pass with xcsf: interval rules, exploring and exploiting in turn."""
+    model = xcsf.XCS(
+        x_dim=X.shape[1],
+        y_dim=1,
+        n_actions=int(y.max()) + 1,
+        pop_size=8000,
+        pop_init=False,
+        theta_sub=20,
+        e0=0.01,
+        beta=0.2,
+        omp_num_threads=1,
+        random_state=1,
+        condition={"type": "hyperrectangle_ubr", "args": {"min": 0, "max": 1, "spread_min": 0.1}},
+        prediction={"type": "constant"},
+        action={"type": "integer"},
+        ea={"theta_ea": 25, "subsumption": True},
+    )
+    for step, (x, label) in enumerate(zip(X.astype(float), y.tolist(), strict=True)):
+        model.init_trial()
+        model.init_step()
+        model.update(float(model.decision(x, step % 2 == 0) == label), True)
+        model.end_step()
+        model.end_trial()
