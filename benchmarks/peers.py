@@ -63,10 +63,11 @@ class TreeClassifier:
         return gp.compile(tree, self.pset)(*columns) > 0
 
 
-def river_rows(table: pd.DataFrame) -> tuple[list[dict[str, float]], list[Any], np.ndarray]:
+def river_rows(table: pd.DataFrame, one_hot: bool) -> tuple[list[Any], list[Any], np.ndarray]:
     """Return a block stream as dicts of numbers, with its labels and which rows are the sample."""
-    codes = text_as_codes().fit_transform(table.drop(columns=["label", "block"]))
-    rows = pd.DataFrame(codes).rename(columns=str).to_dict("records")
+    X = table.drop(columns=["label", "block"])
+    numbers = pd.get_dummies(X, dtype=float) if one_hot else text_as_codes().fit_transform(X)
+    rows = pd.DataFrame(numbers).rename(columns=str).to_dict("records")
     return rows, table["label"].tolist(), (table["block"] == "train").to_numpy()
 
 

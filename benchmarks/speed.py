@@ -63,20 +63,28 @@ def fit() -> Iterator[Result]:
     """Breast cancer, five splits. gplearn has its defaults, and DEAP its own example's."""
     X, y = load_breast_cancer(return_X_y=True)
 
-    def trial(make: Any, seed: int) -> tuple[float, float]:
+    def trial(make: Any, seed: int, repeats: int) -> tuple[float, float]:
         X0, X1, y0, y1 = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
         model = make(random_state=seed)
-        seconds = best_time(model.fit, X0, y0, repeats=3 if make is CMGPClassifier else 1)
+        seconds = best_time(model.fit, X0, y0, repeats=repeats)
         return seconds, balanced_accuracy_score(y1, model.predict(X1))
 
     def gplearn(random_state: int) -> Any:
         return make_pipeline(StandardScaler(), SymbolicClassifier(random_state=random_state))
 
-    ours, accuracy = np.mean([trial(CMGPClassifier, seed) for seed in range(5)], axis=0)
+    def brief(random_state: int) -> CMGPClassifier:
+        return CMGPClassifier(generations=15, random_state=random_state)
+
+    def mean(make: Any, repeats: int) -> np.ndarray:
+        return np.mean([trial(make, seed, repeats) for seed in range(5)], axis=0)
+
+    our_trials = {"defaults": mean(CMGPClassifier, 3), "15 generations": mean(brief, 3)}
     for name, make in (("gplearn", gplearn), ("deap.gp", peers.TreeClassifier)):
-        theirs, their_accuracy = np.mean([trial(make, seed) for seed in range(5)], axis=0)
-        text = f"{ours:.3f} s for {accuracy:.3f}, {name} {theirs:.1f} s for {their_accuracy:.3f}"
-        yield text, theirs / ours, 20 if accuracy >= their_accuracy else np.inf
+        theirs, their_accuracy = mean(make, 1)
+        for setting, (ours, accuracy) in our_trials.items():
+            text = f"{setting}: {ours:.3f} s for {accuracy:.3f}, "
+            text += f"{name} {theirs:.1f} s for {their_accuracy:.3f}"
+            yield text, theirs / ours, 20 if accuracy >= their_accuracy else np.inf
 
 
 def predict() -> Iterator[Result]:
@@ -94,8 +102,10 @@ def streams() -> Iterator[Result]:
         table = load_stream(name)
         runs = (StreamClassifier(random_state=seed) for seed in range(3))
         ours = np.mean([best_time(lambda m=m, t=table: replay(m, t, block="block")) for m in runs])
-        theirs = best_time(peers.test_then_train, *peers.river_rows(table), repeats=1)
-        yield f"{name}: {ours:.2f} s, adaptive random forest {theirs:.1f} s", theirs / ours, goal
+        for encoding, one_hot in (("codes", False), ("one-hot", True)):
+            theirs = best_time(peers.test_then_train, *peers.river_rows(table, one_hot), repeats=1)
+            text = f"{name}: {ours:.2f} s, adaptive random forest on {encoding} {theirs:.1f} s"
+            yield text, theirs / ours, goal
 
 
 def xcs() -> Iterator[Result]:

@@ -7,12 +7,14 @@ from typing import Any
 import numba
 from numba.core import event
 
-__all__ = ["kernel", "on_compile", "summing_kernel"]
+__all__ = ["inlined", "kernel", "on_compile", "summing_kernel"]
 
 # No fast-math: a row's result must not depend on where it falls in a vectorised loop.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 # For sums over a training sample. Reordering them lets them vectorise, the same way in every run.
 summing_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+# For a loop so short that calling it would cost more than running it.
+inlined = numba.njit(cache=True, error_model="numpy", forceinline=True)
 
 
 class _FirstCompile(event.Listener):

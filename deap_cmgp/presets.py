@@ -14,6 +14,7 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
     toolbox.register("code", lgp.genRandom, iset, 2, 10, rng=rng)
     toolbox.register("individual", tools.initIterate, cmgp.Learner, toolbox.code)
     toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("clone", lgp.clone)
     toolbox.register("execute", lgp.execute, iset=iset)
     toolbox.register("mate", lgp.cxSegment, rng=rng)
     toolbox.register("mutate", lgp.mutProgram, iset=iset, rng=rng)
@@ -48,7 +49,7 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("objectives", cmgp.evalGain)
     toolbox.register("nominate", cmgp.nominateBest)
     toolbox.register("archive", cmgp.updateSeats)
-    toolbox.unregister("stop")  # A settled front says nothing of the seats still to open.
+    toolbox.register("stop", cmgp.stopSatisfied)
     toolbox.register("team", cmgp.teamByVote, rng=rng)
 
 

@@ -14,6 +14,7 @@ from deap_cmgp.cmgp.tuned import (
     demandResidual,
     evalGain,
     nominateBest,
+    stopSatisfied,
     updateSeats,
     wrapInterval,
 )
@@ -52,6 +53,7 @@ __all__ = [
     "sampleBalanced",
     "selByRank",
     "selPCGA",
+    "stopSatisfied",
     "stopSettled",
     "teamByVote",
     "teamOfAll",

@@ -10,7 +10,6 @@ from deap import base, tools
 from numpy.typing import ArrayLike
 
 from deap_cmgp.cmgp.archives import Candidates
-from deap_cmgp.cmgp.pcga import rank_histogram
 from deap_cmgp.cmgp.points import Points, TrainingSet
 from deap_cmgp.cmgp.state import Evolution
 from deap_cmgp.cmgp.team import Team
@@ -72,9 +71,7 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
         # Stop it when its rank histogram has settled.
         if older and members[label] and hasattr(toolbox, "stop"):
             niche = state.niches[label]
-            niche.histogram = rank_histogram(older, members[label])
-            niche.front_shares.append(float(niche.histogram[0]))
-            niche.settled = toolbox.stop(niche.front_shares)
+            niche.settled = toolbox.stop(niche, older, members[label], demand[label])
     state.advance(members)
     return len(pool)
 

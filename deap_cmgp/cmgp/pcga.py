@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.cmgp.state import Niche
 from deap_cmgp.compiled import kernel
 
 
@@ -64,7 +65,16 @@ def rank_histogram(older: Sequence[Any], newer: Sequence[Any]) -> np.ndarray:
     return np.bincount(ranks[len(older) :], minlength=len(everyone)) / np.maximum(everyone, 1)
 
 
-def stopSettled(shares: Sequence[float], *, patience: int = 10, tolerance: float = 0.02) -> bool:
+def stopSettled(
+    niche: Niche,
+    older: Sequence[Any],
+    newer: Sequence[Any],
+    demand: np.ndarray,
+    *,
+    patience: int = 10,
+    tolerance: float = 0.02,
+) -> bool:
     """Say whether the newer share of rank 1 has stayed at one half for `patience` generations."""
-    recent = shares[-patience:]
-    return len(recent) == patience and max(recent) <= 0.5 + tolerance
+    niche.histogram = rank_histogram(older, newer)
+    niche.progress.append(float(niche.histogram[0]))
+    return niche.has_stayed_below(0.5 + tolerance, patience)

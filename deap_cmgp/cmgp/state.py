@@ -12,12 +12,24 @@ from deap_cmgp.cmgp.points import Points, TrainingSet
 
 @dataclass
 class Niche:
-    """One class's part of the learner population, and how its rank histogram has moved."""
+    """One class's part of the learner population.
+
+    Attributes:
+        size: How many learners it has.
+        histogram: Its newest rank histogram, under `stopSettled`.
+        progress: What `toolbox.stop` has measured in each generation.
+        settled: Whether it has stopped evolving.
+    """
 
     size: int = 0
     histogram: np.ndarray = field(default_factory=lambda: np.empty(0))
-    front_shares: list[float] = field(default_factory=list)
+    progress: list[float] = field(default_factory=list)
     settled: bool = False
+
+    def has_stayed_below(self, most: float, generations: int) -> bool:
+        """Say whether `progress` was no more than `most` in each of the last `generations`."""
+        recent = self.progress[-generations:]
+        return len(recent) == generations and max(recent) <= most
 
 
 @dataclass
@@ -83,4 +95,4 @@ class Evolution:
     def reopen(self) -> None:
         """Let classes that had stopped evolve again, as they must when the data has changed."""
         for niche in self.niches:
-            niche.front_shares, niche.settled = [], False
+            niche.progress, niche.settled = [], False

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Archive, Execute
@@ -61,8 +60,8 @@ class Team:
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
         log_memberships = self.log_memberships(X)
-        scores = np.ascontiguousarray(self.scores(log_memberships).T)
-        return softmax(scores, axis=1), np.exp(log_memberships.max(axis=0), dtype=float)
+        votes = _softmax(self.scores(log_memberships))
+        return votes, np.exp(log_memberships.max(axis=0), dtype=float)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return each row's class."""
@@ -108,6 +107,12 @@ class Team:
         if self.legend and isinstance(program, lgp.Program):
             return lgp.formula(program, self.legend.iset)
         return str(program).replace("\n", "; ")
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=0))
+    # Added class by class: the order of `ndarray.sum` depends on how many rows there are.
+    return (odds / sum(odds)).T
 
 
 def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> Team:

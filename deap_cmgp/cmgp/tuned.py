@@ -13,6 +13,7 @@ from deap import base
 from deap_cmgp.cmgp.archives import Archive, Candidates
 from deap_cmgp.cmgp.ipca import ipca
 from deap_cmgp.cmgp.points import Points
+from deap_cmgp.cmgp.state import Niche
 from deap_cmgp.cmgp.vote import fit_vote, vote_gain
 from deap_cmgp.cmgp.wrappers import Gaussians, least_width
 from deap_cmgp.compiled import kernel, summing_kernel
@@ -180,3 +181,17 @@ def updateSeats(
     archive.updates += 1
     if archive.updates % term == 0:
         archive.open_seat = (archive.open_seat + 1) % seats
+
+
+def stopSatisfied(
+    niche: Niche,
+    older: Sequence[Any],
+    newer: Sequence[Any],
+    demand: np.ndarray,
+    *,
+    patience: int = 4,
+    tolerance: float = 0.49,
+) -> bool:
+    """Say whether the vote has been right on every point for `patience` generations."""
+    niche.progress.append(float(np.abs(demand).max()))
+    return niche.has_stayed_below(tolerance, patience)

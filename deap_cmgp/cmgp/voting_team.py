@@ -11,6 +11,7 @@ from deap_cmgp.cmgp.archives import Archive, Candidates, Execute
 from deap_cmgp.cmgp.points import TrainingSet
 from deap_cmgp.cmgp.team import Team
 from deap_cmgp.cmgp.vote import fit_vote, vote_gain
+from deap_cmgp.cmgp.wrappers import exp_floored
 from deap_cmgp.compiled import kernel
 
 MAX_ROWS = 20_000  # A larger training set is sampled down to this.
@@ -30,7 +31,9 @@ class VotingTeam(Team):
             raise ValueError("a vote needs a weight for each program and a bias for each class")
 
     def scores(self, log_memberships: np.ndarray) -> np.ndarray:
-        return _scores(np.exp(log_memberships), self.wrappers.labels, self.weights, self.biases)
+        return _scores(
+            exp_floored(log_memberships), self.wrappers.labels, self.weights, self.biases
+        )
 
     def influence(self) -> np.ndarray:
         return self.weights
@@ -54,8 +57,9 @@ def _scores(
     for label in range(len(biases)):
         scores[label] = biases[label]
     for j in range(len(labels)):
-        for i in range(membership.shape[1]):
-            scores[labels[j], i] += weights[j] * membership[j, i]
+        score, weight, member = scores[labels[j]], weights[j], membership[j]
+        for i in range(len(member)):
+            score[i] += weight * member[i]
     return scores
 
 

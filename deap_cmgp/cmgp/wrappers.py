@@ -20,18 +20,18 @@ class Gaussians:
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
         """Return the logarithm of `membership`, which still ranks points far from the centre."""
         distances = self.standardise(gp_out)
-        return np.multiply(distances, -0.5 * distances, out=distances)
+        np.square(distances, out=distances)
+        return np.multiply(distances, -0.5, out=distances)
 
     def membership(self, gp_out: np.ndarray) -> np.ndarray:
         """Map outputs of shape (programs, points) to [0, 1]."""
-        logarithms = self.log_membership(gp_out)
-        # The floor avoids subnormal numbers, which are slow.
-        return np.exp(np.maximum(logarithms, -30, out=logarithms), out=logarithms)
+        return exp_floored(self.log_membership(gp_out))
 
     def standardise(self, gp_out: np.ndarray) -> np.ndarray:
         """Return each output's distance from its centre, in widths."""
         centres, widths = (v.astype(np.float32)[:, None] for v in (self.centres, self.widths))
-        return (gp_out - centres) / widths
+        distances = gp_out - centres
+        return np.divide(distances, widths, out=distances)
 
     def describe(self, index: int) -> str:
         """Return one wrapper in words."""
@@ -73,6 +73,12 @@ def wrapSigmoid(
 ) -> Sigmoids:
     """Give each program the class that it was bred for, wherever its output is positive."""
     return Sigmoids(labels, np.zeros(len(labels)), np.ones(len(labels)))
+
+
+def exp_floored(logarithms: np.ndarray) -> np.ndarray:
+    """Return `exp`, but never a subnormal number, since those are slow."""
+    floored = np.maximum(logarithms, -30)
+    return np.exp(floored, out=floored)
 
 
 def least_width(centres: np.ndarray) -> np.ndarray:

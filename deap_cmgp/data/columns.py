@@ -142,7 +142,8 @@ def _numbers(column: pd.Series, name: Any) -> np.ndarray:
 
 
 def _fingerprints(column: pd.Series, texts: Any) -> np.ndarray:
-    codes, values = pd.factorize(column)
+    is_string = isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python"
+    codes, values = pd.factorize(np.asarray(column) if is_string else column)  # Twice as fast.
     # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.
     found = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
     keys = [fingerprint(text) if text else np.nan for text in found]

@@ -19,6 +19,7 @@ MAX_CATEGORIES = 256
 """The most categories of one column that get an input; the rest count as "other"."""
 MAX_NEW_CATEGORIES = 64
 """The most that one training adds, commonest first, so that there is room for later ones."""
+BLOCK = 128  # Rows encoded at a time, so that they stay in the cache.
 
 
 class Kind(IntEnum):
@@ -109,7 +110,7 @@ class Encoder:
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""
-        return _encode(np.asarray(rows, np.float64), self.table)
+        return _encode(np.ascontiguousarray(np.transpose(rows), np.float64), self.table)
 
     def describe(self, index: int) -> str:
         """Return how one input is computed from its column."""
@@ -217,32 +218,40 @@ def _skew(values: np.ndarray) -> float:
     if not (largest := np.abs(deviations).max()):
         return 0.0
     deviations /= largest
-    return abs(float(np.mean(deviations**3) / np.mean(deviations**2) ** 1.5))
+    return abs(float(np.mean(deviations**2 * deviations) / np.mean(deviations**2) ** 1.5))
 
 
 @kernel
-def _encode(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
-    columns, kinds, centres, units, spreads = table[0], table[1], table[2], table[3], table[4]
-    inputs = np.empty((len(rows), len(columns)), np.float32)
-    others = np.zeros(rows.shape[1], np.int64)  # Each text column's "other", which comes first.
-    for row in range(len(rows)):
-        for i in range(len(columns)):
-            column = int(columns[i])
-            value = rows[row, column]
-            if kinds[i] == Kind.CATEGORY.value:
-                inputs[row, i] = value == centres[i]
-                if value == centres[i]:
-                    inputs[row, others[column]] = 0
-            elif kinds[i] == Kind.OTHER.value:
-                inputs[row, i], others[column] = not np.isnan(value), i
-            elif kinds[i] == Kind.GAP.value:
-                inputs[row, i] = np.isnan(value)
-            elif kinds[i] == Kind.FILLED.value:
-                inputs[row, i] = not np.isnan(value)
-            elif np.isnan(value):
-                inputs[row, i] = 0
+def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
+    inputs = np.zeros((columns.shape[1], table.shape[1]), np.float32)
+    others = np.zeros(len(columns), np.int64)  # Each text column's "other", which comes first.
+    for first in range(0, len(inputs), BLOCK):
+        block = inputs[first : first + BLOCK]
+        for i in range(table.shape[1]):
+            column, kind, centre = int(table[0, i]), table[1, i], table[2, i]
+            values = columns[column, first : first + BLOCK]
+            if kind == Kind.NUMBER.value:
+                _scale(values, centre, table[3, i], table[4, i], block[:, i])
+            elif kind == Kind.CATEGORY.value:
+                for row in range(len(values)):
+                    if values[row] == centre:
+                        block[row, i], block[row, others[column]] = 1, 0
             else:
-                if units[i] and value:
-                    value = np.arcsinh(value / units[i])
-                inputs[row, i] = min(max((value - centres[i]) / spreads[i], -CLIP), CLIP)
+                if kind == Kind.OTHER.value:
+                    others[column] = i
+                for row in range(len(values)):
+                    block[row, i] = np.isnan(values[row]) == (kind == Kind.GAP.value)
     return inputs
+
+
+@kernel
+def _scale(values: np.ndarray, centre: float, unit: float, spread: float, out: np.ndarray) -> None:
+    previous, scaled = np.nan, 0.0
+    for row in range(len(values)):
+        if values[row] != previous:  # Runs of one value are common, and `arcsinh` is slow.
+            previous = values[row]
+            squashed = np.arcsinh(previous / unit) if unit and previous else previous
+            scaled = (
+                0 if np.isnan(previous) else min(max((squashed - centre) / spread, -CLIP), CLIP)
+            )
+        out[row] = scaled

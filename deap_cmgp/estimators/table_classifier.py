@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_cmgp.data.columns import as_table
 from deap_cmgp.estimators.coding import Coding
 
+BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many there are.
+
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier of tables with text columns and gaps."""
@@ -23,8 +25,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's share of the vote, in the order of `classes_`."""
-        inputs = self._inputs(X)
-        return self.coding_.classes.in_order(self._votes(inputs))
+        check_is_fitted(self)
+        encoder = self.coding_.encoder
+        rows = encoder.columns.read(self._checked(X), remember=False)
+        blocks = np.array_split(rows, 1 + len(rows) // BLOCK)
+        votes = [self._votes(encoder.transform(block)) for block in blocks]
+        return self.coding_.classes.in_order(np.concatenate(votes))
 
     @property
     def classes_(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
 from deap_cmgp.lgp.interpreter import effective, effective_lengths, execute, inputs_used
 from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operator
 from deap_cmgp.lgp.plain import execute_plain, trace
-from deap_cmgp.lgp.program import Program
+from deap_cmgp.lgp.program import Program, clone
 from deap_cmgp.lgp.text import formula, listing, parse
 from deap_cmgp.lgp.variation import (
     cxSegment,
@@ -34,6 +34,7 @@ __all__ = [
     "Mode",
     "Operator",
     "Program",
+    "clone",
     "cxSegment",
     "effective",
     "effective_lengths",

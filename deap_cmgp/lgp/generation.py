@@ -1,23 +1,29 @@
 """Random instructions and programs."""
 
 import random
+from collections.abc import Sequence
 from typing import Any
 
 from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
 
 
+def pick(options: Sequence[int], rng: Any) -> int:
+    """Do what `rng.choice` does, in a third of the time."""
+    return options[int(rng.random() * len(options))]
+
+
 def draw_target(iset: InstructionSet, rng: Any) -> int:
     """Favour the output register, which keeps most code effective."""
-    return 0 if rng.random() < 0.5 else rng.randrange(iset.n_registers)
+    return 0 if rng.random() < 0.5 else pick(range(iset.n_registers), rng)
 
 
 def draw_operand(iset: InstructionSet, rng: Any) -> tuple[Mode, float]:
     """Read an input two times in three, and otherwise a register or a constant."""
     kind = rng.random()
     if kind < 2 / 3:
-        return Mode.INPUT, rng.choice(iset.inputs)
+        return Mode.INPUT, pick(iset.inputs, rng)
     if kind < 5 / 6 or iset.constants is None:
-        return Mode.REGISTER, rng.randrange(iset.n_registers)
+        return Mode.REGISTER, pick(range(iset.n_registers), rng)
     return Mode.CONSTANT, readable(rng.uniform(*iset.constants))
 
 
@@ -28,7 +34,7 @@ def readable(constant: float) -> float:
 
 def genInstruction(iset: InstructionSet, *, rng: Any = random) -> Instruction:
     """Return one random instruction."""
-    opcode, target = rng.choice(iset.opcodes), draw_target(iset, rng)
+    opcode, target = pick(iset.opcodes, rng), draw_target(iset, rng)
     if iset.operators[opcode].arity == 1 and rng.random() < 0.75:
         # With any other operand, it would turn all earlier work on its register into introns.
         return Instruction.of(opcode, target, Mode.REGISTER, target)
@@ -41,4 +47,4 @@ def genRandom(
     """Return a list of `min_` to `max_` random instructions."""
     if not 0 <= min_ <= max_:
         raise ValueError(f"need 0 <= min_ <= max_, got min_={min_} and max_={max_}")
-    return [genInstruction(iset, rng=rng) for _ in range(rng.randint(min_, max_))]
+    return [genInstruction(iset, rng=rng) for _ in range(pick(range(min_, max_ + 1), rng))]

@@ -1,14 +1,15 @@
 """The compiled interpreter: a whole population in one call, without its introns."""
 
 import copy
+import struct
 from collections.abc import Sequence
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import inlined, kernel
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.instructions import (
     BYTE,
@@ -64,9 +65,13 @@ def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[in
 
 def _pack(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return all instructions end to end, where each program starts, and which are effective."""
-    starts = np.zeros(len(programs) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, programs), np.int64, len(programs)), out=starts[1:])
-    code = np.fromiter(chain.from_iterable(programs), np.int64, starts[-1])
+    words: list[int] = []
+    bounds = [0]
+    for program in programs:
+        words += program
+        bounds.append(len(words))
+    # `struct` converts integers three times as fast as NumPy does.
+    code, starts = (np.frombuffer(struct.pack(f"{len(v)}q", *v), np.int64) for v in (words, bounds))
     arities = np.zeros(BYTE + 1, np.int8)
     for opcode, operator in iset.operators.items():
         arities[opcode] = operator.arity
@@ -138,39 +143,39 @@ def _greater(a: Any, b: Any) -> float:
     return a if a > b else b
 
 
-@kernel
-def _apply(opcode: int, memory: np.ndarray, a: int, b: int, n: int) -> None:
-    """Run one instruction on `n` rows. The choice is outside the loops, so that they vectorise."""
+@inlined
+def _apply(opcode: int, a: np.ndarray, b: np.ndarray) -> None:
+    """Run one instruction on a block. The choice is outside the loops, so that they vectorise."""
     if opcode == op.ADD:
-        for i in range(n):
-            memory[a, i] = _clip(memory[a, i] + memory[b, i])
+        for i in range(len(a)):
+            a[i] = _clip(a[i] + b[i])
     elif opcode == op.SUB:
-        for i in range(n):
-            memory[a, i] = _clip(memory[a, i] - memory[b, i])
+        for i in range(len(a)):
+            a[i] = _clip(a[i] - b[i])
     elif opcode == op.MUL:
-        for i in range(n):
-            memory[a, i] = _clip(memory[a, i] * memory[b, i])
+        for i in range(len(a)):
+            a[i] = _clip(a[i] * b[i])
     elif opcode == op.DIV:
-        for i in range(n):
-            memory[a, i] /= np.sqrt(np.float32(1) + memory[b, i] * memory[b, i])
+        for i in range(len(a)):
+            a[i] /= np.sqrt(np.float32(1) + b[i] * b[i])
     elif opcode == op.MIN:
-        for i in range(n):
-            memory[a, i] = _lesser(memory[a, i], memory[b, i])
+        for i in range(len(a)):
+            a[i] = _clip(_lesser(a[i], b[i]))  # Unclipped, it becomes a slow masked store.
     elif opcode == op.MAX:
-        for i in range(n):
-            memory[a, i] = _greater(memory[a, i], memory[b, i])
+        for i in range(len(a)):
+            a[i] = _clip(_greater(a[i], b[i]))
     elif opcode == op.COPY:
-        for i in range(n):
-            memory[a, i] = memory[b, i]
+        for i in range(len(a)):
+            a[i] = b[i]
     elif opcode == op.ABS:
-        for i in range(n):
-            memory[a, i] = abs(memory[b, i])
+        for i in range(len(a)):
+            a[i] = abs(b[i])
     elif opcode == op.SQRT:
-        for i in range(n):
-            memory[a, i] = np.sqrt(abs(memory[b, i]))
+        for i in range(len(a)):
+            a[i] = np.sqrt(abs(b[i]))
     else:
-        for i in range(n):
-            memory[a, i] = _transcendental(opcode, np.float64(memory[b, i]))
+        for i in range(len(a)):
+            a[i] = _transcendental(opcode, np.float64(b[i]))
 
 
 @kernel
@@ -200,34 +205,57 @@ def _run(
             slots[operand] = 1
     columns = np.flatnonzero(slots)
     slots[columns] = spare + 1 + np.arange(len(columns))
-    memory = np.empty((spare + 1 + len(columns), BLOCK + 16), np.float32)
+    memory = np.zeros((spare + 1 + len(columns), min(BLOCK, _padded(len(X))) + 16), np.float32)
     constants = (code >> OPERAND_SHIFT).astype(np.uint32).view(np.float32)
 
     for first in range(0, len(X), BLOCK):
-        n = min(BLOCK, len(X) - first)
+        rows = X[first : first + BLOCK]
         for column in columns:
-            for i in range(n):
-                value = X[first + i, column]
-                memory[slots[column], i] = _clip(value) if value == value else 0
-        for program in range(len(starts) - 1):
-            for register in range(n_registers):
-                for i in range(n):
-                    memory[register, i] = 0
-            for step in range(starts[program], starts[program + 1]):
-                if live[step]:
-                    opcode, target, mode, source = _fields(code[step])
-                    if mode == Mode.INPUT.value:
-                        source = slots[source]
-                    elif mode == Mode.CONSTANT.value:
-                        source = spare
-                        for i in range(n):
-                            memory[spare, i] = constants[step]
-                    elif source == target:
-                        # A loop that reaches one row through two indexes is not vectorised.
-                        source = spare
-                        for i in range(n):
-                            memory[spare, i] = memory[target, i]
-                    _apply(opcode, memory, target, source, n)
-            output = outputs[program, first : first + n]
-            for i in range(n):
-                output[i] = memory[0, i]
+            inputs = memory[slots[column]]
+            for i in range(len(rows)):
+                inputs[i] = _clip(rows[i, column]) if rows[i, column] == rows[i, column] else 0
+        _run_block(code, starts, live, slots, constants, memory, spare, outputs, first, len(rows))
+
+
+@kernel
+def _padded(n: int) -> int:
+    """Round up to whole vectors, since a loop's last few rows would be its slowest."""
+    return (n + 31) // 32 * 32
+
+
+@kernel
+def _run_block(
+    code: np.ndarray,
+    starts: np.ndarray,
+    live: np.ndarray,
+    slots: np.ndarray,
+    constants: np.ndarray,
+    memory: np.ndarray,
+    spare: int,
+    outputs: np.ndarray,
+    first: int,
+    n: int,
+) -> None:
+    width = _padded(n)
+    for program in range(len(starts) - 1):
+        for register in range(spare):
+            _fill(memory[register, :width], np.float32(0))
+        for step in range(starts[program], starts[program + 1]):
+            if live[step]:
+                opcode, target, mode, source = _fields(code[step])
+                if mode == Mode.INPUT.value:
+                    source = slots[source]
+                elif mode == Mode.CONSTANT.value:
+                    source = spare
+                    _fill(memory[spare, :width], constants[step])
+                elif source == target:  # A loop over two views of one row is not vectorised.
+                    source = spare
+                    _apply(op.COPY, memory[spare, :width], memory[target])
+                _apply(opcode, memory[target, :width], memory[source])
+        _apply(op.COPY, outputs[program, first : first + n], memory[0])
+
+
+@inlined
+def _fill(row: np.ndarray, value: Any) -> None:
+    for i in range(len(row)):
+        row[i] = value

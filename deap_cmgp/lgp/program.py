@@ -16,15 +16,11 @@ class Program(list[Instruction]):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # Instructions are immutable, so only the attributes need a deep copy.
-        clone = type(self).__new__(type(self))
-        clone.extend(self)
+        twin = type(self).__new__(type(self))
+        twin.extend(self)
         for name, value in vars(self).items():
-            # Calling a fitness's own method directly takes half the time of `copy.deepcopy`.
-            is_fitness = isinstance(value, base.Fitness)
-            setattr(
-                clone, name, value.__deepcopy__(memo) if is_fitness else copy.deepcopy(value, memo)
-            )
-        return clone
+            setattr(twin, name, _copied(value, memo))
+        return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         # dill does not use DEAP's hook for pickling what `creator` makes, and then a pool hangs.
@@ -38,6 +34,24 @@ class Program(list[Instruction]):
         from deap_cmgp.lgp.text import listing
 
         return listing(self)
+
+
+def clone(individual: Any) -> Any:
+    """A `toolbox.clone` for programs and trees that skips the bookkeeping of `copy.deepcopy`."""
+    is_quick = hasattr(individual, "__deepcopy__")
+    return individual.__deepcopy__({}) if is_quick else copy.deepcopy(individual)
+
+
+def _copied(value: Any, memo: dict[int, Any]) -> Any:
+    if (
+        getattr(type(value), "__deepcopy__", None) is not base.Fitness.__deepcopy__
+        or len(vars(value)) > 1
+    ):
+        return copy.deepcopy(value, memo)
+    # What DEAP does, without its constructor's checks, which are most of the cost of a clone.
+    fitness = object.__new__(type(value))
+    fitness.wvalues = value.wvalues
+    return fitness
 
 
 _rebuilt: list[type] = []

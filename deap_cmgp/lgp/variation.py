@@ -3,7 +3,7 @@
 import random
 from typing import Any, TypeVar
 
-from deap_cmgp.lgp.generation import draw_operand, draw_target, genInstruction, readable
+from deap_cmgp.lgp.generation import draw_operand, draw_target, genInstruction, pick, readable
 from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
 from deap_cmgp.lgp.operators import ADD, LIMIT, SUB
 
@@ -35,14 +35,14 @@ def mutInsert(
 ) -> tuple[P]:
     """Insert a random instruction, if there is room."""
     if len(individual) < max_length:
-        individual.insert(rng.randint(0, len(individual)), genInstruction(iset, rng=rng))
+        individual.insert(pick(range(len(individual) + 1), rng), genInstruction(iset, rng=rng))
     return (individual,)
 
 
 def mutDelete(individual: P, *, rng: Any = random) -> tuple[P]:
     """Delete an instruction, if more than two are left."""
     if len(individual) > MIN_LENGTH:
-        del individual[rng.randrange(len(individual))]
+        del individual[pick(range(len(individual)), rng)]
     return (individual,)
 
 
@@ -57,12 +57,12 @@ def mutSwap(individual: P, *, rng: Any = random) -> tuple[P]:
 def mutField(individual: P, *, iset: InstructionSet, rng: Any = random) -> tuple[P]:
     """Redraw one instruction's operator, target or operand, or nudge its constant."""
     if individual:
-        i = rng.randrange(len(individual))
+        i = pick(range(len(individual)), rng)
         old = individual[i]
         opcode, target, mode, operand = old.opcode, old.target, old.mode, old.operand
         field = rng.random()
         if field < 0.3:
-            opcode = rng.choice(iset.opcodes)
+            opcode = pick(iset.opcodes, rng)
         elif field < 0.45:
             target = draw_target(iset, rng)
         elif field < 0.8 and mode == Mode.CONSTANT:
@@ -79,9 +79,7 @@ def mutExtend(
     """Add an input to the output, or subtract one: a step towards a linear score."""
     opcodes = [opcode for opcode in (ADD, SUB) if opcode in iset.opcodes] or iset.opcodes
     if len(individual) < max_length:
-        individual.append(
-            Instruction.of(rng.choice(opcodes), 0, Mode.INPUT, rng.choice(iset.inputs))
-        )
+        individual.append(Instruction.of(pick(opcodes, rng), 0, Mode.INPUT, pick(iset.inputs, rng)))
     return (individual,)
 
 

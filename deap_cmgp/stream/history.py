@@ -35,7 +35,7 @@ class Window:
         return len(self.rows)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Window":
-        return Window(*(getattr(self, name)[chosen] for name in _FIELDS))
+        return Window(*[values[chosen] for values in vars(self).values()])
 
 
 _FIELDS = [field.name for field in fields(Window)]

@@ -82,7 +82,7 @@ class StreamState:
     @staticmethod
     def place(inputs: np.ndarray) -> np.ndarray:
         """Return inputs as distances are measured between them."""
-        return np.clip(inputs, -REACH, REACH).astype(np.float32, copy=False)
+        return np.maximum(np.minimum(inputs, REACH), -REACH).astype(np.float32, copy=False)
 
     @property
     def memory_inputs(self) -> np.ndarray:
@@ -96,18 +96,19 @@ class StreamState:
 
     def _encoded_memory(self) -> tuple[np.ndarray, np.ndarray]:
         if vars(self).get("_cache", [None])[0] is not self.memory.X:
-            self._keep_encoded(self.encode(self.memory.X))
+            inputs = self.encode(self.memory.X)
+            self._cache = self.memory.X, inputs, np.asfortranarray(self.place(inputs))
         return self._cache[1:]
-
-    def _keep_encoded(self, inputs: np.ndarray) -> None:
-        self._cache = self.memory.X, inputs, np.asfortranarray(self.place(inputs))
 
     def remember(self, kept: np.ndarray, new: Examples | None = None) -> None:
         """Keep the examples marked in `kept` and add `new`, without encoding the old ones again."""
+        rows = slice(None) if kept.all() else kept
         added = self.memory[:0] if new is None else new
-        inputs = np.concatenate([self.memory_inputs[kept], self.encode(added.X)])
-        self.memory = self.memory[kept] + added
-        self._keep_encoded(inputs)
+        (inputs, places), fresh = self._encoded_memory(), self.encode(added.X)
+        by_column = np.empty((kept.sum() + len(added), places.shape[1]), np.float32, order="F")
+        np.concatenate([places[rows], self.place(fresh)], out=by_column)
+        self.memory = self.memory[rows] + added
+        self._cache = self.memory.X, np.concatenate([inputs[rows], fresh]), by_column
 
     def content(self, row: int) -> np.ndarray | None:
         """Return a row of the stream, if it waits for a label or is recent."""

@@ -48,7 +48,7 @@ def test_every_evaluation_goes_through_map_whatever_the_training_sets_size(toolb
 
 def test_classes_stop_one_by_one(toolbox):
     verdicts = iter([True, False, False, True, False, True])
-    toolbox.register("stop", lambda shares: next(verdicts))
+    toolbox.register("stop", lambda *_: next(verdicts))
     _, logbook = cmgp.eaCMGP(toolbox.population(n=90), toolbox, X, y, 50, verbose=False)
     assert logbook.select("settled") == [0, 1, 2, 3]
 

@@ -31,7 +31,7 @@ def test_a_row_without_a_label_is_not_a_class():
 def test_a_function_serves_as_a_preset():
     def stop_at_once(toolbox, iset, rng):
         presets.thesis(toolbox, iset, rng)
-        toolbox.register("stop", lambda shares: True)
+        toolbox.register("stop", lambda *_: True)
 
     assert CMGPClassifier(stop_at_once, random_state=0).fit(X, y).learner_.evolution.generation == 2
 
