@@ -189,7 +189,7 @@ def stopSatisfied(
     newer: Sequence[Any],
     demand: np.ndarray,
     *,
-    patience: int = 4,
+    patience: int = 6,
     tolerance: float = 0.49,
 ) -> bool:
     """Say whether the vote has been right on every point for `patience` generations."""

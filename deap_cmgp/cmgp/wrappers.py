@@ -77,7 +77,7 @@ def wrapSigmoid(
 
 def exp_floored(logarithms: np.ndarray) -> np.ndarray:
     """Return `exp`, but never a subnormal number, since those are slow."""
-    floored = np.maximum(logarithms, -30)
+    floored = logarithms.clip(-30, 0)
     return np.exp(floored, out=floored)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from deap import base
 from numba.extending import register_jitable
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import summing_kernel
 from deap_cmgp.xcs.population import REWARD, USED, Population, Rules, Settings
 
 
@@ -72,28 +72,30 @@ def mutated(bounds: np.ndarray, action: int, n_classes: int, settings: Settings,
     return action
 
 
-@kernel
+@summing_kernel
 def deletion_votes(rules: Rules, n_classes: int, settings: Settings) -> np.ndarray:
     """Return each rule's slice of the deletion wheel."""
     n = rules.counts[USED]
-    mean_fitness = rules.fitness[:n].sum() / rules.numerosity[:n].sum()
-    votes = np.empty(n)
+    votes, total_fitness, total_copies = np.empty(n), 0.0, 0
     for i in range(n):
-        fitness = max(rules.fitness[i] / rules.numerosity[i], 1e-9)
-        is_weak = (
-            rules.experience[i] > settings.theta_del and fitness < settings.delta * mean_fitness
-        )
-        votes[i] = (
-            rules.set_size[i] * rules.numerosity[i] * (mean_fitness / fitness if is_weak else 1)
-        )
+        total_fitness += rules.fitness[i]
+        total_copies += rules.numerosity[i]
+    mean_fitness, least_experience = total_fitness / total_copies, int(settings.theta_del)
+    for i in range(n):
+        copies = np.float64(np.int32(rules.numerosity[i]))  # Only 32 bits convert in vectors.
+        weakness = mean_fitness * copies / max(rules.fitness[i], 1e-9)
+        is_weak = (rules.experience[i] > least_experience) & (settings.delta * weakness > 1)
+        votes[i] = rules.set_size[i] * copies * (weakness if is_weak else 1.0)
     if settings.balance_deletion:
         # A rule that expects no reward speaks for no class. Such rules form one more group.
-        groups = np.where(rules.prediction[:n] > REWARD / 2, rules.action[:n], n_classes)
-        sizes = np.zeros(n_classes + 1)
+        groups, sizes = np.empty(n, np.uint32), np.zeros(n_classes + 1, np.int64)
+        for i in range(n):
+            groups[i] = (rules.prediction[i] > REWARD / 2) * (1 + rules.action[i])
         for i in range(n):
             sizes[groups[i]] += rules.numerosity[i]
+        crowding = sizes.astype(np.float64) ** 2
         for i in range(n):
-            votes[i] *= sizes[groups[i]] ** 2
+            votes[i] *= crowding[groups[i]]
     return votes
 
 

@@ -49,7 +49,7 @@ class Settings(NamedTuple):
     def checked(self) -> "Settings":
         """Return the settings in the types that compiled code expects, if all are valid."""
         for name, value in self._asdict().items():
-            most = 1 if name in ("beta", "alpha", "chi", "mu", "delta") else np.inf
+            most = 1 if name in ("beta", "alpha", "chi", "mu", "delta") else 2**31 - 1
             least = {"population_size": 10, "beta": 1e-6, "alpha": 1e-6, "epsilon_0": 1e-6}.get(
                 name, 0
             )

@@ -4,31 +4,43 @@ from typing import Any
 
 import numpy as np
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import kernel, summing_kernel
 from deap_cmgp.xcs.operators import spin
 from deap_cmgp.xcs.population import REWARD, STEPS, USED, Rules, Settings
 
 FIRST_PREDICTION, FIRST_ERROR, FIRST_FITNESS = 10.0, 0.0, 0.01
+FEW = 20  # Once only one rule in this many still matches, it is quicker to list them.
+SAMPLED = 32  # To tell when, one rule in this many is counted.
+GROUP = 128
 
 
 @kernel
 def match_set(rules: Rules, x: np.ndarray) -> np.ndarray:
     """Return the slots of the rules whose every interval holds `x`."""
     n = rules.counts[USED]
-    matches = np.ones(n, np.bool_)
-    for feature in range(len(x)):
+    features = np.concatenate((np.flatnonzero(x), np.flatnonzero(x == 0)))  # 0 excludes least.
+    matches, left, tested = np.ones(n, np.uint8), n, 0
+    while tested < len(x) and left > n // FEW:  # Every rule at once, while many still match.
+        feature = features[tested]
         lower, upper, value = rules.bounds[0, feature], rules.bounds[1, feature], x[feature]
-        # Inputs lie in [0, 1], and most of a sparse table's are at an end, where one test will do.
-        if value > 0:
+        if value > 0:  # Inputs lie in [0, 1], so at either end one bound will do.
             for i in range(n):
                 matches[i] &= value <= upper[i]
         if value < 1:
             for i in range(n):
                 matches[i] &= lower[i] <= value
+        tested += 1
+        left = int(matches[::SAMPLED].sum()) * SAMPLED
     slots, found = np.empty(n + 1, np.int64), 0
     for i in range(n):
-        slots[found] = i
+        slots[np.uint64(found)] = i  # Unsigned, which spares a test for negative indexes.
         found += matches[i]
+    for feature in features[tested:]:  # Then only those that are left.
+        lower, upper, value = rules.bounds[0, feature], rules.bounds[1, feature], x[feature]
+        left, found = found, 0
+        for j in range(left):
+            slots[np.uint64(found)] = i = np.uint64(slots[j])
+            found += (lower[i] <= value) & (value <= upper[i])
     return slots[:found]
 
 
@@ -112,8 +124,10 @@ def insert(
         if is_proven and rules.action[i] == action and _contains(rules.bounds[:, :, i], condition):
             rules.numerosity[i] += 1
             return
+    feature = np.argmax(condition[1] % 1)  # Few rules share a bound that is not 0 or 1.
+    uppers, upper = rules.bounds[1, feature], condition[1, feature]
     for i in range(rules.counts[USED]):
-        if rules.action[i] == action and _equals(rules.bounds, i, condition):
+        if uppers[i] == upper and rules.action[i] == action and _equals(rules.bounds, i, condition):
             rules.numerosity[i] += 1
             return
     a, b = parents
@@ -134,7 +148,8 @@ def excess(rules: Rules, settings: Settings) -> int:
 @kernel
 def delete(rules: Rules, votes: np.ndarray, rng: Any) -> None:
     """Remove one copy of a rule, drawn by `votes`. The last rule fills an empty slot."""
-    i = spin(votes, rng)
+    first = GROUP * spin(_group_sums(votes), rng)  # Two small wheels are quicker than one large.
+    i = first + spin(votes[first : first + GROUP], rng)
     rules.numerosity[i] -= 1
     if not rules.numerosity[i]:
         rules.counts[USED] -= 1
@@ -144,6 +159,17 @@ def delete(rules: Rules, votes: np.ndarray, rng: Any) -> None:
             reals[i] = reals[last]
         for whole in (rules.action, rules.experience, rules.numerosity, rules.timestamp):
             whole[i] = whole[last]
+
+
+@summing_kernel
+def _group_sums(votes: np.ndarray) -> np.ndarray:
+    sums = np.empty(-(-len(votes) // GROUP))
+    for group in range(len(sums)):
+        members, total = votes[group * GROUP : (group + 1) * GROUP], 0.0
+        for i in range(len(members)):
+            total += members[i]
+        sums[group] = total
+    return sums
 
 
 @kernel

@@ -44,6 +44,11 @@ def test_rank_histogram_by_hand():
 
 
 def test_a_class_stops_only_after_a_quiet_spell():
-    assert cmgp.stopSettled([0.9, 0.5, 0.5, 0.5], patience=3)
-    assert not cmgp.stopSettled([0.5, 0.5], patience=3)
-    assert not cmgp.stopSettled([0.5, 0.7, 0.5], patience=3)
+    same = individuals((1, 5), (2, 9))
+
+    def stops(*earlier):
+        return cmgp.stopSettled(cmgp.Niche(progress=list(earlier)), same, same, None, patience=3)
+
+    assert stops(0.9, 0.5, 0.5)
+    assert not stops(0.5)
+    assert not stops(0.5, 0.7)

@@ -53,3 +53,12 @@ def test_gain_by_hand():
     residuals = np.array([[0.5, 0.5, -0.5, -0.5]])
     gains = vote_gain(membership, np.zeros(3, int), residuals, np.ones(4))
     assert gains == pytest.approx([0.4, 0, 0])
+
+
+def test_a_class_is_satisfied_only_after_a_spell_without_a_mistake():
+    niche, right, wrong, undecided = cmgp.Niche(), [0.1, -0.4], [0.1, -0.6], [0.5, -0.5]
+    verdicts = [
+        cmgp.stopSatisfied(niche, [], [], np.array(demand), patience=2)
+        for demand in (undecided, undecided, right, wrong, right, right)
+    ]
+    assert verdicts == [False] * 5 + [True]

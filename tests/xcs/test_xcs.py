@@ -135,3 +135,25 @@ def test_the_traditional_test_gives_unseen_rows_the_default_and_works_on_a_copy(
     before = copy.deepcopy(population.rules)
     assert xcs.traditional_test(population, [[0.2], [0.9]], default_class=2).tolist() == [0, 2]
     assert all(map(np.array_equal, before, population.rules))
+
+
+def test_matching_agrees_with_a_plain_test_of_every_interval():
+    rng, population = np.random.default_rng(0), xcs.Population.empty(12, 2)
+    rules = population.rules
+    rules.counts[0] = 3000
+    rules.bounds[:] = np.sort(rng.uniform(-1, 2, rules.bounds.shape), axis=0).clip(0, 1)
+    rules.bounds[1, :, :3000:50], rules.bounds[0, :, :3000:50] = 1, 0
+    for x in rng.uniform(-0.5, 1.5, (50, 12)).clip(0, 1).astype(np.float32):
+        lower, upper = rules.bounds[:, :, :3000].transpose(0, 2, 1)
+        expected = np.flatnonzero(((lower <= x) & (x <= upper)).all(axis=1))
+        assert steps.match_set(rules, x).tolist() == expected.tolist()
+
+
+def test_deletion_draws_in_proportion_to_the_votes():
+    population, votes = xcs.Population.empty(1, 2, seed=0), np.zeros(300)
+    population.rules.counts[0], population.rules.numerosity[:] = 300, 5000
+    votes[[5, 127, 299]] = 1, 2, 5
+    for _ in range(4000):
+        steps.delete(population.rules, votes, population.rng)
+    deleted = 5000 - population.rules.numerosity[:300]
+    assert deleted == pytest.approx(votes * 500, rel=0.1)
