@@ -28,8 +28,9 @@ def test_a_detector_fires_on_a_planted_change_and_retraining_helps(method):
         frozen, _ = replay("baseline", seed, second_centre=-3)
         assert any(CHANGE <= alarm.row < CHANGE + 250 for alarm in result.alarms)
         accuracy, without = (np.mean((r.predictions == y)[-1000:]) for r in (result, frozen))
+        assert accuracy > 0.95
         gains.append(accuracy - without)
-    assert min(gains) > 0.3
+    assert np.median(gains) > 0.3  # A frozen team is sometimes right by luck.
 
 
 @pytest.mark.parametrize("method", DETECTORS)

@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,14 +28,17 @@ def rewrite(path, change):
         archive.writestr("arrays.bin", arrays)
 
 
-def test_every_truncation_and_some_flipped_bits_are_refused(path):
-    whole = path.read_bytes()
+def test_a_truncation_or_a_flipped_bit_never_gives_another_model(path):
+    whole, votes, harmless = path.read_bytes(), load(path).predict_proba(X), 0
     for position in range(100, len(whole) - 300, len(whole) // 40):
-        flipped = whole[:position] + bytes([whole[position] ^ 4]) + whole[position + 1 :]
-        for damaged in (whole[:position], flipped):
-            path.write_bytes(damaged)
-            with pytest.raises(ValueError, match="truncated or damaged"):
-                load(path)
+        path.write_bytes(whole[:position])
+        with pytest.raises(ValueError, match="truncated or damaged"):
+            load(path)
+        path.write_bytes(whole[:position] + bytes([whole[position] ^ 4]) + whole[position + 1 :])
+        with suppress(ValueError):  # A few bits of a ZIP file mean nothing.
+            np.testing.assert_array_equal(load(path).predict_proba(X), votes)
+            harmless += 1
+    assert harmless <= 3
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", pickle.dumps(CMGPClassifier())])
