@@ -4,7 +4,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, presets
 
@@ -57,11 +56,11 @@ def test_no_prediction_depends_on_its_own_label_or_a_later_row(method, seed):
 
 @pytest.mark.parametrize("method", sorted(set(presets.METHODS) - {"baseline"}))
 def test_a_class_and_a_category_that_first_appear_mid_stream_are_learned(method):
-    models = [clone(fitted(method)).set_params(random_state=s).fit(*FIRST) for s in range(3)]
-    learned = [np.mean((m.run(X, y.__getitem__).predictions == y)[-300:]) > 0.95 for m in models]
-    assert [m.classes_.tolist() == ["bot", "flood", "normal"] for m in models] == learned
-    # Bv-GP is blind to a class that lands inside one of its Gaussians.
-    assert any(learned) if method == "bv-gp" else all(learned)
+    # One service for both old classes: a team that read only that would leave Bv-GP blind.
+    model = fitted(method).fit(FIRST[0].assign(service="http"), FIRST[1])
+    result = model.run(X.replace("smtp", "http"), y.__getitem__)
+    assert model.classes_.tolist() == ["bot", "flood", "normal"]
+    assert np.mean((result.predictions == y)[-300:]) > 0.95
 
 
 @pytest.mark.parametrize("later", [{"flat": 5.0}, {"empty": 2.0}, {"text": "new"}])
