@@ -7,8 +7,9 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
 from numbers import Integral
 from typing import Any, Self
 
@@ -84,14 +85,21 @@ class Pool:
             yield from map(function, items)
             return
         tasks = (cloudpickle.dumps((function, item)) for item in items)
+        futures = deque[Future[bytes]]()
         try:
-            futures = deque(map(self._submit, tasks))
-            finished = as_completed(list(futures))
-            while futures:
-                future = futures.popleft()
-                while not future.done():  # Another task's failure does not wait for this one.
-                    next(finished).result()
-                yield pickle.loads(future.result())
+            while True:
+                # A task holds its own copy of the data, so only a few are made ahead.
+                running = [future for future in futures if not future.done()]
+                futures.extend(map(self._submit, islice(tasks, 2 * self.n_jobs - len(running))))
+                if not futures:
+                    return
+                if not futures[0].done():
+                    wait([f for f in futures if not f.done()], return_when=FIRST_COMPLETED)
+                for future in futures:  # Another task's failure does not wait for the first.
+                    if future.done():
+                        future.result()
+                while futures and futures[0].done():
+                    yield pickle.loads(futures.popleft().result())
         except BrokenProcessPool:
             raise ChildProcessError("a worker process was killed or ran out of memory") from None
 

@@ -1,6 +1,7 @@
 """Functions that fill a toolbox: with a learner's operators, or with a stream method's."""
 
 import random
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,6 +31,12 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
     toolbox.register("archive", cmgp.updateArchive, max_learners=50, max_points=50, purity=0.9)
     toolbox.register("stop", cmgp.stopSettled)
     toolbox.register("team", cmgp.teamOfAll)
+
+
+def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
+    """Register `thesis` without its one repair, the purity gate."""
+    thesis(toolbox, iset, rng)
+    toolbox.register("archive", toolbox.archive, purity=None)
 
 
 def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
@@ -72,16 +79,16 @@ def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
     toolbox.register("detect", stream.detectEntropy)
 
 
-def ent_pa(toolbox: base.Toolbox, rng: Any = random) -> None:
+def ent_pa(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
     """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window."""
     ent(toolbox, rng)
-    toolbox.register("detect", stream.detectEntropy, use_archive=True)
+    toolbox.register("detect", stream.detectEntropy, use_archive=True, fill=fill)
 
 
-def bv_gp(toolbox: base.Toolbox, rng: Any = random) -> None:
+def bv_gp(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
     """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm."""
     baseline(toolbox, rng)
-    toolbox.register("detect", stream.detectBehaviour)
+    toolbox.register("detect", stream.detectBehaviour, fill=fill)
 
 
 def active(
@@ -100,12 +107,18 @@ def active(
     toolbox.register("retrain", stream.retrainOnMistakes)
 
 
-LEARNERS = {"tuned": tuned, "thesis": thesis}
+LEARNERS = {"tuned": tuned, "thesis": thesis, "literal": literal}
 INSTRUCTIONS: dict[Any, dict[str, Any]] = {
     # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen before.
-    thesis: {"operators": ("add", "sub", "mul", "div")},
+    **{preset: {"operators": ("add", "sub", "mul", "div")} for preset in (thesis, literal)},
     # Sums are drawn three times as often as the rest.
     tuned: {"operators": (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2), "n_registers": 2},
 }
 """How the estimators make each preset's `InstructionSet`. Any other preset gets `tuned`'s."""
-METHODS = {"active": active, "bv-gp": bv_gp, "ent": ent, "ent-pa": ent_pa, "baseline": baseline}
+METHODS: dict[str, Callable[..., None]] = {
+    "active": active,
+    "bv-gp": bv_gp,
+    "ent": ent,
+    "ent-pa": ent_pa,
+    "baseline": baseline,
+}

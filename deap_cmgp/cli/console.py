@@ -15,8 +15,10 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(before: str, during: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Show `before`, then a count of rows, on a terminal. Yields the function that takes the count.
+def progress(
+    before: str, during: str, total: int | None = None, unit: str = "rows"
+) -> Iterator[Callable[[int], None]]:
+    """Show `before`, then a count, on a terminal. Yields the function that takes the count.
 
     The note that numba is compiling is printed whether or not there is a terminal.
     """
@@ -28,29 +30,23 @@ def progress(before: str, during: str, total: int | None = None) -> Iterator[Cal
         desc=before,
         total=total,
         bar_format="{desc}...",
-        unit=" rows",
+        unit=f" {unit}",
         miniters=1,
         leave=False,
         dynamic_ncols=True,
         disable=None,  # That is, unless standard error is a terminal.
     )
 
-    def advance(rows: int) -> None:
-        if rows == 0:
+    def advance(count: int) -> None:
+        if getattr(bar, "bar_format", None):
             bar.bar_format = None
-            bar.set_description_str(during, refresh=False)
+            bar.set_description_str(printable(during), refresh=False)
+            bar.initial = count  # What was done before must not count towards the rate.
             bar.reset()
-        bar.update(rows - bar.n)
+        bar.update(count - bar.n)
 
     with bar, on_compile(lambda: bar.write(COMPILING, file=sys.stderr)):
         yield advance
-
-
-def counted(items: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
-    """Pass `items` through, with a progress bar on a terminal."""
-    from tqdm import tqdm
-
-    return tqdm(items, total=total, unit=f" {unit}", leave=False, disable=None)
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import progress, say
-from deap_cmgp.cli.reporting import prepare_folder, publish
+from deap_cmgp.cli.reporting import FILES, prepare_folder, publish
 
 __all__ = ["register", "run"]
 
@@ -28,7 +28,7 @@ def register(commands: Any) -> options.Parser:
 def run(args: argparse.Namespace) -> None:
     """Generate the flows, replay them and report."""
     settings = options.model_settings(args)
-    prepare_folder(args.out)
+    prepare_folder(args.out, FILES)
     say(f"Synthetic network flows, classified by {args.method}. It is trained on normal traffic")
     say("and floods; then three new kinds of attack arrive, and one of them comes back.")
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 METHODS = ("active", "bv-gp", "ent", "ent-pa", "baseline")
 DEFAULT_METHOD = "active"
+DEFAULT_TRAIN_ROWS = 1000
 
 
 class UsageError(Exception):
@@ -82,6 +83,39 @@ def add_run_options(parser: Parser, runs: int) -> None:
     )
 
 
+def add_comparison_options(parser: Parser, folder: str) -> None:
+    """Add the options of a comparison."""
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=folder,
+        metavar="FOLDER",
+        help="where tables, pictures and finished runs are kept (default: %(default)s)",
+    )
+    add_run_options(parser, runs=20)
+
+
+def add_sample_options(parser: Parser) -> None:
+    """Add the two ways to say where the labelled sample ends."""
+    sample = parser.add_mutually_exclusive_group()
+    sample.add_argument(
+        "--block",
+        metavar="COLUMN",
+        help="train on this column's first block, and score each later block",
+    )
+    sample.add_argument(
+        "--train",
+        type=whole_number(1),
+        metavar="ROWS",
+        help=f"train on this many rows at the start (default: {DEFAULT_TRAIN_ROWS})",
+    )
+
+
+def sample_settings(args: argparse.Namespace) -> tuple[list[str], int | None]:
+    """Return the column to set aside as the blocks, if any, and else the rows to train on."""
+    return ([], args.train or DEFAULT_TRAIN_ROWS) if args.block is None else ([args.block], None)
+
+
 def add_model_options(parser: Parser) -> None:
     """Add the options that `model_settings` reads."""
     group = parser.add_argument_group("model")
@@ -94,7 +128,7 @@ def add_model_options(parser: Parser) -> None:
     )
     group.add_argument(
         "--budget",
-        type=_share,
+        type=share,
         metavar="B",
         help="the share of rows whose labels the active method may ask for (default: 0.05)",
     )
@@ -171,7 +205,8 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
     return parse
 
 
-def _share(text: str) -> float:
+def share(text: str) -> float:
+    """An argument type for a number from 0 to 1."""
     with suppress(ValueError):
         if 0 <= float(text) <= 1:
             return float(text)

@@ -1,8 +1,10 @@
-"""Printing and saving the report of a replay."""
+"""Printing the report of a replay, and saving results in a folder."""
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
@@ -10,18 +12,19 @@ from typing import TYPE_CHECKING
 from deap_cmgp.cli.console import as_json, as_table, percent, say
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from deap_cmgp.experiments import Report
 
-__all__ = ["describe", "prepare_folder", "publish"]
 
 TIMELINE, REPORT, PREDICTIONS = FILES = ("timeline.png", "report.json", "predictions.csv")
 
 
-def prepare_folder(folder: Path | None, source: str | None = None) -> None:
+def prepare_folder(folder: Path | None, files: Iterable[str], source: str | None = None) -> None:
     """Find out before a long run, not after it, whether its results can be saved."""
     if folder is None:
         return
-    for path in (folder / name for name in FILES):
+    for path in (folder / name for name in files):
         if source and source != "-" and path.exists() and path.samefile(source):
             raise ValueError(f"--out would replace the input, {source}: choose another folder")
     try:
@@ -29,6 +32,27 @@ def prepare_folder(folder: Path | None, source: str | None = None) -> None:
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise OSError(f"cannot use {folder} as the --out folder: {error.strerror}") from error
+
+
+@contextmanager
+def saving(folder: Path) -> Iterator[Path]:
+    """Yield a place to write files, and then move them to `folder`, so none is half-written."""
+    with TemporaryDirectory(dir=folder) as aside:
+        yield Path(aside)
+        names = sorted(path.name for path in Path(aside).iterdir())
+        for name in names:
+            Path(aside, name).replace(folder / name)
+    say(f"Saved {', '.join(names)} in {folder}")
+
+
+def new_figure(inches: tuple[float, float], title: str = "") -> Figure:
+    """Return a figure that needs no display, unlike one made by pyplot."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=inches, dpi=150, layout="constrained")
+    if title:
+        figure.suptitle(title, parse_math=False)
+    return figure
 
 
 def publish(report: Report, args: argparse.Namespace) -> None:
@@ -80,19 +104,12 @@ def _totals(report: Report) -> str:
 
 
 def _save(report: Report, document: str, folder: Path) -> None:
-    from matplotlib.figure import Figure
-
     from deap_cmgp.data import write_csv
     from deap_cmgp.experiments.plots import TIMELINE_INCHES, plot_timeline
 
-    # A bare Figure needs no display, unlike one made by pyplot.
-    figure = Figure(figsize=TIMELINE_INCHES, layout="constrained")
+    figure = new_figure(TIMELINE_INCHES)
     plot_timeline(report, figure.add_subplot())
-    # Written aside and then moved, so that an interruption leaves no half-written file.
-    with TemporaryDirectory(dir=folder) as aside:
-        figure.savefig(Path(aside, TIMELINE), dpi=150)
-        Path(aside, REPORT).write_text(document + "\n", encoding="utf-8")
-        write_csv(Path(aside, PREDICTIONS), report.to_frame())
-        for name in FILES:
-            Path(aside, name).replace(folder / name)
-    say(f"Saved {TIMELINE}, {REPORT} and {PREDICTIONS} in {folder}")
+    with saving(folder) as aside:
+        figure.savefig(aside / TIMELINE)
+        (aside / REPORT).write_text(document + "\n", encoding="utf-8")
+        write_csv(aside / PREDICTIONS, report.to_frame())

@@ -3,11 +3,11 @@
 import argparse
 from typing import Any
 
-from deap_cmgp.cli import options, reproduce_xcs
+from deap_cmgp.cli import options, reproduce_thesis, reproduce_xcs
 
 __all__ = ["register", "run"]
 
-PAPERS = (reproduce_xcs,)
+PAPERS = (reproduce_thesis, reproduce_xcs)
 
 
 def register(commands: Any) -> options.Parser:
@@ -16,7 +16,7 @@ def register(commands: Any) -> options.Parser:
         commands,
         "reproduce",
         summary="run a paper's experiments",
-        example="deap-cmgp reproduce xcs --runs 3",
+        example="deap-cmgp reproduce thesis --runs 5",
     )
     papers = parser.add_subparsers(title="papers", metavar="PAPER", required=True)
     for paper in PAPERS:

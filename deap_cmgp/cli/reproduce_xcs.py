@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from deap_cmgp.cli import options
-from deap_cmgp.cli.console import as_json, as_table, counted, say
+from deap_cmgp.cli.console import as_json, as_table, progress, say
 
 __all__ = ["register", "run"]
 
@@ -49,10 +49,15 @@ def run(args: argparse.Namespace) -> None:
     source = f"Trained on the {len(train[1]):,} distinct rows of the {part} file"
     source += "." if part == "full" else "; the paper used the full file."
     say(source)
-    with Pool(args.jobs, scheduler=args.scheduler) as pool:
-        tables = list(
-            counted(xcs_runs(train, test, args.runs, pool, args.population), args.runs, "runs")
-        )
+    tables = []
+    with (
+        Pool(args.jobs, scheduler=args.scheduler) as pool,
+        progress("Starting", "Training and testing", args.runs, unit="runs") as advance,
+    ):
+        advance(0)
+        for table in xcs_runs(train, test, args.runs, pool, args.population):
+            tables.append(table)
+            advance(len(tables))
     by_learner = pd.concat(tables).groupby(level=0, sort=False)
     means, deviations = by_learner.mean(), by_learner.std().fillna(0)
     results = {

@@ -5,11 +5,9 @@ from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import progress
-from deap_cmgp.cli.reporting import prepare_folder, publish
+from deap_cmgp.cli.reporting import FILES, prepare_folder, publish
 
 __all__ = ["register", "run"]
-
-DEFAULT_TRAIN_ROWS = 1000
 
 
 def register(commands: Any) -> options.Parser:
@@ -21,18 +19,7 @@ def register(commands: Any) -> options.Parser:
         example="deap-cmgp stream datasets/synthetic-flows.csv --label label --block block",
     )
     options.add_labelled_file(parser)
-    sample = parser.add_mutually_exclusive_group()
-    sample.add_argument(
-        "--block",
-        metavar="COLUMN",
-        help="train on this column's first block, and score each later block",
-    )
-    sample.add_argument(
-        "--train",
-        type=options.whole_number(1),
-        metavar="ROWS",
-        help=f"train on this many rows at the start (default: {DEFAULT_TRAIN_ROWS})",
-    )
+    options.add_sample_options(parser)
     options.add_out_option(parser)
     options.add_model_options(parser)
     return parser
@@ -46,10 +33,9 @@ def run(args: argparse.Namespace) -> None:
     from deap_cmgp.cli.reading import open_labelled
     from deap_cmgp.experiments import replay
 
-    aside = [] if args.block is None else [args.block]
-    train = None if aside else args.train or DEFAULT_TRAIN_ROWS
+    aside, train = options.sample_settings(args)
     with open_labelled(args, aside) as reader:
-        prepare_folder(args.out, source=args.file)
+        prepare_folder(args.out, FILES, source=args.file)
         with progress("Training", "Streaming") as advance:
             model = StreamClassifier(**settings)
             report = replay(model, reader, block=args.block, train=train, progress=advance)

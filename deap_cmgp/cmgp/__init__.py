@@ -7,7 +7,7 @@ from deap_cmgp.cmgp.objectives import Fitness, Learner, demandUncovered, evalObj
 from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.state import Evolution, Niche
-from deap_cmgp.cmgp.team import Legend, Team, teamOfAll
+from deap_cmgp.cmgp.team import Legend, Team, teamOfAll, teamOfOne
 from deap_cmgp.cmgp.trees import execute_trees
 from deap_cmgp.cmgp.tuned import (
     GainFitness,
@@ -57,6 +57,7 @@ __all__ = [
     "stopSettled",
     "teamByVote",
     "teamOfAll",
+    "teamOfOne",
     "updateArchive",
     "updateSeats",
     "varBreed",

@@ -14,6 +14,7 @@ class Fitness(base.Fitness):
     """Error is minimised, new coverage maximised and size minimised."""
 
     weights = (-1.0, 1.0, -1.0)
+    names = ("Squared error", "New coverage", "Instructions")
 
 
 class Learner(lgp.Program):

@@ -9,7 +9,7 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Archive, Execute
 from deap_cmgp.cmgp.points import Points
-from deap_cmgp.cmgp.wrappers import Gaussians
+from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids
 
 
 @dataclass
@@ -120,3 +120,9 @@ def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> 
     programs = [program for archive in archives for program in archive.programs]
     wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
     return Team(programs, wrappers, len(archives), execute)
+
+
+def teamOfOne(program: Any, execute: Execute) -> Team:
+    """Return the canonical GP classifier (thesis 3.1): class 1 where the output is positive."""
+    wrappers = Sigmoids(np.array([0, 1]), np.zeros(2), np.array([-1.0, 1.0]))
+    return Team([program, program], wrappers, 2, execute)

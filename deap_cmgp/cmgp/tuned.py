@@ -28,6 +28,7 @@ class GainFitness(base.Fitness):
     """The gain to the vote is maximised, and size minimised."""
 
     weights = (1.0, -1.0)
+    names = ("Gain", "Instructions")
 
 
 def demandResidual(

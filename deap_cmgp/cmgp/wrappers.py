@@ -59,7 +59,7 @@ class Gaussians:
 
 
 class Sigmoids(Gaussians):
-    """The canonical wrapper (thesis 3.1): membership only ever rises with the output."""
+    """The canonical wrapper (thesis 3.1): membership rises with the output, or only falls."""
 
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0, -self.standardise(gp_out))

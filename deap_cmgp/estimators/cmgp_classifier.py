@@ -22,9 +22,9 @@ class CMGPClassifier(TableClassifier):
     integers, and a row without one is left out.
 
     Args:
-        preset: `"tuned"`, `"thesis"`, or a function `preset(toolbox, iset, rng)` that fills a
-            toolbox.
-        generations: The most generations, T in the thesis.
+        preset: `"tuned"`, `"thesis"`, `"literal"` (the thesis's, with no purity gate), or a
+            function `preset(toolbox, iset, rng)` that fills a toolbox.
+        generations: The most generations, T in the thesis. A class stops sooner once it is done.
         population_size: Learners for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
         team_size: The most programs for each class, or None for the preset's. When tuned, that

@@ -1,23 +1,49 @@
-"""Replaying labelled streams, scoring them and drawing them."""
+"""Replaying labelled streams, comparing methods on them, and drawing the results."""
 
+from deap_cmgp.experiments.comparing import Comparison, compare
+from deap_cmgp.experiments.detection import DetectorScore, score_alarms
 from deap_cmgp.experiments.metrics import (
     ClassScore,
     class_scores,
     detection_rate,
     rolling_detection_rate,
 )
-from deap_cmgp.experiments.plots import plot_timeline
+from deap_cmgp.experiments.plots import (
+    plot_archive_growth,
+    plot_decision_regions,
+    plot_feature_use,
+    plot_gp_out,
+    plot_label_cost,
+    plot_pareto_front,
+    plot_rank_histogram,
+    plot_timeline,
+    plot_violins,
+)
 from deap_cmgp.experiments.replaying import replay
 from deap_cmgp.experiments.report import Block, BlockScore, Report
+from deap_cmgp.experiments.thesis import thesis_methods
 
 __all__ = [
     "Block",
     "BlockScore",
     "ClassScore",
+    "Comparison",
+    "DetectorScore",
     "Report",
     "class_scores",
+    "compare",
     "detection_rate",
+    "plot_archive_growth",
+    "plot_decision_regions",
+    "plot_feature_use",
+    "plot_gp_out",
+    "plot_label_cost",
+    "plot_pareto_front",
+    "plot_rank_histogram",
     "plot_timeline",
+    "plot_violins",
     "replay",
     "rolling_detection_rate",
+    "score_alarms",
+    "thesis_methods",
 ]

@@ -39,8 +39,8 @@ def match_set(rules: Rules, x: np.ndarray) -> np.ndarray:
         lower, upper, value = rules.bounds[0, feature], rules.bounds[1, feature], x[feature]
         left, found = found, 0
         for j in range(left):
-            slots[np.uint64(found)] = i = np.uint64(slots[j])
-            found += (lower[i] <= value) & (value <= upper[i])
+            slots[np.uint64(found)] = slot = np.uint64(slots[j])
+            found += (lower[slot] <= value) & (value <= upper[slot])
     return slots[:found]
 
 

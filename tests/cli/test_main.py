@@ -6,8 +6,8 @@ import pytest
 
 from deap_cmgp.cli import main, stream
 
-NAMES = "demo, fit, run, teach, predict, show, stream, reproduce, reproduce xcs"
-COMMANDS = [[], *(name.split() for name in NAMES.split(", "))]
+NAMES = ["demo", "fit", "run", "teach", "predict", "show", "stream", "compare", "reproduce"]
+COMMANDS = [[], ["reproduce", "xcs"], ["reproduce", "thesis"], *([name] for name in NAMES)]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,4 +1,4 @@
-"""Pictures of results. Each function draws on a matplotlib `Axes` and returns it."""
+"""The picture of one replay."""
 
 from __future__ import annotations
 
@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deap_cmgp.experiments.metrics import rolling_detection_rate
+from deap_cmgp.experiments.plots.style import BLUE, GREEN, GREY, VERMILION, axes, shortened
 from deap_cmgp.experiments.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-__all__ = ["plot_timeline"]
-
-# Okabe and Ito's colour-blind-safe palette. Each series also has a shape of its own.
-BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
 
 TIMELINE_INCHES = (10, 4.5)
 _POINTS = 1000  # About one for each pixel of width.
@@ -25,10 +21,7 @@ _MOST_EDGES = 100  # More would hide the curves.
 
 def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
     """Draw a replay: rolling detection rate, block edges, alarms and labels spent."""
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        _, ax = plt.subplots(figsize=TIMELINE_INCHES, layout="constrained")
+    ax = axes(ax, TIMELINE_INCHES)
     _draw_detection_rate(report, ax)
     _draw_labels_spent(report, ax)
     _draw_alarms(report, ax)
@@ -38,7 +31,6 @@ def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
     ax.locator_params(axis="x", integer=True)
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.grid(axis="y", color="0.92")
-    ax.set_axisbelow(True)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
     return ax
 
@@ -80,7 +72,7 @@ def _draw_blocks(report: Report, ax: Axes) -> None:
         ax.axvline(block.start, color=GREY, linewidth=0.8, zorder=1)
     for block in report.blocks:
         ax.annotate(
-            _shortened(block.name, int(_LETTERS * block.rows / report.rows) - 1),
+            shortened(block.name, int(_LETTERS * block.rows / report.rows) - 1),
             xy=(block.start + block.rows / 2, 1),
             xycoords=ax.get_xaxis_transform(),
             xytext=(0, 4),
@@ -89,11 +81,3 @@ def _draw_blocks(report: Report, ax: Axes) -> None:
             fontsize="small",
             parse_math=False,  # A `$` in a block's name is only a dollar sign.
         )
-
-
-def _shortened(name: str, letters: int) -> str:
-    """The name on one line of so many letters, or nothing if too little of it would be left."""
-    name = " ".join(name.split())
-    if len(name) <= letters:
-        return name
-    return name[: letters - 1] + "…" if letters > 3 else ""

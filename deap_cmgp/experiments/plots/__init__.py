@@ -1,0 +1,23 @@
+"""Pictures. Each `plot_` function draws on a matplotlib `Axes`, or on a new one, and returns it."""
+
+from deap_cmgp.experiments.plots.comparisons import plot_label_cost, plot_violins
+from deap_cmgp.experiments.plots.evolution import (
+    plot_archive_growth,
+    plot_pareto_front,
+    plot_rank_histogram,
+)
+from deap_cmgp.experiments.plots.teams import plot_decision_regions, plot_feature_use, plot_gp_out
+from deap_cmgp.experiments.plots.timeline import TIMELINE_INCHES, plot_timeline
+
+__all__ = [
+    "TIMELINE_INCHES",
+    "plot_archive_growth",
+    "plot_decision_regions",
+    "plot_feature_use",
+    "plot_gp_out",
+    "plot_label_cost",
+    "plot_pareto_front",
+    "plot_rank_histogram",
+    "plot_timeline",
+    "plot_violins",
+]
