@@ -1,0 +1,106 @@
+"""The defaults beside other learners that spend few labels: detection rate (share of labels)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import peers
+from common import load_stream
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import scale
+
+from deap_cmgp import StreamClassifier
+from deap_cmgp.experiments import detection_rate, replay
+
+SEEDS = range(3)
+STREAMS = (
+    *("kdd-blocks", "kdd-rare", "kdd-recurring", "nims-blocks", "vpn-blocks"),
+    *("insects-gradual", "electricity"),
+)
+WINDOW, MEMORY = 100, 1000
+
+Outcome = tuple[Any, int]  # A prediction for each streamed row, and the number of labels used.
+Query = Callable[[np.ndarray, np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+
+
+def least_certain(
+    X: np.ndarray, rows: np.ndarray, votes: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The three rows with the closest vote, and two others at random."""
+    ranked = np.sort(votes, axis=1)
+    order = rows[np.argsort(ranked[:, -1] - ranked[:, -2:][:, 0], kind="stable")]
+    return np.concatenate([order[:3], rng.permutation(order[3:])[:2]])
+
+
+def d3(X: np.ndarray, rows: np.ndarray, votes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The whole window, if a logistic regression can tell it from the 200 rows before it."""
+    if len(rows) < WINDOW:
+        return rows[:0]
+    both = np.arange(rows[0] - 2 * WINDOW, rows[-1] + 1)
+    inputs, model = scale(np.arcsinh(X[both])), LogisticRegression(solver="liblinear")
+    auc = cross_val_score(model, inputs, both >= rows[0], cv=2, scoring="roc_auc").mean()
+    return rows if auc > 0.7 else rows[:0]
+
+
+def forest(query: Query, table: pd.DataFrame, seed: int) -> Outcome:
+    """A balanced 50-tree forest, refitted on its last 1,000 labels whenever it gets any."""
+    X = pd.get_dummies(table.drop(columns=["label", "block"])).to_numpy(float)
+    y, first = table["label"].to_numpy(str), (table["block"] == "train").sum()
+    model = RandomForestClassifier(50, class_weight="balanced", random_state=seed)
+    labelled, asked, predictions = np.arange(first), np.arange(first), []
+    rng = np.random.default_rng(seed)
+    for start in range(first, len(X), WINDOW):
+        if len(asked):
+            model.fit(X[labelled[-MEMORY:]], y[labelled[-MEMORY:]])
+        rows = np.arange(start, min(start + WINDOW, len(X)))
+        votes = model.predict_proba(X[rows])
+        predictions += model.classes_[votes.argmax(axis=1)].tolist()
+        asked = query(X, rows, votes, rng)
+        labelled = np.append(labelled, asked)
+    return np.array(predictions).astype(table["label"].to_numpy().dtype), len(labelled) - first
+
+
+def river(share: float, table: pd.DataFrame, seed: int) -> Outcome:
+    """River's adaptive random forest, with whichever encoding of text serves it better."""
+    has_text = table.select_dtypes(exclude="number").columns.difference(["label", "block"]).size
+    outcomes = [
+        peers.test_then_train(*peers.river_rows(table, one_hot), share, seed)
+        for one_hot in (False, True)[: 1 + bool(has_text)]
+    ]
+    return max(outcomes, key=lambda outcome: scored(table, *outcome))
+
+
+def ours(table: pd.DataFrame, seed: int) -> Outcome:
+    report = replay(StreamClassifier(random_state=seed), table, block="block")
+    return report.predictions, len(report.requested)
+
+
+def scored(table: pd.DataFrame, predictions: Any, labels: int) -> tuple[float, float]:
+    stream = table.query("block != 'train'")[["block", "label"]].assign(predicted=predictions)
+    rates = [
+        detection_rate(rows["label"], rows["predicted"]) for _, rows in stream.groupby("block")
+    ]
+    return np.mean(rates), labels / len(stream)
+
+
+LEARNERS = {
+    "deap-cmgp": ours,
+    "Forest + D3": partial(forest, d3),
+    "Forest, uncertainty": partial(forest, least_certain),
+    "River, 5%": partial(river, 0.05),
+    "River, 100%": partial(river, 1.0),
+}
+
+if __name__ == "__main__":
+    print("| |", " | ".join(LEARNERS), "|")
+    for name in STREAMS:
+        table = load_stream(name)
+        means = (
+            np.mean([scored(table, *learner(table, seed)) for seed in SEEDS], axis=0)
+            for learner in LEARNERS.values()
+        )
+        print(f"| {name} |", " | ".join(f"{r:.3f} ({s:.1%})" for r, s in means), "|", flush=True)
