@@ -49,7 +49,12 @@ class Desk:
         kinds = ("text" if is_text else "numeric" for is_text in columns.is_text)
         features = [{"name": n, "kind": k} for n, k in zip(columns.names, kinds, strict=True)]
         label = "true label" if "label" in map(str.lower, columns.names) else "label"
-        own = {"features": features, "columns": [*columns.names, label], "label": label}
+        own = {
+            "features": features,
+            "columns": [*columns.names, label],
+            "label": label,
+            "spellings": {},
+        }
         stored = self.notes.get("schema", own)
         return stored if len(stored["features"]) == len(features) else own
 

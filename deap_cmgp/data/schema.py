@@ -3,10 +3,12 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
+
+import pandas as pd
 
 from deap_cmgp.data.cells import looks_numeric, name_key
 
@@ -26,7 +28,9 @@ ColumnName = str | int
 """A column's name, or its position: 1 is the first column and -1 the last."""
 
 Schema = dict[str, Any]
-"""``features`` (each a ``name`` and a ``kind``), all ``columns``, and the ``label``'s name."""
+"""``features`` (each a ``name`` and a ``kind``), all ``columns``, the ``label``'s name, and the
+``spellings`` found in each text feature."""
+MAX_SPELLINGS = 500
 
 ENOUGH_VALUES = 20  # Fewer values than this may all differ, or count upward, by chance.
 MANY_CATEGORIES = 200
@@ -168,13 +172,26 @@ def spelling_note(name: str, values: Iterable[str | None]) -> str | None:
     """A warning if two values may be one, typed differently. Case can matter, so both stay."""
     first: dict[str, str] = {}
     for value in filter(None, dict.fromkeys(values)):
-        key = name_key(unicodedata.normalize("NFKC", value)).rstrip(".")
-        if first.setdefault(key, value) != value:
+        if first.setdefault(key := _spelling_key(value), value) != value:
             return (
                 f"Column {name!r} has both {first[key]!r} and {value!r}, which are read as "
                 "different values; if they are one, spell them alike."
             )
     return None
+
+
+def respelled(column: pd.Categorical, known: Sequence[str]) -> pd.Categorical:
+    """Return each value as it is spelled in `known`, where only one of those can be meant."""
+    meanings = defaultdict(list)
+    for value in known:
+        meanings[_spelling_key(value)].append(value)
+    fits = {value: meanings[_spelling_key(value)] for value in column.categories}
+    spellings = {value: own[0] if len(own) == 1 else value for value, own in fits.items()}
+    return pd.Categorical(column.map(spellings, na_action="ignore"))
+
+
+def _spelling_key(value: str) -> str:
+    return name_key(unicodedata.normalize("NFKC", value)).rstrip(".") or value
 
 
 def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ from deap_cmgp.data.chunks import Table, as_categories, as_labels, as_numbers, b
 from deap_cmgp.data.records import Record, open_records
 from deap_cmgp.data.schema import (
     ENOUGH_VALUES,
+    MAX_SPELLINGS,
     ColumnName,
     Schema,
     column_names,
@@ -21,6 +22,7 @@ from deap_cmgp.data.schema import (
     kind_of,
     match_schema,
     reason_to_leave_out,
+    respelled,
     spelling_note,
 )
 from deap_cmgp.data.source import Lines, Source
@@ -92,6 +94,7 @@ class TableReader:
             self._read_head(asked, schema)
             self._assign_roles(asked)
             self._features = self._choose_features() if schema is None else self._follow(schema)
+        self._follows = schema is not None
         self.schema: Schema = schema or self._describe()
         self._decimal = decimal or self._find_decimal_mark()
         self._note_spellings()
@@ -251,6 +254,7 @@ class TableReader:
             "features": [{"name": name, "kind": kind} for _, name, kind in self._features],
             "columns": list(self.columns),
             "label": None if self._label is None else self.columns[self._label],
+            "spellings": {name: [] for _, name, kind in self._features if kind == "text"},
         }
 
     def _find_decimal_mark(self) -> str | None:
@@ -268,12 +272,17 @@ class TableReader:
 
     def _table(self, lines: np.ndarray, text: np.ndarray) -> Table:
         labels = None if self._label is None else self._read_labels(text[:, self._label])
-        features = {
+        features: dict[str, Any] = {
             name: as_numbers(text[:, position], self._decimal, name, lines)
             if kind == "numeric"
             else as_categories(text[:, position])
             for position, name, kind in self._features
         }
+        for name, known in self.schema["spellings"].items() if features else ():
+            if self._follows:
+                features[name] = respelled(features[name], known)
+            else:
+                known[:] = [*dict.fromkeys([*known, *features[name].categories])][:MAX_SPELLINGS]
         aside = {name: map_cells(clean, text[:, i]) for name, i in self._aside.items()}
         frame = pd.DataFrame(features)
         return Table(frame, labels, aside, lines, self.columns, self.schema, self.notes, text)

@@ -162,3 +162,11 @@ def test_too_many_classes_are_refused(save):
     path = save("x,y", *(f"1,c{i}" for i in range(MAX_CLASSES + 1)))
     with pytest.raises(ValueError, match="limit of 1,000"):
         list(TableReader(path, label="y", chunk_rows=100))
+
+
+def test_a_later_file_may_spell_a_category_otherwise_unless_that_is_ambiguous(tmp_path):
+    (tmp_path / "first.csv").write_text("size,kind\n1,tcp\n5,Aa\n2,aa\n")
+    (tmp_path / "later.csv").write_text("size,kind\n1,TCP\n5,tcp.\n2,Aa\n3,AA\n4,\n")
+    later = read_table(tmp_path / "later.csv", schema=read_table(tmp_path / "first.csv").schema)
+    assert later.features["kind"].tolist()[:4] == ["tcp", "tcp", "Aa", "AA"]
+    assert later.features["kind"].isna().tolist() == [False] * 4 + [True]
