@@ -60,6 +60,17 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("team", cmgp.teamByVote, rng=rng)
 
 
+def instruction_settings(preset: Callable[..., None], n_inputs: int) -> dict[str, Any]:
+    """Return the settings of the `InstructionSet` that an estimator gives to a preset."""
+    toolbox = base.Toolbox()
+    preset(toolbox, lgp.InstructionSet(n_inputs), random.Random(0))
+    if getattr(toolbox.wrap, "func", None) is cmgp.wrapDensest:
+        # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen.
+        return {"operators": ("add", "sub", "mul", "div")}
+    # Sums are drawn three times as often as the rest.
+    return {"operators": (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2), "n_registers": 2}
+
+
 def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
     """Register the thesis's baseline (4.1): nothing is detected, and no label is asked for.
 
@@ -108,13 +119,6 @@ def active(
 
 
 LEARNERS = {"tuned": tuned, "thesis": thesis, "literal": literal}
-INSTRUCTIONS: dict[Any, dict[str, Any]] = {
-    # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen before.
-    **{preset: {"operators": ("add", "sub", "mul", "div")} for preset in (thesis, literal)},
-    # Sums are drawn three times as often as the rest.
-    tuned: {"operators": (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2), "n_registers": 2},
-}
-"""How the estimators make each preset's `InstructionSet`. Any other preset gets `tuned`'s."""
 METHODS: dict[str, Callable[..., None]] = {
     "active": active,
     "bv-gp": bv_gp,

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.estimators import checks
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.estimators.table_classifier import TableClassifier
@@ -92,7 +92,7 @@ class CMGPClassifier(TableClassifier):
         return self
 
     def _start(self, coding: Coding, rows: np.ndarray, labels: np.ndarray) -> Self:
-        rng, inputs = checks.private_generator(self.random_state), coding.encoder.transform(rows)
+        rng, inputs = arguments.private_generator(self.random_state), coding.encoder.transform(rows)
         self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
         self.memory_ = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
         self.coding_ = coding

@@ -9,7 +9,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import cmgp, lgp, presets
-from deap_cmgp.estimators import checks
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.parallel import Pool
 
@@ -35,10 +35,10 @@ class CMGPLearner:
         rng: random.Random,
     ) -> "CMGPLearner":
         """Evolve a first team, with the parameters of a `CMGPClassifier` as `settings`."""
-        generations = checks.whole_number("generations", settings["generations"], 1)
-        size = checks.whole_number("population_size", settings["population_size"], 2)
-        preset = checks.named("preset", settings["preset"], presets.LEARNERS)
-        instructions = presets.INSTRUCTIONS.get(preset, presets.INSTRUCTIONS[presets.tuned])
+        generations = arguments.whole_number("generations", settings["generations"], 1)
+        size = arguments.whole_number("population_size", settings["population_size"], 2)
+        preset = arguments.named("preset", settings["preset"], presets.LEARNERS)
+        instructions = presets.instruction_settings(preset, X.shape[1])
         if settings["operators"] is not None:
             instructions = instructions | {"operators": settings["operators"]}
         iset = lgp.InstructionSet(X.shape[1], **instructions)
@@ -103,13 +103,13 @@ def _toolbox(
     iset.names = coding.encoder.names
     iset.inputs = [i for i, input_ in enumerate(inputs) if input_.varies] or [0]
     toolbox = base.Toolbox()
-    checks.named("preset", settings["preset"], presets.LEARNERS)(toolbox, iset, rng)
+    arguments.named("preset", settings["preset"], presets.LEARNERS)(toolbox, iset, rng)
     if settings["sample_size"] is not None:
-        size = checks.whole_number("sample_size", settings["sample_size"], 1)
+        size = arguments.whole_number("sample_size", settings["sample_size"], 1)
         toolbox.register("sample", toolbox.sample, size=size, least_total=0)
     vote: dict[str, Any] = {}
     if settings["team_size"] is not None:
-        vote["max_per_class"] = checks.whole_number("team_size", settings["team_size"], 1)
+        vote["max_per_class"] = arguments.whole_number("team_size", settings["team_size"], 1)
     if settings["class_weight"] != "balanced":
         vote["class_weights"] = coding.classes.weights(settings["class_weight"])
     if vote and toolbox.team.func is cmgp.teamOfAll:

@@ -12,7 +12,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, presets, stream
-from deap_cmgp.estimators import checks
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.cmgp_learner import CMGPLearner
 from deap_cmgp.estimators.coding import Coding
@@ -89,12 +89,12 @@ class StreamClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
-        rng = checks.private_generator(self.random_state)
+        rng = arguments.private_generator(self.random_state)
         toolbox, coding = self._method(rng), Coding.of(X)
         estimator = self._estimator(toolbox)
         spacing = 25 if _is_active(toolbox) else 50
         if self.spacing is not None:
-            spacing = checks.whole_number("spacing", self.spacing, 1)
+            spacing = arguments.whole_number("spacing", self.spacing, 1)
         rows, labels = coding.learn(X, y)
         if not _is_active(toolbox):
             coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
@@ -153,11 +153,11 @@ class StreamClassifier(TableClassifier):
         if np.ndim(rows) == 2:
             table = columns.read(rows)
             return stream.volunteer(self.state_, toolbox, table, classes.encode(labels, len(table)))
-        numbers = checks.row_numbers(rows, self.state_.seen)
+        numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
             raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
-        given = checks.one_label_each(numbers, classes.encode(labels, len(numbers)))
+        given = arguments.one_label_each(numbers, classes.encode(labels, len(numbers)))
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
         lesson = stream.teach(self.state_, toolbox, given, held)
         if lesson.expired:
@@ -238,9 +238,9 @@ class StreamClassifier(TableClassifier):
 
     def _method(self, rng: random.Random) -> base.Toolbox:
         toolbox = base.Toolbox()
-        checks.named("method", self.method, presets.METHODS)(toolbox, rng)
-        budget = checks.share("budget", self.budget)
-        rows = checks.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
+        arguments.named("method", self.method, presets.METHODS)(toolbox, rng)
+        budget = arguments.share("budget", self.budget)
+        rows = arguments.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
         if getattr(toolbox.query, "func", None) is stream.queryActive:
             toolbox.register("query", toolbox.query, budget=budget)
         if getattr(toolbox.detect, "func", None) is stream.detectSurge:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import xcs
 from deap_cmgp.data import Columns, UnitScaler
-from deap_cmgp.estimators import checks
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.estimators.rule_table import RuleTable
@@ -87,7 +87,7 @@ class XCSClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn new rules."""
-        min_steps = checks.whole_number("min_steps", self.min_steps, 0)
+        min_steps = arguments.whole_number("min_steps", self.min_steps, 0)
         coding = Coding(UnitScaler(Columns.of(X)), Classes())
         rows, labels = coding.learn(X, y)
         coding.require_two_classes()
@@ -169,17 +169,17 @@ class XCSClassifier(TableClassifier):
             raise ValueError(f"distance must be a number of at least 0, got {self.distance!r}")
         chosen = {name: getattr(self, name) for name in VARIANTS[self.variant]}
         changes = VARIANTS[self.variant] | {k: v for k, v in chosen.items() if v is not None}
-        checks.whole_number("min_experience", changes["min_experience"], 0)
+        arguments.whole_number("min_experience", changes["min_experience"], 0)
         return changes
 
     def _start(self, coding: Coding) -> None:
         changes, others = self._changes(), dict[str, Any](self.settings or {})
         own = {name: changes[name] for name in ("mutate_class", "balance_deletion")}
-        own["population_size"] = checks.whole_number("population_size", self.population_size, 10)
+        own["population_size"] = arguments.whole_number("population_size", self.population_size, 10)
         allowed = [name for name in xcs.Settings._fields if name not in own]
         if unknown := [name for name in others if name not in allowed]:
             raise ValueError(f"settings cannot hold {unknown[0]!r}; it takes {', '.join(allowed)}")
-        seed = checks.private_generator(self.random_state).getrandbits(64)
+        seed = arguments.private_generator(self.random_state).getrandbits(64)
         self.population_ = xcs.Population.empty(
             len(coding.encoder.scales), len(coding.classes), xcs.Settings(**own, **others), seed
         )

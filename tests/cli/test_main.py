@@ -7,7 +7,13 @@ import pytest
 from deap_cmgp.cli import main, stream
 
 NAMES = ["demo", "fit", "run", "teach", "predict", "show", "stream", "compare", "reproduce"]
-COMMANDS = [[], ["reproduce", "xcs"], ["reproduce", "thesis"], *([name] for name in NAMES)]
+COMMANDS = [
+    [],
+    ["handout"],
+    ["reproduce", "xcs"],
+    ["reproduce", "thesis"],
+    *([name] for name in NAMES),
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -105,3 +105,13 @@ def test_class_weight_moves_the_boundary():
     ]
     assert shares[0] == pytest.approx(0.1, abs=0.02)
     assert shares[0] + 0.2 < shares[1] < shares[2] - 0.2
+
+
+@pytest.mark.parametrize("name", presets.LEARNERS)
+def test_a_preset_that_only_calls_a_stock_one_gives_the_same_team(name):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    stock, wrapped = (
+        str(CMGPClassifier(preset, generations=4, random_state=0).fit(X, X[:, 0] > 0).team_)
+        for preset in (name, lambda *arguments: presets.LEARNERS[name](*arguments))
+    )
+    assert stock == wrapped

@@ -108,7 +108,6 @@ def test_an_interrupted_save_leaves_the_old_file_and_nothing_else(path, monkeypa
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
 
 
-@pytest.mark.skip
 def test_a_file_of_version_1_opens_whole():
     """Never write this file again: a later format migrates it."""
     stored = load(Path(__file__).with_name("version-1.cmgp"))

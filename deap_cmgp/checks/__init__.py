@@ -1,0 +1,19 @@
+"""Checks that hold your own operator to its contract, and say what is wrong.
+
+>>> from deap_cmgp import lgp
+>>> check_crossover(lgp.cxSegment)
+Passed: the crossover keeps the contract.
+"""
+
+from deap_cmgp.checks.detectors import check_detector
+from deap_cmgp.checks.variation import check_crossover, check_mutation
+from deap_cmgp.checks.verdicts import CheckFailed, check_close, check_that
+
+__all__ = [
+    "CheckFailed",
+    "check_close",
+    "check_crossover",
+    "check_detector",
+    "check_mutation",
+    "check_that",
+]

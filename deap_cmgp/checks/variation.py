@@ -1,0 +1,92 @@
+"""The contract of a crossover or a mutation."""
+
+import random
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+from deap_cmgp import lgp
+from deap_cmgp.checks.verdicts import attempt, check_that
+from deap_cmgp.lgp.variation import MAX_LENGTH, MIN_LENGTH
+
+TRIALS = 10  # For each combination of lengths.
+
+
+def check_crossover(
+    mate: Callable[..., Any],
+    iset: lgp.InstructionSet | None = None,
+    *,
+    max_length: int = MAX_LENGTH,
+) -> None:
+    """Check `mate(program1, program2)` as `check_mutation` does. It must invent no instruction."""
+    for parents, children in _trials(mate, 2, iset or lgp.InstructionSet(3), max_length):
+        invented = {*children[0], *children[1]} - {*parents[0], *parents[1]}
+        check_that(not invented, "A child has an instruction that neither parent had.")
+    print("Passed: the crossover keeps the contract.")
+
+
+def check_mutation(
+    mutate: Callable[..., Any], iset: lgp.InstructionSet, *, max_length: int = MAX_LENGTH
+) -> None:
+    """Check `mutate(program)` on programs of many lengths.
+
+    It must work in place and return a tuple, keep programs runnable and from 2 to `max_length`
+    long, survive one of 0 or 1 instructions, change something, and draw only from `random`.
+    """
+    _trials(mutate, 1, iset, max_length)
+    print("Passed: the mutation keeps the contract.")
+
+
+def _trials(
+    operator: Callable[..., Any], arity: int, iset: lgp.InstructionSet, max_length: int
+) -> list[tuple[Any, Any]]:
+    rng, users_state, trials = random.Random(0), random.getstate(), []
+    lengths = (max_length // 2, MIN_LENGTH, MIN_LENGTH + 1, max_length, 1, 0)
+    try:
+        for seed, sizes in enumerate(list(product(lengths, repeat=arity)) * TRIALS):
+            parents = [lgp.Program(lgp.genRandom(iset, n, n, rng=rng)) for n in sizes]
+            children, again = (_vary(operator, parents, seed, iset, max_length) for _ in range(2))
+            check_that(
+                children == again,
+                "One `random.seed` gave two results. Draw from `random`, not from NumPy, and keep "
+                "nothing between calls.",
+            )
+            trials.append((parents, children))
+    finally:
+        random.setstate(users_state)
+    changes = (sorted(parents) != sorted(children) for parents, children in trials)
+    check_that(any(changes), f"It made no new program in {len(trials)} calls.")
+    return trials
+
+
+def _vary(
+    operator: Callable[..., Any],
+    parents: list[lgp.Program],
+    seed: int,
+    iset: lgp.InstructionSet,
+    max_length: int,
+) -> list[lgp.Program]:
+    children = [lgp.Program(parent) for parent in parents]
+    case = f"Given {' and '.join(str(len(parent)) for parent in parents)} instruction(s)"
+    random.seed(seed)
+    returned = attempt(case, operator, *children)
+    ending = "return ind1, ind2" if len(parents) == 2 else "return (individual,)"
+    check_that(
+        type(returned) in (tuple, list) and len(returned) == len(parents),
+        f"{case}, it returned {type(returned).__name__}. DEAP expects `{ending}`.",
+    )
+    check_that(
+        set(map(id, returned)) == set(map(id, children)),
+        f"{case}, it returned other objects. Change the programs in place, as `program[:] = ...` "
+        f"does, and `{ending}`: a new list has no fitness.",
+    )
+    for child in children:
+        is_code = all(isinstance(step, lgp.Instruction) for step in child)
+        check_that(is_code, f"{case}, it left something that is not an `Instruction` in a program.")
+        attempt(f"{case}, a child could not run:\n{child}\nWhen tried", lgp.effective, child, iset)
+        least = MIN_LENGTH if min(map(len, parents)) >= MIN_LENGTH else 0
+        check_that(
+            least <= len(child) <= max_length,
+            f"{case}, it made a program of {len(child)}. Keep to {MIN_LENGTH} to {max_length}.",
+        )
+    return children

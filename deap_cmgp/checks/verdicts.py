@@ -1,0 +1,43 @@
+"""How a check passes or fails."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+class CheckFailed(AssertionError):
+    """Its message says what is wrong."""
+
+
+def check_that(condition: Any, problem: str) -> None:
+    """Raise `CheckFailed(problem)` unless `condition` holds."""
+    if not condition:
+        raise CheckFailed(problem)
+
+
+def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
+    """Check that numbers or booleans have the shape and, to five digits, the values expected.
+
+    >>> check_close([1, 3], [1, 2], "double([0.5, 1])", "Look at the second.")
+    Traceback (most recent call last):
+    deap_cmgp.checks.verdicts.CheckFailed: double([0.5, 1]) should be [1, 2], and is [1, 3].
+    Look at the second.
+    """
+    check_that(got is not None, f"{case} is None. Is its code written, with a `return`?")
+    try:
+        values = np.asarray(got, float)
+    except (TypeError, ValueError):
+        raise CheckFailed(f"{case} should be numbers, and is {got!r:.200}.") from None
+    is_close = values.shape == np.shape(expected) and np.allclose(values, expected, 1e-5, 1e-6)
+    check_that(is_close, f"{case} should be {expected}, and is {got}.\n{hint}".strip())
+
+
+def attempt(case: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return what `function` does, or fail with the `case` in which it raised."""
+    try:
+        return function(*arguments)
+    except CheckFailed:
+        raise
+    except Exception as error:
+        raise CheckFailed(f"{case}, it raised {type(error).__name__}: {error}") from error

@@ -1,0 +1,44 @@
+"""CMGP with DEAP's trees in place of linear programs."""
+
+import operator
+import random
+
+import numpy as np
+from deap import base, creator, gp, tools
+from sklearn.datasets import make_moons
+
+from deap_cmgp import cmgp, lgp, presets
+
+pset = gp.PrimitiveSet("main", 2)
+for function in (np.add, np.subtract, np.multiply):
+    pset.addPrimitive(function, 2)
+pset.addTerminal(1.0)
+pset.renameArguments(ARG0="x", ARG1="y")
+
+creator.create("Tree", gp.PrimitiveTree, fitness=cmgp.GainFitness)
+
+toolbox = base.Toolbox()
+presets.tuned(toolbox, lgp.InstructionSet(2))  # Only what touches a program is replaced.
+toolbox.register("code", gp.genHalfAndHalf, pset, min_=1, max_=2)
+toolbox.register("individual", tools.initIterate, creator.Tree, toolbox.code)
+toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+toolbox.register("execute", cmgp.execute_trees, pset=pset)
+toolbox.register("branch", gp.genFull, min_=0, max_=2)
+toolbox.register("mate", gp.cxOnePoint)
+toolbox.register("mutate", gp.mutUniform, expr=toolbox.branch, pset=pset)
+for name in ("mate", "mutate"):
+    toolbox.decorate(name, gp.staticLimit(operator.attrgetter("height"), max_value=6))
+
+
+def main() -> None:
+    random.seed(0)
+    (X, y), (X_test, y_test) = (make_moons(400, noise=0.2, random_state=seed) for seed in (0, 1))
+
+    team, _ = cmgp.eaCMGP(toolbox.population(n=100), toolbox, X, y, ngen=20, verbose=False)
+
+    print(team)
+    print(f"Accuracy: {np.mean(team.predict(X_test) == y_test):.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ACCURATE = r"Accuracy[^:]*: (0\.[89]|1\.0)"
+EXPECTED = {
+    "checkpoint": "The same team: True",
+    "islands": r"error: 0\.00",
+    "islands_dask": r"error: 0\.00",
+    "nsga2": r"NSGA-II: (0\.[7-9]|1\.0)",
+    "stream_by_hand": r"Alarms after rows \[[24]\d\d\d",
+    "symbolic_regression": r"error: 0\.00",
+}
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+def test_an_example_is_short_and_does_what_it_says(path, tmp_path):
+    done = subprocess.run([sys.executable, path], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert re.search(EXPECTED.get(path.stem, ACCURATE), done.stdout), done.stdout
+    assert len(path.read_text("utf-8").splitlines()) <= 100
+    assert not list(tmp_path.iterdir())
