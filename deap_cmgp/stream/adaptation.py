@@ -46,7 +46,8 @@ def mergeByAgreement(
             _weigh_neighbours(memory, label, row, k, twin)
             if vote < 0.5:
                 memory.weights = np.maximum(memory.weights * (1 - fade), FAINTEST * memory.trust)
-        surprises = (support < SURPRISED) & (squares.min(axis=1) <= yardstick(state) ** 2)
+        is_familiar = squares.min(axis=1) <= yardstick(state, "unusual") ** 2
+        surprises = (support < SURPRISED) & is_familiar
         suspicion = state.notes.get("suspicion", 0.0) + int(surprises.sum())
         state.notes["suspicion"] = min(suspicion, MAX_SUSPICION)
     size = max(capacity, len(memory))

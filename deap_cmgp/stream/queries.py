@@ -18,7 +18,7 @@ MOST_NOVEL = 5  # At a time.
 CROWD, STRAY = 3.0, 1.15  # In yardsticks: the relief that a crowd gives, and a stray's distance.
 RECENT = 200  # How many of the newest waiting or labelled rows are compared with.
 AUDIT_ROUND = 1500  # Rows after which a label no longer vouches for its kind.
-SUSPICION_HALF_LIFE = 600  # Rows.
+SUSPICION_HALF_LIFE = 400  # Rows.
 
 
 def queryActive(
