@@ -48,15 +48,15 @@ def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = 
     """Draw the first 20 ranks of some results of `cmgp.rank_histogram`, each under its name."""
     ax, width = axes(ax), 0.8 / max(1, len(histograms))
     for number, (name, histogram) in enumerate(histograms.items()):
-        shares = histogram[:MOST_RANKS]
+        shares = np.trim_zeros(histogram[:MOST_RANKS], "b")
         places = np.arange(len(shares)) + 0.6 + (number + 0.5) * width
         style = {"color": series(number)["color"], "hatch": ("", "//", "..")[number % 3]}
         ax.bar(places, shares, width, edgecolor="white", label=as_text(name), **style)
     ax.axhline(0.5, color="black", linestyle="--", linewidth=1, label="No advance")
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Pareto rank among both populations", ylabel="The newer population's share")
-    ax.set(xlim=(0.4, None), ylim=(0, 1.15), yticks=np.linspace(0, 1, 5))
-    ax.legend(ncols=4, loc="upper center", frameon=False)
+    ax.set(xlim=(0.4, None), ylim=(0, 1.05), yticks=np.linspace(0, 1, 5))
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
     return ax
 
 

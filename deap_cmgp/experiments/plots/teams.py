@@ -84,7 +84,7 @@ def plot_feature_use(model: Any, ax: Axes | None = None, *, most: int = 15) -> A
     ax.barh(range(len(shown)), shown, color=BLUE)
     ax.set_yticks(range(len(shown)), [as_text(name) for name in shown.index])
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    ax.set(xlabel=f"Share of the model, which reads {len(used):,} of {len(shares):,} columns")
+    ax.set(xlabel=f"Share of the model\n({len(used):,} of {len(shares):,} columns are read)")
     ax.grid(axis="x", color="0.92")
     return ax
 
