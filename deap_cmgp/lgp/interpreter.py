@@ -1,7 +1,7 @@
 """The compiled interpreter: a whole population in one call, without its introns."""
 
 import copy
-import struct
+from array import array
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ from deap_cmgp.lgp.instructions import (
 from deap_cmgp.lgp.plain import as_rows, execute_plain
 
 BLOCK = 512  # Rows at a time: few enough that the registers stay in the fastest cache.
+WORD = np.dtype(np.uint64).char  # This platform's native 64-bit type, for `array`.
 
 P = TypeVar("P", bound=list[Instruction])
 Programs = Sequence[Sequence[Instruction]]
@@ -37,9 +38,9 @@ def execute(programs: Programs, X: ArrayLike, iset: InstructionSet) -> np.ndarra
     rows = as_rows(X, iset)
     if len(iset.operators) > len(op.OPERATORS):
         return execute_plain([effective(list(program), iset) for program in programs], rows, iset)
-    code, starts, live = _pack(programs, iset)
+    code, starts = _without_introns(*_pack(programs, iset))
     outputs = np.empty((len(programs), len(rows)), np.float32)
-    _run(code, starts, live, rows, iset.n_registers, outputs)
+    _run(code, starts, rows, iset.n_registers, outputs)
     return outputs
 
 
@@ -53,8 +54,8 @@ def effective(program: P, iset: InstructionSet) -> P:
 
 def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
     """Return how many instructions of each program are executed."""
-    _, starts, live = _pack(programs, iset)
-    return np.diff(np.concatenate([[0], np.cumsum(live)])[starts])
+    _, starts = _without_introns(*_pack(programs, iset))
+    return np.diff(starts)
 
 
 def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
@@ -65,13 +66,11 @@ def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[in
 
 def _pack(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return all instructions end to end, where each program starts, and which are effective."""
-    words: list[int] = []
-    bounds = [0]
+    words, bounds = array(WORD), array(WORD, [0])  # It converts integers faster than NumPy does.
     for program in programs:
-        words += program
+        words.fromlist(program if isinstance(program, list) else list(program))
         bounds.append(len(words))
-    # `struct` converts integers three times as fast as NumPy does.
-    code, starts = (np.frombuffer(struct.pack(f"{len(v)}q", *v), np.int64) for v in (words, bounds))
+    code, starts = np.frombuffer(words, np.int64), np.frombuffer(bounds, np.int64)
     arities = np.zeros(BYTE + 1, np.int8)
     for opcode, operator in iset.operators.items():
         arities[opcode] = operator.arity
@@ -125,6 +124,19 @@ def _mark_effective(
                 if mode == Mode.REGISTER.value:
                     needed[operand] = True
     return live
+
+
+@kernel
+def _without_introns(
+    code: np.ndarray, starts: np.ndarray, live: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    kept, bounds, n = np.empty_like(code), np.zeros_like(starts), 0
+    for program in range(1, len(starts)):
+        for i in range(starts[program - 1], starts[program]):
+            kept[n] = code[i]
+            n += live[i]  # An `if` would be mispredicted half the time.
+        bounds[program] = n
+    return kept[:n], bounds
 
 
 @kernel
@@ -189,17 +201,12 @@ def _transcendental(opcode: int, value: float) -> float:
 
 @kernel
 def _run(
-    code: np.ndarray,
-    starts: np.ndarray,
-    live: np.ndarray,
-    X: np.ndarray,
-    n_registers: int,
-    outputs: np.ndarray,
+    code: np.ndarray, starts: np.ndarray, X: np.ndarray, n_registers: int, outputs: np.ndarray
 ) -> None:
     # Memory has a row for each register, then a spare one, then one for each input that is read.
     spare = n_registers
     slots = np.zeros(X.shape[1], np.int64)
-    for word in code[live]:
+    for word in code:
         _, _, mode, operand = _fields(word)
         if mode == Mode.INPUT.value:
             slots[operand] = 1
@@ -213,8 +220,10 @@ def _run(
         for column in columns:
             inputs = memory[slots[column]]
             for i in range(len(rows)):
-                inputs[i] = _clip(rows[i, column]) if rows[i, column] == rows[i, column] else 0
-        _run_block(code, starts, live, slots, constants, memory, spare, outputs, first, len(rows))
+                inputs[i] = rows[i, column]
+            for i in range(len(inputs)):  # A loop of its own, which vectorises.
+                inputs[i] = _clip(inputs[i]) if inputs[i] == inputs[i] else np.float32(0)
+        _run_block(code, starts, slots, constants, memory, spare, outputs, first, len(rows))
 
 
 @kernel
@@ -227,7 +236,6 @@ def _padded(n: int) -> int:
 def _run_block(
     code: np.ndarray,
     starts: np.ndarray,
-    live: np.ndarray,
     slots: np.ndarray,
     constants: np.ndarray,
     memory: np.ndarray,
@@ -241,17 +249,16 @@ def _run_block(
         for register in range(spare):
             _fill(memory[register, :width], np.float32(0))
         for step in range(starts[program], starts[program + 1]):
-            if live[step]:
-                opcode, target, mode, source = _fields(code[step])
-                if mode == Mode.INPUT.value:
-                    source = slots[source]
-                elif mode == Mode.CONSTANT.value:
-                    source = spare
-                    _fill(memory[spare, :width], constants[step])
-                elif source == target:  # A loop over two views of one row is not vectorised.
-                    source = spare
-                    _apply(op.COPY, memory[spare, :width], memory[target])
-                _apply(opcode, memory[target, :width], memory[source])
+            opcode, target, mode, source = _fields(code[step])
+            if mode == Mode.INPUT.value:
+                source = slots[source]
+            elif mode == Mode.CONSTANT.value:
+                source = spare
+                _fill(memory[spare, :width], constants[step])
+            elif source == target:  # A loop over two views of one row is not vectorised.
+                source = spare
+                _apply(op.COPY, memory[spare, :width], memory[target])
+            _apply(opcode, memory[target, :width], memory[source])
         _apply(op.COPY, outputs[program, first : first + n], memory[0])
 
 

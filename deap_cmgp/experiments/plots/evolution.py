@@ -34,7 +34,8 @@ def plot_pareto_front(
     on_front = cmgp.pareto_ranks(individuals, penalise_ties=False) == 1
     x, y = values.T
     ax.scatter(x[~on_front], y[~on_front], color=GREY, marker="x", s=18, label="Dominated")
-    ax.scatter(x[on_front], y[on_front], color=BLUE, s=40, label="Pareto front")
+    hidden = f" of {len(fitness.weights)} objectives" if len(fitness.weights) > 2 else ""
+    ax.scatter(x[on_front], y[on_front], color=BLUE, s=40, label=f"Pareto front{hidden}")
     names = names or getattr(fitness, "names", None)
     for axis, i in zip((ax.xaxis, ax.yaxis), objectives, strict=True):
         name = as_text(names[i]) if names else f"Objective {i}"

@@ -32,7 +32,7 @@ def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) 
     line = np.union1d(np.linspace(low, high, 500), wrapper.centres).astype(np.float32)
     own = int(wrapper.labels[0])
     name = team.legend.classes[own] if team.legend and team.legend.classes else own
-    ax.plot(line, wrapper.membership(line[None])[0], "k", label=f"Membership of {as_text(name)}")
+    ax.plot(line, wrapper.membership(line[None])[0], "k", label=f"Class {as_text(name)} program")
     ax.set(xlabel="The program's output, gpOut", ylabel="Membership; rows, scaled by class")
     ax.set(xlim=(low, high), ylim=(0, 1.05))
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
