@@ -9,6 +9,20 @@ from deap import base, tools
 
 from deap_cmgp import cmgp, lgp, stream
 
+__all__ = [
+    "LEARNERS",
+    "METHODS",
+    "active",
+    "baseline",
+    "bv_gp",
+    "ent",
+    "ent_pa",
+    "instruction_settings",
+    "literal",
+    "thesis",
+    "tuned",
+]
+
 
 def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
     """Register CMGP as the thesis describes it, with the sizes of its Table 3.1."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ class RiverClassifier(base.Classifier):
         self.model: StreamClassifier | None = None
         self._counts: dict[Any, int] = {}
         self._names: dict[Hashable, str] = {}
+        self._is_text: dict[Hashable, bool] = {}
         self._labels: list[int] = []  # Of the newest rows, which a request may name.
         self._pending: list[tuple[Features, int]] = []
 
@@ -53,7 +55,10 @@ class RiverClassifier(base.Classifier):
         return True
 
     def learn_one(self, x: Features, y: Any) -> None:
-        """Take the next row, and offer its label."""
+        """Take the next row, and offer its label. A row that is refused changes nothing."""
+        if y is None:
+            raise ValueError("learn_one needs a label, and None is not one")
+        self._is_text |= {f: self._holds_text(f, v) for f, v in x.items() if not _is_gap(v)}
         is_new = y not in self._counts
         self._counts[y] = self._counts.get(y, 0) + 1
         number = list(self._counts).index(y)
@@ -70,7 +75,8 @@ class RiverClassifier(base.Classifier):
             X, labels = self._take_pending()
             self._labels = self._labels[-state.spacing :] + labels
             offset = first + len(labels) - len(self._labels)
-            self.model.run(X, lambda rows: [self._labels[row - offset] for row in rows])
+            asked = self.model.run(X).requested
+            self.model.teach(asked, [self._labels[row - offset] for row in asked])
             if is_new:
                 self.model.teach([state.seen - 1], [number])
 
@@ -82,6 +88,15 @@ class RiverClassifier(base.Classifier):
         row = np.array([[x.get(feature) for feature in self._names]], object)
         return dict(zip(self._counts, self.model.predict_proba(row)[0].tolist(), strict=True))
 
+    def _holds_text(self, feature: Hashable, value: Any) -> bool:
+        """Say whether a feature is text, as its first value was. Refuse a value that cannot be."""
+        if not isinstance(value, str | Real | np.bool_):
+            raise ValueError(f"feature {feature!r} is {value!r}: drop it, or make it a number")
+        is_word = isinstance(value, str) and pd.isna(pd.to_numeric(value, errors="coerce"))
+        if is_word and not self._is_text.get(feature, True):
+            raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")
+        return self._is_text.get(feature, is_word)
+
     def _take_pending(self) -> tuple[pd.DataFrame, list[int]]:
         rows, labels = zip(*self._pending, strict=True)
         self._pending = []
@@ -92,9 +107,13 @@ class RiverClassifier(base.Classifier):
             self._names[feature] = name
             if self.model is not None:
                 self.model.add_column(name)
-        return pd.DataFrame(
-            {name: [row.get(f) for row in rows] for f, name in self._names.items()}
-        ), list(labels)
+        X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})
+        texts = [name for feature, name in self._names.items() if self._is_text.get(feature)]
+        return X.astype(dict.fromkeys(texts, "category")), list(labels)
+
+
+def _is_gap(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")
 
 
 def detectDrift(state: stream.StreamState, *, detector: base.DriftDetector) -> stream.Alarm | None:

@@ -7,10 +7,11 @@ Passed: the crossover keeps the contract.
 
 from deap_cmgp.checks.detectors import check_detector
 from deap_cmgp.checks.variation import check_crossover, check_mutation
-from deap_cmgp.checks.verdicts import CheckFailed, check_close, check_that
+from deap_cmgp.checks.verdicts import CheckFailed, attempt, check_close, check_that
 
 __all__ = [
     "CheckFailed",
+    "attempt",
     "check_close",
     "check_crossover",
     "check_detector",

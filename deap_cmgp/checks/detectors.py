@@ -37,7 +37,12 @@ def check_detector(detect: Detect, *, monitor: Callable[..., Any] | None = None)
     )
     check_that(
         len(alarms) > len(false_alarms),
-        f"It raised no alarm in {WITHIN} rows, half of which were like none seen before.",
+        f"It raised no alarm in {WITHIN} rows, half of which were like none seen before. Does "
+        "it `return state.alarm('its name')`?",
+    )
+    check_that(
+        alarms != _alarms(detect, monitor, shift=0),
+        "It raised the same alarms on a stream that did not change. Look at the rows.",
     )
     print("Passed: the detector keeps the contract.")
 
@@ -57,11 +62,11 @@ class _Centroids:
         return self.points
 
 
-def _alarms(detect: Detect, monitor: Callable[..., Any] | None) -> list[int]:
+def _alarms(detect: Detect, monitor: Callable[..., Any] | None, shift: float = 5) -> list[int]:
     rng = np.random.RandomState(0)
     y = rng.randint(2, size=FIRST_ROWS + CHANGE + WITHIN)
     X = rng.normal(y[:, None] * 2 - 1, 0.3, (len(y), 3))
-    X[-WITHIN:] -= y[-WITHIN:, None] * 5
+    X[-WITHIN:] -= y[-WITHIN:, None] * shift
     state = stream.StreamState(_Centroids(), stream.Examples.of(X[:FIRST_ROWS], y[:FIRST_ROWS]))
     stream.retrainAlways(state, state.memory)
     toolbox = base.Toolbox()

@@ -33,11 +33,12 @@ def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
     check_that(is_close, f"{case} should be {expected}, and is {got}.\n{hint}".strip())
 
 
-def attempt(case: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def attempt(case: str, function: Callable[..., Any], *arguments: Any, hint: str = "") -> Any:
     """Return what `function` does, or fail with the `case` in which it raised."""
     try:
         return function(*arguments)
     except CheckFailed:
         raise
     except Exception as error:
-        raise CheckFailed(f"{case}, it raised {type(error).__name__}: {error}") from error
+        problem = f"{case}, it raised {type(error).__name__}: {error}\n{hint}"
+        raise CheckFailed(problem.strip()) from error

@@ -9,6 +9,7 @@ import numpy as np
 from deap_cmgp.cli.answers import Answers, as_classes
 from deap_cmgp.cli.desk import Desk
 from deap_cmgp.stream import NO_ROW, UNLABELLED
+from deap_cmgp.stream.memory import as_key
 
 MAX_LEDGER = 1_000_000  # The model forgets rows, so a ledger keeps the newest labels taught.
 ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits, may lose.
@@ -36,9 +37,7 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
             lesson = model.teach(answers.rows[numbered], labels[numbered], X)
         expired = np.isin(answers.rows, lesson.expired)
-    if answers.X is not None and contents is not None and others.any():
-        for i in np.flatnonzero(others & (before != UNLABELLED)):
-            model.state_.forget(contents[i], before[i])
+    if answers.X is not None and others.any():
         model.teach(answers.X[others], labels[others])
 
     taught = fresh & ~expired
@@ -59,7 +58,7 @@ def _keys(rows: np.ndarray, contents: np.ndarray | None) -> list[int]:
     if contents is None:
         return keys
     for i in np.flatnonzero(rows == NO_ROW):
-        cells = np.nan_to_num(contents[i], nan=np.inf).astype("<f8").tobytes()
+        cells = as_key(contents[i])
         twins[cells] += 1
         digest = blake2b(cells + b"%d" % twins[cells], digest_size=7).digest()
         keys[i] = NO_ROW - 1 - int.from_bytes(digest)

@@ -156,7 +156,13 @@ def evaluate(
     ]
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
     wrappers, scores = zip(*toolbox.map(task, batches), strict=True)
-    for program, values in zip(programs, np.concatenate(scores).tolist(), strict=True):
+    table, weights = np.concatenate(scores), programs[0].fitness.weights
+    if table.shape != (len(programs), len(weights)):
+        raise ValueError(
+            f"toolbox.objectives must return a row for each program and a column for each of the "
+            f"fitness weights {weights}, but gave shape {table.shape} for {len(programs)} programs"
+        )
+    for program, values in zip(programs, table.tolist(), strict=True):
         program.fitness.values = values
     return Gaussians.join(*wrappers)
 

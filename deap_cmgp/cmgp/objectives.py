@@ -24,7 +24,8 @@ class Learner(lgp.Program):
         self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness
     ) -> None:
         super().__init__(code)
-        self.fitness = fitness()
+        if not hasattr(self, "fitness"):  # A class that `creator` made from this one has its own.
+            self.fitness = fitness()
 
 
 def demandUncovered(

@@ -97,11 +97,13 @@ def teamByVote(
         members = pool.membership[chosen], labels[chosen]
         return fit_vote(*members, points.y, row_weights, weights, biases, penalty, sweeps)
 
+    # A class whose every row has been corrected or forgotten gets no program.
+    classes = np.intersect1d(labels, points.y) if np.isin(labels, points.y).any() else labels[:1]
     min_gain *= min(1, len(points) / 1000)
     for seat in range(max_per_class or np.clip(len(training) // 500, 5, 12)):
         gains = vote_gain(pool.membership, labels, in_class - refit(2), row_weights)
         gains[chosen] = -1
-        best = [np.argmax(np.where(labels == label, gains, -1)) for label in np.unique(labels)]
+        best = [np.argmax(np.where(labels == label, gains, -1)) for label in classes]
         joining = [j for j in dict.fromkeys(best) if not seat or gains[j] > min_gain]
         if not joining:
             break

@@ -12,6 +12,7 @@ from scipy import sparse
 __all__ = ["Columns"]
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
 
 
 def fingerprint(text: str) -> float:
@@ -117,12 +118,12 @@ def as_table(X: Any) -> Any:
 def _holds_text(column: pd.Series, name: str) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    if pd.api.types.infer_dtype(column, skipna=True) in _NUMBER_KINDS:
+    if (kind := pd.api.types.infer_dtype(column, skipna=True)) in _NUMBER_KINDS:
         return False
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r} must hold real numbers")
-    if column.dtype.kind in "mM":
-        raise ValueError(f"column {name!r} holds {column.dtype}: drop it, or make it a number")
+    if kind in _TIME_KINDS:
+        raise ValueError(f"column {name!r} holds {kind} values: drop it, or make it a number")
     # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
     values = column.dropna()
     return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)

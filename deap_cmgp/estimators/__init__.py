@@ -2,7 +2,16 @@
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.model_file import load, save
+from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
-__all__ = ["CMGPClassifier", "StreamClassifier", "StreamResult", "XCSClassifier", "load", "save"]
+__all__ = [
+    "CMGPClassifier",
+    "RuleTable",
+    "StreamClassifier",
+    "StreamResult",
+    "XCSClassifier",
+    "load",
+    "save",
+]

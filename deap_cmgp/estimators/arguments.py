@@ -6,8 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-
-from deap_cmgp.stream import UNLABELLED
+import pandas as pd
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -53,10 +52,17 @@ def row_numbers(rows: Any, seen: int) -> list[int]:
     return numbers.tolist()
 
 
-def one_label_each(rows: list[int], labels: np.ndarray) -> dict[int, int]:
-    """Return the labels by row, without the gaps, if no row is given two."""
-    given: dict[int, int] = {}
-    for row, label in zip(rows, labels.tolist(), strict=True):
-        if label != UNLABELLED and given.setdefault(row, label) != label:
+def labels_for(rows: Any, labels: Any) -> Any:
+    """Return a label or a gap for each of `rows`, if no row is given two."""
+    if isinstance(labels, Mapping):
+        return [labels.get(row) for row in rows]
+    if not np.iterable(labels) or isinstance(labels, str):
+        raise ValueError(f"need a label for each of {len(rows)} row(s), but got {labels!r:.80}")
+    if isinstance(labels, pd.Series) and labels.index.is_unique and set(labels.index) == set(rows):
+        return labels.loc[rows]
+    labels = labels if hasattr(labels, "__len__") else list(labels)
+    given: dict[int, Any] = {}
+    for row, label in zip(rows, labels, strict=False) if len(set(rows)) < len(rows) else ():
+        if pd.notna(label) and label != "" and given.setdefault(row, label) != label:
             raise ValueError(f"row {row} is given two different labels")
-    return given
+    return labels

@@ -24,7 +24,7 @@ class Classes:
         """Return each label's number, adding classes that are new. A gap is `UNLABELLED`."""
         if y is None:
             raise ValueError("this call requires y to be passed, but the target y is None")
-        values = np.asarray(y, object if isinstance(y, list) else None)
+        values = np.asarray(y, object if isinstance(y, list | tuple) else None)  # Keeps NaN a gap.
         if values.ndim != 1:
             values = column_or_1d(values, warn=True)
         if len(values) != n_rows:
@@ -71,7 +71,7 @@ class Classes:
             ):
                 raise ValueError(
                     f"Unknown label type: labels are strings or integers, not continuous values "
-                    f"such as {label!r}"
+                    f"or other objects; got {label!r}"
                 )
         kinds = {isinstance(label, str): label for label in [*self.labels, *new]}
         if len(kinds) > 1:

@@ -82,6 +82,8 @@ class Packer:
             return ["Random", self.pack(value.getstate(), where)]
         if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
             return ["Generator", self.pack(value.bit_generator.state, where)]
+        if kind is np.random.RandomState:
+            return ["RandomState", self.pack(value.get_state(), where)]
         if kind is partial and value.func is lgp.execute:
             return ["execute", self.pack(value.keywords["iset"], f"{where}.iset")]
         if kind in _TYPE_NAMES or isinstance(value, lgp.Program | base.Fitness):
@@ -160,6 +162,10 @@ class Unpacker:
                 generator = np.random.default_rng()
                 generator.bit_generator.state = self.unpack(state)
                 return generator
+            case ["RandomState", state]:
+                legacy = np.random.RandomState()
+                legacy.set_state(self.unpack(state))
+                return legacy
             case ["execute", iset]:
                 return partial(lgp.execute, iset=self.unpack(iset))
             case ["object", kind, items, fields]:

@@ -1,8 +1,10 @@
 """A classifier for a stream that changes."""
 
+import copy
 import random
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,6 +25,7 @@ from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 Oracle = Callable[[np.ndarray], Any]
 
+THESIS_METHODS = (presets.baseline, presets.ent, presets.ent_pa, presets.bv_gp)
 POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
 MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
 MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
@@ -56,9 +59,10 @@ class StreamClassifier(TableClassifier):
 
     Args:
         estimator: Any scikit-learn classifier; it is given the encoded inputs. None is CMGP, with
-            the tuned preset under `"active"` and the thesis's under the other methods.
+            the thesis's preset under the thesis's four methods, and otherwise the tuned one.
         method: `"active"`, `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function
-            `method(toolbox, rng)` that fills a toolbox.
+            `method(toolbox, rng)` that fills a toolbox. Yours gets `noveltyByDistance`, unless it
+            registers another `novelty`.
         budget: `"active"` asks for at most `budget * (rows seen + 1000)` labels.
         rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
             many rows.
@@ -92,11 +96,11 @@ class StreamClassifier(TableClassifier):
         rng = arguments.private_generator(self.random_state)
         toolbox, coding = self._method(rng), Coding.of(X)
         estimator = self._estimator(toolbox)
-        spacing = 25 if _is_active(toolbox) else 50
+        spacing = 25 if toolbox.query.func is stream.queryActive else 50
         if self.spacing is not None:
             spacing = arguments.whole_number("spacing", self.spacing, 1)
         rows, labels = coding.learn(X, y)
-        if not _is_active(toolbox):
+        if self._is_from_the_thesis():
             coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
         inputs, n_classes = coding.encoder.transform(rows), len(coding.classes)
         learner: CMGPLearner | RefitLearner
@@ -118,15 +122,18 @@ class StreamClassifier(TableClassifier):
         Args:
             X: The rows, with the columns that `fit` had.
             oracle: Takes an array of row numbers and returns their labels, with None for any that
-                it cannot give. Without one, the rows in `requested` wait for `teach`.
+                it cannot give; or a dict or a Series by row number. If it raises, this call is
+                undone. Without one, the rows in `requested` wait for `teach`.
         """
         toolbox = self._toolbox()
         classes, rows = self.coding_.classes, self.coding_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
         if oracle is not None:
-            toolbox.register("oracle", lambda asked: classes.encode(oracle(asked), len(asked)))
-        steps = list(stream.iterStream([rows], toolbox, self.state_))
+            toolbox.register("oracle", lambda asked: self._numbers(asked, oracle(asked)))
+        is_test_due = self.state_.seen % self.state_.spacing + len(rows) >= self.state_.spacing
+        with self._all_or_nothing() if oracle is not None and is_test_due else nullcontext():
+            steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
         return StreamResult(
             predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
@@ -142,7 +149,7 @@ class StreamClassifier(TableClassifier):
 
         Args:
             rows: Row numbers; or a table of rows that never were in the stream.
-            labels: A label for each. None leaves a row waiting.
+            labels: A label for each, as from an oracle. None leaves a row waiting.
             X: The numbered rows themselves. With them, a row that has expired is still learned.
 
         Returns:
@@ -157,7 +164,8 @@ class StreamClassifier(TableClassifier):
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
             raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
-        given = arguments.one_label_each(numbers, classes.encode(labels, len(numbers)))
+        numbered = self._numbers(numbers, labels).tolist()
+        given = {row: c for row, c in zip(numbers, numbered, strict=True) if c != stream.UNLABELLED}
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
         lesson = stream.teach(self.state_, toolbox, given, held)
         if lesson.expired:
@@ -227,7 +235,21 @@ class StreamClassifier(TableClassifier):
         return np.array(sorted(self.state_.waiting), np.int64)
 
     def _checked(self, X: Any) -> Any:
-        return X  # A stream's columns are found by name, in any order.
+        return X  # A stream's named columns may come in any order.
+
+    def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
+        """Return the class numbers of the labels that were given for `rows`."""
+        return self.coding_.classes.encode(arguments.labels_for(rows, labels), len(rows))
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Undo a call that fails. Otherwise its rows, given again, would get other numbers."""
+        before = copy.deepcopy((self.state_, self.coding_, self.rng_))
+        try:
+            yield
+        except BaseException:
+            self.state_, self.coding_, self.rng_ = before
+            raise
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
         return self._toolbox().classify(self.state_.learner, inputs)[0]
@@ -239,6 +261,8 @@ class StreamClassifier(TableClassifier):
     def _method(self, rng: random.Random) -> base.Toolbox:
         toolbox = base.Toolbox()
         arguments.named("method", self.method, presets.METHODS)(toolbox, rng)
+        if not self._is_from_the_thesis() and not hasattr(toolbox, "novelty"):
+            toolbox.register("novelty", stream.noveltyByDistance)
         budget = arguments.share("budget", self.budget)
         rows = arguments.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
         if getattr(toolbox.query, "func", None) is stream.queryActive:
@@ -247,9 +271,15 @@ class StreamClassifier(TableClassifier):
             toolbox.register("detect", toolbox.detect, rows_per_false_alarm=rows)
         return toolbox
 
+    def _is_from_the_thesis(self) -> bool:
+        method = arguments.named("method", self.method, presets.METHODS)
+        return getattr(method, "func", method) in THESIS_METHODS
+
     def _estimator(self, toolbox: base.Toolbox) -> Any:
         if self.estimator is None:
-            settings: Any = {"team_size": 10} if _is_active(toolbox) else {"preset": "thesis"}
+            settings: Any = (
+                {"preset": "thesis"} if self._is_from_the_thesis() else {"team_size": 10}
+            )
             return CMGPClassifier(**settings, n_jobs=self.n_jobs)
         if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
             raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
@@ -268,7 +298,3 @@ class StreamClassifier(TableClassifier):
         if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
             waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))
             columns.forget_all_but(state.history.last(state.seen).X, waiting, state.memory.X)
-
-
-def _is_active(toolbox: base.Toolbox) -> bool:
-    return hasattr(toolbox, "novelty")

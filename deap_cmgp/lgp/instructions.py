@@ -149,6 +149,10 @@ class InstructionSet:
             raise ValueError(f"an operator takes 1 or 2 arguments, got arity={arity}")
         if not name.isidentifier() or any(name == known.name for known in self.operators.values()):
             raise ValueError(f"an operator needs an unused identifier as its name, got {name!r}")
+        try:
+            function(*[np.ones(2, np.float32)] * arity)
+        except TypeError as error:
+            raise ValueError(f"{name} must take {arity} whole array(s), as NumPy's do") from error
         opcode = FIRST_CUSTOM_OPCODE + len(self.operators) - len(OPERATORS)
         if opcode > BYTE:
             raise ValueError(f"at most {BYTE + 1 - FIRST_CUSTOM_OPCODE} operators can be added")

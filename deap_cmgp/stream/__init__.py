@@ -11,7 +11,7 @@ from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
 from deap_cmgp.stream.novelty import NOVEL, noveltyByDistance
 from deap_cmgp.stream.queries import queryActive
 from deap_cmgp.stream.state import Alarm, StreamState
-from deap_cmgp.stream.surges import detectSurge, surge_chance
+from deap_cmgp.stream.surges import detectSurge
 from deap_cmgp.stream.ttest import t_test
 
 __all__ = [
@@ -42,7 +42,6 @@ __all__ = [
     "queryWindow",
     "retrainAlways",
     "retrainOnMistakes",
-    "surge_chance",
     "t_test",
     "teach",
     "volunteer",

@@ -63,22 +63,21 @@ def detectEntropy(
         notes.update(since=state.trained_at, values=[])
 
     needed = state.window if use_archive else 2 * state.window
-    rows = state.history.last_labelled(needed, notes["since"])
-    if len(rows) < needed or rows.rows[-1] == notes["newest"]:
-        return None
-    notes["newest"] = int(rows.rows[-1])
-    X, y = state.encode(rows.X), rows.labels
-    older, newer = (X[: state.window], y[: state.window]), (X[-state.window :], y[-state.window :])
-    if use_archive:
-        older = archive_window(state, fill=fill)
-    if not len(older[1]):
-        return None
-    values = notes["values"]
-    values.append(window_entropy(older, newer, reweight=use_archive))
+    labelled, values = state.history.labelled(notes["since"]), notes["values"]
+    tested = int(np.searchsorted(labelled, notes["newest"], side="right"))
+    # Labels that come late bring several windows at once.
+    for end in reversed(range(len(labelled), max(tested, needed - 1), -state.spacing)):
+        rows = state.history[labelled[end - needed : end]]
+        notes["newest"] = int(rows.rows[-1])
+        X, y, n = state.encode(rows.X), rows.labels, state.window
+        older = archive_window(state, fill=fill) if use_archive else (X[:n], y[:n])
+        if not len(older[1]):
+            return None
+        values.append(window_entropy(older, (X[-n:], y[-n:]), reweight=use_archive))
 
-    del values[n_reference:-n_recent]
-    reference, recent = values[:-n_recent], values[-n_recent:]
-    if 3 * len(reference) < n_reference or t_test(reference, recent) >= 1 - confidence:
-        return None
-    notes.update(since=state.seen, values=[])
-    return state.alarm("entropy")
+        del values[n_reference:-n_recent]
+        reference, recent = values[:-n_recent], values[-n_recent:]
+        if 3 * len(reference) >= n_reference and t_test(reference, recent) < 1 - confidence:
+            notes.update(since=state.seen, values=[])
+            return state.alarm("entropy")
+    return None

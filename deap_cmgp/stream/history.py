@@ -72,10 +72,10 @@ class History:
         """Return the newest `n` rows, or as many as there are."""
         return self[np.arange(max(0, self.seen - min(n, self.capacity)), self.seen)]
 
-    def last_labelled(self, n: int, since: int = 0) -> Window:
-        """Return the newest `n` rows from row `since` on that have a label, or as many as do."""
+    def labelled(self, since: int = 0) -> np.ndarray:
+        """Return the numbers of the rows, from row `since` on, that have a label."""
         rows = np.arange(max(since, self.seen - self.capacity), self.seen)
-        return self[rows[self._stored().labels[rows % self.capacity] != UNLABELLED][-n:]]
+        return rows[self._stored().labels[rows % self.capacity] != UNLABELLED]
 
     def label(self, row: int) -> int:
         """Return a row's label, or `UNLABELLED` if it has none or has left the ring."""

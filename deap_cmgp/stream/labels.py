@@ -110,9 +110,17 @@ def teach(
 
 
 def volunteer(state: StreamState, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray) -> Lesson:
-    """Learn labelled rows that never were in the stream. They are reported as `NO_ROW`."""
+    """Learn labelled rows that have no number in the stream. They are reported as `NO_ROW`.
+
+    Each corrects the newest remembered row that has the same cells and another label, if any.
+    """
     new = Examples.of(X, y)[y != UNLABELLED]
-    return Lesson([NO_ROW] * len(new), retrained=bool(len(new)) and learn(state, toolbox, new))
+    if not len(new):
+        return Lesson()
+    corrected = state.memory.contradicted_by(new)
+    state.memory = state.memory[~corrected]
+    n = int(corrected.sum())
+    return Lesson([NO_ROW] * (len(new) - n), [NO_ROW] * n, retrained=learn(state, toolbox, new))
 
 
 def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:

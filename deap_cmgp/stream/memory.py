@@ -1,7 +1,9 @@
 """The training set of a stream, and the thesis's way of renewing it."""
 
 import random
+from collections import defaultdict
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,9 +64,24 @@ class Examples:
             )
         return self[np.sort(np.concatenate(kept))]
 
+    def contradicted_by(self, new: "Examples") -> np.ndarray:
+        """Mark, for each of `new`, the last example that has its cells and another label."""
+        twins, marked = defaultdict(list), np.zeros(len(self), bool)
+        for i, x in enumerate(self.X):
+            twins[as_key(x)].append(i)
+        for x, label in zip(new.X, new.y, strict=True):
+            rivals = (i for i in reversed(twins.get(as_key(x), ())) if self.y[i] != label)
+            marked[list(islice((i for i in rivals if not marked[i]), 1))] = True
+        return marked
+
     def __add__(self, other: "Examples") -> "Examples":
         pairs = ([getattr(self, field.name), getattr(other, field.name)] for field in fields(self))
         return Examples(*map(np.concatenate, pairs))
+
+
+def as_key(x: np.ndarray) -> bytes:
+    """Return a row as bytes that are equal when its cells are, gaps included."""
+    return np.where(np.isnan(x), np.nan, x + 0.0).astype("<f8").tobytes()  # -0.0 + 0.0 is 0.0.
 
 
 def mergeByAge(state: "StreamState", new: Examples, *, rng: Any = random) -> None:

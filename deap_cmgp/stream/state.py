@@ -116,11 +116,6 @@ class StreamState:
             return self.waiting[row].x
         return self.history[np.array([row])].X[0] if row in self.history else None
 
-    def forget(self, x: np.ndarray, label: int) -> None:
-        """Drop the examples that have this content and this class."""
-        same = np.isclose(self.memory.X, x, rtol=0, atol=0, equal_nan=True).all(axis=1)
-        self.memory = self.memory[~(same & (self.memory.y == label))]
-
     def widen(self) -> None:
         """Add a last column, of gaps, to every row that is held."""
         for holder in (self.memory, self.history.ring):

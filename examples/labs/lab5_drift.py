@@ -14,7 +14,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, lgp, presets, stream
-from deap_cmgp.checks import check_close, check_detector
+from deap_cmgp.checks import attempt, check_close, check_detector
 from deap_cmgp.data import drifting_stream
 from deap_cmgp.experiments import plot_timeline, replay, score_alarms
 
@@ -79,11 +79,12 @@ def entropy(old: list[float], new: list[float]) -> float:
 
 # %% tags=["check"]
 for old, new, expected, hint in [
-    ([0.5, 0.5], [0.5, 0.5], 1, "Logarithms are to base 2, and each cell has a weight."),
+    ([0.5, 0.5], [0.5, 0.5], 1, "H is positive, its logs are to base 2, and cells have weights."),
     ([1, 0, 0], [0, 1, 0], 0, "Skip a cell that either window leaves empty."),
     ([1, 0], [0.5, 0.5], 0.68872, "The first cell has q = 2/3 and a weight of 0.75."),
 ]:
-    check_close(entropy(old, new), expected, f"entropy({old}, {new})", hint)
+    got = attempt(f"On {old} and {new}", entropy, old, new, hint=hint)
+    check_close(got, expected, f"entropy({old}, {new})", hint)
 print("Passed.")
 
 # %% [markdown]
@@ -105,7 +106,7 @@ def detection_rate(labels: np.ndarray, predictions: np.ndarray) -> float:
 
 # %% tags=["check"]
 for labels, predictions, expected, hint in [
-    ([0, 0, 0, 1], [0, 0, 0, 0], 0.5, "This is not accuracy: each class counts equally."),
+    ([0, 0, 0, 1], [0, 0, 0, 0], 0.5, "Class 0 has 3 of its 3 rows right, and class 1 has 0 of 1."),
     ([0, 0, 2, 2], [0, 1, 2, 2], 0.75, "Only classes that are in `labels` count."),
 ]:
     got = detection_rate(np.array(labels), np.array(predictions))
@@ -152,7 +153,6 @@ check_detector(detectMine)
 # %%
 def mine(toolbox: base.Toolbox, rng: random.Random) -> None:
     presets.baseline(toolbox, rng)  # After an alarm, it labels the newest window and retrains.
-    toolbox.register("novelty", stream.noveltyByDistance)
     toolbox.register("detect", detectMine)
 
 

@@ -67,6 +67,7 @@ def test_a_faulty_mutation_is_told_why(mutate, cause):
         (lambda state: False, "returned False"),
         (lambda state: None, "no alarm"),
         (lambda state: state.alarm("always"), "60 alarms"),
+        (lambda state: state.alarm("timer") if state.seen % 1050 == 0 else None, "did not change"),
         (lambda state: state.notes["mine"], "After 50 rows, it raised KeyError"),
         (lambda state: state.memory.weights.fill(0), "changed the history or the training set"),
         (lambda state, n=count(): state.alarm("x") if next(n) == 62 else None, "state.notes"),  # noqa: B008

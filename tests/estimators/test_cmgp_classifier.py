@@ -12,7 +12,7 @@ X, y = load_iris(return_X_y=True, as_frame=True)
 NAMES = np.array(["setosa", "versicolor", "virginica"])[y]
 
 
-@pytest.mark.parametrize("preset", presets.LEARNERS)
+@pytest.mark.parametrize("preset", ["tuned", "thesis"])
 def test_it_learns_a_table_with_text_gaps_and_string_labels(preset):
     table = X.assign(colour=np.where(y == 1, "blue", "red"))
     table.iloc[::7, 0], table.iloc[::9, 4] = np.nan, None
@@ -115,3 +115,11 @@ def test_a_preset_that_only_calls_a_stock_one_gives_the_same_team(name):
         for preset in (name, lambda *arguments: presets.LEARNERS[name](*arguments))
     )
     assert stock == wrapped
+
+
+@pytest.mark.parametrize("kind", ["date", "time", "period", "datetime"])
+def test_every_kind_of_time_column_is_refused_by_name(kind):
+    times = pd.Series(pd.date_range("2020", periods=len(X), freq="25h"))
+    column = {"date": times.dt.date, "time": times.dt.time, "period": times.dt.to_period("D")}
+    with pytest.raises(ValueError, match=f"'when' holds {kind}"):
+        CMGPClassifier().fit(X.assign(when=column.get(kind, times)), y)

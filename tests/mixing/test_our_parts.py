@@ -1,10 +1,12 @@
 """DEAP's parts, and users' own, in our loops; and our selection and archive on other problems."""
 
+import math
 import random
 
 import numpy as np
 import pytest
 from deap import algorithms, base, benchmarks, creator, gp, tools
+from scipy.special import expit
 from sklearn.datasets import load_iris
 from sklearn.preprocessing import scale
 
@@ -69,6 +71,32 @@ def test_an_operator_of_ones_own():
     outputs = lgp.execute([program], [[3, 4, 0, 0], [0, 0, 0, 0]], iset)
     assert outputs[0] == pytest.approx([0.2, lgp.LIMIT])
     evolved(filled(presets.tuned, iset))
+
+
+def test_an_operator_of_single_numbers_is_refused():
+    with pytest.raises(ValueError, match="tanh must take 1 whole array"):
+        lgp.InstructionSet(1).addOperator(math.tanh, 1)
+
+
+def test_objectives_that_do_not_fit_the_weights_are_refused():
+    toolbox = filled(presets.tuned)
+    toolbox.register("objectives", cmgp.evalObjectives)
+    with pytest.raises(ValueError, match=r"weights \(1.0, -1.0\), but gave shape \(60, 3\)"):
+        evolved(toolbox)
+
+
+def test_a_created_learner_keeps_its_own_fitness():
+    creator.create("PartsLearner", cmgp.Learner, fitness=creator.PartsTwo)
+    assert creator.PartsLearner().fitness.weights == (-1, -1)
+
+
+def test_the_sigmoid_in_place_of_the_gaussian():
+    toolbox = filled(presets.tuned)
+    toolbox.register("wrap", cmgp.wrapSigmoid)
+    team, _ = evolved(toolbox)
+    np.testing.assert_allclose(
+        team.memberships(X), expit(toolbox.execute(team.programs, X)), 1e-4, 1e-6
+    )
 
 
 def test_a_fourth_objective():

@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pytest
 from river import checks, datasets, drift, evaluate, metrics
@@ -41,3 +43,23 @@ def test_a_river_detector_hears_confidence_fall(detector):
     result = model.run(X[200:], y[200:].__getitem__)
     assert 1000 <= result.alarms[0].row < 1300
     assert result.retrains[0] == result.alarms[0].row
+
+
+@pytest.mark.parametrize("at", [10, 60])
+@pytest.mark.parametrize(
+    ("x", "y", "cause"),
+    [
+        ({"size": "n/a?"}, True, "'size' holds numbers"),
+        ({"size": 1, "day": date(2020, 1, 1)}, True, "'day' is datetime.date"),
+        ({"size": 1}, None, "needs a label"),
+    ],
+)
+def test_a_bad_row_is_refused_at_once_and_costs_no_other(at, x, y, cause):
+    clean, troubled = (RiverClassifier(warm_up=50, generations=4, seed=0) for _ in range(2))
+    for row, size in enumerate(np.random.default_rng(0).normal(size=100).tolist()):
+        if row == at:
+            with pytest.raises(ValueError, match=cause):
+                troubled.learn_one(x, y)
+        for model in (clean, troubled):
+            model.learn_one({"size": size}, size > 0)
+    assert troubled.predict_proba_one({"size": 0.1}) == clean.predict_proba_one({"size": 0.1})

@@ -48,6 +48,12 @@ def test_a_foreign_file_is_refused(content, path):
         load(path)
 
 
+def test_a_numpy_generator_as_the_seed_is_stored(path):
+    model = CMGPClassifier(generations=2, random_state=np.random.RandomState(0)).fit(X, y)
+    save(model, path)
+    assert load(path).random_state.rand() == model.random_state.rand()
+
+
 def test_a_newer_file_asks_for_an_upgrade(path):
     rewrite(path, lambda text: text.replace('"version": 1', '"version": 99'))
     with pytest.raises(ValueError, match=r"version 99.*upgrade"):

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
 from deap_cmgp.stream.distances import squared_distances
+from deap_cmgp.stream.surges import surge_chance
 
 
 class Constant:
@@ -20,7 +21,7 @@ def test_distances_against_scipy():
 @pytest.mark.parametrize("odd", [0, 2, 4, 9, 30])
 def test_surge_chance_against_scipy(odd):
     expected = stats.betabinom.sf(odd - 1, 100, 31, 971)
-    assert stream.surge_chance(odd, 100, 30, 1000) == pytest.approx(expected, rel=1e-6, abs=1e-10)
+    assert surge_chance(odd, 100, 30, 1000) == pytest.approx(expected, rel=1e-6, abs=1e-10)
 
 
 def test_three_percent_of_familiar_rows_are_novel():
