@@ -14,21 +14,23 @@ from deap_cmgp.cli.console import say
 from deap_cmgp.cli.reading import open_like
 from deap_cmgp.data import concat_features
 from deap_cmgp.data.cells import clean, name_key
-from deap_cmgp.data.schema import Schema
+from deap_cmgp.data.schema import Schema, find_column, whole_number_key
 from deap_cmgp.data.tables import NoRows
 from deap_cmgp.stream import NO_ROW
 
+_OUR_COLUMN = re.compile("(cmgp)*(row|prediction|confidence|novelty)")
 _ROW_NUMBER = re.compile(r"(\d{1,15}|\d{1,3}(?:[.,\s'\u2019]\d{3}){1,4})(?:[.,]0{1,2})?")
 
 
 @dataclass
 class Answers:
-    """The rows of a file that have a label. `X` is None if the file lacks their cells."""
+    """The rows of a file that have a label. `X` has those of the features that the file has."""
 
     lines: np.ndarray
     rows: np.ndarray
     labels: list[str]
-    X: pd.DataFrame | None
+    X: pd.DataFrame
+    is_whole: bool
     blank: int
 
 
@@ -38,7 +40,7 @@ def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
     try:
         reader = open_like(args, schema, label=label, features_optional=True)
     except NoRows:  # As `run` writes when it wants no label.
-        return Answers(np.empty(0), np.empty(0), [], None, 0)
+        return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), False, 0)
     rows: list[str] = []
     lines, labels, features, blank = [], [], [], 0
     with reader:
@@ -53,13 +55,28 @@ def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
     if not labels:
         say(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
     numbers = np.array(list(map(_row_number, rows, lines)))
-    X = concat_features(features) if len(features[0].columns) else None
-    if X is None and NO_ROW in numbers:
+    X = concat_features(features)
+    is_whole = X.shape[1] == len(schema["features"])
+    if not X.shape[1]:
+        label_column = reader.columns[find_column(label, reader.columns)]
+        _refuse_foreign(reader.name, reader.columns, [*schema["columns"], label_column])
+    if not is_whole and NO_ROW in numbers:
         raise ValueError(
             f"{reader.name}: line {lines[np.argmax(numbers == NO_ROW)]} needs either its number in "
             "column 'row', or every column that the model learned from"
         )
-    return Answers(np.array(lines), numbers, labels, X, blank)
+    return Answers(np.array(lines), numbers, labels, X, is_whole, blank)
+
+
+def _refuse_foreign(name: str, columns: Sequence[str], known: Sequence[str]) -> None:
+    """With no cell to check the row numbers by, an unknown column suggests another model's file."""
+    keys = set(map(name_key, known))
+    for column in columns:
+        if name_key(column) not in keys and not _OUR_COLUMN.fullmatch(name_key(column)):
+            raise ValueError(
+                f"{name} has the column {column!r}, and none that the model learned from. Is it "
+                "from another model? If not, keep only the row numbers and the labels"
+            )
 
 
 def _row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
@@ -103,7 +120,5 @@ def as_classes(labels: Sequence[str], known: Sequence[Any]) -> list[Any]:
 
 
 def _key(label: Any) -> str:
-    text = "".join(str(label).split()).casefold()
-    # A spreadsheet saves 007 as 7, and pandas saves 7 beside a gap as 7.0.
-    whole = re.fullmatch(r"(-?\d{1,18})([.,]0)?", text)
-    return str(int(whole[1])) if whole else text
+    text = whole_number_key("".join(str(label).split()).casefold())
+    return str(int(text)) if re.fullmatch(r"-?\d{1,18}", text) else text  # 007 is saved as 7.

@@ -1,8 +1,6 @@
 """A model file as the commands share it: locked while it changes, and in step with its outputs."""
 
 import os
-import signal
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ import filelock
 
 from deap_cmgp.cli.console import say
 from deap_cmgp.cli.sheets import Sheet
+from deap_cmgp.cli.signals import uninterrupted
 from deap_cmgp.data.schema import Schema
 from deap_cmgp.estimators import StreamClassifier, load, save
 from deap_cmgp.estimators.table_classifier import TableClassifier
@@ -84,7 +83,7 @@ class Desk:
             save(self.model, draft)
             for sheet in sheets:
                 sheet.prepare()
-            with _uninterrupted():
+            with uninterrupted():
                 for sheet in sheets:
                     sheet.publish()
                 draft.replace(self.path)
@@ -98,21 +97,3 @@ class Desk:
     def _current_stamp(self) -> tuple[int, ...]:
         status = self._name.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and `kill` until the block is over."""
-    is_main = threading.current_thread() is threading.main_thread()
-    caught: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: caught.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM) * is_main
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])

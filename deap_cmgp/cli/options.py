@@ -130,7 +130,7 @@ def add_model_options(parser: Parser) -> None:
         "--budget",
         type=share,
         metavar="B",
-        help="the share of rows whose labels the active method may ask for (default: 0.05)",
+        help="the active method asks for at most B * (rows seen + 1000) labels (default: 0.05)",
     )
     group.add_argument(
         "--seed",

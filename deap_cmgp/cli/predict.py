@@ -5,6 +5,7 @@ from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import plural, progress
+from deap_cmgp.cli.signals import ending_cleanly
 
 
 def register(commands: Any) -> options.Parser:
@@ -24,12 +25,13 @@ def register(commands: Any) -> options.Parser:
 def run(args: argparse.Namespace) -> None:
     """Write each row's prediction beside its cells."""
     from deap_cmgp.cli.desk import Desk
-    from deap_cmgp.cli.reading import open_like
+    from deap_cmgp.cli.reading import cells_to_copy, open_like
     from deap_cmgp.cli.sheets import FileSheet, Sheet, beside_cells, conclude
 
     desk = Desk(args.model)
     model, schema = desk.open(), desk.schema
     with (
+        ending_cleanly(),
         FileSheet(args.out) if args.out else Sheet(as_json=args.json) as out,
         open_like(args, schema) as reader,
         progress("Reading", "Classifying") as advance,
@@ -38,7 +40,8 @@ def run(args: argparse.Namespace) -> None:
         for turn in [reader] if reader.is_file else ([chunk] for chunk in reader):
             for chunk in turn:
                 ours = _verdicts(model, chunk.features)
-                out.add(beside_cells(ours, chunk.cells, schema["label"], schema["columns"]))
+                cells = cells_to_copy(chunk, reader.decimal)
+                out.add(beside_cells(ours, cells, schema["label"], schema["columns"]))
                 advance(out.rows)
             out.prepare()
             out.publish()

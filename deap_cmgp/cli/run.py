@@ -6,6 +6,7 @@ from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import plural, progress, say
+from deap_cmgp.cli.signals import ending_cleanly
 
 
 def register(commands: Any) -> options.Parser:
@@ -31,7 +32,7 @@ def register(commands: Any) -> options.Parser:
 def run(args: argparse.Namespace) -> None:
     """A file is taken whole or not at all. A pipe cannot be read again, so it is taken in turns."""
     from deap_cmgp.cli.desk import Desk
-    from deap_cmgp.cli.reading import open_like
+    from deap_cmgp.cli.reading import cells_to_copy, open_like
     from deap_cmgp.cli.running import classify
     from deap_cmgp.cli.sheets import FileSheet, Sheet, conclude, free_path
 
@@ -42,6 +43,7 @@ def run(args: argparse.Namespace) -> None:
         raise options.UsageError("the predictions and the requests need a file each")
     alarms = []
     with (
+        ending_cleanly(),
         FileSheet(args.out) if args.out else Sheet(as_json=args.json) as out,
         FileSheet(path, even_empty=bool(args.requests)) as requests,
         open_like(args, desk.schema) as reader,
@@ -52,7 +54,8 @@ def run(args: argparse.Namespace) -> None:
             with desk.locked():
                 desk.open(stream=True)
                 for chunk in turn:
-                    for alarm in classify(desk, chunk, out, requests):
+                    cells = cells_to_copy(chunk, reader.decimal)
+                    for alarm in classify(desk, chunk, cells, out, requests):
                         alarms.append(alarm)
                         if not reader.is_file:
                             say(_describe(alarm))

@@ -20,15 +20,17 @@ def verdicts(result: StreamResult) -> dict[str, np.ndarray]:
     }
 
 
-def classify(desk: Desk, chunk: Table, out: Sheet, requests: Sheet) -> list[dict[str, Any]]:
+def classify(
+    desk: Desk, chunk: Table, cells: pd.DataFrame, out: Sheet, requests: Sheet
+) -> list[dict[str, Any]]:
     """Run a chunk through the model, add to both sheets, and return its alarms."""
     state, label, known = desk.model.state_, desk.schema["label"], desk.schema["columns"]
     rows = state.seen + np.arange(len(chunk))
     result = desk.model.run(chunk.features)
-    out.add(beside_cells({"row": rows} | verdicts(result), chunk.cells, label, known))
+    out.add(beside_cells({"row": rows} | verdicts(result), cells, label, known))
 
     # A request may name the last rows of an earlier call, so their cells are kept until then.
-    cells = chunk.cells.set_axis(rows)
+    cells = cells.set_axis(rows)
     if (tail := desk.notes.get("tail")) and tail["index"]:
         cells = pd.concat([pd.DataFrame(**tail), cells]).reindex(columns=cells.columns)
     kept = state.seen % state.spacing if desk.model.method == "active" else state.window

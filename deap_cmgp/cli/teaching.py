@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from decimal import Decimal
 from hashlib import blake2b
 
 import numpy as np
@@ -20,7 +21,9 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
     if not answers.labels:
         return Counter(blank=answers.blank)
     model, coding = desk.model, desk.model.coding_
-    contents = None if answers.X is None else coding.encoder.columns.read(answers.X, remember=False)
+    columns = coding.encoder.columns
+    X = answers.X.reindex(index=range(len(answers.labels)), columns=columns.names)
+    contents = columns.read(X, remember=False)
     _check_rows(desk, answers, contents)
     labels = np.array(as_classes(answers.labels, coding.classes.labels), object)
     numbers = coding.classes.encode(labels, len(labels))
@@ -33,12 +36,12 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
     numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
     expired = np.zeros(len(keys), bool)
     if numbered.any():
-        X = None if answers.X is None else answers.X[numbered]
+        cells = X[numbered] if answers.is_whole else None
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
-            lesson = model.teach(answers.rows[numbered], labels[numbered], X)
+            lesson = model.teach(answers.rows[numbered], labels[numbered], cells)
         expired = np.isin(answers.rows, lesson.expired)
-    if answers.X is not None and others.any():
-        model.teach(answers.X[others], labels[others])
+    if others.any():
+        model.teach(X[others], labels[others])
 
     taught = fresh & ~expired
     ledger.update((keys[i], numbers[i]) for i in np.flatnonzero(taught))
@@ -52,11 +55,9 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
     )
 
 
-def _keys(rows: np.ndarray, contents: np.ndarray | None) -> list[int]:
+def _keys(rows: np.ndarray, contents: np.ndarray) -> list[int]:
     """Return each row's number, or else a negative hash of its cells and of how many twins came."""
     keys, twins = rows.tolist(), Counter[bytes]()
-    if contents is None:
-        return keys
     for i in np.flatnonzero(rows == NO_ROW):
         cells = as_key(contents[i])
         twins[cells] += 1
@@ -75,19 +76,36 @@ def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> n
     return np.isin(np.arange(len(keys)), list(firsts.values()))
 
 
-def _check_rows(desk: Desk, answers: Answers, contents: np.ndarray | None) -> None:
+def _check_rows(desk: Desk, answers: Answers, contents: np.ndarray) -> None:
     """Refuse rows that are from another model, or were sorted apart from their cells."""
     state, columns = desk.model.state_, desk.model.coding_.encoder.columns
-    tolerance = np.where(columns.is_text, 0, ROUNDING)
+    present = np.isin(columns.names, answers.X.columns)
     for i, (line, row) in enumerate(zip(answers.lines, answers.rows.tolist(), strict=True)):
         if row >= state.seen:
             raise ValueError(f"line {line} is row {row}, but the model has seen {state.seen} rows")
-        if contents is not None and (held := state.content(row)) is not None:
-            differs = ~np.isclose(contents[i], held, tolerance, tolerance, equal_nan=True)
-            if differs.sum() > min(1, len(held) // 3):  # One cell may have become a date, say.
+        if (held := state.content(row)) is not None:
+            unequal = present & ~np.isclose(contents[i], held, 1e-14, 0, equal_nan=True)
+            differing = [
+                columns.names[c]
+                for c in np.flatnonzero(unequal)
+                if columns.is_text[c] or not _is_rounded(float(contents[i, c]), held[c])
+            ]
+            if len(differing) > min(1, present.sum() // 3):  # One may have become a date, say.
                 raise ValueError(
                     f"line {line} is not the model's row {row}: its "
-                    f"{columns.names[np.argmax(differs)]!r} differs. Is the file from another "
+                    f"{differing[0]!r} differs. Is the file from another "
                     "model, or was one column sorted alone? To teach it as a new row, empty its "
                     "row number"
                 )
+
+
+def _is_rounded(shown: float, exact: float) -> bool:
+    """Say whether a spreadsheet may have saved `exact` as `shown`.
+
+    >>> _is_rounded(0.12, 0.1234), _is_rounded(1.2e11, 1.204e11), _is_rounded(0.0012, 0.0009)
+    (True, True, False)
+    """
+    if not np.isclose(shown, exact, ROUNDING, ROUNDING):
+        return False
+    last_digit = Decimal(repr(shown)).normalize().as_tuple().exponent
+    return bool(abs(shown - exact) <= 0.5001 * 10.0 ** int(last_digit))

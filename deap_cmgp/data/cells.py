@@ -103,10 +103,9 @@ def parse_number(cell: str, decimal: str | None) -> float:
             f"{cell!r} may be {readings['.']:g} or {readings[',']:g}; save the file without "
             "thousands separators, or give its decimal mark with the 'decimal' option"
         )
-    raise ValueError(
-        f"{cell[:40]!r} is not a number; correct or empty the cell, or name the column "
-        "in the 'categorical' or 'ignore' option"
-    )
+    dressed = "write it with no currency sign, unit or brackets"
+    fix = dressed if looks_numeric(cell) else "correct or empty the cell"
+    raise ValueError(f"{cell[:40]!r} is not a number; {fix}")
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:

@@ -103,15 +103,17 @@ def _category(cell: str) -> str | None:
     return None if text in TEXT_GAPS else text
 
 
-def as_numbers(cells: np.ndarray, decimal: str | None, name: str, lines: np.ndarray) -> np.ndarray:
-    """A numeric feature, with NaN for gaps and infinities."""
+def as_numbers(
+    cells: np.ndarray, decimal: str | None, name: str, lines: np.ndarray, advice: str
+) -> np.ndarray:
+    """A numeric feature, with NaN for gaps and infinities. `advice` ends an error."""
 
     def parse(cell: str) -> float:
         try:
             return parse_number(clean(cell), decimal)
         except ValueError as error:
             line = lines[np.argmax(cells == cell)]
-            raise ValueError(f"line {line}, column {name!r}: {error}") from None
+            raise ValueError(f"line {line}, column {name!r}: {error}{advice}") from None
 
     numbers = None
     if decimal == ".":

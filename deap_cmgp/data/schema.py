@@ -45,6 +45,7 @@ _TIMESTAMP = re.compile(
     rf"|([a-z]{{3,9}},? )?(\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} +\d\d?,? \d[\d:]+))([ T].*)?",
     re.IGNORECASE,
 )
+_MEASUREMENT = re.compile(r"[+-]?\d[\d.,]*+\s?[^\d\s]{1,6}")
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|([\da-f]{0,4}:){2,7}[\da-f]{1,4}", re.I)
 
 
@@ -107,8 +108,8 @@ def find_column(wanted: ColumnName, names: Sequence[str]) -> int:
     )
 
 
-def match_schema(schema: Schema, names: Sequence[str]) -> list[int]:
-    """Where each of the schema's features is among `names`."""
+def match_schema(schema: Schema, names: Sequence[str], *, optional: bool) -> dict[str, int]:
+    """Where each of the schema's features is among `names`. If `optional`, some may be missing."""
     keys = {name_key(name): position for position, name in enumerate(names)}
     clashes = Counter(map(name_key, names))
     exact = {name: position for position, name in enumerate(names)}
@@ -116,12 +117,13 @@ def match_schema(schema: Schema, names: Sequence[str]) -> list[int]:
     clashes.update(key for key, n in Counter(map(name_key, wanted)).items() if n > 1)
     # Where only case or spaces tell two columns apart, they have to be spelled exactly.
     missing = [name for name in wanted if name not in exact and clashes[name_key(name)] != 1]
-    if missing:
+    if missing and not optional:
         raise ValueError(
             f"these columns were learned from but are missing: {_listed(missing)}; "
             f"add or rename them (the file has {_listed(names)})"
         )
-    return [exact[name] if name in exact else keys[name_key(name)] for name in wanted]
+    found = [name for name in wanted if name not in missing]
+    return {name: exact[name] if name in exact else keys[name_key(name)] for name in found}
 
 
 def _listed(names: Sequence[str], most: int = 12) -> str:
@@ -164,6 +166,8 @@ def reason_to_leave_out(written_name: str | None, kind: str, values: Sequence[st
         return "it looks like a network address"
     nearly_all_differ = distinct >= max(ENOUGH_VALUES, 0.8 * len(values))
     if nearly_all_differ or distinct > max(MANY_CATEGORIES, 0.1 * len(values)):
+        if _mostly(_MEASUREMENT, values):
+            return "its numbers are written with a unit; remove the unit to learn from them"
         return f"it looks like an identifier ({distinct:,} different values in {len(values):,})"
     return None
 
@@ -188,6 +192,15 @@ def respelled(column: pd.Categorical, known: Sequence[str]) -> pd.Categorical:
     fits = {value: meanings[_spelling_key(value)] for value in column.categories}
     spellings = {value: own[0] if len(own) == 1 else value for value, own in fits.items()}
     return pd.Categorical(column.map(spellings, na_action="ignore"))
+
+
+def whole_number_key(label: str) -> str:
+    """A label without the zeros that a number format adds.
+
+    >>> whole_number_key("1.00"), whole_number_key("007"), whole_number_key("1.000")
+    ('1', '007', '1.000')
+    """
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", label)
 
 
 def _spelling_key(value: str) -> str:

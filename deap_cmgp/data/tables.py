@@ -24,6 +24,7 @@ from deap_cmgp.data.schema import (
     reason_to_leave_out,
     respelled,
     spelling_note,
+    whole_number_key,
 )
 from deap_cmgp.data.source import Lines, Source
 
@@ -48,7 +49,7 @@ class TableReader:
     Columns are given by name, ignoring case and spaces, or by position: 1 is the first and
     -1 the last. Once the reader is made, `columns` names all the file's columns, `notes`
     says what was left out and why, and `schema` describes the features as plain data.
-    `is_file` is false for a pipe.
+    `decimal` is the mark in use, and `is_file` is false for a pipe.
 
     Args:
         source: A path, or `"-"` for standard input, whose rows come as they arrive.
@@ -58,7 +59,7 @@ class TableReader:
         keep: Columns to learn from although they look like an index, time or identifier.
         categorical: Columns to read as text although they hold numbers.
         schema: Another reader's schema, to get its features instead of choosing anew.
-        features_optional: Whether a file that lacks some of them is read with none.
+        features_optional: Whether a file that lacks some of them is read with the rest.
         decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
         chunk_rows: The most rows in a chunk.
     """
@@ -84,7 +85,7 @@ class TableReader:
         self.name = "standard input" if source == "-" else os.fspath(source)
         self._source = source
         self._features_optional = features_optional
-        self._classes: set[str | None] = {None}
+        self._classes: dict[str, str] = {}  # Each class's first spelling.
         options = {"label": () if label is None else label, "aside": aside, "ignore": ignore}
         options |= {"keep": keep, "categorical": categorical}
         asked = {role: _as_list(names) for role, names in options.items()}
@@ -96,7 +97,7 @@ class TableReader:
             self._features = self._choose_features() if schema is None else self._follow(schema)
         self._follows = schema is not None
         self.schema: Schema = schema or self._describe()
-        self._decimal = decimal or self._find_decimal_mark()
+        self.decimal = decimal or self._find_decimal_mark()
         self._note_spellings()
         rows = chain(self._sample, self._records.rows)
         self._batches = batches(rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)))
@@ -183,20 +184,17 @@ class TableReader:
         self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
 
     def _follow(self, schema: Schema) -> list[tuple[int, str, str]]:
-        try:
-            positions = match_schema(schema, self.columns)
-        except ValueError:
-            if self._features_optional:
-                return []
-            raise
-        for position in positions:
+        positions = match_schema(schema, self.columns, optional=self._features_optional)
+        for name, position in positions.items():
+            if len(self._sample) >= ENOUGH_VALUES and not _values(self._sample_text[:, position]):
+                self.notes.append(f"Column {name!r} was learned from, but starts with only gaps.")
             if self._roles.get(position) in ("label", "ignore"):
                 raise ValueError(
                     f"column {self.columns[position]!r} was learned from, so it cannot be "
                     f"given as '{self._roles[position]}'"
                 )
-        features = zip(positions, schema["features"], strict=True)
-        return [(position, feature["name"], feature["kind"]) for position, feature in features]
+        kinds = {feature["name"]: feature["kind"] for feature in schema["features"]}
+        return [(position, name, kinds[name]) for name, position in positions.items()]
 
     def _choose_features(self) -> list[tuple[int, str, str]]:
         """The position, name and kind of each column to learn from."""
@@ -272,13 +270,15 @@ class TableReader:
 
     def _table(self, lines: np.ndarray, text: np.ndarray) -> Table:
         labels = None if self._label is None else self._read_labels(text[:, self._label])
+        advice = "" if self._follows else ". Or name the column as 'ignore' or 'categorical'"
         features: dict[str, Any] = {
-            name: as_numbers(text[:, position], self._decimal, name, lines)
+            name: as_numbers(text[:, position], self.decimal, name, lines, advice)
             if kind == "numeric"
             else as_categories(text[:, position])
             for position, name, kind in self._features
         }
-        for name, known in self.schema["spellings"].items() if features else ():
+        for name in features.keys() & self.schema["spellings"]:
+            known = self.schema["spellings"][name]
             if self._follows:
                 features[name] = respelled(features[name], known)
             else:
@@ -289,8 +289,11 @@ class TableReader:
 
     def _read_labels(self, cells: np.ndarray) -> np.ndarray:
         labels = as_labels(cells)
-        self._classes.update(labels)
-        if len(self._classes - {None}) > MAX_CLASSES:
+        given = pd.notna(labels)
+        labels[given] = map_cells(
+            lambda label: self._classes.setdefault(whole_number_key(label), label), labels[given]
+        )
+        if len(self._classes) > MAX_CLASSES:
             raise ValueError(
                 f"the label column has more than the limit of {MAX_CLASSES:,} different values; "
                 "name the column that holds each row's class"

@@ -52,8 +52,8 @@ class XCSClassifier(TableClassifier):
 
     Attributes:
         rules_: The rules that speak for a class. Print it, or call its `to_frame`.
-        feature_importances_: How much of each column's range the rules exclude, weighted by
-            their fitness and reward. They sum to 1.
+        feature_importances_: How much the vote changes when each column is shuffled. They sum
+            to 1.
         population_: The `xcs.Population`.
         classes_: The labels, sorted.
     """
@@ -144,10 +144,19 @@ class XCSClassifier(TableClassifier):
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        rules = self.voters()
-        excluded = 1 - (rules.bounds[1] - rules.bounds[0])
-        varies = [scale.low < scale.high for scale in self.coding_.encoder.scales]
-        totals = np.sum(excluded * (rules.fitness * rules.prediction), axis=1) * varies
+        rules, scales = self.voters(), self.coding_.encoder.scales
+        say, totals = rules.fitness * rules.prediction, np.zeros(len(scales))
+        if not say.sum():
+            return totals
+        # XCS keeps no rows, so points from inside its rules stand in for them.
+        rng, n = np.random.default_rng(0), np.clip(50_000 // len(scales), 20, 500)
+        low, high = rules.bounds[:, :, rng.choice(len(say), n, p=say / say.sum())]
+        points = (low + (high - low) * rng.random(low.shape, np.float32)).T.copy()
+        votes = self._votes(points)
+        for column in (i for i, scale in enumerate(scales) if scale.low < scale.high):
+            shuffled = points.copy()
+            shuffled[:, column] = np.roll(points[:, column], 1)
+            totals[column] = np.sum((self._votes(shuffled) - votes) ** 2)
         return totals / (totals.sum() or 1)
 
     def voters(self) -> xcs.Rules:

@@ -96,6 +96,11 @@ def test_an_alert_from_long_ago_can_be_corrected(asked, later, command):
     ("spoil", "cause"),
     [
         (lambda rows: rows.assign(row=rows["row"].to_numpy()[::-1]), "sorted alone"),
+        (
+            lambda rows: rows.assign(row=rows["row"].to_numpy()[::-1]).drop(columns="state"),
+            "sorted alone",
+        ),
+        (lambda rows: rows[["row", "label"]].assign(pressure=1), "'pressure', and none"),
         (lambda rows: rows.assign(row="99999"), "has seen 1550 rows"),
         (lambda rows: rows.assign(row="x"), "line 2: 'x' is not a row number"),
         (lambda rows: pd.concat([rows, rows.assign(label="worm")]), "different labels"),
@@ -200,3 +205,24 @@ def test_real_files_go_round_the_loop(
         reader.read().cells[:3].to_csv("back.csv", index=False)
     taught = command("teach real back.csv")
     assert (taught["learned"], taught["new_classes"]) == (3, [])
+
+
+def test_small_values_sorted_apart_are_refused_and_rounded_ones_are_not(later, command):
+    rows = pd.DataFrame(np.random.default_rng(0).random((400, 3)) / 500, columns=list("abc"))
+    rows.assign(label=rows["a"] > rows["b"]).to_csv("small.csv", index=False)
+    command("fit small.csv --label label -o small")
+    command("run small small.csv --requests ask.csv")
+    asked = pd.read_csv("ask.csv").assign(label=True)
+    asked.assign(row=np.roll(asked["row"], 1)).to_csv("apart.csv", index=False)
+    assert "sorted alone" in command("teach small apart.csv", fails=True)
+    asked.round(4).to_csv("rounded.csv", index=False)
+    assert command("teach small rounded.csv")["learned"] == len(asked) > 1
+
+
+@pytest.mark.parametrize("verb", ["run", "predict"])
+def test_thousands_with_a_point_mean_the_same_in_our_output(verb, later, command):
+    lines = [f"{size:_};{'big' if size > 2000 else 'small'}" for size in range(500, 4000, 35)]
+    Path("de.csv").write_text("\n".join(["Size;label", *lines]).replace("_", "."))
+    command("fit de.csv --label label -o de --decimal ,")
+    command(f"{verb} de de.csv -o out.csv --decimal ,")
+    assert pd.read_csv("out.csv")["Size"].tolist() == list(range(500, 4000, 35))

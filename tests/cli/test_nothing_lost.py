@@ -98,6 +98,16 @@ def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, comma
     assert pd.read_csv("ask-2.csv")["row"].tolist() == model.waiting_.tolist()
 
 
+def test_a_terminated_run_leaves_no_draft(later):
+    with started("run model - -o out.csv", stdin=subprocess.PIPE) as process:
+        os.write(process.stdin.fileno(), Path("later.csv").read_bytes())
+        wait_until(lambda: load("model").state_.seen == len(later))
+        assert list(Path().glob("*.draft"))
+        process.terminate()
+        assert process.wait(timeout=60) == 143
+    assert not list(Path().glob("*.draft"))
+
+
 def test_two_runs_at_once_take_turns(later):
     processes = [started(f"run model later.csv -o out{i}.csv") for i in range(2)]
     assert [process.wait(timeout=200) for process in processes] == [0, 0]

@@ -33,6 +33,20 @@ def test_a_table_has_features_labels_cells_and_lines(save):
     assert read_table(path).labels is None
 
 
+def test_a_whole_number_is_one_class_in_any_format(save):
+    reader = TableReader(
+        save("x,y", "1,1", "2,0.0", "3,1.00", "4,0", "5,01"), label="y", chunk_rows=2
+    )
+    assert [label for chunk in reader for label in chunk.labels] == ["1", "0.0", "1", "0.0", "01"]
+
+
+def test_notes_name_a_unit_and_a_column_that_has_gone_empty(save):
+    first = read_table(save("a,b,p", *(f"{i % 3},{i % 5},{i}.5 hPa" for i in range(30))))
+    assert "'p': its numbers are written with a unit" in first.notes[0]
+    later = read_table(save("a,b", *["1,"] * 30), schema=first.schema)
+    assert later.notes == ["Column 'b' was learned from, but starts with only gaps."]
+
+
 def test_labels_stay_as_written(save):
     path = save("x,y", "1,NA", "2,None", "3,007", "4,", "5,?", "6,1.0")
     assert read_table(path, label="y").labels.tolist() == ["NA", "None", "007", None, None, "1.0"]

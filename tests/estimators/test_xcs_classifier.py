@@ -67,3 +67,9 @@ def test_it_serves_as_a_streams_estimator():
 def test_errors_name_the_cause(settings, cause):
     with pytest.raises(ValueError, match=cause):
         XCSClassifier(**settings).fit(*flows(20, 0))
+
+
+def test_importances_find_two_columns_that_matter_only_together():
+    rows = np.random.default_rng(0).normal(size=(3000, 5))
+    model = XCSClassifier(random_state=0).fit(rows, rows[:, 1] * rows[:, 3] > 0)
+    assert model.feature_importances_[[1, 3]].sum() > 0.7
