@@ -49,7 +49,7 @@ def d3(X: np.ndarray, rows: np.ndarray, votes: np.ndarray, rng: np.random.Genera
 def forest(query: Query, table: pd.DataFrame, seed: int) -> Outcome:
     """A balanced 50-tree forest, refitted on its last 1,000 labels whenever it gets any."""
     X = pd.get_dummies(table.drop(columns=["label", "block"])).to_numpy(float)
-    y, first = table["label"].to_numpy(str), (table["block"] == "train").sum()
+    (y, names), first = pd.factorize(table["label"], sort=True), (table["block"] == "train").sum()
     model = RandomForestClassifier(50, class_weight="balanced", random_state=seed)
     labelled, asked, predictions = np.arange(first), np.arange(first), []
     rng = np.random.default_rng(seed)
@@ -61,7 +61,7 @@ def forest(query: Query, table: pd.DataFrame, seed: int) -> Outcome:
         predictions += model.classes_[votes.argmax(axis=1)].tolist()
         asked = query(X, rows, votes, rng)
         labelled = np.append(labelled, asked)
-    return np.array(predictions).astype(table["label"].to_numpy().dtype), len(labelled) - first
+    return names.to_numpy()[predictions], len(labelled) - first
 
 
 def river(share: float, table: pd.DataFrame, seed: int) -> Outcome:

@@ -74,11 +74,19 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("team", cmgp.teamByVote, rng=rng)
 
 
+def flattened(operator: Callable[..., Any]) -> "partial[Any]":
+    """Return an operator's function and keywords, however often it has been registered again."""
+    keywords: dict[str, Any] = {}
+    while isinstance(operator, partial):
+        keywords, operator = operator.keywords | keywords, operator.func
+    return partial(operator, **keywords)
+
+
 def instruction_settings(preset: Callable[..., None], n_inputs: int) -> dict[str, Any]:
     """Return the settings of the `InstructionSet` that an estimator gives to a preset."""
     toolbox = base.Toolbox()
     preset(toolbox, lgp.InstructionSet(n_inputs), random.Random(0))
-    if getattr(toolbox.wrap, "func", None) is cmgp.wrapDensest:
+    if flattened(toolbox.wrap).func is cmgp.wrapDensest:
         # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen.
         return {"operators": ("add", "sub", "mul", "div")}
     # Sums are drawn three times as often as the rest.

@@ -22,6 +22,7 @@ from deap_cmgp.estimators.refit_learner import RefitLearner
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
+from deap_cmgp.presets import flattened
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -96,7 +97,7 @@ class StreamClassifier(TableClassifier):
         rng = arguments.private_generator(self.random_state)
         toolbox, coding = self._method(rng), Coding.of(X)
         estimator = self._estimator(toolbox)
-        spacing = 25 if toolbox.query.func is stream.queryActive else 50
+        spacing = 25 if flattened(toolbox.query).func is stream.queryActive else 50
         if self.spacing is not None:
             spacing = arguments.whole_number("spacing", self.spacing, 1)
         rows, labels = coding.learn(X, y)
@@ -265,15 +266,15 @@ class StreamClassifier(TableClassifier):
             toolbox.register("novelty", stream.noveltyByDistance)
         budget = arguments.share("budget", self.budget)
         rows = arguments.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
-        if getattr(toolbox.query, "func", None) is stream.queryActive:
+        if flattened(toolbox.query).func is stream.queryActive:
             toolbox.register("query", toolbox.query, budget=budget)
-        if getattr(toolbox.detect, "func", None) is stream.detectSurge:
+        if flattened(toolbox.detect).func is stream.detectSurge:
             toolbox.register("detect", toolbox.detect, rows_per_false_alarm=rows)
         return toolbox
 
     def _is_from_the_thesis(self) -> bool:
         method = arguments.named("method", self.method, presets.METHODS)
-        return getattr(method, "func", method) in THESIS_METHODS
+        return flattened(method).func in THESIS_METHODS
 
     def _estimator(self, toolbox: base.Toolbox) -> Any:
         if self.estimator is None:
@@ -283,7 +284,7 @@ class StreamClassifier(TableClassifier):
             return CMGPClassifier(**settings, n_jobs=self.n_jobs)
         if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
             raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
-        detect = toolbox.detect
+        detect = flattened(toolbox.detect)
         needs_archive = detect.func is stream.detectBehaviour or detect.keywords.get("use_archive")
         if needs_archive and not isinstance(self.estimator, CMGPClassifier):
             raise ValueError(

@@ -88,3 +88,21 @@ def test_the_entropy_filters_hear_a_change_whose_labels_come_late(method, batch)
 def test_a_method_of_ones_own_sees_the_same_novelty_as_the_active_one():
     own = fitted(lambda toolbox, rng: presets.baseline(toolbox, rng))
     np.testing.assert_array_equal(own.assess(X).novelty, fitted().assess(X).novelty)
+
+
+def with_a_larger_audit(toolbox, rng):
+    presets.active(toolbox, rng)
+    toolbox.register("query", toolbox.query, audit=0.02)
+
+
+@pytest.mark.parametrize(
+    ("method", "rows"), [("active", 25), (with_a_larger_audit, 25), ("ent", 50)]
+)
+def test_the_first_request_comes_after_the_documented_spacing(method, rows):
+    model, strangers = fitted(method), X.assign(bytes_sent=1e9, recent_ports=1e5)
+    assert not len(model.run(strangers[: rows - 1]).requested)
+    assert len(model.run(strangers[rows - 1 : rows]).requested)
+
+
+def test_the_budget_binds_a_query_that_was_registered_again():
+    assert not len(fitted(with_a_larger_audit).set_params(budget=0).run(X).requested)
