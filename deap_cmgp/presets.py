@@ -8,6 +8,7 @@ from typing import Any
 from deap import base, tools
 
 from deap_cmgp import cmgp, lgp, stream
+from deap_cmgp.registered import flattened
 
 __all__ = [
     "LEARNERS",
@@ -72,14 +73,6 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("archive", cmgp.updateSeats)
     toolbox.register("stop", cmgp.stopSatisfied)
     toolbox.register("team", cmgp.teamByVote, rng=rng)
-
-
-def flattened(operator: Callable[..., Any]) -> "partial[Any]":
-    """Return an operator's function and keywords, however often it has been registered again."""
-    keywords: dict[str, Any] = {}
-    while isinstance(operator, partial):
-        keywords, operator = operator.keywords | keywords, operator.func
-    return partial(operator, **keywords)
 
 
 def instruction_settings(preset: Callable[..., None], n_inputs: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import deap_cmgp
 
 ROOT = Path(deap_cmgp.__file__).parent
 LAYERS = [
-    {"compiled"},
+    {"compiled", "registered"},
     {"lgp", "parallel"},
     {"cmgp", "xcs", "stream", "data"},
     {"presets"},

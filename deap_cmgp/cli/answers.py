@@ -30,7 +30,6 @@ class Answers:
     rows: np.ndarray
     labels: list[str]
     X: pd.DataFrame
-    is_whole: bool
     blank: int
 
 
@@ -40,7 +39,7 @@ def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
     try:
         reader = open_like(args, schema, label=label, features_optional=True)
     except NoRows:  # As `run` writes when it wants no label.
-        return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), False, 0)
+        return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), 0)
     rows: list[str] = []
     lines, labels, features, blank = [], [], [], 0
     with reader:
@@ -56,16 +55,15 @@ def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
         say(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
     numbers = np.array(list(map(_row_number, rows, lines)))
     X = concat_features(features)
-    is_whole = X.shape[1] == len(schema["features"])
     if not X.shape[1]:
         label_column = reader.columns[find_column(label, reader.columns)]
         _refuse_foreign(reader.name, reader.columns, [*schema["columns"], label_column])
-    if not is_whole and NO_ROW in numbers:
+    if X.shape[1] < len(schema["features"]) and NO_ROW in numbers:
         raise ValueError(
             f"{reader.name}: line {lines[np.argmax(numbers == NO_ROW)]} needs either its number in "
             "column 'row', or every column that the model learned from"
         )
-    return Answers(np.array(lines), numbers, labels, X, is_whole, blank)
+    return Answers(np.array(lines), numbers, labels, X, blank)
 
 
 def _refuse_foreign(name: str, columns: Sequence[str], known: Sequence[str]) -> None:

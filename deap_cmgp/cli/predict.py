@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         for turn in [reader] if reader.is_file else ([chunk] for chunk in reader):
             for chunk in turn:
                 ours = _verdicts(model, chunk.features)
-                cells = cells_to_copy(chunk, reader.decimal)
+                cells = cells_to_copy(chunk, reader)
                 out.add(beside_cells(ours, cells, schema["label"], schema["columns"]))
                 advance(out.rows)
             out.prepare()

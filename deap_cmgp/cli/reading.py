@@ -9,7 +9,7 @@ import pandas as pd
 
 from deap_cmgp.cli.console import say
 from deap_cmgp.data import Table, TableReader, concat_features
-from deap_cmgp.data.schema import Schema, find_column, match_schema
+from deap_cmgp.data.schema import Schema, find_column
 
 CHUNK_ROWS = 10_000
 _THOUSANDS = r"^(\s*[+-]?[1-9]\d{0,2})\.(\d{3}\s*%?\s*)$"
@@ -40,16 +40,12 @@ def open_like(args: argparse.Namespace, schema: Schema, **options: Any) -> Table
     return reader
 
 
-def cells_to_copy(chunk: Table, decimal: str | None) -> pd.DataFrame:
+def cells_to_copy(chunk: Table, reader: TableReader) -> pd.DataFrame:
     """Return the user's cells, but 8485 for 8.485: between commas, that point would be decimal."""
-    numeric = list(chunk.features.select_dtypes("number")) if decimal == "," else []
-    theirs = match_schema(chunk.schema, chunk.columns, optional=False)
-    names = [chunk.columns[theirs[name]] for name in numeric]
-    return (
-        chunk.cells.replace(dict.fromkeys(names, _THOUSANDS), r"\1\2", regex=True)
-        if names
-        else chunk.cells
-    )
+    names = [reader.columns[position] for position in reader.numeric_positions]
+    if reader.decimal != "," or not names:
+        return chunk.cells
+    return chunk.cells.replace(dict.fromkeys(names, _THOUSANDS), r"\1\2", regex=True)
 
 
 def read_labelled(args: argparse.Namespace) -> tuple[pd.DataFrame, np.ndarray, TableReader]:

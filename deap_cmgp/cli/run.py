@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
             with desk.locked():
                 desk.open(stream=True)
                 for chunk in turn:
-                    cells = cells_to_copy(chunk, reader.decimal)
+                    cells = cells_to_copy(chunk, reader)
                     for alarm in classify(desk, chunk, cells, out, requests):
                         alarms.append(alarm)
                         if not reader.is_file:

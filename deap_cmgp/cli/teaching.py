@@ -36,7 +36,7 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
     numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
     expired = np.zeros(len(keys), bool)
     if numbered.any():
-        cells = X[numbered] if answers.is_whole else None
+        cells = X[numbered] if answers.X.shape[1] == X.shape[1] else None
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
             lesson = model.teach(answers.rows[numbered], labels[numbered], cells)
         expired = np.isin(answers.rows, lesson.expired)

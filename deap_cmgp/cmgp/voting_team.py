@@ -98,7 +98,7 @@ def teamByVote(
         return fit_vote(*members, points.y, row_weights, weights, biases, penalty, sweeps)
 
     # A class whose every row has been corrected or forgotten gets no program.
-    classes = np.intersect1d(labels, points.y) if np.isin(labels, points.y).any() else labels[:1]
+    classes = np.intersect1d(labels, points.y).tolist() or labels[:1].tolist()
     min_gain *= min(1, len(points) / 1000)
     for seat in range(max_per_class or np.clip(len(training) // 500, 5, 12)):
         gains = vote_gain(pool.membership, labels, in_class - refit(2), row_weights)

@@ -121,6 +121,11 @@ class TableReader:
             lines, text = map(np.concatenate, zip(*parts, strict=True))
             return self._table(lines, text)
 
+    @property
+    def numeric_positions(self) -> list[int]:
+        """Where the numeric features are among `columns`."""
+        return [position for position, _, kind in self._features if kind == "numeric"]
+
     def leave_out(self, name: str, reason: str) -> None:
         """Stop reading a column as a feature, and note why."""
         self._features = [feature for feature in self._features if feature[1] != name]
@@ -186,7 +191,8 @@ class TableReader:
     def _follow(self, schema: Schema) -> list[tuple[int, str, str]]:
         positions = match_schema(schema, self.columns, optional=self._features_optional)
         for name, position in positions.items():
-            if len(self._sample) >= ENOUGH_VALUES and not _values(self._sample_text[:, position]):
+            cells = map(clean, self._sample_text[:, position])
+            if len(self._sample) >= ENOUGH_VALUES and all(map(is_gap, cells)):
                 self.notes.append(f"Column {name!r} was learned from, but starts with only gaps.")
             if self._roles.get(position) in ("label", "ignore"):
                 raise ValueError(
@@ -256,8 +262,7 @@ class TableReader:
         }
 
     def _find_decimal_mark(self) -> str | None:
-        numeric = [position for position, _, kind in self._features if kind == "numeric"]
-        cells = map(clean, set(self._sample_text[:, numeric].ravel()))
+        cells = map(clean, set(self._sample_text[:, self.numeric_positions].ravel()))
         return decimal_mark(cells, self._records.usual_decimal)
 
     def _note_spellings(self) -> None:

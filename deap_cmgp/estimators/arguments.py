@@ -61,8 +61,13 @@ def labels_for(rows: Any, labels: Any) -> Any:
     if isinstance(labels, pd.Series) and labels.index.is_unique and set(labels.index) == set(rows):
         return labels.loc[rows]
     labels = labels if hasattr(labels, "__len__") else list(labels)
+    if len(set(rows)) < len(rows):
+        _refuse_two_labels(rows, labels)
+    return labels
+
+
+def _refuse_two_labels(rows: Any, labels: Any) -> None:
     given: dict[int, Any] = {}
-    for row, label in zip(rows, labels, strict=False) if len(set(rows)) < len(rows) else ():
+    for row, label in zip(rows, labels, strict=False):
         if pd.notna(label) and label != "" and given.setdefault(row, label) != label:
             raise ValueError(f"row {row} is given two different labels")
-    return labels

@@ -12,6 +12,7 @@ from deap_cmgp import cmgp, lgp, presets
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.coding import Coding
 from deap_cmgp.parallel import Pool
+from deap_cmgp.registered import flattened
 
 
 @dataclass
@@ -112,7 +113,7 @@ def _toolbox(
         vote["max_per_class"] = arguments.whole_number("team_size", settings["team_size"], 1)
     if settings["class_weight"] != "balanced":
         vote["class_weights"] = coding.classes.weights(settings["class_weight"])
-    if vote and presets.flattened(toolbox.team).func is cmgp.teamOfAll:
+    if vote and flattened(toolbox.team).func is cmgp.teamOfAll:
         raise ValueError("team_size and class_weight need a vote, which the thesis's preset lacks")
     toolbox.register("team", toolbox.team, **vote)
     return toolbox

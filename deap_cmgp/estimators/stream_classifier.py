@@ -22,7 +22,7 @@ from deap_cmgp.estimators.refit_learner import RefitLearner
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
-from deap_cmgp.presets import flattened
+from deap_cmgp.registered import flattened
 
 Oracle = Callable[[np.ndarray], Any]
 

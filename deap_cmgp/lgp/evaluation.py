@@ -1,7 +1,6 @@
 """Fitness for DEAP's own loops, with the whole population still run in one call."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from deap_cmgp.lgp.instructions import InstructionSet
 from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.plain import as_rows
+from deap_cmgp.registered import flattened
 
 Score = Callable[[Any, np.ndarray], Sequence[float]]
 BATCH_CELLS = 1 << 24  # The most outputs held at a time.
@@ -37,8 +37,8 @@ def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> li
     >>> toolbox.map(toolbox.evaluate, [lgp.parse("r0 = r0 - x0", iset)])
     [(-3.0,)]
     """
-    if isinstance(function, partial) and function.func is evalOutputs:
-        return _evaluate(list(individuals), **function.keywords)
+    if (operator := flattened(function)).func is evalOutputs:
+        return _evaluate(list(individuals), **operator.keywords)
     return list(map(function, individuals))
 
 

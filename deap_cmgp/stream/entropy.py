@@ -66,11 +66,13 @@ def detectEntropy(
     labelled, values = state.history.labelled(notes["since"]), notes["values"]
     tested = int(np.searchsorted(labelled, notes["newest"], side="right"))
     # Labels that come late bring several windows at once.
-    for end in reversed(range(len(labelled), max(tested, needed - 1), -state.spacing)):
+    ends = range(len(labelled), max(tested, needed - 1), -state.spacing)
+    archive = archive_window(state, fill=fill) if use_archive and ends else None
+    for end in reversed(ends):
         rows = state.history[labelled[end - needed : end]]
         notes["newest"] = int(rows.rows[-1])
         X, y, n = state.encode(rows.X), rows.labels, state.window
-        older = archive_window(state, fill=fill) if use_archive else (X[:n], y[:n])
+        older = archive or (X[:n], y[:n])
         if not len(older[1]):
             return None
         values.append(window_entropy(older, (X[-n:], y[-n:]), reweight=use_archive))

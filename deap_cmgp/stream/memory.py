@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from dataclasses import dataclass, fields
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,8 +69,10 @@ class Examples:
         for i, x in enumerate(self.X):
             twins[as_key(x)].append(i)
         for x, label in zip(new.X, new.y, strict=True):
-            rivals = (i for i in reversed(twins.get(as_key(x), ())) if self.y[i] != label)
-            marked[list(islice((i for i in rivals if not marked[i]), 1))] = True
+            for i in reversed(twins.get(as_key(x), ())):
+                if self.y[i] != label and not marked[i]:
+                    marked[i] = True
+                    break
         return marked
 
     def __add__(self, other: "Examples") -> "Examples":

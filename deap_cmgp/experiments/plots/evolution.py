@@ -9,7 +9,15 @@ import numpy as np
 from deap import tools
 
 from deap_cmgp import cmgp
-from deap_cmgp.experiments.plots.style import BLUE, GREY, as_text, axes, series
+from deap_cmgp.experiments.plots.style import (
+    BLUE,
+    GREY,
+    as_text,
+    axes,
+    hatched,
+    legend_below,
+    series,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,13 +59,13 @@ def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = 
     for number, (name, histogram) in enumerate(histograms.items()):
         shares = np.trim_zeros(histogram[:MOST_RANKS], "b")
         places = np.arange(len(shares)) + 0.6 + (number + 0.5) * width
-        style = {"color": series(number)["color"], "hatch": ("", "//", "..")[number % 3]}
+        style = hatched(number)
         ax.bar(places, shares, width, edgecolor="white", label=as_text(name), **style)
     ax.axhline(0.5, color="black", linestyle="--", linewidth=1, label="No advance")
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Pareto rank among both populations", ylabel="The newer population's share")
     ax.set(xlim=(0.4, None), ylim=(0, 1.05), yticks=np.linspace(0, 1, 5))
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+    legend_below(ax)
     return ax
 
 

@@ -19,6 +19,16 @@ def series(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
 
 
+def hatched(number: int) -> dict[str, Any]:
+    """Return the colour and hatching of a series of bars."""
+    return {"color": series(number)["color"], "hatch": ("", "//", "..")[number % 3]}
+
+
+def legend_below(ax: Axes) -> None:
+    """Put the legend in a row under the axes."""
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+
+
 def axes(ax: Axes | None, inches: tuple[float, float] = (6.4, 4.2)) -> Axes:
     """Return `ax`, or that of a new figure."""
     if ax is None:

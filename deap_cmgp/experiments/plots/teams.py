@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_cmgp import cmgp
-from deap_cmgp.experiments.plots.style import BLUE, as_text, axes, series
+from deap_cmgp.experiments.plots.style import BLUE, as_text, axes, hatched, legend_below, series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) 
     low, high = min(ends) - margin, max(ends) + margin
     for number, label in enumerate(np.unique(y)):
         counts, edges = np.histogram(outputs[np.asarray(y) == label], 50, (low, high))
-        style = {"color": series(number)["color"], "hatch": ("", "//", "..")[number % 3]}
+        style = hatched(number)
         heights = 0.8 * counts / max(1, counts.max())
         ax.stairs(heights, edges, fill=True, alpha=0.5, label=f"Class {as_text(label)}", **style)
     line = np.union1d(np.linspace(low, high, 500), wrapper.centres).astype(np.float32)
@@ -35,7 +35,7 @@ def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) 
     ax.plot(line, wrapper.membership(line[None])[0], "k", label=f"Class {as_text(name)} program")
     ax.set(xlabel="The program's output, gpOut", ylabel="Membership; rows, scaled by class")
     ax.set(xlim=(low, high), ylim=(0, 1.05))
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+    legend_below(ax)
     return ax
 
 

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deap_cmgp.experiments.metrics import rolling_detection_rate
-from deap_cmgp.experiments.plots.style import BLUE, GREEN, GREY, VERMILION, axes, shortened
+from deap_cmgp.experiments.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    VERMILION,
+    axes,
+    legend_below,
+    shortened,
+)
 from deap_cmgp.experiments.report import Report
 
 if TYPE_CHECKING:
@@ -31,7 +39,7 @@ def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
     ax.locator_params(axis="x", integer=True)
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.grid(axis="y", color="0.92")
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+    legend_below(ax)
     return ax
 
 
