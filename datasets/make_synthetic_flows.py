@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from deap_cmgp.data.generators import synthetic_flows
+from deap_cmgp.data.sources.generators import synthetic_flows
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ import pandas as pd
 from deap_cmgp.cli.console import say
 from deap_cmgp.cli.reading import open_like
 from deap_cmgp.data import concat_features
-from deap_cmgp.data.cells import clean, name_key
-from deap_cmgp.data.schema import Schema, find_column, whole_number_key
-from deap_cmgp.data.tables import NoRows
+from deap_cmgp.data.reading.cells import clean, name_key
+from deap_cmgp.data.reading.schema import Schema, find_column, whole_number_key
+from deap_cmgp.data.reading.tables import NoRows
 from deap_cmgp.stream import NO_ROW
 
 _OUR_COLUMN = re.compile("(cmgp)*(row|prediction|confidence|novelty)")

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     say("and floods; then three new kinds of attack arrive, and one of them comes back.")
 
     from deap_cmgp import StreamClassifier
-    from deap_cmgp.data.generators import synthetic_flows
+    from deap_cmgp.data.sources.generators import synthetic_flows
     from deap_cmgp.experiments import replay
 
     flows = synthetic_flows(args.seed)

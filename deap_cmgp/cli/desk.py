@@ -11,7 +11,7 @@ import filelock
 from deap_cmgp.cli.console import say
 from deap_cmgp.cli.sheets import Sheet
 from deap_cmgp.cli.signals import uninterrupted
-from deap_cmgp.data.schema import Schema
+from deap_cmgp.data.reading.schema import Schema
 from deap_cmgp.estimators import StreamClassifier, load, save
 from deap_cmgp.estimators.table_classifier import TableClassifier
 
@@ -29,7 +29,7 @@ class Desk:
         """Return the model, read again if another command has saved it since."""
         if (stamp := self._current_stamp()) != self._stamp:
             self.model, self._stamp = load(self._name), stamp
-        if not isinstance(self.model, TableClassifier) or not hasattr(self.model, "coding_"):
+        if not isinstance(self.model, TableClassifier) or not hasattr(self.model, "preprocessor_"):
             raise ValueError(f"{self._name} does not hold a fitted classifier")
         if stream and not isinstance(self.model, StreamClassifier):
             kind = type(self.model).__name__
@@ -44,7 +44,7 @@ class Desk:
     @property
     def schema(self) -> Schema:
         """The columns that the model reads: of the file it was fitted on, or of its table."""
-        columns = self.model.coding_.encoder.columns
+        columns = self.model.preprocessor_.encoder.columns
         kinds = ("text" if is_text else "numeric" for is_text in columns.is_text)
         features = [{"name": n, "kind": k} for n, k in zip(columns.names, kinds, strict=True)]
         label = "true label" if "label" in map(str.lower, columns.names) else "label"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deap_cmgp.cli.console import say
 from deap_cmgp.data import Table, TableReader, concat_features
-from deap_cmgp.data.schema import Schema, find_column
+from deap_cmgp.data.reading.schema import Schema, find_column
 
 CHUNK_ROWS = 10_000
 _THOUSANDS = r"^(\s*[+-]?[1-9]\d{0,2})\.(\d{3}\s*%?\s*)$"

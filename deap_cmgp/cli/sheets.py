@@ -16,7 +16,7 @@ import pandas as pd
 
 from deap_cmgp.cli.console import report, say
 from deap_cmgp.data import write_csv
-from deap_cmgp.data.cells import name_key
+from deap_cmgp.data.reading.cells import name_key
 
 
 def own_name(name: str, columns: Sequence[str]) -> str:

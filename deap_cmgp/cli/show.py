@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     model = Desk(args.model).open()
     learned = getattr(model, "team_", None) or getattr(model, "rules_", None)
     shares = zip(
-        model.coding_.encoder.columns.names, model.feature_importances_.tolist(), strict=True
+        model.preprocessor_.encoder.columns.names, model.feature_importances_.tolist(), strict=True
     )
     used = {name: share for name, share in sorted(shares, key=lambda pair: -pair[1]) if share}
     summary = {"classes": model.classes_.tolist(), "features": used, "model": str(learned or "")}

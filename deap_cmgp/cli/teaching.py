@@ -20,13 +20,13 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
     """Teach what is new or changed, and return how many labels had each outcome."""
     if not answers.labels:
         return Counter(blank=answers.blank)
-    model, coding = desk.model, desk.model.coding_
-    columns = coding.encoder.columns
+    model, preprocessor = desk.model, desk.model.preprocessor_
+    columns = preprocessor.encoder.columns
     X = answers.X.reindex(index=range(len(answers.labels)), columns=columns.names)
     contents = columns.read(X, remember=False)
     _check_rows(desk, answers, contents)
-    labels = np.array(as_classes(answers.labels, coding.classes.labels), object)
-    numbers = coding.classes.encode(labels, len(labels))
+    labels = np.array(as_classes(answers.labels, preprocessor.classes.labels), object)
+    numbers = preprocessor.classes.encode(labels, len(labels))
     keys = _keys(answers.rows, contents)
     firsts = _first_of_each(keys, numbers, answers.lines)
 
@@ -78,7 +78,7 @@ def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> n
 
 def _check_rows(desk: Desk, answers: Answers, contents: np.ndarray) -> None:
     """Refuse rows that are from another model, or were sorted apart from their cells."""
-    state, columns = desk.model.state_, desk.model.coding_.encoder.columns
+    state, columns = desk.model.state_, desk.model.preprocessor_.encoder.columns
     present = np.isin(columns.names, answers.X.columns)
     for i, (line, row) in enumerate(zip(answers.lines, answers.rows.tolist(), strict=True)):
         if row >= state.seen:

@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
 from deap_cmgp.estimators import arguments
-from deap_cmgp.estimators.cmgp_learner import CMGPLearner
-from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.team_trainer import TeamTrainer
 
 REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
 
@@ -69,34 +69,37 @@ class CMGPClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Evolve a new team."""
-        coding = Coding.of(X)
-        rows, labels = coding.learn(X, y)
-        coding.require_two_classes()
-        return self._start(coding, rows, labels)
+        preprocessor = Preprocessor.of(X)
+        rows, labels = preprocessor.learn(X, y)
+        preprocessor.require_two_classes()
+        return self._start(preprocessor, rows, labels)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Evolve for a quarter of the generations more, on these rows and a sample of earlier ones.
 
         New classes and categories may appear at any time. The first call is a whole `fit`.
         """
-        if not hasattr(self, "learner_"):
-            coding = Coding.of(X)
-            return self._start(coding, *coding.learn(X, y, classes))
+        if not hasattr(self, "trainer_"):
+            preprocessor = Preprocessor.of(X)
+            return self._start(preprocessor, *preprocessor.learn(X, y, classes))
         examples = self.memory_ + stream.Examples.of(
-            *self.coding_.learn(self._checked(X), y, classes)
+            *self.preprocessor_.learn(self._checked(X), y, classes)
         )
-        self.learner_.retrain(
-            self.coding_.encoder.transform(examples.X), examples.y, examples.weights
+        self.trainer_.retrain(
+            self.preprocessor_.encoder.transform(examples.X), examples.y, examples.weights
         )
         self.memory_ = examples.thinned(REMEMBERED_ROWS)
         return self
 
-    def _start(self, coding: Coding, rows: np.ndarray, labels: np.ndarray) -> Self:
-        rng, inputs = arguments.private_generator(self.random_state), coding.encoder.transform(rows)
-        self.learner_ = CMGPLearner.train(self.get_params(), coding, inputs, labels, rng)
+    def _start(self, preprocessor: Preprocessor, rows: np.ndarray, labels: np.ndarray) -> Self:
+        rng, inputs = (
+            arguments.private_generator(self.random_state),
+            preprocessor.encoder.transform(rows),
+        )
+        self.trainer_ = TeamTrainer.train(self.get_params(), preprocessor, inputs, labels, rng)
         self.memory_ = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
-        self.coding_ = coding
-        coding.expose(self)
+        self.preprocessor_ = preprocessor
+        preprocessor.expose(self)
         return self
 
     def memberships(self, X: Any) -> np.ndarray:
@@ -106,17 +109,17 @@ class CMGPClassifier(TableClassifier):
         program recognises, however confident the vote looks.
         """
         inputs = self._inputs(X)
-        return self.learner_.team.memberships(inputs[:, : self.learner_.iset.n_inputs]).T
+        return self.trainer_.team.memberships(inputs[:, : self.trainer_.iset.n_inputs]).T
 
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        return self.coding_.by_column(self.learner_.importances())
+        return self.preprocessor_.by_column(self.trainer_.importances())
 
     @property
     def team_(self) -> cmgp.Team:
         check_is_fitted(self)
-        return self.learner_.labelled_team()
+        return self.trainer_.labelled_team()
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
-        return self.learner_.vote(inputs)[0]
+        return self.trainer_.vote(inputs)[0]

@@ -11,22 +11,22 @@ from deap import base, creator, tools
 
 from deap_cmgp import cmgp, lgp, presets, stream, xcs
 from deap_cmgp.data import Columns, Encoder, UnitScaler
-from deap_cmgp.data.encoding import Input
-from deap_cmgp.data.unit_scaling import Scale
+from deap_cmgp.data.encoding.encoder import Input
+from deap_cmgp.data.encoding.unit_scaling import Scale
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.cmgp_learner import CMGPLearner
-from deap_cmgp.estimators.coding import Coding
-from deap_cmgp.estimators.refit_learner import RefitLearner
+from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.stream_classifier import StreamClassifier
+from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.lgp.program import created_class
 from deap_cmgp.stream.state import Request
 
 # These names, and these types' attributes, are the file format.
 _TYPES: tuple[type, ...] = (
-    *(CMGPClassifier, StreamClassifier, XCSClassifier, CMGPLearner, RefitLearner),
-    *(Classes, Coding, Columns, Encoder, Input, UnitScaler, Scale),
+    *(CMGPClassifier, StreamClassifier, XCSClassifier, TeamTrainer, EstimatorTrainer),
+    *(Classes, Preprocessor, Columns, Encoder, Input, UnitScaler, Scale),
     *(cmgp.Evolution, cmgp.Niche, cmgp.Archive, cmgp.Points, cmgp.Gaussians, cmgp.Sigmoids),
     *(cmgp.Team, cmgp.VotingTeam, cmgp.Legend, cmgp.Learner, cmgp.Fitness, cmgp.GainFitness),
     *(stream.StreamState, stream.Examples, stream.History, stream.Window, stream.Alarm, Request),

@@ -16,11 +16,11 @@ from sklearn.utils.validation import check_is_fitted
 from deap_cmgp import cmgp, presets, stream
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.cmgp_learner import CMGPLearner
-from deap_cmgp.estimators.coding import Coding
-from deap_cmgp.estimators.refit_learner import RefitLearner
+from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.registered import flattened
 
@@ -95,26 +95,28 @@ class StreamClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
         rng = arguments.private_generator(self.random_state)
-        toolbox, coding = self._method(rng), Coding.of(X)
+        toolbox, preprocessor = self._method(rng), Preprocessor.of(X)
         estimator = self._estimator(toolbox)
         spacing = 25 if flattened(toolbox.query).func is stream.queryActive else 50
         if self.spacing is not None:
             spacing = arguments.whole_number("spacing", self.spacing, 1)
-        rows, labels = coding.learn(X, y)
+        rows, labels = preprocessor.learn(X, y)
         if self._is_from_the_thesis():
-            coding.require_two_classes(' by the thesis\'s methods; "active" can start from one')
-        inputs, n_classes = coding.encoder.transform(rows), len(coding.classes)
-        learner: CMGPLearner | RefitLearner
+            preprocessor.require_two_classes(
+                ' by the thesis\'s methods; "active" can start from one'
+            )
+        inputs, n_classes = preprocessor.encoder.transform(rows), len(preprocessor.classes)
+        learner: TeamTrainer | EstimatorTrainer
         if isinstance(estimator, CMGPClassifier):
-            learner = CMGPLearner.train(estimator.get_params(), coding, inputs, labels, rng)
+            learner = TeamTrainer.train(estimator.get_params(), preprocessor, inputs, labels, rng)
         else:
-            learner = RefitLearner(estimator, rng)
+            learner = EstimatorTrainer(estimator, rng)
             learner.retrain(inputs, labels, np.ones(len(labels)))
         memory = stream.Examples.of(rows, labels).thinned(MAX_FIRST_MEMORY)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
-        self.state_ = stream.StreamState(learner, memory, window, spacing, coding.encoder)
-        self.coding_, self.rng_ = coding, rng
-        coding.expose(self)
+        self.state_ = stream.StreamState(learner, memory, window, spacing, preprocessor.encoder)
+        self.preprocessor_, self.rng_ = preprocessor, rng
+        preprocessor.expose(self)
         return self
 
     def run(self, X: Any, oracle: Oracle | None = None) -> StreamResult:
@@ -127,7 +129,7 @@ class StreamClassifier(TableClassifier):
                 undone. Without one, the rows in `requested` wait for `teach`.
         """
         toolbox = self._toolbox()
-        classes, rows = self.coding_.classes, self.coding_.encoder.columns.read(X)
+        classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
         if oracle is not None:
@@ -157,7 +159,7 @@ class StreamClassifier(TableClassifier):
             What became of each label. One whose row has expired is also warned about.
         """
         toolbox = self._toolbox()
-        columns, classes = self.coding_.encoder.columns, self.coding_.classes
+        columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if np.ndim(rows) == 2:
             table = columns.read(rows)
             return stream.volunteer(self.state_, toolbox, table, classes.encode(labels, len(table)))
@@ -182,7 +184,7 @@ class StreamClassifier(TableClassifier):
         inputs = self._inputs(X)
         window = stream.classify(inputs, inputs, self._toolbox(), self.state_)
         predictions, nothing = (
-            self.coding_.classes.decode(window.predictions),
+            self.preprocessor_.classes.decode(window.predictions),
             np.empty(0, np.int64),
         )
         return StreamResult(predictions, window.confidence, window.novelty, nothing, [], nothing)
@@ -190,15 +192,15 @@ class StreamClassifier(TableClassifier):
     def add_column(self, name: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row."""
         check_is_fitted(self)
-        self.coding_.encoder.columns.add(name)
+        self.preprocessor_.encoder.columns.add(name)
         self.state_.widen()
-        self.coding_.expose(self)
+        self.preprocessor_.expose(self)
 
     @property
     def team_(self) -> cmgp.Team:
         """The programs that predict now."""
         check_is_fitted(self)
-        if not isinstance(self.state_.learner, CMGPLearner):
+        if not isinstance(self.state_.learner, TeamTrainer):
             raise AttributeError("only CMGP has a team_; see estimator_")
         return self.state_.learner.labelled_team()
 
@@ -208,13 +210,13 @@ class StreamClassifier(TableClassifier):
         model = self.estimator_
         if not isinstance(model, XCSClassifier):
             raise AttributeError("only XCS has rules_, once it has seen two classes")
-        scales, encoder = model.coding_.encoder.scales, self.coding_.encoder
+        scales, encoder = model.preprocessor_.encoder.scales, self.preprocessor_.encoder
         return RuleTable(
             model.voters(),
             lambda rule: encoder.conditions(
                 [s.ends(*r) for s, r in zip(scales, rule, strict=True)]
             ),
-            self.coding_.classes.decode(self.state_.learner.classes).tolist(),
+            self.preprocessor_.classes.decode(self.state_.learner.classes).tolist(),
         )
 
     @property
@@ -227,7 +229,7 @@ class StreamClassifier(TableClassifier):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the model, if the estimator can tell."""
         check_is_fitted(self)
-        return self.coding_.by_column(self.state_.learner.importances())
+        return self.preprocessor_.by_column(self.state_.learner.importances())
 
     @property
     def waiting_(self) -> np.ndarray:
@@ -240,16 +242,16 @@ class StreamClassifier(TableClassifier):
 
     def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
         """Return the class numbers of the labels that were given for `rows`."""
-        return self.coding_.classes.encode(arguments.labels_for(rows, labels), len(rows))
+        return self.preprocessor_.classes.encode(arguments.labels_for(rows, labels), len(rows))
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         """Undo a call that fails. Otherwise its rows, given again, would get other numbers."""
-        before = copy.deepcopy((self.state_, self.coding_, self.rng_))
+        before = copy.deepcopy((self.state_, self.preprocessor_, self.rng_))
         try:
             yield
         except BaseException:
-            self.state_, self.coding_, self.rng_ = before
+            self.state_, self.preprocessor_, self.rng_ = before
             raise
 
     def _votes(self, inputs: np.ndarray) -> np.ndarray:
@@ -294,7 +296,7 @@ class StreamClassifier(TableClassifier):
         return self.estimator
 
     def _forget_unused_names(self) -> None:
-        columns, state = self.coding_.encoder.columns, self.state_
+        columns, state = self.preprocessor_.encoder.columns, self.state_
         held = state.history.capacity + len(state.waiting) + len(state.memory)
         if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
             waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))

@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_cmgp.data.columns import as_table
-from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.data.encoding.columns import as_table
+from deap_cmgp.estimators.preprocessor import Preprocessor
 
 BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many there are.
 
@@ -16,7 +16,7 @@ BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many th
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier of tables with text columns and gaps."""
 
-    coding_: Coding
+    preprocessor_: Preprocessor
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's label. The model does not change."""
@@ -26,17 +26,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's share of the vote, in the order of `classes_`."""
         check_is_fitted(self)
-        encoder = self.coding_.encoder
+        encoder = self.preprocessor_.encoder
         rows = encoder.columns.read(self._checked(X), remember=False)
         blocks = np.array_split(rows, 1 + len(rows) // BLOCK)
         votes = [self._votes(encoder.transform(block)) for block in blocks]
-        return self.coding_.classes.in_order(np.concatenate(votes))
+        return self.preprocessor_.classes.in_order(np.concatenate(votes))
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels seen so far, sorted."""
         check_is_fitted(self)
-        return self.coding_.classes.sorted()
+        return self.preprocessor_.classes.sorted()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -45,11 +45,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.coding_.inputs(self._checked(X))
+        return self.preprocessor_.inputs(self._checked(X))
 
     def _checked(self, X: Any) -> Any:
         """Return `X` if its columns are those of `fit`, in order, as scikit-learn demands."""
-        table, columns = as_table(X), self.coding_.encoder.columns
+        table, columns = as_table(X), self.preprocessor_.encoder.columns
         names = list(getattr(table, "columns", columns.names)) if columns.named else columns.names
         if names != columns.names or table.shape[1] != len(names):
             validate_data(self, table, reset=False, skip_check_array=True)

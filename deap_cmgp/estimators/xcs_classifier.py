@@ -11,7 +11,7 @@ from deap_cmgp import xcs
 from deap_cmgp.data import Columns, UnitScaler
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
-from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
 
@@ -88,11 +88,11 @@ class XCSClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn new rules."""
         min_steps = arguments.whole_number("min_steps", self.min_steps, 0)
-        coding = Coding(UnitScaler(Columns.of(X)), Classes())
-        rows, labels = coding.learn(X, y)
-        coding.require_two_classes()
-        self._start(coding)
-        inputs, numbers = coding.encoder.transform(rows), np.arange(len(rows))
+        preprocessor = Preprocessor(UnitScaler(Columns.of(X)), Classes())
+        rows, labels = preprocessor.learn(X, y)
+        preprocessor.require_two_classes()
+        self._start(preprocessor)
+        inputs, numbers = preprocessor.encoder.transform(rows), np.arange(len(rows))
         for _ in range(0, max(1, min_steps), len(rows)):
             order = self.population_.rng.permutation(numbers) if self.shuffle else numbers
             self._learn(inputs[order], labels[order])
@@ -105,16 +105,20 @@ class XCSClassifier(TableClassifier):
         the rules' bounds are converted, so that they mean the same in the columns' own units.
         """
         is_first = not hasattr(self, "population_")
-        coding = Coding(UnitScaler(Columns.of(X)), Classes()) if is_first else self.coding_
-        old_scales = coding.encoder.scales
-        rows, labels = coding.learn(X if is_first else self._checked(X), y, classes)
+        preprocessor = (
+            Preprocessor(UnitScaler(Columns.of(X)), Classes()) if is_first else self.preprocessor_
+        )
+        old_scales = preprocessor.encoder.scales
+        rows, labels = preprocessor.learn(X if is_first else self._checked(X), y, classes)
         if is_first:
-            self._start(coding)
+            self._start(preprocessor)
         bounds = self.population_.rules.bounds
-        for column, (old, new) in enumerate(zip(old_scales, coding.encoder.scales, strict=False)):
+        for column, (old, new) in enumerate(
+            zip(old_scales, preprocessor.encoder.scales, strict=False)
+        ):
             if old != new:
                 bounds[:, column] = new.converted(bounds[:, column], old)
-        self._learn(coding.encoder.transform(rows), labels)
+        self._learn(preprocessor.encoder.transform(rows), labels)
         return self
 
     def traditional_test(self, X: Any, default: Any) -> np.ndarray:
@@ -124,27 +128,27 @@ class XCSClassifier(TableClassifier):
         unlike `predict`, its answer for a row depends on the rows before it.
         """
         check_is_fitted(self)
-        if default not in self.coding_.classes.labels:
+        if default not in self.preprocessor_.classes.labels:
             raise ValueError(f"default must be one of the labels, got {default!r}")
         numbers = xcs.traditional_test(
             self.population_,
             self._inputs(X),
-            self.coding_.classes.labels.index(default),
+            self.preprocessor_.classes.labels.index(default),
             min_experience=self._changes()["min_experience"],
         )
-        return self.coding_.classes.decode(numbers)
+        return self.preprocessor_.classes.decode(numbers)
 
     @property
     def rules_(self) -> RuleTable:
         check_is_fitted(self)
         return RuleTable(
-            self.voters(), self.coding_.encoder.conditions, self.coding_.classes.labels
+            self.voters(), self.preprocessor_.encoder.conditions, self.preprocessor_.classes.labels
         )
 
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        rules, scales = self.voters(), self.coding_.encoder.scales
+        rules, scales = self.voters(), self.preprocessor_.encoder.scales
         say, totals = rules.fitness * rules.prediction, np.zeros(len(scales))
         if not say.sum():
             return totals
@@ -181,7 +185,7 @@ class XCSClassifier(TableClassifier):
         arguments.whole_number("min_experience", changes["min_experience"], 0)
         return changes
 
-    def _start(self, coding: Coding) -> None:
+    def _start(self, preprocessor: Preprocessor) -> None:
         changes, others = self._changes(), dict[str, Any](self.settings or {})
         own = {name: changes[name] for name in ("mutate_class", "balance_deletion")}
         own["population_size"] = arguments.whole_number("population_size", self.population_size, 10)
@@ -190,11 +194,14 @@ class XCSClassifier(TableClassifier):
             raise ValueError(f"settings cannot hold {unknown[0]!r}; it takes {', '.join(allowed)}")
         seed = arguments.private_generator(self.random_state).getrandbits(64)
         self.population_ = xcs.Population.empty(
-            len(coding.encoder.scales), len(coding.classes), xcs.Settings(**own, **others), seed
+            len(preprocessor.encoder.scales),
+            len(preprocessor.classes),
+            xcs.Settings(**own, **others),
+            seed,
         )
-        self.coding_ = coding
-        coding.expose(self)
+        self.preprocessor_ = preprocessor
+        preprocessor.expose(self)
 
     def _learn(self, inputs: np.ndarray, labels: np.ndarray) -> None:
-        self.population_.n_classes = len(self.coding_.classes)
+        self.population_.n_classes = len(self.preprocessor_.classes)
         deque(xcs.iterXCS(self.population_, base.Toolbox(), inputs, labels), maxlen=0)

@@ -1,18 +1,18 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
-from deap_cmgp.stream.adaptation import mergeByAgreement, retrainOnMistakes
+from deap_cmgp.stream.active.adaptation import mergeByAgreement, retrainOnMistakes
+from deap_cmgp.stream.active.novelty import NOVEL, noveltyByDistance
+from deap_cmgp.stream.active.queries import queryActive
+from deap_cmgp.stream.active.surges import detectSurge
 from deap_cmgp.stream.algorithm import Step, classify, eaStream, iterStream
-from deap_cmgp.stream.behaviour import detectBehaviour
-from deap_cmgp.stream.entropy import detectEntropy, window_entropy
 from deap_cmgp.stream.history import UNLABELLED, History, Window
 from deap_cmgp.stream.labels import Lesson, queryAll, queryWindow, teach, volunteer
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
 from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
-from deap_cmgp.stream.novelty import NOVEL, noveltyByDistance
-from deap_cmgp.stream.queries import queryActive
 from deap_cmgp.stream.state import Alarm, StreamState
-from deap_cmgp.stream.surges import detectSurge
-from deap_cmgp.stream.ttest import t_test
+from deap_cmgp.stream.thesis.behaviour import detectBehaviour
+from deap_cmgp.stream.thesis.entropy import detectEntropy, window_entropy
+from deap_cmgp.stream.thesis.ttest import t_test
 
 __all__ = [
     "NOVEL",

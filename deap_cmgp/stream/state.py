@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deap_cmgp.stream.distances import REACH
+from deap_cmgp.stream.active.distances import REACH
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import Examples
 

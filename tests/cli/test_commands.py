@@ -6,7 +6,7 @@ from matplotlib.image import imread
 from sklearn.metrics import recall_score
 
 from deap_cmgp.cli import main
-from deap_cmgp.data.generators import synthetic_flows
+from deap_cmgp.data.sources.generators import synthetic_flows
 
 BASELINE = ["--label", "label", "--method", "baseline"]
 

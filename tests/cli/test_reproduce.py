@@ -37,7 +37,9 @@ def test_compare_saves_its_tables_and_pictures(later, command):
 
 def test_the_thesis_takes_real_flows_and_skips_a_missing_source(command, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(data.scenarios, "load_kdd99", partial(data.load_kdd99, download=False))
+    monkeypatch.setattr(
+        data.sources.scenarios, "load_kdd99", partial(data.load_kdd99, download=False)
+    )
     assert "save it as" in command("reproduce thesis --data .", fails=True)
 
     blocks = {name: {"ssl": {"ssl": 30}, "other": {"skype": 30}} for name in ("train", "skype-1")}

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_cmgp.data import SCENARIOS, compose, load_scenario, recipes
-from deap_cmgp.data.composer import rows_needed
+from deap_cmgp.data import SCENARIOS, compose, load_scenario
+from deap_cmgp.data.sources import recipes
+from deap_cmgp.data.sources.composer import rows_needed
 
 X, KINDS = pd.DataFrame({"id": range(30)}), ["web"] * 20 + ["scan"] * 6 + ["leak"] * 4
 RECIPE = {

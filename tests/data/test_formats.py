@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from deap_cmgp.data import MAX_COLUMNS, MAX_LINE_LENGTH, TableReader, read_table, source
+from deap_cmgp.data import MAX_COLUMNS, MAX_LINE_LENGTH, TableReader, read_table
+from deap_cmgp.data.reading import source
 
 HEADER = "size,rate,place,label\n"
 ROWS = "1200,0.5,café,ok\n7,1.25,Köln,bad\n3,2,café,ok\n"

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.tree import DecisionTreeClassifier
 
-from deap_cmgp.data.generators import synthetic_flows
+from deap_cmgp.data.sources.generators import synthetic_flows
 
 
 def test_a_seed_gives_one_stream_and_another_seed_another():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from deap_cmgp.data import MAX_CLASSES, TableReader, read_table
-from deap_cmgp.data.tables import SAMPLE_ROWS
+from deap_cmgp.data.reading.tables import SAMPLE_ROWS
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_a_function_serves_as_a_preset():
         presets.thesis(toolbox, iset, rng)
         toolbox.register("stop", lambda *_: True)
 
-    assert CMGPClassifier(stop_at_once, random_state=0).fit(X, y).learner_.evolution.generation == 2
+    assert CMGPClassifier(stop_at_once, random_state=0).fit(X, y).trainer_.evolution.generation == 2
 
 
 @pytest.mark.parametrize(

@@ -40,9 +40,9 @@ def test_printed_conditions_are_true_in_the_users_units(model):
 def test_partial_fit_widens_the_scale_without_changing_what_rules_mean():
     X, y = flows(3000, 0)
     model = XCSClassifier(population_size=4000, random_state=0).partial_fit(X, y)
-    before = vote(model.population_, model.coding_.inputs(X)).argmax(axis=1)
+    before = vote(model.population_, model.preprocessor_.inputs(X)).argmax(axis=1)
     model.partial_fit(pd.DataFrame({"seconds": [9e7], "service": "irc", "flat": 5}), ["worse"])
-    after = vote(model.population_, model.coding_.inputs(X)).argmax(axis=1)
+    after = vote(model.population_, model.preprocessor_.inputs(X)).argmax(axis=1)
     assert np.mean(before == after) > 0.99
     assert model.classes_.tolist() == ["bad", "good", "worse"]
 

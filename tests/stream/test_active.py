@@ -4,8 +4,8 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
-from deap_cmgp.stream.distances import squared_distances
-from deap_cmgp.stream.surges import surge_chance
+from deap_cmgp.stream.active.distances import squared_distances
+from deap_cmgp.stream.active.surges import surge_chance
 
 
 class Constant:

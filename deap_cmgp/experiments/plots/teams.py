@@ -93,4 +93,4 @@ def _team_and_inputs(model: Any, X: Any) -> tuple[cmgp.Team, np.ndarray]:
     if isinstance(model, cmgp.Team):
         return model, np.asarray(X, np.float32)
     team = model.team_
-    return team, model.coding_.inputs(X)[:, : team.legend.iset.n_inputs]
+    return team, model.preprocessor_.inputs(X)[:, : team.legend.iset.n_inputs]

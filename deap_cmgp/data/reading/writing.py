@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data.cells import protect_cell
+from deap_cmgp.data.reading.cells import protect_cell
 
 __all__ = ["write_csv"]
 

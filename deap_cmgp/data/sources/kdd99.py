@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from deap_cmgp.data.downloads import Folder, RemoteFile, fetch
+from deap_cmgp.data.sources.downloads import Folder, RemoteFile, fetch
 
 __all__ = ["KDD99_CLASSES", "KDD99_COSTS", "KDD99_FILES", "kdd99_cost", "load_kdd99"]
 

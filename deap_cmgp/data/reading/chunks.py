@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data.cells import TEXT_GAPS, clean, parse_number, restore_cell
-from deap_cmgp.data.records import Record
-from deap_cmgp.data.schema import ColumnName, Schema
+from deap_cmgp.data.reading.cells import TEXT_GAPS, clean, parse_number, restore_cell
+from deap_cmgp.data.reading.records import Record
+from deap_cmgp.data.reading.schema import ColumnName, Schema
 
 __all__ = [
     "Table",

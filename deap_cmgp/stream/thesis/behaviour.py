@@ -2,7 +2,7 @@
 
 from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import Alarm, StreamState
-from deap_cmgp.stream.ttest import CONFIDENCE, t_test
+from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 
 def detectBehaviour(

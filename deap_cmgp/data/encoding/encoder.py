@@ -8,8 +8,8 @@ from enum import IntEnum
 import numpy as np
 
 from deap_cmgp.compiled import kernel
-from deap_cmgp.data.columns import Columns
-from deap_cmgp.data.conditions import interval_text, set_text
+from deap_cmgp.data.encoding.columns import Columns
+from deap_cmgp.data.encoding.conditions import interval_text, set_text
 
 __all__ = ["Encoder"]
 

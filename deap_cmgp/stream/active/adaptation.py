@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from deap_cmgp.stream.distances import squared_distances
+from deap_cmgp.stream.active.distances import squared_distances
+from deap_cmgp.stream.active.novelty import yardstick
 from deap_cmgp.stream.learner import retrainAlways
 from deap_cmgp.stream.memory import Examples
-from deap_cmgp.stream.novelty import yardstick
 from deap_cmgp.stream.state import StreamState
 
 FORGOTTEN = 0.05  # A row whose trust falls below this leaves.

@@ -5,7 +5,7 @@ from scipy.special import entr
 
 from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import Alarm, StreamState
-from deap_cmgp.stream.ttest import CONFIDENCE, t_test
+from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 Labelled = tuple[np.ndarray, np.ndarray]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from deap_cmgp.data.columns import Columns
-from deap_cmgp.data.conditions import interval_text, set_text
+from deap_cmgp.data.encoding.columns import Columns
+from deap_cmgp.data.encoding.conditions import interval_text, set_text
 
 __all__ = ["UnitScaler"]
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 
 @dataclass
-class RefitLearner:
+class EstimatorTrainer:
     """Fits a fresh copy of `estimator` on the whole training set at each retraining."""
 
     estimator: Any

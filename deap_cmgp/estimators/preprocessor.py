@@ -13,15 +13,15 @@ FEW_CLASSES = 50
 
 
 @dataclass
-class Coding:
+class Preprocessor:
     """A model's columns, inputs and classes."""
 
     encoder: Any  # An `Encoder` or a `UnitScaler`.
     classes: Classes
 
     @classmethod
-    def of(cls, X: Any) -> "Coding":
-        """Return a coding for the columns of `X` that has learned nothing yet."""
+    def of(cls, X: Any) -> "Preprocessor":
+        """Return a preprocessor for the columns of `X` that has learned nothing yet."""
         return cls(Encoder(Columns.of(X)), Classes())
 
     def learn(self, X: Any, y: Any, classes: Any = None) -> tuple[np.ndarray, np.ndarray]:

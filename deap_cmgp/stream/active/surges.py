@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from deap_cmgp.stream.distances import nearest, squared_distances
+from deap_cmgp.stream.active.distances import nearest, squared_distances
+from deap_cmgp.stream.active.novelty import SHARES, distances_of, yardstick
 from deap_cmgp.stream.history import Window
-from deap_cmgp.stream.novelty import SHARES, distances_of, yardstick
 from deap_cmgp.stream.state import Alarm, StreamState
 
 WINDOW = 100  # Rows in which a surge is counted.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from deap_cmgp.data.cells import clean, is_gap, looks_numeric, name_key
+from deap_cmgp.data.reading.cells import clean, is_gap, looks_numeric, name_key
 
 __all__ = ["Row", "find_header", "find_separator", "first_rows"]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_cmgp.stream.distances import nearest, squared_distances
+from deap_cmgp.stream.active.distances import nearest, squared_distances
 from deap_cmgp.stream.state import StreamState
 
 NOVEL = 0.5

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from deap_cmgp.stream.distances import nearest, squared_distances
+from deap_cmgp.stream.active.distances import nearest, squared_distances
+from deap_cmgp.stream.active.novelty import distances_of, yardstick
 from deap_cmgp.stream.history import UNLABELLED, Window
-from deap_cmgp.stream.novelty import distances_of, yardstick
 from deap_cmgp.stream.state import Alarm, StreamState
 
 SAVINGS = 1000  # The bank starts with this many rows' budget, and never holds more.

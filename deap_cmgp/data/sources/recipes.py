@@ -3,7 +3,7 @@
 The thesis gives the blocks' order and sizes. The shares within a block are this library's choice.
 """
 
-from deap_cmgp.data.composer import Recipe
+from deap_cmgp.data.sources.composer import Recipe
 
 KDD: Recipe = {
     "train": {"normal": {"normal": 500}, "attack": {"neptune": 250, "ipsweep": 250}},

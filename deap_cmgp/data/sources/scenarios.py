@@ -5,11 +5,11 @@ import os
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data import recipes
-from deap_cmgp.data.composer import compose
-from deap_cmgp.data.downloads import Folder, find, folders
-from deap_cmgp.data.kdd99 import load_kdd99
-from deap_cmgp.data.tables import read_table
+from deap_cmgp.data.reading.tables import read_table
+from deap_cmgp.data.sources import recipes
+from deap_cmgp.data.sources.composer import compose
+from deap_cmgp.data.sources.downloads import Folder, find, folders
+from deap_cmgp.data.sources.kdd99 import load_kdd99
 
 __all__ = ["SCENARIOS", "load_scenario"]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from deap_cmgp.data.cells import looks_numeric, name_key
+from deap_cmgp.data.reading.cells import looks_numeric, name_key
 
 __all__ = [
     "ENOUGH_VALUES",

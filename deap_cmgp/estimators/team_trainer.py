@@ -10,17 +10,17 @@ from deap import base
 
 from deap_cmgp import cmgp, lgp, presets
 from deap_cmgp.estimators import arguments
-from deap_cmgp.estimators.coding import Coding
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.parallel import Pool
 from deap_cmgp.registered import flattened
 
 
 @dataclass
-class CMGPLearner:
+class TeamTrainer:
     """A run of CMGP that can go on with new rows, classes and inputs."""
 
     settings: dict[str, Any]
-    coding: Coding
+    preprocessor: Preprocessor
     rng: random.Random
     iset: lgp.InstructionSet
     evolution: cmgp.Evolution
@@ -30,11 +30,11 @@ class CMGPLearner:
     def train(
         cls,
         settings: dict[str, Any],
-        coding: Coding,
+        preprocessor: Preprocessor,
         X: np.ndarray,
         y: np.ndarray,
         rng: random.Random,
-    ) -> "CMGPLearner":
+    ) -> "TeamTrainer":
         """Evolve a first team, with the parameters of a `CMGPClassifier` as `settings`."""
         generations = arguments.whole_number("generations", settings["generations"], 1)
         size = arguments.whole_number("population_size", settings["population_size"], 2)
@@ -43,17 +43,17 @@ class CMGPLearner:
         if settings["operators"] is not None:
             instructions = instructions | {"operators": settings["operators"]}
         iset = lgp.InstructionSet(X.shape[1], **instructions)
-        toolbox = _toolbox(settings, coding, iset, rng)
-        evolution = cmgp.Evolution(toolbox.population(n=_total(size, len(coding.classes))))
+        toolbox = _toolbox(settings, preprocessor, iset, rng)
+        evolution = cmgp.Evolution(toolbox.population(n=_total(size, len(preprocessor.classes))))
         team = _evolve(evolution, toolbox, cmgp.TrainingSet(X, y), generations, settings["n_jobs"])
-        return cls(settings, coding, rng, iset, evolution, team)
+        return cls(settings, preprocessor, rng, iset, evolution, team)
 
     def labelled_team(self) -> cmgp.Team:
         """Return the team, ready to print in the user's own names."""
-        encoder = self.coding.encoder
+        encoder = self.preprocessor.encoder
         scalings = [encoder.describe(i) for i in range(len(encoder.inputs))]
         return replace(
-            self.team, legend=cmgp.Legend(self.iset, self.coding.classes.labels, scalings)
+            self.team, legend=cmgp.Legend(self.iset, self.preprocessor.classes.labels, scalings)
         )
 
     def importances(self) -> np.ndarray:
@@ -66,7 +66,7 @@ class CMGPLearner:
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Evolve for a further T/4 generations (thesis 4.3)."""
-        toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
+        toolbox = _toolbox(self.settings, self.preprocessor, self.iset, self.rng)
         training = cmgp.TrainingSet(X, y, weights)
         self.evolution.capacity = _total(self.settings["population_size"], len(training.members))
         self.evolution.reopen()
@@ -80,7 +80,7 @@ class CMGPLearner:
 
     def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Choose the team from the archives again, without evolving."""
-        toolbox = _toolbox(self.settings, self.coding, self.iset, self.rng)
+        toolbox = _toolbox(self.settings, self.preprocessor, self.iset, self.rng)
         self.team = _evolve(self.evolution, toolbox, cmgp.TrainingSet(X, y, weights), 0, 1)
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,10 +98,13 @@ def _total(size: int, n_classes: int) -> int:
 
 
 def _toolbox(
-    settings: dict[str, Any], coding: Coding, iset: lgp.InstructionSet, rng: random.Random
+    settings: dict[str, Any],
+    preprocessor: Preprocessor,
+    iset: lgp.InstructionSet,
+    rng: random.Random,
 ) -> base.Toolbox:
-    inputs = coding.encoder.inputs
-    iset.names = coding.encoder.names
+    inputs = preprocessor.encoder.inputs
+    iset.names = preprocessor.encoder.names
     iset.inputs = [i for i, input_ in enumerate(inputs) if input_.varies] or [0]
     toolbox = base.Toolbox()
     arguments.named("preset", settings["preset"], presets.LEARNERS)(toolbox, iset, rng)
@@ -112,7 +115,7 @@ def _toolbox(
     if settings["team_size"] is not None:
         vote["max_per_class"] = arguments.whole_number("team_size", settings["team_size"], 1)
     if settings["class_weight"] != "balanced":
-        vote["class_weights"] = coding.classes.weights(settings["class_weight"])
+        vote["class_weights"] = preprocessor.classes.weights(settings["class_weight"])
     if vote and flattened(toolbox.team).func is cmgp.teamOfAll:
         raise ValueError("team_size and class_weight need a vote, which the thesis's preset lacks")
     toolbox.register("team", toolbox.team, **vote)

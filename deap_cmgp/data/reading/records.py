@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import arff
 
-from deap_cmgp.data.cells import clean, looks_numeric, name_key
-from deap_cmgp.data.header import find_header, find_separator, first_rows
-from deap_cmgp.data.source import Lines
+from deap_cmgp.data.reading.cells import clean, looks_numeric, name_key
+from deap_cmgp.data.reading.header import find_header, find_separator, first_rows
+from deap_cmgp.data.reading.source import Lines
 
 __all__ = ["MAX_COLUMNS", "Record", "Records", "open_records"]
 

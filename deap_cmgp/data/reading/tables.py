@@ -9,10 +9,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data.cells import clean, decimal_mark, is_gap
-from deap_cmgp.data.chunks import Table, as_categories, as_labels, as_numbers, batches, map_cells
-from deap_cmgp.data.records import Record, open_records
-from deap_cmgp.data.schema import (
+from deap_cmgp.data.reading.cells import clean, decimal_mark, is_gap
+from deap_cmgp.data.reading.chunks import (
+    Table,
+    as_categories,
+    as_labels,
+    as_numbers,
+    batches,
+    map_cells,
+)
+from deap_cmgp.data.reading.records import Record, open_records
+from deap_cmgp.data.reading.schema import (
     ENOUGH_VALUES,
     MAX_SPELLINGS,
     ColumnName,
@@ -26,7 +33,7 @@ from deap_cmgp.data.schema import (
     spelling_note,
     whole_number_key,
 )
-from deap_cmgp.data.source import Lines, Source
+from deap_cmgp.data.reading.source import Lines, Source
 
 __all__ = ["MAX_CLASSES", "TableReader", "read_table"]
 

@@ -1,0 +1,1 @@
+"""From tables to the inputs that learners take."""

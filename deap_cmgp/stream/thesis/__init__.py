@@ -1,0 +1,1 @@
+"""The operators of the thesis's stream methods (its chapter 4)."""
