@@ -1,0 +1,111 @@
+"""Writing a file aside and renaming it, so that its name never holds half of it."""
+
+import os
+import stat
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+if sys.platform != "win32":
+    import fcntl
+
+__all__ = ["Draft", "FilePath", "replacing"]
+
+FilePath = str | os.PathLike[str]
+
+_DRAFT_NAME = ".deap-cmgp-*.draft"
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield an empty file to write, which replaces `path` unless the block raises.
+
+    Args:
+        path: The file to make or replace. A symbolic link is followed, and the mode is kept.
+    """
+    if Path(path).match(_DRAFT_NAME):  # Its owner will publish it, and must keep its lock on it.
+        yield Path(path)
+        return
+    with Draft(path) as draft:
+        yield draft.path
+        draft.sync()
+        draft.publish()
+
+
+class Draft:
+    """A hidden file beside `target`, which is removed on leaving `with` unless it was published.
+
+    To change several files together, write and `sync` each draft, and then `publish` each.
+    Making a draft removes those that killed processes have left in its folder.
+
+    Args:
+        target: The file to make or replace. A symbolic link is followed, and the mode is kept.
+
+    Attributes:
+        path: The file to write.
+    """
+
+    def __init__(self, target: FilePath) -> None:
+        self.target = Path(os.path.realpath(target))
+        folder = self.target.parent
+        if not folder.is_dir():
+            raise FileNotFoundError(f"there is no folder {folder} to save {self.target.name} in")
+        _clear_abandoned(folder)
+        self._mode = stat.S_IMODE(self.target.stat().st_mode) if self.target.exists() else None
+        while not self._create(folder):
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def sync(self) -> None:
+        """Put what was written on the disk. This is the part that is slow, or may fail."""
+        os.fsync(self._file.fileno())
+        if self._mode is not None:
+            self.path.chmod(self._mode)
+
+    def publish(self, target: Path | None = None) -> None:
+        """Rename the draft.
+
+        Args:
+            target: Another name in the same folder, in place of the first.
+        """
+        if sys.platform == "win32":
+            self._file.close()  # Windows does not rename an open file.
+        self.path.replace(target or self.target)
+
+    def close(self) -> None:
+        """Remove the draft, unless it was published."""
+        self._file.close()
+        self.path.unlink(missing_ok=True)
+
+    def _create(self, folder: Path) -> bool:
+        """Make the file and lock it. Return False if it was cleared before it was locked."""
+        self.path = folder / _DRAFT_NAME.replace("*", uuid.uuid4().hex)
+        mode = 0o666 if self._mode is None else self._mode | 0o600
+        try:
+            self._file = open(self.path, "xb", opener=lambda *how: os.open(*how, mode))  # noqa: SIM115
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.target)) from None
+        if sys.platform != "win32":
+            with suppress(OSError):  # A file system without locks has no drafts cleared either.
+                fcntl.flock(self._file, fcntl.LOCK_EX)
+        return self.path.exists()
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Remove the drafts that no process holds, as far as this account may."""
+    for path in folder.glob(_DRAFT_NAME):
+        with suppress(OSError):
+            if sys.platform == "win32":
+                path.unlink()  # This fails while its writer has it open.
+            elif path.is_file():
+                with open(path, "rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    path.unlink()
