@@ -1,4 +1,9 @@
-"""Functions that fill a toolbox: with a learner's operators, or with a stream method's."""
+"""Functions that fill a toolbox: with a learner's operators, or with a stream method's.
+
+A preset also declares what it needs. A learner's sets `toolbox.instructions`, the keywords of the
+`lgp.InstructionSet` that an estimator should give it. A method's sets `toolbox.needs`, a
+`stream.Needs`. A preset that calls another inherits these, and may change them.
+"""
 
 import random
 from collections.abc import Callable
@@ -8,7 +13,8 @@ from typing import Any
 from deap import base, tools
 
 from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.registered import flattened
+from deap_cmgp.stream.budget import DEFAULT_BUDGET
+from deap_cmgp.toolboxes import late
 
 __all__ = [
     "LEARNERS",
@@ -18,7 +24,6 @@ __all__ = [
     "bv_gp",
     "ent",
     "ent_pa",
-    "instruction_settings",
     "literal",
     "thesis",
     "tuned",
@@ -26,10 +31,18 @@ __all__ = [
 
 
 def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register CMGP as the thesis describes it, with the sizes of its Table 3.1."""
+    """Register CMGP as the thesis describes it, with the sizes of its Table 3.1.
+
+    Args:
+        toolbox: The toolbox to fill.
+        iset: What programs are made of.
+        rng: The generator that every operator draws from.
+    """
+    # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen.
+    toolbox.instructions = {"operators": ("add", "sub", "mul", "div")}
     toolbox.register("code", lgp.genRandom, iset, 2, 10, rng=rng)
-    toolbox.register("individual", tools.initIterate, cmgp.Learner, toolbox.code)
-    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("individual", tools.initIterate, cmgp.Learner, late(toolbox, "code"))
+    toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
     toolbox.register("clone", lgp.clone)
     toolbox.register("execute", lgp.execute, iset=iset)
     toolbox.register("mate", lgp.cxSegment, rng=rng)
@@ -49,7 +62,7 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
 
 
 def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register `thesis` without its one repair, the purity gate."""
+    """Register `thesis` without its one repair, the purity gate. The arguments are the same."""
     thesis(toolbox, iset, rng)
     toolbox.register("archive", toolbox.archive, purity=None)
 
@@ -57,10 +70,12 @@ def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) 
 def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
     """Register the default learner: label-aware Gaussians, and a small team that votes."""
     thesis(toolbox, iset, rng)
+    # Sums are drawn three times as often as the rest.
+    operators = (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2)
+    toolbox.instructions = {"operators": operators, "n_registers": 2}
     learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
     toolbox.register("code", lgp.genRandom, iset, 2, 4, rng=rng)
-    toolbox.register("individual", tools.initIterate, learner, toolbox.code)
-    toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+    toolbox.register("individual", tools.initIterate, learner, late(toolbox, "code"))
     toolbox.register("mutate", lgp.mutProgram, iset=iset, extend=0.3, rng=rng)
 
     toolbox.register("sample", cmgp.sampleBalanced, size=100, least_total=400, rng=rng)
@@ -75,22 +90,16 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("team", cmgp.teamByVote, rng=rng)
 
 
-def instruction_settings(preset: Callable[..., None], n_inputs: int) -> dict[str, Any]:
-    """Return the settings of the `InstructionSet` that an estimator gives to a preset."""
-    toolbox = base.Toolbox()
-    preset(toolbox, lgp.InstructionSet(n_inputs), random.Random(0))
-    if flattened(toolbox.wrap).func is cmgp.wrapDensest:
-        # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen.
-        return {"operators": ("add", "sub", "mul", "div")}
-    # Sums are drawn three times as often as the rest.
-    return {"operators": (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2), "n_registers": 2}
-
-
 def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
     """Register the thesis's baseline (4.1): nothing is detected, and no label is asked for.
 
     This and the other stream methods take a learner with the methods of `stream.Learner`.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The generator that every operator draws from.
     """
+    toolbox.needs = stream.Needs(preset="thesis", team_size=None, two_classes=True)
     toolbox.register("classify", stream.classifyByVote)
     toolbox.register("detect", stream.detectNothing)
     toolbox.register("query", stream.queryWindow)
@@ -101,6 +110,7 @@ def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
 def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
     """Register Ent (thesis 4.2): the entropy of two consecutive windows, with every label."""
     baseline(toolbox, rng)
+    toolbox.needs.takes_budget = toolbox.needs.distances = False
     toolbox.register("monitor", stream.queryAll)
     toolbox.register("detect", stream.detectEntropy)
 
@@ -108,12 +118,15 @@ def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
 def ent_pa(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
     """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window."""
     ent(toolbox, rng)
+    toolbox.needs.point_archive = True
     toolbox.register("detect", stream.detectEntropy, use_archive=True, fill=fill)
 
 
 def bv_gp(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
     """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm."""
     baseline(toolbox, rng)
+    toolbox.needs.takes_budget = toolbox.needs.distances = False
+    toolbox.needs.point_archive = True
     toolbox.register("detect", stream.detectBehaviour, fill=fill)
 
 
@@ -121,14 +134,23 @@ def active(
     toolbox: base.Toolbox,
     rng: Any = random,
     *,
-    budget: float = 0.05,
-    rows_per_false_alarm: float = 100_000,
+    budget: float | None = None,
+    rows_per_false_alarm: float | None = None,
 ) -> None:
-    """Register the default method: alarms without labels, and a few well-chosen requests."""
+    """Register the default method: alarms without labels, and a few well-chosen requests.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The generator that every operator draws from.
+        budget: The labels that each row earns. If an estimator sets one too, the tighter binds.
+            If neither does, it is 0.05.
+        rows_per_false_alarm: As for `stream.detectSurge`.
+    """
+    toolbox.needs = stream.Needs(budget, default_budget=DEFAULT_BUDGET, spacing=25)
     toolbox.register("classify", stream.classifyByVote)
     toolbox.register("novelty", stream.noveltyByDistance)
     toolbox.register("detect", stream.detectSurge, rows_per_false_alarm=rows_per_false_alarm)
-    toolbox.register("query", stream.queryActive, budget=budget, rng=rng)
+    toolbox.register("query", stream.queryActive, rng=rng)
     toolbox.register("merge", stream.mergeByAgreement)
     toolbox.register("retrain", stream.retrainOnMistakes)
 

@@ -1,6 +1,7 @@
 """The stream model as a River classifier, and River's drift detectors as its detector."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -116,14 +117,20 @@ def _is_gap(value: Any) -> bool:
     return pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")
 
 
+@dataclass
+class _Watcher:
+    detector: Any = None
+
+
 def detectDrift(state: stream.StreamState, *, detector: base.DriftDetector) -> stream.Alarm | None:
     """Feed the team's confidence in each new row to a copy of one of River's drift detectors.
 
-    The copy lives in `state.notes`, so such a model can be pickled but not saved.
+    The copy lives in the state, so such a model can be pickled but not saved.
     """
-    if "river" not in state.notes:
-        state.notes["river"] = detector.clone()
-    watcher, has_drifted = state.notes["river"], False
+    kept = state.part(_Watcher)
+    if kept.detector is None:
+        kept.detector = detector.clone()
+    watcher, has_drifted = kept.detector, False
     for confidence in state.history.last(state.spacing).confidence.tolist():
         watcher.update(confidence)
         has_drifted |= watcher.drift_detected
@@ -137,4 +144,5 @@ def watched_by(detector: base.DriftDetector) -> Callable[[Toolbox, Any], None]:
 
 def _register(toolbox: Toolbox, rng: Any, *, detector: base.DriftDetector) -> None:
     presets.baseline(toolbox, rng)
+    toolbox.needs = stream.Needs()  # The default learner, in place of the thesis's.
     toolbox.register("detect", detectDrift, detector=detector)

@@ -3,7 +3,14 @@
 from deap_cmgp.cmgp.algorithm import eaCMGP, iterCMGP, varBreed
 from deap_cmgp.cmgp.archives import Archive, Candidates, nominateAll, updateArchive
 from deap_cmgp.cmgp.ipca import ParetoArchive, ipca
-from deap_cmgp.cmgp.objectives import Fitness, Learner, demandUncovered, evalObjectives
+from deap_cmgp.cmgp.objectives import (
+    CaseFitness,
+    Fitness,
+    Learner,
+    demandUncovered,
+    evalCases,
+    evalObjectives,
+)
 from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.state import Evolution, Niche
@@ -24,6 +31,7 @@ from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids, wrapDensest, wrapSigmoi
 __all__ = [
     "Archive",
     "Candidates",
+    "CaseFitness",
     "Evolution",
     "Fitness",
     "GainFitness",
@@ -40,6 +48,7 @@ __all__ = [
     "demandResidual",
     "demandUncovered",
     "eaCMGP",
+    "evalCases",
     "evalGain",
     "evalObjectives",
     "execute_trees",

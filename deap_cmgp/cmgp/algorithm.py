@@ -11,17 +11,26 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp.cmgp.archives import Candidates
 from deap_cmgp.cmgp.points import Points, TrainingSet
+from deap_cmgp.cmgp.selection import choose
 from deap_cmgp.cmgp.state import Evolution
 from deap_cmgp.cmgp.team import Team
 from deap_cmgp.cmgp.wrappers import Gaussians
+from deap_cmgp.toolboxes import warn_of_unused
 
 BATCH_CELLS = 500_000  # Programs times points in one task for `toolbox.map`.
+STEPS = (
+    *("code", "individual", "population", "clone", "mate", "mutate", "map", "execute"),
+    *("sample", "demand", "parents", "vary", "wrap", "objectives", "select", "nominate"),
+    *("archive", "stop", "team"),
+)
+SYNONYMS = {"evaluate": "objectives", "fitness": "objectives", "crossover": "mate"}
 
 
 def iterCMGP(
     state: Evolution, toolbox: base.Toolbox, training: TrainingSet, ngen: int
 ) -> Iterator[dict[str, int]]:
     """Run up to `ngen` generations on `state`, and yield a record after each."""
+    warn_of_unused(toolbox, "CMGP", STEPS, SYNONYMS)
     state.admit(training)
     for _ in range(ngen):
         if all(state.niches[label].settled for label in training.members):
@@ -58,7 +67,8 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
         # Rank each class's learners by Pareto dominance, and replace the worst.
         of_class = np.flatnonzero(wrappers.labels == label)
         rivals = [pool[i] for i in of_class.tolist()]
-        older, members[label] = members[label], toolbox.select(rivals, quota) if rivals else []
+        older = members[label]
+        members[label] = choose(toolbox.select, rivals, min(quota, len(rivals))) if rivals else []
 
         # Update its learner archive and its point archive.
         named = of_class[toolbox.nominate(rivals)]
@@ -115,9 +125,15 @@ def breed(
     """Return one class's members, `k` children of theirs, and copies of its archived learners."""
     if not state.generation:  # No one has a fitness or a class yet, so they are dealt out.
         return state.population[label % len(state.population) :: len(state.archives)]
-    parents = toolbox.parents(members or state.population, k)
+    parents = choose(toolbox.parents, members or _comparable(state.population), k)
     veterans = map(toolbox.clone, state.archives[label].programs)
     return [*members, *toolbox.vary(parents, toolbox), *veterans]
+
+
+def _comparable(learners: list[Any]) -> list[Any]:
+    """Leave out those that were scored on another number of cases, in an earlier generation."""
+    n_cases = len(learners[0].fitness.wvalues)
+    return [learner for learner in learners if len(learner.fitness.wvalues) == n_cases]
 
 
 def varBreed(
@@ -131,14 +147,27 @@ def varBreed(
 ) -> list[Any]:
     """Clone, mate and mutate `parents`: DEAP's `varAnd`, with a generator of your own.
 
-    The share `fresh` of the children are new random individuals instead.
+    Args:
+        parents: They are left as they are.
+        toolbox: Holds `clone`, `mate`, `mutate` and `individual`.
+        cxpb: The chance that a pair is mated.
+        mutpb: The chance that a child is mutated.
+        fresh: The share of the children that are new random individuals instead.
+        rng: Decides who is mated and mutated.
+
+    Returns:
+        A child for each parent. One that may have changed has an invalid fitness.
     """
     n_fresh = int(fresh * len(parents))
     children = [toolbox.clone(parent) for parent in parents[n_fresh:]]
     for i in range(1, len(children), 2):
         if rng.random() < cxpb:
             children[i - 1], children[i] = toolbox.mate(children[i - 1], children[i])
-    children = [toolbox.mutate(child)[0] if rng.random() < mutpb else child for child in children]
+            del children[i - 1].fitness.values, children[i].fitness.values
+    for i in range(len(children)):
+        if rng.random() < mutpb:
+            children[i] = toolbox.mutate(children[i])[0]
+            del children[i].fitness.values
     return children + [toolbox.individual() for _ in range(n_fresh)]
 
 
@@ -157,7 +186,11 @@ def evaluate(
     task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
     wrappers, scores = zip(*toolbox.map(task, batches), strict=True)
     table, weights = np.concatenate(scores), programs[0].fitness.weights
-    if table.shape != (len(programs), len(weights)):
+    has_cases = table.shape == (len(programs), len(points)) and len(set(weights)) == 1
+    if has_cases:  # The number of points differs from one generation to the next.
+        for program in programs:
+            program.fitness.weights = weights[:1] * len(points)
+    elif table.shape != (len(programs), len(weights)):
         raise ValueError(
             f"toolbox.objectives must return a row for each program and a column for each of the "
             f"fitness weights {weights}, but gave shape {table.shape} for {len(programs)} programs"

@@ -17,6 +17,12 @@ class Fitness(base.Fitness):
     names = ("Squared error", "New coverage", "Instructions")
 
 
+class CaseFitness(base.Fitness):
+    """An error on each point, as lexicase selection needs. CMGP repeats the weight for each."""
+
+    weights = (-1.0,)
+
+
 class Learner(lgp.Program):
     """A program with a fitness, for those who have no need of `creator`."""
 
@@ -49,3 +55,17 @@ def evalObjectives(candidates: Candidates, points: Points, demand: np.ndarray) -
     squared_error = np.sum(covered * ((labels[:, None] == points.y) - membership) ** 2, axis=1)
     new_coverage = np.count_nonzero(covered & (demand > 0)[labels], axis=1)
     return np.column_stack([squared_error, new_coverage, [len(p) for p in candidates.programs]])
+
+
+def evalCases(candidates: Candidates, points: Points, demand: np.ndarray) -> np.ndarray:
+    """Return 1 where a program is wrong about a point, and 0 where it is right: (programs, points).
+
+    Register it as `objectives` for lexicase selection, with individuals that have `CaseFitness`.
+
+    Args:
+        candidates: The programs, with their memberships.
+        points: The cases.
+        demand: Not used.
+    """
+    in_class = candidates.wrappers.labels[:, None] == points.y
+    return ((candidates.membership >= 0.5) != in_class).astype(float)

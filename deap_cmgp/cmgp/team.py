@@ -115,8 +115,17 @@ def _softmax(scores: np.ndarray) -> np.ndarray:
     return (odds / sum(odds)).T
 
 
-def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> Team:
-    """Let every archived learner take part, and the winner take all (thesis 4.4)."""
+def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute, **vote: Any) -> Team:
+    """Let every archived learner take part, and the winner take all (thesis 4.4).
+
+    Args:
+        archives: Every class's archive.
+        points: Not used.
+        execute: Runs programs, as `toolbox.execute` does.
+        vote: Settings of a vote, which are refused.
+    """
+    if vote:
+        raise ValueError("team_size and class_weight need a vote, which the thesis's team lacks")
     programs = [program for archive in archives for program in archive.programs]
     wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
     return Team(programs, wrappers, len(archives), execute)

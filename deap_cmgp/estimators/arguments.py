@@ -1,6 +1,5 @@
 """Checks of what users pass to an estimator, with errors that name the cause."""
 
-import random
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -31,15 +30,6 @@ def named(name: str, value: Any, choices: Mapping[str, Callable[..., Any]]) -> C
         options = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {options}, or a function; got {value!r}")
     return choices[value]
-
-
-def private_generator(random_state: Any) -> random.Random:
-    """Return a generator of the estimator's own. None seeds it from the operating system."""
-    if random_state is None:
-        return random.Random()
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return random.Random(random_state.bytes(16))
-    return random.Random(whole_number("random_state", random_state, 0))
 
 
 def row_numbers(rows: Any, seen: int) -> list[int]:

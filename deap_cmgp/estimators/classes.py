@@ -56,11 +56,15 @@ class Classes:
             raise ValueError(
                 f"class_weight must be 'balanced', None or a dict of weights above 0: {given!r}"
             )
-        if (unknown := set(given) - set(self.labels)) and set(self.labels) - set(given):
+        return [float(given.get(label, 1)) for label in self.labels]
+
+    def require_known(self, class_weight: Any) -> None:
+        """Refuse weights that name an unknown label and leave out a known one: a likely typo."""
+        named = set(class_weight) if isinstance(class_weight, dict) else set()
+        if (unknown := named - set(self.labels)) and set(self.labels) - named:
             raise ValueError(
                 f"class_weight names {unknown.pop()!r}, which is not one of the labels"
             )
-        return [float(given.get(label, 1)) for label in self.labels]
 
     def _add(self, labels: list[Any]) -> None:
         known = set(self.labels)

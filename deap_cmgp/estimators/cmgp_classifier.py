@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.estimators import arguments
+from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.team_trainer import TeamTrainer
@@ -32,7 +32,8 @@ class CMGPClassifier(TableClassifier):
         class_weight: `"balanced"` makes every class count equally in the vote, and None every row.
             A dict gives the weight of each class's rows, as in scikit-learn.
         operators: What programs are made of, as for `lgp.InstructionSet`. None is the preset's.
-        random_state: The seed. No global generator is read or changed.
+        random_state: The seed. It holds for DEAP's own operators too, and the global
+            generators are left as they were.
         n_jobs: Processes to evaluate with; -1 is one a core. The result does not depend on it.
 
     Attributes:
@@ -43,6 +44,7 @@ class CMGPClassifier(TableClassifier):
     """
 
     memory_: stream.Examples
+    trainer_: TeamTrainer
 
     def __init__(
         self,
@@ -72,12 +74,15 @@ class CMGPClassifier(TableClassifier):
         preprocessor = Preprocessor.of(X)
         rows, labels = preprocessor.learn(X, y)
         preprocessor.require_two_classes()
+        preprocessor.classes.require_known(self.class_weight)
         return self._start(preprocessor, rows, labels)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Evolve for a quarter of the generations more, on these rows and a sample of earlier ones.
 
         New classes and categories may appear at any time. The first call is a whole `fit`.
+        After `set_params`, it goes on with the new settings; if those make another kind of
+        individual, it evolves a new team.
         """
         if not hasattr(self, "trainer_"):
             preprocessor = Preprocessor.of(X)
@@ -85,18 +90,18 @@ class CMGPClassifier(TableClassifier):
         examples = self.memory_ + stream.Examples.of(
             *self.preprocessor_.learn(self._checked(X), y, classes)
         )
-        self.trainer_.retrain(
+        trainer = self.trainer_.reconfigured(self.get_params())
+        trainer.retrain(
             self.preprocessor_.encoder.transform(examples.X), examples.y, examples.weights
         )
+        self.trainer_ = trainer
         self.memory_ = examples.thinned(REMEMBERED_ROWS)
         return self
 
     def _start(self, preprocessor: Preprocessor, rows: np.ndarray, labels: np.ndarray) -> Self:
-        rng, inputs = (
-            arguments.private_generator(self.random_state),
-            preprocessor.encoder.transform(rows),
-        )
-        self.trainer_ = TeamTrainer.train(self.get_params(), preprocessor, inputs, labels, rng)
+        trainer = TeamTrainer(self.get_params(), preprocessor, private_generator(self.random_state))
+        trainer.retrain(preprocessor.encoder.transform(rows), labels)
+        self.trainer_ = trainer
         self.memory_ = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
         self.preprocessor_ = preprocessor
         preprocessor.expose(self)

@@ -1,52 +1,120 @@
 """Any scikit-learn classifier as a stream's learner."""
 
 import random
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from deap_cmgp import cmgp
+from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
+from deap_cmgp.estimators.preprocessor import Preprocessor
+
+SPARE_ROWS = 10  # A class with no more rows than this, beyond one for each input, may be too small.
+
 
 @dataclass
 class EstimatorTrainer:
-    """Fits a fresh copy of `estimator` on the whole training set at each retraining."""
+    """Fits a fresh copy of `estimator` on the whole training set at each retraining.
+
+    Attributes:
+        estimator: The user's classifier. It is given the encoded inputs and the user's own labels.
+        preprocessor: Names the inputs and classes.
+        rng: Seeds an estimator that has no seed of its own.
+        fitted: The copy that predicts; None while there is only one class to fit.
+        classes: The numbers of the classes that it predicts, in the order of its `classes_`.
+    """
 
     estimator: Any
+    preprocessor: Preprocessor
     rng: random.Random
     fitted: Any = None
     classes: Any = None
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Fit again. An estimator that takes no weights is not shown the rows that are in doubt."""
-        model = clone(self.estimator)
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> None:
+        """Fit again. A class that is too small for the estimator waits until it has more rows."""
+        model, weights = clone(self.estimator), np.ones(len(y)) if weights is None else weights
         seeds = [
             k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
         ]
         model.set_params(**{name: self.rng.getrandbits(32) for name in seeds})
         takes_weights = has_fit_parameter(model, "sample_weight")
-        if not takes_weights:
-            trusted = weights >= weights.max() / 2
-            X, y = X[trusted], y[trusted]
-        classes, numbers = np.unique(y, return_inverse=True)
-        options = {"sample_weight": weights} if takes_weights else {}
-        self.fitted = model.fit(X, numbers, **options) if len(classes) > 1 else None
-        self.classes = classes
+        # An estimator that takes no weights is not shown the rows that are in doubt.
+        used = takes_weights | (weights >= weights.max() / 2)
+        while True:
+            classes, counts = np.unique(y[used], return_counts=True)
+            options = {"sample_weight": weights[used]} if takes_weights else {}
+            try:
+                self._fit(clone(model), X[used], y[used], classes, options)
+                return
+            except ValueError as error:
+                is_first = self.classes is None
+                if counts.min() > X.shape[1] + SPARE_ROWS or (is_first and len(classes) == 2):
+                    raise
+                smallest = classes[counts.argmin()]
+                used &= y != smallest
+                warnings.warn(
+                    f"class {self.preprocessor.classes.labels[smallest]!r} is left out until it "
+                    f"has more rows, since {type(model).__name__} could not fit it: {error}",
+                    stacklevel=2,
+                )
+
+    def _fit(
+        self, model: Any, X: np.ndarray, y: np.ndarray, classes: np.ndarray, options: dict[str, Any]
+    ) -> None:
+        if len(classes) == 1:
+            self.fitted, self.classes = None, classes
+            return
+        labels = self.preprocessor.classes.decode(classes)
+        # scikit-learn refuses a weight for a class that the stream has not brought yet.
+        for name, given in model.get_params().items():
+            if name.endswith("class_weight") and isinstance(given, dict):
+                model.set_params(**{name: {c: given.get(c, 1) for c in labels.tolist()}})
+        self.fitted = model.fit(X, self.preprocessor.classes.decode(y), **options)
+        self.classes = classes[np.argsort(labels)]
+        if isinstance(model, CMGPClassifier):
+            self._training = X, y
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's probabilities. The highest stands in for the winning membership."""
-        votes = np.zeros((len(X), self.classes[-1] + 1))
-        if self.fitted is None:
+        """Return each row's probabilities, and its winning membership or else the highest."""
+        votes, model = np.zeros((len(X), self.classes.max() + 1)), self.fitted
+        if model is None:
             votes[:, self.classes] = 1
             return votes, np.ones(len(X))
-        X = X[:, : self.fitted.n_features_in_]  # Inputs may have been added since.
-        if hasattr(self.fitted, "predict_proba"):
+        X = X[:, : model.n_features_in_]  # Inputs may have been added since.
+        if hasattr(model, "predict_proba"):
             # Rounded, since a matrix product's last bits depend on how many rows it is given.
-            votes[:, self.classes] = self.fitted.predict_proba(X).round(4)
+            votes[:, self.classes] = model.predict_proba(X).round(4)
         else:
-            votes[np.arange(len(X)), self.classes[self.fitted.predict(X)]] = 1
-        return votes, votes.max(axis=1)
+            labels = self.preprocessor.classes.decode(self.classes)
+            votes[:, self.classes] = np.asarray(model.predict(X))[:, None] == labels
+        memberships = model.memberships(X) if isinstance(model, CMGPClassifier) else votes
+        return votes, memberships.max(axis=1).astype(float)
+
+    def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the training rows that are in the point archive of a `CMGPClassifier` subclass."""
+        if not isinstance(self.fitted, CMGPClassifier):
+            raise ValueError(f"{type(self.estimator).__name__} has no point archive")
+        X, y = self._training
+        archived = {point.tobytes() for point in self.fitted.trainer_.archived_points()[0]}
+        chosen = [point.tobytes() in archived for point in self.fitted.preprocessor_.inputs(X)]
+        return X[chosen], y[chosen]
+
+    def labelled_team(self) -> cmgp.Team:
+        """Return the team of a `CMGPClassifier` subclass, with both scalings of its inputs."""
+        if not isinstance(self.fitted, CMGPClassifier):
+            raise AttributeError("only CMGP has a team_; see estimator_")
+        team, outer = self.fitted.team_, self.preprocessor.encoder
+        assert team.legend is not None
+        sources = [input_.column for input_ in self.fitted.preprocessor_.encoder.inputs]
+        scalings = [
+            text.replace(f"x{source}", f"({outer.describe(source)})")
+            for text, source in zip(team.legend.scalings, sources, strict=True)
+        ]
+        return replace(team, legend=replace(team.legend, scalings=scalings))
 
     def importances(self) -> np.ndarray:
         """Return each input's weight, if the estimator has `feature_importances_`."""

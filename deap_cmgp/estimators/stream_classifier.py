@@ -1,32 +1,28 @@
 """A classifier for a stream that changes."""
 
 import copy
-import random
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from deap import base
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from deap_cmgp import cmgp, presets, stream
+from deap_cmgp import cmgp, stream
 from deap_cmgp.estimators import arguments
-from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
+from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
+from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
+from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
-from deap_cmgp.registered import flattened
 
 Oracle = Callable[[np.ndarray], Any]
 
-THESIS_METHODS = (presets.baseline, presets.ent, presets.ent_pa, presets.bv_gp)
 POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
 MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
 MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
@@ -60,16 +56,18 @@ class StreamClassifier(TableClassifier):
 
     Args:
         estimator: Any scikit-learn classifier; it is given the encoded inputs. None is CMGP, with
-            the thesis's preset under the thesis's four methods, and otherwise the tuned one.
+            the preset that the method declares: the thesis's under its four, and else the tuned.
         method: `"active"`, `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function
-            `method(toolbox, rng)` that fills a toolbox. Yours gets `noveltyByDistance`, unless it
-            registers another `novelty`.
-        budget: `"active"` asks for at most `budget * (rows seen + 1000)` labels.
+            `method(toolbox, rng)` that fills a toolbox. See `stream.Needs` for what it declares.
+        budget: At most `budget * (rows seen + 1000)` labels are asked for. If the method sets a
+            budget too, the tighter binds; if neither does, `"active"` has 0.05. The thesis's three
+            detectors take none.
         rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
-            many rows.
-        spacing: Rows from one test for change, and request for labels, to the next. None is 25
-            for `"active"` and 50 for the others; the thesis has 1.
-        random_state: The seed. No global generator is read or changed.
+            many rows. If the method sets it too, the larger binds; if neither does, it is 100,000.
+        spacing: Rows from one test for change, and request for labels, to the next. None is the
+            method's: 25 for `"active"` and 50 for the others. The thesis has 1.
+        random_state: The seed. It holds for DEAP's own operators too, and the global generators
+            are left as they were. An `estimator` that has a seed keeps it.
         n_jobs: Processes for CMGP to evaluate with, when `estimator` is None.
     """
 
@@ -77,9 +75,9 @@ class StreamClassifier(TableClassifier):
         self,
         estimator: Any = None,
         method: Any = "active",
-        budget: float = 0.05,
+        budget: float | None = None,
         *,
-        rows_per_false_alarm: int = 100_000,
+        rows_per_false_alarm: int | None = None,
         spacing: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = 1,
@@ -94,28 +92,28 @@ class StreamClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the first labelled sample, and start a new stream."""
-        rng = arguments.private_generator(self.random_state)
-        toolbox, preprocessor = self._method(rng), Preprocessor.of(X)
-        estimator = self._estimator(toolbox)
-        spacing = 25 if flattened(toolbox.query).func is stream.queryActive else 50
-        if self.spacing is not None:
-            spacing = arguments.whole_number("spacing", self.spacing, 1)
+        rng = private_generator(self.random_state)
+        needs, preprocessor = (
+            filled_toolbox(self.method, self.budget, rng).needs,
+            Preprocessor.of(X),
+        )
+        if self.budget is not None and not needs.takes_budget:
+            warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
+        learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
+        spacing = needs.spacing if self.spacing is None else self.spacing
+        spacing, rarity = arguments.whole_number("spacing", spacing, 1), self._alarm_rarity()
         rows, labels = preprocessor.learn(X, y)
-        if self._is_from_the_thesis():
-            preprocessor.require_two_classes(
-                ' by the thesis\'s methods; "active" can start from one'
-            )
-        inputs, n_classes = preprocessor.encoder.transform(rows), len(preprocessor.classes)
-        learner: TeamTrainer | EstimatorTrainer
-        if isinstance(estimator, CMGPClassifier):
-            learner = TeamTrainer.train(estimator.get_params(), preprocessor, inputs, labels, rng)
-        else:
-            learner = EstimatorTrainer(estimator, rng)
-            learner.retrain(inputs, labels, np.ones(len(labels)))
+        if needs.two_classes:
+            preprocessor.require_two_classes(' by this method; "active" can start from one')
+        learner.retrain(preprocessor.encoder.transform(rows), labels)
+
         memory = stream.Examples.of(rows, labels).thinned(MAX_FIRST_MEMORY)
+        n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
-        self.state_ = stream.StreamState(learner, memory, window, spacing, preprocessor.encoder)
-        self.preprocessor_, self.rng_ = preprocessor, rng
+        self.state_ = stream.StreamState(
+            learner, memory, window, spacing, preprocessor.encoder, rows_per_false_alarm=rarity
+        )
+        self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
         return self
 
@@ -133,9 +131,13 @@ class StreamClassifier(TableClassifier):
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
         if oracle is not None:
-            toolbox.register("oracle", lambda asked: self._numbers(asked, oracle(asked)))
+            toolbox.register("oracle", self._ask, oracle)
+        self.state_.rows_per_false_alarm = self._alarm_rarity()
         is_test_due = self.state_.seen % self.state_.spacing + len(rows) >= self.state_.spacing
-        with self._all_or_nothing() if oracle is not None and is_test_due else nullcontext():
+        with (
+            self._all_or_nothing() if oracle is not None and is_test_due else nullcontext(),
+            self._seeded_globals(),
+        ):
             steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
         return StreamResult(
@@ -162,7 +164,10 @@ class StreamClassifier(TableClassifier):
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if np.ndim(rows) == 2:
             table = columns.read(rows)
-            return stream.volunteer(self.state_, toolbox, table, classes.encode(labels, len(table)))
+            with self._seeded_globals():
+                return stream.volunteer(
+                    self.state_, toolbox, table, classes.encode(labels, len(table))
+                )
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
@@ -170,7 +175,8 @@ class StreamClassifier(TableClassifier):
         numbered = self._numbers(numbers, labels).tolist()
         given = {row: c for row, c in zip(numbers, numbered, strict=True) if c != stream.UNLABELLED}
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
-        lesson = stream.teach(self.state_, toolbox, given, held)
+        with self._seeded_globals():
+            lesson = stream.teach(self.state_, toolbox, given, held)
         if lesson.expired:
             warnings.warn(
                 f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "
@@ -200,8 +206,6 @@ class StreamClassifier(TableClassifier):
     def team_(self) -> cmgp.Team:
         """The programs that predict now."""
         check_is_fitted(self)
-        if not isinstance(self.state_.learner, TeamTrainer):
-            raise AttributeError("only CMGP has a team_; see estimator_")
         return self.state_.learner.labelled_team()
 
     @property
@@ -216,12 +220,12 @@ class StreamClassifier(TableClassifier):
             lambda rule: encoder.conditions(
                 [s.ends(*r) for s, r in zip(scales, rule, strict=True)]
             ),
-            self.preprocessor_.classes.decode(self.state_.learner.classes).tolist(),
+            model.preprocessor_.classes.labels,
         )
 
     @property
     def estimator_(self) -> Any:
-        """The copy of a scikit-learn `estimator` that predicts now. Its classes are numbers."""
+        """The copy of a scikit-learn `estimator` that predicts now."""
         check_is_fitted(self)
         return self.state_.learner.fitted
 
@@ -239,6 +243,10 @@ class StreamClassifier(TableClassifier):
 
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.
+
+    def _ask(self, oracle: Oracle, rows: np.ndarray) -> np.ndarray:
+        with stand_ins(self.state_, self.rng_).aside():
+            return self._numbers(rows, oracle(rows))
 
     def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
         """Return the class numbers of the labels that were given for `rows`."""
@@ -259,41 +267,14 @@ class StreamClassifier(TableClassifier):
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)
-        return self._method(self.rng_)
+        return filled_toolbox(self.method, self.budget, self.rng_)
 
-    def _method(self, rng: random.Random) -> base.Toolbox:
-        toolbox = base.Toolbox()
-        arguments.named("method", self.method, presets.METHODS)(toolbox, rng)
-        if not self._is_from_the_thesis() and not hasattr(toolbox, "novelty"):
-            toolbox.register("novelty", stream.noveltyByDistance)
-        budget = arguments.share("budget", self.budget)
-        rows = arguments.whole_number("rows_per_false_alarm", self.rows_per_false_alarm, 1000)
-        if flattened(toolbox.query).func is stream.queryActive:
-            toolbox.register("query", toolbox.query, budget=budget)
-        if flattened(toolbox.detect).func is stream.detectSurge:
-            toolbox.register("detect", toolbox.detect, rows_per_false_alarm=rows)
-        return toolbox
+    def _seeded_globals(self) -> AbstractContextManager[None]:
+        return seeded_globals(self.state_, self.rng_, self.method)
 
-    def _is_from_the_thesis(self) -> bool:
-        method = arguments.named("method", self.method, presets.METHODS)
-        return flattened(method).func in THESIS_METHODS
-
-    def _estimator(self, toolbox: base.Toolbox) -> Any:
-        if self.estimator is None:
-            settings: Any = (
-                {"preset": "thesis"} if self._is_from_the_thesis() else {"team_size": 10}
-            )
-            return CMGPClassifier(**settings, n_jobs=self.n_jobs)
-        if not hasattr(self.estimator, "fit") or not is_classifier(self.estimator):
-            raise ValueError(f"estimator must be a scikit-learn classifier, got {self.estimator!r}")
-        detect = flattened(toolbox.detect)
-        needs_archive = detect.func is stream.detectBehaviour or detect.keywords.get("use_archive")
-        if needs_archive and not isinstance(self.estimator, CMGPClassifier):
-            raise ValueError(
-                f"method {self.method!r} needs a point archive, which only CMGPClassifier has; "
-                f"use 'active', 'ent' or 'baseline' with {type(self.estimator).__name__}"
-            )
-        return self.estimator
+    def _alarm_rarity(self) -> int | None:
+        rows = self.rows_per_false_alarm
+        return rows if rows is None else arguments.whole_number("rows_per_false_alarm", rows, 1000)
 
     def _forget_unused_names(self) -> None:
         columns, state = self.preprocessor_.encoder.columns, self.state_

@@ -11,9 +11,11 @@ from deap_cmgp import xcs
 from deap_cmgp.data import Columns, UnitScaler
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
+from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.xcs.algorithm import reconfigure
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "modified": {
@@ -112,6 +114,8 @@ class XCSClassifier(TableClassifier):
         rows, labels = preprocessor.learn(X if is_first else self._checked(X), y, classes)
         if is_first:
             self._start(preprocessor)
+        elif (settings := self._settings()) != self.population_.settings:
+            reconfigure(self.population_, settings)
         bounds = self.population_.rules.bounds
         for column, (old, new) in enumerate(
             zip(old_scales, preprocessor.encoder.scales, strict=False)
@@ -185,18 +189,21 @@ class XCSClassifier(TableClassifier):
         arguments.whole_number("min_experience", changes["min_experience"], 0)
         return changes
 
-    def _start(self, preprocessor: Preprocessor) -> None:
+    def _settings(self) -> xcs.Settings:
         changes, others = self._changes(), dict[str, Any](self.settings or {})
         own = {name: changes[name] for name in ("mutate_class", "balance_deletion")}
         own["population_size"] = arguments.whole_number("population_size", self.population_size, 10)
         allowed = [name for name in xcs.Settings._fields if name not in own]
         if unknown := [name for name in others if name not in allowed]:
             raise ValueError(f"settings cannot hold {unknown[0]!r}; it takes {', '.join(allowed)}")
-        seed = arguments.private_generator(self.random_state).getrandbits(64)
+        return xcs.Settings(**own, **others).checked()
+
+    def _start(self, preprocessor: Preprocessor) -> None:
+        seed = private_generator(self.random_state).getrandbits(64)
         self.population_ = xcs.Population.empty(
             len(preprocessor.encoder.scales),
             len(preprocessor.classes),
-            xcs.Settings(**own, **others),
+            self._settings(),
             seed,
         )
         self.preprocessor_ = preprocessor

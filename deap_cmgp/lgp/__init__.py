@@ -11,10 +11,11 @@ from deap_cmgp.lgp.export import to_python
 from deap_cmgp.lgp.generation import genInstruction, genRandom
 from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
 from deap_cmgp.lgp.interpreter import effective, effective_lengths, execute, inputs_used
+from deap_cmgp.lgp.listings import listing
 from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operator
 from deap_cmgp.lgp.plain import execute_plain, trace
 from deap_cmgp.lgp.program import Program, clone
-from deap_cmgp.lgp.text import formula, listing, parse
+from deap_cmgp.lgp.text import formula, parse
 from deap_cmgp.lgp.variation import (
     cxSegment,
     mutDelete,

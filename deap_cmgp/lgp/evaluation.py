@@ -1,6 +1,7 @@
 """Fitness for DEAP's own loops, with the whole population still run in one call."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial, update_wrapper
 from typing import Any
 
 import numpy as np
@@ -9,42 +10,40 @@ from numpy.typing import ArrayLike
 from deap_cmgp.lgp.instructions import InstructionSet
 from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.plain import as_rows
-from deap_cmgp.registered import flattened
 
 Score = Callable[[Any, np.ndarray], Sequence[float]]
 BATCH_CELLS = 1 << 24  # The most outputs held at a time.
 
 
+class Batched:
+    """A `toolbox.evaluate` of one individual, made from a function of a list of them."""
+
+    __qualname__: str
+
+    def __init__(self, of_all: Callable[..., list[Any]]) -> None:
+        update_wrapper(self, of_all)
+        self.of_all = of_all
+
+    def __call__(self, program: Any, **settings: Any) -> Any:
+        return self.of_all([program], **settings)[0]
+
+    def __reduce__(self) -> str:
+        return self.__qualname__  # Pickled by name, as a function is.
+
+
+@Batched
 def evalOutputs(
-    program: Any, *, X: ArrayLike, iset: InstructionSet, score: Score
-) -> tuple[float, ...]:
-    """Return `score(program, outputs)`, where `outputs` has the program's output on each row.
-
-    With one value for each row, such as its error, it is the evaluator that lexicase needs.
-    """
-    return _evaluate([program], X=X, iset=iset, score=score)[0]
-
-
-def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> list[Any]:
-    """A `toolbox.map` that evaluates all individuals at once, if `function` is `evalOutputs`.
-
-    >>> from deap import base
-    >>> from deap_cmgp import lgp
-    >>> iset, toolbox = lgp.InstructionSet(1), base.Toolbox()
-    >>> total = lambda program, outputs: [outputs.sum()]
-    >>> toolbox.register("evaluate", evalOutputs, X=[[1], [2]], iset=iset, score=total)
-    >>> toolbox.register("map", mapBatched)
-    >>> toolbox.map(toolbox.evaluate, [lgp.parse("r0 = r0 - x0", iset)])
-    [(-3.0,)]
-    """
-    if (operator := flattened(function)).func is evalOutputs:
-        return _evaluate(list(individuals), **operator.keywords)
-    return list(map(function, individuals))
-
-
-def _evaluate(
     programs: list[Any], *, X: ArrayLike, iset: InstructionSet, score: Score
 ) -> list[tuple[float, ...]]:
+    """Return one program's fitness. Call it with one program, as `toolbox.evaluate` is called.
+
+    Args:
+        programs: The program. `mapBatched` passes a whole population at once.
+        X: The rows to run it on.
+        iset: Its instruction set.
+        score: Takes the program and its output on each row, and returns the fitness values. With
+            one value for each row, such as its error, this is the evaluator that lexicase needs.
+    """
     rows, fitnesses = as_rows(X, iset), []
     size = max(1, BATCH_CELLS // max(1, len(rows)))
     for start in range(0, len(programs), size):
@@ -55,3 +54,27 @@ def _evaluate(
                 raise ValueError(f"score must return finite values, got {values}")
             fitnesses.append(tuple(values.tolist()))
     return fitnesses
+
+
+def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> list[Any]:
+    """A `toolbox.map` that evaluates all individuals in one call, where the evaluator can.
+
+    Args:
+        function: Any function. One that cannot take a batch is mapped as usual, to the same result.
+        individuals: What to apply it to.
+
+    >>> from deap import base
+    >>> from deap_cmgp import lgp
+    >>> iset, toolbox = lgp.InstructionSet(1), base.Toolbox()
+    >>> total = lambda program, outputs: [outputs.sum()]
+    >>> toolbox.register("evaluate", evalOutputs, X=[[1], [2]], iset=iset, score=total)
+    >>> toolbox.register("map", mapBatched)
+    >>> toolbox.map(toolbox.evaluate, [lgp.parse("r0 = r0 - x0", iset)])
+    [(-3.0,)]
+    """
+    operator, settings = function, dict[str, Any]()
+    while isinstance(operator, partial) and not operator.args:
+        settings, operator = operator.keywords | settings, operator.func
+    if isinstance(operator, Batched):
+        return operator.of_all(list(individuals), **settings)
+    return list(map(function, individuals))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from deap import base, creator
 
 from deap_cmgp.lgp.instructions import Instruction
+from deap_cmgp.lgp.listings import listing
 
 
 class Program(list[Instruction]):
@@ -31,26 +32,30 @@ class Program(list[Instruction]):
         return _rebuild, (_recipe(type(self)), list(map(int, self)), scores), attributes or None
 
     def __str__(self) -> str:
-        from deap_cmgp.lgp.text import listing
-
         return listing(self)
 
 
 def clone(individual: Any) -> Any:
-    """A `toolbox.clone` for programs and trees that skips the bookkeeping of `copy.deepcopy`."""
-    is_quick = hasattr(individual, "__deepcopy__")
-    return individual.__deepcopy__({}) if is_quick else copy.deepcopy(individual)
+    """A quick `toolbox.clone` for programs and trees. It keeps all that their fitness holds.
+
+    Args:
+        individual: A program, or any other DEAP individual.
+    """
+    if isinstance(individual, Program):
+        return individual.__deepcopy__({})
+    twin = copy.deepcopy(individual)
+    if hasattr(individual, "fitness"):
+        twin.fitness = _copied(individual.fitness, {})
+    return twin
 
 
 def _copied(value: Any, memo: dict[int, Any]) -> Any:
-    if (
-        getattr(type(value), "__deepcopy__", None) is not base.Fitness.__deepcopy__
-        or len(vars(value)) > 1
-    ):
+    if not isinstance(value, base.Fitness):
         return copy.deepcopy(value, memo)
-    # What DEAP does, without its constructor's checks, which are most of the cost of a clone.
+    # DEAP's own copy is slow, and drops everything but the values, such as `constraint_violation`.
     fitness = object.__new__(type(value))
-    fitness.wvalues = value.wvalues
+    for name, part in vars(value).items():
+        setattr(fitness, name, part if name == "wvalues" else copy.deepcopy(part, memo))
     return fitness
 
 

@@ -8,8 +8,10 @@ from deap_cmgp.stream.algorithm import Step, classify, eaStream, iterStream
 from deap_cmgp.stream.history import UNLABELLED, History, Window
 from deap_cmgp.stream.labels import Lesson, queryAll, queryWindow, teach, volunteer
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
-from deap_cmgp.stream.memory import NO_ROW, Examples, mergeByAge
+from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.needs import Needs
 from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.stream.thesis.ageing import mergeByAge
 from deap_cmgp.stream.thesis.behaviour import detectBehaviour
 from deap_cmgp.stream.thesis.entropy import detectEntropy, window_entropy
 from deap_cmgp.stream.thesis.ttest import t_test
@@ -23,6 +25,7 @@ __all__ = [
     "History",
     "Learner",
     "Lesson",
+    "Needs",
     "Step",
     "StreamState",
     "Window",

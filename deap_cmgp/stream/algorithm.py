@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp.stream.history import UNLABELLED, Window
 from deap_cmgp.stream.labels import request
+from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.toolboxes import warn_of_unused
+
+STEPS = ("classify", "novelty", "monitor", "detect", "query", "oracle", "merge", "retrain")
+SYNONYMS = {"predict": "classify", "adapt": "retrain", "request": "query"}
 
 
 @dataclass
@@ -29,10 +34,13 @@ def iterStream(
 
     Tests fall on multiples of `state.spacing`, so how the stream is cut changes nothing.
     """
+    warn_of_unused(toolbox, "The stream loop", STEPS, SYNONYMS)
+    needs = needs_of(toolbox)
     for X in _cut(chunks, state):
         step = Step(classify(X, state.encode(X), toolbox, state))
         state.history.append(step.window)
         if state.seen % state.spacing == 0:
+            state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
             if hasattr(toolbox, "monitor"):
                 step.requested, _ = request(
                     state, toolbox, toolbox.monitor(state), for_training=False
@@ -65,6 +73,8 @@ def eaStream(
     | `oracle`, optional | `(rows)` | their classes; without it, rows wait for `teach` |
     | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
     | `novelty`, optional | `(state, inputs)` | a score for each row, in place of 1 - membership |
+
+    The loop drops the requests that the budget in `toolbox.needs` cannot pay for.
 
     Returns:
         Every row's predicted class, and a logbook with a record for each step. `stats` is compiled

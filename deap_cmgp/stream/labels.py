@@ -47,14 +47,14 @@ def request(
 ) -> tuple[list[int], bool]:
     """Put `rows` on the waiting list, and ask `toolbox.oracle` for them if there is one.
 
+    Rows that the budget cannot pay for are dropped, from the last.
+
     Returns:
         The rows that had not been asked for before, and whether the learner was retrained.
     """
-    wanted = sorted({int(row) for row in rows})
+    wanted = sorted(_affordable(state, list(dict.fromkeys(map(int, rows)))))
     if not wanted:
         return [], False
-    if wanted[0] not in state.history or wanted[-1] not in state.history:
-        raise ValueError(f"a query named rows {wanted[0]} to {wanted[-1]}, not all in the history")
     window = state.history[np.array(wanted)]
     labels = dict(zip(wanted, window.labels.tolist(), strict=True))
     asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
@@ -67,6 +67,17 @@ def request(
     while len(state.waiting) > state.max_waiting:
         del state.waiting[next(iter(state.waiting))]
     return asked, lesson.retrained
+
+
+def _affordable(state: StreamState, rows: list[int]) -> list[int]:
+    """Pay for the first rows that the budget allows. One that was asked for before is free."""
+    if rows and (min(rows) not in state.history or max(rows) not in state.history):
+        raise ValueError(f"a query named rows {min(rows)} to {max(rows)}, not all in the history")
+    new = [r for r in rows if r not in state.waiting and state.history.label(r) == UNLABELLED]
+    paid = int(min(len(new), state.budget.available(state.seen)))
+    state.budget.spend(paid, state.seen)
+    refused = set(new[paid:])
+    return [row for row in rows if row not in refused]
 
 
 def teach(

@@ -1,15 +1,11 @@
-"""The training set of a stream, and the thesis's way of renewing it."""
+"""The training set of a stream."""
 
-import random
 from collections import defaultdict
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-if TYPE_CHECKING:
-    from deap_cmgp.stream.state import StreamState
 
 NO_ROW = -1
 
@@ -83,19 +79,3 @@ class Examples:
 def as_key(x: np.ndarray) -> bytes:
     """Return a row as bytes that are equal when its cells are, gaps included."""
     return np.where(np.isnan(x), np.nan, x + 0.0).astype("<f8").tobytes()  # -0.0 + 0.0 is 0.0.
-
-
-def mergeByAge(state: "StreamState", new: Examples, *, rng: Any = random) -> None:
-    """Algorithm 1: each new example replaces an old one, drawn in proportion to its age.
-
-    A training set of less than four windows grows to that size first, since one window would
-    otherwise replace most of it.
-    """
-    memory = state.memory
-    memory.ages += 1
-    room = max(0, 4 * state.window - len(memory))
-    n_replaced = min(len(memory), max(0, len(new) - room))
-    # Sorting by exponential draws over age is a roulette without replacement.
-    draws = np.array([rng.expovariate(age) for age in memory.ages.tolist()])
-    survivors = np.sort(np.argsort(draws)[n_replaced:])
-    state.memory = memory[survivors] + new[-max(len(memory), 4 * state.window) :]

@@ -1,13 +1,17 @@
 """All that the stream loop remembers."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from deap_cmgp.stream.active.distances import REACH
+from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import Examples
+
+REACH = 6.0  # Inputs are clipped to this, so that one wild value does not dominate a distance.
+
+Part = TypeVar("Part")
 
 
 class Alarm(NamedTuple):
@@ -33,7 +37,7 @@ class Request(NamedTuple):
 
 @dataclass
 class StreamState:
-    """The state of a stream. Operators read it, and keep what they must remember in `notes`.
+    """The state of a stream. Operators read it; yours keep what they must remember in `notes`.
 
     Attributes:
         learner: Whatever `toolbox.classify` and `toolbox.retrain` take, already trained.
@@ -48,7 +52,10 @@ class StreamState:
         waiting: The rows whose labels were asked for and have not come, oldest first.
         trained_at: How many rows had been seen when the learner was last retrained.
         trainings: How many times it has been retrained.
-        notes: Plain data that detectors and queries keep between calls.
+        notes: Plain data that your own operators keep between calls.
+        budget: The labels that may still be asked for. The loop keeps it.
+        rows_per_false_alarm: The least distance between false alarms that the user has asked for.
+        parts: What each built-in operator remembers, by its type.
     """
 
     learner: Any
@@ -62,6 +69,9 @@ class StreamState:
     trained_at: int = 0
     trainings: int = 0
     notes: dict[str, Any] = field(default_factory=dict)
+    budget: Budget = field(default_factory=Budget)
+    rows_per_false_alarm: float | None = None
+    parts: dict[type, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("window", "spacing", "max_waiting"):
@@ -75,12 +85,18 @@ class StreamState:
         """The number of rows classified so far."""
         return self.history.seen
 
+    def part(self, kind: type[Part]) -> Part:
+        """Return the one instance of the dataclass `kind`, in which an operator remembers."""
+        if kind not in self.parts:
+            self.parts[kind] = kind()
+        return self.parts[kind]
+
     def encode(self, X: np.ndarray) -> np.ndarray:
         """Return the learner's inputs for rows `X`."""
         return X if self.encoder is None else self.encoder.transform(X)
 
     @staticmethod
-    def place(inputs: np.ndarray) -> np.ndarray:
+    def coordinates(inputs: np.ndarray) -> np.ndarray:
         """Return inputs as distances are measured between them."""
         return np.maximum(np.minimum(inputs, REACH), -REACH).astype(np.float32, copy=False)
 
@@ -90,23 +106,23 @@ class StreamState:
         return self._encoded_memory()[0]
 
     @property
-    def memory_places(self) -> np.ndarray:
+    def memory_coordinates(self) -> np.ndarray:
         """The training set, as distances are measured."""
         return self._encoded_memory()[1]
 
     def _encoded_memory(self) -> tuple[np.ndarray, np.ndarray]:
         if vars(self).get("_cache", [None])[0] is not self.memory.X:
             inputs = self.encode(self.memory.X)
-            self._cache = self.memory.X, inputs, np.asfortranarray(self.place(inputs))
+            self._cache = self.memory.X, inputs, np.asfortranarray(self.coordinates(inputs))
         return self._cache[1:]
 
     def remember(self, kept: np.ndarray, new: Examples | None = None) -> None:
         """Keep the examples marked in `kept` and add `new`, without encoding the old ones again."""
         rows = slice(None) if kept.all() else kept
         added = self.memory[:0] if new is None else new
-        (inputs, places), fresh = self._encoded_memory(), self.encode(added.X)
-        by_column = np.empty((kept.sum() + len(added), places.shape[1]), np.float32, order="F")
-        np.concatenate([places[rows], self.place(fresh)], out=by_column)
+        (inputs, coordinates), fresh = self._encoded_memory(), self.encode(added.X)
+        by_column = np.empty((kept.sum() + len(added), coordinates.shape[1]), np.float32, order="F")
+        np.concatenate([coordinates[rows], self.coordinates(fresh)], out=by_column)
         self.memory = self.memory[rows] + added
         self._cache = self.memory.X, np.concatenate([inputs[rows], fresh]), by_column
 

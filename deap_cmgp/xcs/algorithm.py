@@ -9,11 +9,13 @@ from deap import base, tools
 from numpy.typing import ArrayLike
 
 from deap_cmgp.compiled import kernel
+from deap_cmgp.toolboxes import warn_of_unused
 from deap_cmgp.xcs import operators, steps
 from deap_cmgp.xcs.operators import Rule
 from deap_cmgp.xcs.population import STEPS, Population, Rules, Settings
 
 REPLACEABLE = ("select", "mate", "mutate", "deletion_votes")
+SYNONYMS = {"crossover": "mate", "parents": "select", "delete": "deletion_votes"}
 
 
 def iterXCS(
@@ -25,6 +27,7 @@ def iterXCS(
         raise ValueError(f"y must give each row a class from 0 to {population.n_classes - 1}")
     if population.settings.population_size < 2 * population.n_classes:
         raise ValueError(f"population_size is too small for {population.n_classes} classes")
+    warn_of_unused(toolbox, "XCS", REPLACEABLE, SYNONYMS)
     is_stock = not any(hasattr(toolbox, name) for name in REPLACEABLE)
     for start in range(0, len(rows), every):
         part = rows[start : start + every], labels[start : start + every].astype(np.int64)
@@ -73,6 +76,22 @@ def eaXCS(
         if verbose:
             print(logbook.stream)
     return population, logbook
+
+
+def reconfigure(population: Population, settings: Settings) -> None:
+    """Give a population other settings. If it must shrink, rules leave by the usual deletion.
+
+    Args:
+        population: Changed in place.
+        settings: Its new settings.
+    """
+    settings = settings.checked()
+    _make_room(population.rules, population.n_classes, settings, population.rng)
+    kept = population.experienced()
+    rules = Population.empty(kept.bounds.shape[1], population.n_classes, settings).rules
+    for new, old in zip(rules, kept, strict=True):
+        new[..., : old.shape[-1]] = old
+    population.rules, population.settings = rules, settings
 
 
 def checked_rows(X: ArrayLike, rules: Rules) -> np.ndarray:

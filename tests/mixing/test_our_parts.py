@@ -43,6 +43,60 @@ def test_nsga2_in_place_of_pcga():
     assert all(hasattr(program.fitness, "crowding_dist") for program in population)
 
 
+@pytest.mark.parametrize("preset", [presets.thesis, presets.tuned])
+@pytest.mark.parametrize("step", ["parents", "select"])
+@pytest.mark.parametrize("size", [57, 60])
+@pytest.mark.parametrize("selector", ["selNSGA3", "selTournamentDCD", "selSPEA2"])
+def test_deaps_pareto_selectors_in_either_place(preset, step, size, selector):
+    toolbox = filled(preset)
+    np.random.seed(0)
+    n_objectives = len(toolbox.individual().fitness.weights)
+    references = {"ref_points": tools.uniform_reference_points(n_objectives, 4)}
+    toolbox.register(step, getattr(tools, selector), **references if "3" in selector else {})
+    population = toolbox.population(size)
+    team, _ = cmgp.eaCMGP(population, toolbox, X, y, 8, verbose=False)
+    assert np.mean(team.predict(X) == y) > 0.75
+    assert len(population) <= size
+
+
+def test_lexicase_has_a_case_for_each_point():
+    def lexicase(learners, k):
+        cases.append(len(learners[0].fitness.values))
+        return tools.selLexicase(learners, k)
+
+    toolbox, cases = filled(), []
+    toolbox.register("individual", lambda: cmgp.Learner(toolbox.code(), cmgp.CaseFitness))
+    toolbox.register("objectives", cmgp.evalCases)
+    toolbox.register("parents", tools.selLexicase)
+    toolbox.register("select", lexicase)
+    toolbox.register("sample", toolbox.sample, size=10)
+    evolved(toolbox, ngen=8)
+    assert cases[0] == 30 < cases[-1]  # Archived points join the sample.
+
+
+@pytest.mark.parametrize(("cxpb", "mutpb"), [(0, 0), (1, 0), (0, 1)])
+def test_only_a_changed_child_loses_its_fitness(cxpb, mutpb):
+    toolbox = filled()
+    parents = toolbox.population(4)
+    for parent in parents:
+        parent.fitness.values = 1, 2, 3
+    children = cmgp.varBreed(parents, toolbox, cxpb=cxpb, mutpb=mutpb)
+    assert [child.fitness.valid for child in children] == [not cxpb + mutpb] * 4
+    assert all(parent.fitness.valid for parent in parents)
+
+
+@pytest.mark.parametrize("kind", [lgp.Program, gp.PrimitiveTree])
+def test_a_clone_keeps_its_constraint_violation(kind):
+    class Constrained(base.ConstrainedFitness):
+        weights = (1.0,)
+
+    individual = kind([])
+    individual.fitness = Constrained((2.0,), [True, False])
+    twin = lgp.clone(individual)
+    assert (twin.fitness.values, twin.fitness.constraint_violation) == ((2.0,), [True, False])
+    assert twin.fitness.constraint_violation is not individual.fitness.constraint_violation
+
+
 @pytest.mark.parametrize(
     ("preset", "kind"),
     [(presets.thesis, creator.PartsTree), (presets.tuned, creator.PartsGainTree)],

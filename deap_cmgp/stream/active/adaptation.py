@@ -1,9 +1,12 @@
 """What the active method does with labels: keep, doubt or drop old rows, and retrain if need be."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from deap_cmgp.stream.active.distances import squared_distances
-from deap_cmgp.stream.active.novelty import yardstick
+from deap_cmgp.stream.active.novelty import radius
+from deap_cmgp.stream.active.queries import Audit
 from deap_cmgp.stream.learner import retrainAlways
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.state import StreamState
@@ -14,6 +17,13 @@ N_CONFIRMED = 10  # The most neighbours that one new label confirms.
 SURE, MENDED, SURPRISED = 0.8, 0.6, 0.15  # Shares of the vote that went to the true class.
 SAVED_RETRAININGS = 4
 MAX_SUSPICION = 3.0
+
+
+@dataclass
+class RetrainingCredit:
+    """How many more retrainings the labels so far have earned."""
+
+    retrainings: float = SAVED_RETRAININGS
 
 
 def mergeByAgreement(
@@ -40,16 +50,18 @@ def mergeByAgreement(
     """
     memory, support = state.memory, _support(state, new)
     if len(memory):
-        squares = squared_distances(state.place(state.encode(new.X)), state.memory_places)
-        k, twin = min(neighbours, 1 + len(memory) // 10), yardstick(state) / 3
+        squares = squared_distances(
+            state.coordinates(state.encode(new.X)), state.memory_coordinates
+        )
+        k, twin = min(neighbours, 1 + len(memory) // 10), radius(state) / 3
         for label, vote, row in zip(new.y.tolist(), support.tolist(), squares, strict=True):
             _weigh_neighbours(memory, label, row, k, twin)
             if vote < 0.5:
                 memory.weights = np.maximum(memory.weights * (1 - fade), FAINTEST * memory.trust)
-        is_familiar = squares.min(axis=1) <= yardstick(state, "unusual") ** 2
+        is_familiar = squares.min(axis=1) <= radius(state, "unusual") ** 2
         surprises = (support < SURPRISED) & is_familiar
-        suspicion = state.notes.get("suspicion", 0.0) + int(surprises.sum())
-        state.notes["suspicion"] = min(suspicion, MAX_SUSPICION)
+        audit = state.part(Audit)
+        audit.suspicion = min(audit.suspicion + int(surprises.sum()), MAX_SUSPICION)
     size = max(capacity, len(memory))
     state.remember(memory.trust >= FORGOTTEN, new)
     while (excess := len(state.memory) - size) > 0:
@@ -74,10 +86,10 @@ def _weigh_neighbours(
 
 def _redundant(state: StreamState, n: int) -> np.ndarray:
     """Mark up to `n` rows of the largest class: of its oldest, those closest to a newer row."""
-    memory, places = state.memory, state.memory_places
+    memory, coordinates = state.memory, state.memory_coordinates
     members = np.flatnonzero(memory.y == np.bincount(memory.y).argmax())
     oldest = members[: 20 * n]
-    squares = squared_distances(places[oldest], places[members])
+    squares = squared_distances(coordinates[oldest], coordinates[members])
     squares[oldest[:, None] >= members] = np.inf
     worth = squares.min(axis=1) * memory.weights[oldest]
     return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
@@ -89,16 +101,16 @@ def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 3
     Retraining is rationed to once in `labels_each` labels, since on a noisy stream some mistakes
     cannot be mended. A new class is exempt, and so is a learner with no `adjust`.
     """
-    notes = state.notes.setdefault("retraining", {"credit": SAVED_RETRAININGS})
-    notes["credit"] = min(notes["credit"] + len(new) / labels_each, SAVED_RETRAININGS)
+    credit = state.part(RetrainingCredit)
+    credit.retrainings = min(credit.retrainings + len(new) / labels_each, SAVED_RETRAININGS)
     support = _support(state, new)
     if support.min() > SURE:
         return False
     if hasattr(state.learner, "adjust") and support.min() > 0:
         state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.weights)
-        if notes["credit"] < 1 or _support(state, new).min() > MENDED:
+        if credit.retrainings < 1 or _support(state, new).min() > MENDED:
             return False
-        notes["credit"] -= 1
+        credit.retrainings -= 1
     retrainAlways(state, new)
     return True
 

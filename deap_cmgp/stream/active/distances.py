@@ -4,8 +4,6 @@ import numpy as np
 
 from deap_cmgp.compiled import kernel
 
-REACH = 6.0  # Inputs are clipped to this, so that one wild value does not drown out all others.
-
 
 def squared_distances(rows: np.ndarray, references: np.ndarray) -> np.ndarray:
     """Return the squared distance from each row to each reference: (rows, references).

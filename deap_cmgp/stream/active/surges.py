@@ -1,12 +1,12 @@
 """Alarms without labels: a surge of novel rows, or of rows that no program recognises."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
 from deap_cmgp.stream.active.distances import nearest, squared_distances
-from deap_cmgp.stream.active.novelty import SHARES, distances_of, yardstick
+from deap_cmgp.stream.active.novelty import SHARES, distances_of, radius
 from deap_cmgp.stream.history import Window
 from deap_cmgp.stream.state import Alarm, StreamState
 
@@ -14,71 +14,110 @@ WINDOW = 100  # Rows in which a surge is counted.
 BASELINE = 1000  # Roughly how many rows before them set the usual rate.
 CALM = 400  # Rows without a surge after which the next is a new change.
 MAX_LANDMARKS = 1000
+ROWS_PER_FALSE_ALARM = 100_000
 UNRECOGNISED = 0.2  # A winning membership below this.
 
 
-def detectSurge(state: StreamState, *, rows_per_false_alarm: float = 100_000) -> Alarm | None:
+@dataclass
+class Rate:
+    """How often rows of one kind come.
+
+    Attributes:
+        odd: How many came before the window, with older ones counted less.
+        rows: Among how many rows, counted likewise.
+        floor: The least rate that is taken for usual.
+        recent: Which of the window's rows are of the kind.
+    """
+
+    odd: float = 0.0
+    rows: float = 0.0
+    floor: float = 0.01
+    recent: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+
+
+@dataclass
+class Surges:
+    """What `detectSurge` remembers.
+
+    Attributes:
+        rates: The rate of novel, of unusual and of unrecognised rows.
+        landmarks: The novel rows of past surges.
+        trainings: The training whose team `rates` counts unrecognised rows for.
+        last: The row of the last surge.
+    """
+
+    rates: dict[str, Rate] = field(default_factory=dict)
+    landmarks: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    trainings: int = -1
+    last: int = -CALM - 1
+
+
+def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None) -> Alarm | None:
     """Raise one alarm for each change in the inputs or in the team's behaviour.
 
     A window has a surge when it holds more novel rows, or more unrecognised ones, than the rate
     before it can explain. The novel rows of a surge become landmarks, and rows near a landmark are
-    no longer counted, so that the next change is heard even if this one never gets a label.
+    no longer counted, so that the next change is detected even if this one never gets a label.
 
     Args:
         state: Its history's novelty comes from `noveltyByDistance`.
         rows_per_false_alarm: On a steady stream of independent rows, expect at most one alarm in
-            this many rows.
+            this many rows. The larger of this and the state's binds, or else 100,000.
     """
-    notes = state.notes.get("surge") or state.notes.setdefault("surge", _first_notes(state))
-    if notes["trainings"] != state.trainings:  # Another team has other habits.
-        notes.update(trainings=state.trainings, unrecognised=_counter(0, 0))
+    past = state.part(Surges)
+    if not past.rates:
+        n = min(len(state.memory), BASELINE)
+        past.rates = {level: Rate(share * n, n, floor=share) for level, share in SHARES.items()}
+    if past.trainings != state.trainings:  # Another team recognises other rows.
+        past.trainings, past.rates["unrecognised"] = state.trainings, Rate()
     rows = state.history.last(state.spacing)
-    places = state.place(state.encode(rows.X))
-    if added := places.shape[1] - notes["landmarks"].shape[1]:  # New inputs are 0 for old rows.
-        notes["landmarks"] = np.pad(notes["landmarks"], ((0, 0), (0, added)))
-    distances = _distances_from_the_known(state, rows, places, notes["landmarks"])
-    flags = {level: distances > yardstick(state, level) for level in SHARES}
+    coordinates = state.coordinates(state.encode(rows.X))
+    if added := coordinates.shape[1] - past.landmarks.shape[1]:  # New inputs are 0 for old rows.
+        past.landmarks = np.pad(past.landmarks, ((0, 0), (0, added)))
+    distances = _distances_from_the_known(state, rows, coordinates, past.landmarks)
+    flags = {level: distances > radius(state, level) for level in SHARES}
     flags["unrecognised"] = rows.membership < UNRECOGNISED
 
-    significance = state.spacing / rows_per_false_alarm / len(flags)
-    surges = [kind for kind, odd in flags.items() if _count(notes[kind], odd) < significance]
-    is_new_change = bool(surges) and state.seen - notes["last"] > CALM
+    asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
+    significance = state.spacing / max(asked_for, default=ROWS_PER_FALSE_ALARM) / len(flags)
+    surges = [kind for kind, odd in flags.items() if _count(past.rates[kind], odd) < significance]
+    is_new_change = bool(surges) and state.seen - past.last > CALM
     alarm = None
     if surges:
-        odd = notes[surges[0]]["recent"]
-        suspects = state.place(state.encode(state.history.last(len(odd)).X[odd]))
+        odd = past.rates[surges[0]].recent
+        suspects = state.coordinates(state.encode(state.history.last(len(odd)).X[odd]))
         cause = "novelty" if surges[0] in SHARES else "behaviour"
         alarm = state.alarm(cause, _moved(state, suspects)) if is_new_change else None
-        notes["last"] = state.seen
+        past.last = state.seen
         if cause == "novelty":
-            _add_landmarks(notes, suspects)
+            _add_landmarks(past, suspects)
             for level in SHARES:
-                notes[level]["recent"] = np.empty(0, bool)
-    elif state.seen - notes["last"] <= CALM:  # Stragglers of the last change.
-        _add_landmarks(notes, places[flags["unusual"]])
+                past.rates[level].recent = np.empty(0, bool)
+    elif state.seen - past.last <= CALM:  # These rows belong to the last change.
+        _add_landmarks(past, coordinates[flags["unusual"]])
     return alarm
 
 
-def _add_landmarks(notes: dict[str, Any], places: np.ndarray) -> None:
-    notes["landmarks"] = np.asfortranarray(
-        np.concatenate([notes["landmarks"], places])[-MAX_LANDMARKS:]
+def _add_landmarks(past: Surges, coordinates: np.ndarray) -> None:
+    past.landmarks = np.asfortranarray(
+        np.concatenate([past.landmarks, coordinates])[-MAX_LANDMARKS:]
     )
 
 
 def _distances_from_the_known(
-    state: StreamState, rows: Window, places: np.ndarray, landmarks: np.ndarray
+    state: StreamState, rows: Window, coordinates: np.ndarray, landmarks: np.ndarray
 ) -> np.ndarray:
     """Return each row's distance from the landmarks and from all but the freshest labelled rows.
 
-    The first labels of a change would otherwise hush it up before it could raise its alarm.
+    The first labels of a change would otherwise make it familiar before it raised an alarm.
     """
     distances = distances_of(state, rows.novelty)
     if (is_fresh := _is_fresh(state)).any():
-        hushed = nearest(places, state.memory_places[is_fresh]) <= 1.001 * distances
-        squares = squared_distances(places[hushed], state.memory_places)[:, ~is_fresh]
-        distances[hushed] = np.sqrt(squares.min(axis=1, initial=np.inf))
-    if (far := distances > yardstick(state, "unusual")).any() and len(landmarks):
-        distances[far] = np.minimum(distances[far], nearest(places[far], landmarks))
+        affected = nearest(coordinates, state.memory_coordinates[is_fresh]) <= 1.001 * distances
+        squares = squared_distances(coordinates[affected], state.memory_coordinates)[:, ~is_fresh]
+        distances[affected] = np.sqrt(squares.min(axis=1, initial=np.inf))
+    if (far := distances > radius(state, "unusual")).any() and len(landmarks):
+        distances[far] = np.minimum(distances[far], nearest(coordinates[far], landmarks))
     return distances
 
 
@@ -86,29 +125,19 @@ def _is_fresh(state: StreamState) -> np.ndarray:
     return state.memory.rows >= max(0, state.seen - 2 * WINDOW)
 
 
-def _first_notes(state: StreamState) -> dict[str, Any]:
-    n = min(len(state.memory), BASELINE)
-    counters = {level: _counter(share * n, n, floor=share) for level, share in SHARES.items()}
-    return counters | {"trainings": -1, "landmarks": state.memory_places[:0], "last": -CALM - 1}
-
-
-def _counter(odd: float, rows: float, floor: float = 0.01) -> dict[str, Any]:
-    return {"recent": np.empty(0, bool), "odd": odd, "rows": rows, "floor": floor}
-
-
-def _count(counter: dict[str, Any], flags: np.ndarray) -> float:
+def _count(rate: Rate, flags: np.ndarray) -> float:
     """Slide the window on by `flags`, and return the chance of so many odd rows by luck."""
-    joined = np.concatenate([counter["recent"], flags])
+    joined = np.concatenate([rate.recent, flags])
     size = max(WINDOW, len(flags))
-    past, counter["recent"] = joined[:-size], joined[-size:]
-    fading = min(1.0, BASELINE / max(1.0, counter["rows"] + len(past)))
-    counter["odd"] = fading * (counter["odd"] + int(past.sum()))
-    counter["rows"] = fading * (counter["rows"] + len(past))
-    usual = max(counter["odd"], counter["floor"] * counter["rows"])
-    recent = counter["recent"]
+    past, rate.recent = joined[:-size], joined[-size:]
+    fading = min(1.0, BASELINE / max(1.0, rate.rows + len(past)))
+    rate.odd = fading * (rate.odd + int(past.sum()))
+    rate.rows = fading * (rate.rows + len(past))
+    usual = max(rate.odd, rate.floor * rate.rows)
+    recent = rate.recent
     odd = int(recent.sum())
-    is_usual = odd * counter["rows"] <= usual * len(recent)
-    return 1.0 if is_usual else surge_chance(odd, len(recent), usual, counter["rows"])
+    is_usual = odd * rate.rows <= usual * len(recent)
+    return 1.0 if is_usual else surge_chance(odd, len(recent), usual, rate.rows)
 
 
 def surge_chance(odd: int, rows: int, odd_before: float, rows_before: float) -> float:
@@ -121,12 +150,12 @@ def surge_chance(odd: int, rows: int, odd_before: float, rows_before: float) -> 
     return float(np.exp(ways + betaln(k + a, rows - k + b) - betaln(a, b)).sum())
 
 
-def _moved(state: StreamState, places: np.ndarray) -> tuple[str, ...]:
+def _moved(state: StreamState, coordinates: np.ndarray) -> tuple[str, ...]:
     """Name the columns in which some rows differ most from their nearest remembered rows."""
-    squares = squared_distances(places, state.memory_places)
+    squares = squared_distances(coordinates, state.memory_coordinates)
     squares[:, _is_fresh(state)] = np.inf
-    neighbours = state.memory_places[squares.argmin(axis=1)]
-    gaps = np.mean((places - neighbours) ** 2, axis=0)
+    neighbours = state.memory_coordinates[squares.argmin(axis=1)]
+    gaps = np.mean((coordinates - neighbours) ** 2, axis=0)
     names = state.encoder.sources if state.encoder else [f"x{i}" for i in range(len(gaps))]
     totals = dict.fromkeys(names, 0.0)
     for name, gap in zip(names, gaps.tolist(), strict=True):

@@ -1,8 +1,27 @@
 """Bv-GP: change detection from the team's behaviour, without labels (thesis 4.4)."""
 
+from dataclasses import dataclass, field
+
+import numpy as np
+
 from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
+
+
+@dataclass
+class BehaviourReference:
+    """What Bv-GP remembers.
+
+    Attributes:
+        trainings: The training after which `memberships` were measured.
+        since: The row from which the next window is counted.
+        memberships: The winning memberships on the point archive.
+    """
+
+    trainings: int = -1
+    since: int = 0
+    memberships: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 def detectBehaviour(
@@ -15,15 +34,14 @@ def detectBehaviour(
         fill: Whether the training set tops up an archive that is smaller than a window.
         confidence: The test fires when its p-value is below `1 - confidence`.
     """
-    notes = state.notes.setdefault("behaviour", {"trainings": -1})
-    if notes["trainings"] != state.trainings:
+    reference = state.part(BehaviourReference)
+    if reference.trainings != state.trainings:
         X, _ = archive_window(state, fill=fill)
-        notes.update(
-            trainings=state.trainings, since=state.trained_at, reference=state.learner.vote(X)[1]
-        )
-    if state.seen - notes["since"] < state.window:
+        reference.trainings, reference.since = state.trainings, state.trained_at
+        reference.memberships = state.learner.vote(X)[1]
+    if state.seen - reference.since < state.window:
         return None
-    if t_test(notes["reference"], state.history.last(state.window).membership) >= 1 - confidence:
+    if t_test(reference.memberships, state.history.last(state.window).membership) >= 1 - confidence:
         return None
-    notes["since"] = state.seen
+    reference.since = state.seen
     return state.alarm("behaviour")

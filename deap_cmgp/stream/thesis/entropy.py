@@ -1,5 +1,7 @@
 """Ent and Ent-PA: entropy filters, which need every label (thesis 4.2, 4.3)."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 from scipy.special import entr
 
@@ -8,6 +10,21 @@ from deap_cmgp.stream.state import Alarm, StreamState
 from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 Labelled = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass
+class Entropies:
+    """What Ent and Ent-PA remember.
+
+    Attributes:
+        since: The row of the last training or alarm.
+        newest: The last row whose window has been measured.
+        values: The reference array of entropies, followed by the newest ones.
+    """
+
+    since: int = 0
+    newest: int = -1
+    values: list[float] = field(default_factory=list)
 
 
 def window_entropy(old: Labelled, new: Labelled, *, reweight: bool = False) -> float:
@@ -58,19 +75,19 @@ def detectEntropy(
         n_recent: The length of the array of newest entropies.
         confidence: The test fires when its p-value is below `1 - confidence`.
     """
-    notes = state.notes.setdefault("entropy", {"since": 0, "newest": -1, "values": []})
-    if state.trained_at > notes["since"]:
-        notes.update(since=state.trained_at, values=[])
+    entropies = state.part(Entropies)
+    if state.trained_at > entropies.since:
+        entropies.since, entropies.values = state.trained_at, []
 
     needed = state.window if use_archive else 2 * state.window
-    labelled, values = state.history.labelled(notes["since"]), notes["values"]
-    tested = int(np.searchsorted(labelled, notes["newest"], side="right"))
+    labelled, values = state.history.labelled(entropies.since), entropies.values
+    tested = int(np.searchsorted(labelled, entropies.newest, side="right"))
     # Labels that come late bring several windows at once.
     ends = range(len(labelled), max(tested, needed - 1), -state.spacing)
     archive = archive_window(state, fill=fill) if use_archive and ends else None
     for end in reversed(ends):
         rows = state.history[labelled[end - needed : end]]
-        notes["newest"] = int(rows.rows[-1])
+        entropies.newest = int(rows.rows[-1])
         X, y, n = state.encode(rows.X), rows.labels, state.window
         older = archive or (X[:n], y[:n])
         if not len(older[1]):
@@ -80,6 +97,6 @@ def detectEntropy(
         del values[n_reference:-n_recent]
         reference, recent = values[:-n_recent], values[-n_recent:]
         if 3 * len(reference) >= n_reference and t_test(reference, recent) < 1 - confidence:
-            notes.update(since=state.seen, values=[])
+            entropies.since, entropies.values = state.seen, []
             return state.alarm("entropy")
     return None
