@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier, load, save
+    from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
+    from deap_cmgp.storage import load, save
+
+    __version__: str
 
 __all__ = ["CMGPClassifier", "StreamClassifier", "XCSClassifier", "load", "save"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `lgp` and `--help` do not pay for scikit-learn and pandas.
+    if name == "__version__":
+        return import_module("importlib.metadata").version("deap-cmgp")
     if name in __all__:
-        return getattr(import_module("deap_cmgp.estimators"), name)
+        home = "storage" if name in ("load", "save") else "estimators"
+        return getattr(import_module(f"deap_cmgp.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

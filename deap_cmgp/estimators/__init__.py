@@ -1,7 +1,6 @@
 """Estimators that take tables and labels as users have them."""
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.model_file import load, save
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
@@ -12,6 +11,4 @@ __all__ = [
     "StreamClassifier",
     "StreamResult",
     "XCSClassifier",
-    "load",
-    "save",
 ]

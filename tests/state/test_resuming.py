@@ -57,6 +57,49 @@ def test_a_stream_saved_anywhere_goes_on_as_if_unbroken(method, estimator, tmp_p
     assert np.array_equal(models[0].waiting_, models[1].waiting_)
 
 
+def assert_same(a, b, where):
+    """Compare every public attribute, so that one that the schema lacks is noticed."""
+    assert type(a) is type(b) or np.isscalar(a), where
+    if isinstance(a, random.Random):
+        assert a.getstate() == b.getstate(), where
+    elif isinstance(a, np.random.Generator):
+        assert a.bit_generator.state == b.bit_generator.state, where
+    elif isinstance(a, dict):
+        assert a.keys() == b.keys(), where
+        for key in a:
+            assert_same(a[key], b[key], f"{where}.{key}")
+    elif isinstance(a, list | tuple):
+        assert_same(dict(enumerate(a)), dict(enumerate(b)), where)
+    elif np.isscalar(a) or isinstance(a, np.ndarray):
+        np.testing.assert_array_equal(a, b, where)
+    if hasattr(a, "__dict__") and not callable(a):
+        public = ({k: v for k, v in vars(each).items() if k[0] != "_"} for each in (a, b))
+        assert_same(*public, where)
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator", "shares_generator"),
+    [
+        ("active", CMGPClassifier(**SMALL, random_state=1), False),
+        ("active", SMALL_XCS, True),
+        ("ent", None, True),
+        ("bv-gp", None, True),
+    ],
+)
+def test_every_attribute_comes_back_and_what_was_shared_still_is(
+    method, estimator, shares_generator, tmp_path
+):
+    model = started(method, estimator)
+    model.run(X[200:600], y[200:].take)
+    model.run(X[600:713])
+    save(model, tmp_path / "model")
+    copy = load(tmp_path / "model")
+    assert_same(model, copy, "model")
+    assert (copy.state_.learner.rng is copy.rng_) == shares_generator
+    assert copy.state_.learner.preprocessor is copy.preprocessor_
+    assert copy.state_.encoder is copy.preprocessor_.encoder
+
+
 def test_a_stream_resumes_in_a_new_process(tmp_path):
     model = started("active")
     model.run(X[200:713], y[200:].__getitem__)

@@ -1,0 +1,19 @@
+"""The schema: every kind of object that a model file can hold, by its stored name.
+
+Stored names are the format, and `docs/saving.md` lists them. Classes and attributes are not: to
+rename one, change its line here. To change a stored name or meaning, migrate the older files.
+"""
+
+from typing import Any
+
+from deap_cmgp.storage.kinds import estimators, general, learners, streams, tables
+
+KINDS = general.KINDS | tables.KINDS | learners.KINDS | streams.KINDS | estimators.KINDS
+_NAMES = {kind.type: name for name, kind in KINDS.items()}
+_FAMILIES = {kind.type: name for name, kind in KINDS.items() if kind.has_subclasses}
+
+
+def kind_of(value: Any) -> str | None:
+    """Return the stored name of the kind that describes `value`, if there is one."""
+    families = (name for cls, name in _FAMILIES.items() if isinstance(value, cls))
+    return _NAMES.get(type(value)) or next(families, None)

@@ -1,0 +1,244 @@
+"""The kinds of the three estimators, and of what trains their learners."""
+
+import random
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp import cmgp, lgp, stream, xcs
+from deap_cmgp.data import Encoder, UnitScaler
+from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
+from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
+from deap_cmgp.estimators.labelling_record import LabellingRecord
+from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.estimators.team_trainer import TeamTrainer
+from deap_cmgp.storage import programs
+from deap_cmgp.storage.fields import (
+    ANY,
+    COUNT,
+    FLAG,
+    REAL,
+    TEXT,
+    Kind,
+    array,
+    below,
+    each,
+    of,
+    optional,
+    require,
+    values,
+    whole,
+)
+
+
+def _fitted(attribute: str, cls: type) -> tuple[Any, ...]:
+    """Return a field that is null in an estimator that has not been fitted."""
+    return attribute, of(cls, None), lambda model: getattr(model, attribute, None)
+
+
+def _estimator(cls: type, /, **attributes: Any) -> Any:
+    learned = {name: attributes.pop(name) for name in list(attributes) if name.endswith("_")}
+    model = cls(**attributes)
+    if any(value is not None for value in learned.values()):
+        require(None not in learned.values(), "a part of a fitted estimator is missing")
+        vars(model).update(learned)
+        model.preprocessor_.expose(model)
+    return model
+
+
+def _if_fitted(check: Callable[[Any], None]) -> Callable[[Any], None]:
+    return lambda model: check(model) if hasattr(model, "preprocessor_") else None
+
+
+def _check_team_trainer(trainer: TeamTrainer) -> None:
+    team, encoder = trainer.team, trainer.preprocessor.encoder
+    widths = programs.instruction_set_of(team).n_inputs, trainer.iset.n_inputs
+    require(widths[0] == widths[1] <= len(encoder.inputs), "the team reads unknown inputs")
+    require(team.n_classes <= len(trainer.preprocessor.classes), "the team has unknown classes")
+
+
+def _check_evolution(trainer: TeamTrainer) -> None:
+    assert trainer.evolution is not None
+    archives, n_classes = trainer.evolution.archives, len(trainer.preprocessor.classes)
+    everyone = [*trainer.evolution.population, *(p for each in archives for p in each.programs)]
+    programs.check_programs(everyone, trainer.iset)
+    require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
+    require(0 < len(archives) <= n_classes, "the archives do not fit the classes")
+    points = trainer.evolution.archived_points
+    require(points.X.shape[1] <= trainer.iset.n_inputs, "a point has unknown inputs")
+    below(points.y, n_classes, "a point has an unknown class")
+
+
+def _check_estimator_trainer(trainer: EstimatorTrainer) -> None:
+    known, fitted = trainer.preprocessor, trainer.fitted
+    below(trainer.classes, len(known.classes), "the inner estimator has unknown classes")
+    n_classes = 1 if fitted is None else len(fitted.classes_)
+    require(len(trainer.classes) == n_classes, "the inner estimator has other classes")
+    width = 0 if fitted is None else fitted.n_features_in_
+    require(width <= len(known.encoder.inputs), "the inner estimator reads unknown inputs")
+
+
+def _check_rows(rows: Any, classes: np.ndarray, preprocessor: Preprocessor) -> None:
+    require(rows.X.shape[1] == len(preprocessor.encoder.columns.names), "rows have other columns")
+    below(classes, len(preprocessor.classes), "a row has an unknown class")
+
+
+def _check_learner(learner: Any, preprocessor: Preprocessor) -> None:
+    is_shared = learner.preprocessor is preprocessor and isinstance(preprocessor.encoder, Encoder)
+    require(is_shared, "the learner has another preprocessing")
+
+
+def _check_xcs(model: XCSClassifier) -> None:
+    encoder, rules = model.preprocessor_.encoder, model.voters()
+    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.scales) == rules.bounds.shape[1]
+    require(is_fitting, "the rules have other columns")
+    n_classes = len(model.preprocessor_.classes)
+    require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
+
+
+def _check_stream(model: StreamClassifier) -> None:
+    state, preprocessor = model.state_, model.preprocessor_
+    require(state.encoder is preprocessor.encoder, "the stream has another encoding")
+    _check_rows(state.memory, state.memory.y, preprocessor)
+    if (ring := state.history.ring) is not None:
+        _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
+    below(model.record_.taught[:, 1], len(preprocessor.classes), "an unknown class was taught")
+
+
+def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
+    features = [[feature["name"], feature["kind"]] for feature in layout["features"]]
+    is_named = each(each(TEXT))([layout["columns"], *features], axes)
+    is_spelled = values(each(TEXT))(layout["spellings"], axes)
+    return is_named and is_spelled and optional(TEXT)(layout["label"], axes)
+
+
+def _layout_for_predicting(model: Any) -> Any:
+    """Return the first file's layout, with the spellings of only those categories with an input."""
+    if not hasattr(model, "record_") or (layout := model.record_.schema) is None:
+        return None
+    inputs = set(model.preprocessor_.encoder.names)
+    spellings = {
+        column: [text for text in texts if f"{column}={text}" in inputs]
+        for column, texts in layout["spellings"].items()
+    }
+    return layout | {"spellings": spellings}
+
+
+KINDS = {
+    "team classifier": Kind(
+        CMGPClassifier,
+        {
+            "preprocessing": _fitted("preprocessor_", Preprocessor),
+            "learner": _fitted("trainer_", TeamTrainer),
+        },
+        {
+            "preset": ("preset", ANY),
+            "generations": ("generations", COUNT),
+            "population_size": ("population_size", COUNT),
+            "sample_size": ("sample_size", optional(COUNT)),
+            "team_size": ("team_size", optional(COUNT)),
+            "class_weight": ("class_weight", of(str, dict, None)),
+            "operators": (
+                "operators",
+                of(list, tuple, None),
+                lambda model: programs.write_operators(model.operators),
+                programs.read_operators,
+            ),
+            "seed": ("random_state", ANY),
+            "jobs": ("n_jobs", optional(whole())),
+            "memory": _fitted("memory_", stream.Examples),
+        },
+        check=_if_fitted(lambda m: _check_learner(m.trainer_, m.preprocessor_)),
+        check_to_go_on=_if_fitted(lambda m: _check_rows(m.memory_, m.memory_.y, m.preprocessor_)),
+        build=partial(_estimator, CMGPClassifier),
+    ),
+    "xcs classifier": Kind(
+        XCSClassifier,
+        {
+            "variant": ("variant", TEXT),
+            "close_match": ("close_match", optional(FLAG)),
+            "min_experience": ("min_experience", optional(COUNT)),
+            "distance": ("distance", REAL),
+            "preprocessing": _fitted("preprocessor_", Preprocessor),
+            "population": _fitted("population_", xcs.Population),
+        },
+        {
+            "population_size": ("population_size", COUNT),
+            "mutate_class": ("mutate_class", optional(FLAG)),
+            "balance_deletion": ("balance_deletion", optional(FLAG)),
+            "settings": ("settings", of(dict, None)),
+            "shuffle": ("shuffle", FLAG),
+            "min_steps": ("min_steps", COUNT),
+            "seed": ("random_state", ANY),
+        },
+        check=_if_fitted(_check_xcs),
+        build=partial(_estimator, XCSClassifier),
+    ),
+    "stream classifier": Kind(
+        StreamClassifier,
+        {
+            "preprocessing": _fitted("preprocessor_", Preprocessor),
+            "stream": _fitted("state_", stream.StreamState),
+            # The whole record, below, takes this one's place.
+            "file_layout": (
+                "record_",
+                optional(_is_layout),
+                _layout_for_predicting,
+                LabellingRecord,
+            ),
+        },
+        {
+            "estimator": ("estimator", ANY),
+            "method": ("method", ANY),
+            "budget": ("budget", optional(REAL)),
+            "rows_per_false_alarm": ("rows_per_false_alarm", optional(REAL)),
+            "spacing": ("spacing", optional(COUNT)),
+            "seed": ("random_state", ANY),
+            "jobs": ("n_jobs", optional(whole())),
+            "generator": _fitted("rng_", random.Random),
+            "record": _fitted("record_", LabellingRecord),
+        },
+        check=_if_fitted(lambda m: _check_learner(m.state_.learner, m.preprocessor_)),
+        check_to_go_on=_if_fitted(_check_stream),
+        build=partial(_estimator, StreamClassifier),
+    ),
+    "team learner": Kind(
+        TeamTrainer,
+        {
+            "preprocessing": ("preprocessor", of(Preprocessor)),
+            "instruction_set": ("iset", of(lgp.InstructionSet)),
+            "team": ("team", of(cmgp.Team)),
+        },
+        {
+            "settings": (
+                "settings",
+                of(CMGPClassifier),
+                lambda trainer: CMGPClassifier(**trainer.settings),
+                CMGPClassifier.get_params,
+            ),
+            "generator": ("rng", of(random.Random)),
+            "evolution": ("evolution", of(cmgp.Evolution)),
+        },
+        check=_check_team_trainer,
+        check_to_go_on=_check_evolution,
+    ),
+    "refitting learner": Kind(
+        EstimatorTrainer,
+        {
+            "preprocessing": ("preprocessor", of(Preprocessor)),
+            "fitted": ("fitted", ANY),
+            "classes": ("classes", array(np.integer, "classes", least=0)),
+        },
+        {"estimator": ("estimator", ANY), "generator": ("rng", of(random.Random))},
+        check=_check_estimator_trainer,
+    ),
+    "labelling record": Kind(
+        LabellingRecord,
+        {
+            "file_layout": ("schema", optional(_is_layout)),
+            "taught": ("taught", array(np.int64, "labels", 2)),
+        },
+    ),
+}

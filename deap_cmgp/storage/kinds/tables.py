@@ -1,0 +1,123 @@
+"""The kinds that lead from a user's table and labels to a learner's numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.data import Columns, Encoder, UnitScaler
+from deap_cmgp.data.encoding import encoder
+from deap_cmgp.data.encoding.columns import fingerprint
+from deap_cmgp.data.encoding.unit_scaling import Scale
+from deap_cmgp.estimators.classes import Classes
+from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.storage.fields import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    REAL,
+    TEXT,
+    Kind,
+    each,
+    number,
+    of,
+    require,
+)
+
+MEANINGS = {
+    "number": encoder.Kind.NUMBER,
+    "category": encoder.Kind.CATEGORY,
+    "other": encoder.Kind.OTHER,
+    "gap": encoder.Kind.GAP,
+    "filled": encoder.Kind.FILLED,
+}
+_MEANING_NAMES = {meaning.value: name for name, meaning in MEANINGS.items()}
+
+
+def _by_fingerprint(texts: list[str]) -> dict[float, str]:
+    return {fingerprint(text): text for text in texts}
+
+
+def _encoder(columns: Columns, inputs: list[encoder.Input]) -> Encoder:
+    rows = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in inputs]
+    return Encoder(columns, inputs, np.array(rows, float).reshape(-1, 5).T.copy())
+
+
+def _coded_categories(scaler: UnitScaler) -> list[str]:
+    return [scaler.columns.texts[key] for scale in scaler.scales for key in scale.categories]
+
+
+def _unit_scaler(columns: Columns, scales: list[Scale], texts: dict[float, str]) -> UnitScaler:
+    columns.texts.update(texts)
+    require(len(scales) in (0, len(columns.names)), "every column needs a range")
+    is_named = all(key in columns.texts for scale in scales for key in scale.categories)
+    require(is_named, "a category has no name")
+    return UnitScaler(columns, scales)
+
+
+def _classes(labels: list[Any]) -> Classes:
+    is_one_type = len({isinstance(label, str) for label in labels}) <= 1
+    require(is_one_type and len(set(labels)) == len(labels), "labels must differ, and be alike")
+    return Classes(labels)
+
+
+KINDS = {
+    "columns": Kind(
+        Columns,
+        {
+            "names": ("names", each(TEXT, "columns")),
+            "hold_text": ("is_text", each(of(bool, None), "columns")),
+            "found_by_name": ("named", FLAG),
+        },
+        {"categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), _by_fingerprint)},
+        build=Columns,
+    ),
+    "input": Kind(
+        encoder.Input,
+        {
+            "name": ("name", TEXT),
+            "column": ("column", COUNT),
+            "meaning": (
+                "kind",
+                TEXT,
+                lambda i: _MEANING_NAMES[i.kind],
+                lambda m: MEANINGS[m].value,
+            ),
+            "centre": ("centre", NUMBER),
+            "unit": ("unit", number(0)),
+            "spread": ("spread", number(5e-324)),
+            "varies": ("varies", FLAG),
+        },
+    ),
+    "standard encoding": Kind(
+        Encoder,
+        {"columns": ("columns", of(Columns)), "inputs": ("inputs", each(of(encoder.Input)))},
+        check=Encoder.check,
+        build=_encoder,
+    ),
+    "range": Kind(
+        Scale,
+        {
+            "low": ("low", NUMBER),
+            "high": ("high", NUMBER),
+            "gap": ("gap", REAL),
+            "categories": ("categories", each(NUMBER), None, tuple),
+        },
+        check=lambda scale: require(scale.low <= scale.high, "a range ends before it starts"),
+    ),
+    "unit encoding": Kind(
+        UnitScaler,
+        {
+            "columns": ("columns", of(Columns)),
+            "ranges": ("scales", each(of(Scale))),
+            "categories": ("texts", each(TEXT), _coded_categories, _by_fingerprint),
+        },
+        build=_unit_scaler,
+    ),
+    "preprocessing": Kind(
+        Preprocessor,
+        {
+            "encoding": ("encoder", of(Encoder, UnitScaler)),
+            "labels": ("classes", each(of(str, int, float)), lambda p: p.classes.labels, _classes),
+        },
+    ),
+}

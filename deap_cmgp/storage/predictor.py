@@ -1,0 +1,50 @@
+"""What a file that holds only a predictor opens as."""
+
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from deap_cmgp.estimators import StreamClassifier
+from deap_cmgp.estimators.table_classifier import TableClassifier
+
+_LENT = ("team_", "rules_", "feature_importances_", "memberships", "record_")
+
+
+class Predictor(TableClassifier):
+    """A model that was saved with `predictor_only=True`. It predicts, but cannot learn.
+
+    It takes the tables that the saved model took, and has that model's `predict`, `predict_proba`,
+    `score`, `classes_`, `feature_importances_`, and `team_` or `rules_`.
+    """
+
+    _model: Any
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        """Return the predictor of an estimator that was loaded without its means to go on."""
+        predictor = cls()
+        predictor._model, predictor.preprocessor_ = model, model.preprocessor_
+        model.preprocessor_.expose(predictor)
+        return predictor
+
+    def fit(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise ValueError, as `partial_fit`, `run` and `teach` do."""
+        raise ValueError(
+            "this model was saved with predictor_only=True, so it can predict, but cannot learn or "
+            "follow a stream; use the file of the whole model"
+        )
+
+    partial_fit = run = teach = fit
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _LENT:
+            raise AttributeError(f"a model saved with predictor_only=True has no {name!r}")
+        return getattr(self._model, name)
+
+    def _checked(self, X: Any) -> Any:
+        return self._model._checked(X)
+
+    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+        if isinstance(self._model, StreamClassifier):
+            return self._model.state_.learner.vote(inputs)[0]
+        return self._model._votes(inputs)

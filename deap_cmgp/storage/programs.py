@@ -1,0 +1,145 @@
+"""Programs in a model file: operators by name, and the classes that `creator` makes as recipes."""
+
+import inspect
+from functools import partial
+from typing import Any
+
+from deap import base, creator
+
+from deap_cmgp import cmgp, lgp
+from deap_cmgp.lgp.instructions import FIRST_CUSTOM_OPCODE, Mode
+from deap_cmgp.lgp.program import created_class
+from deap_cmgp.storage.fields import NotData, bare, require
+
+OPERATORS = {
+    **{name: name for name in ("add", "sub", "mul", "min", "max", "copy", "abs")},
+    **{name: name for name in ("exp", "sin", "cos")},
+    "aq": "div",
+    "log1p_abs": "log",
+    "sqrt_abs": "sqrt",
+}
+"""Each stored name, which means one function for ever, and what `lgp` calls that function."""
+OPERANDS = {"register": Mode.REGISTER, "input": Mode.INPUT, "constant": Mode.CONSTANT}
+CLASSES: dict[str, type] = {
+    "program": lgp.Program,
+    "learner": cmgp.Learner,
+    "fitness": base.Fitness,
+    "thesis fitness": cmgp.Fitness,
+    "gain fitness": cmgp.GainFitness,
+    "case fitness": cmgp.CaseFitness,
+}
+OPCODES = {stored: lgp.InstructionSet(1).opcode(name) for stored, name in OPERATORS.items()}
+# A checkpoint's programs may use a user's operators, which the resuming script adds again.
+_ALL_OPCODES = OPCODES | {f"own {i}": FIRST_CUSTOM_OPCODE + i for i in range(128)}
+_OPERATOR_NAMES = {opcode: stored for stored, opcode in _ALL_OPCODES.items()}
+_OPERAND_NAMES = {mode: stored for stored, mode in OPERANDS.items()}
+_CLASS_NAMES = {cls: stored for stored, cls in CLASSES.items()}
+
+
+def write_instruction(each: lgp.Instruction) -> list[Any]:
+    """Return `[operator, target register, kind of operand, operand]`."""
+    return [_OPERATOR_NAMES[each.opcode], each.target, _OPERAND_NAMES[each.mode], each.operand]
+
+
+def read_instruction(stored: list[Any]) -> lgp.Instruction:
+    """Undo `write_instruction`."""
+    operator, target, source, operand = stored
+    return lgp.Instruction.of(_ALL_OPCODES[operator], target, OPERANDS[source], operand)
+
+
+def write_operators(operators: Any) -> Any:
+    """Return an estimator's `operators` by their stored names. Any other entry stays as it is."""
+    stored = {name: stored for stored, name in OPERATORS.items()}
+    return operators and type(operators)(stored.get(each, each) for each in operators)
+
+
+def read_operators(stored: Any) -> Any:
+    """Undo `write_operators`."""
+    return stored and type(stored)(OPERATORS.get(each, each) for each in stored)
+
+
+def drawn_operators(iset: lgp.InstructionSet) -> list[str]:
+    """Return the operators that a set draws from, if it has none of a user's own."""
+    for opcode, operator in iset.operators.items():
+        if opcode >= FIRST_CUSTOM_OPCODE:
+            raise NotData(operator)
+    return [_OPERATOR_NAMES[opcode] for opcode in iset.opcodes]
+
+
+def build_instruction_set(names: list[str], inputs: list[int], **others: Any) -> Any:
+    """Return a set whose new instructions read only `inputs`."""
+    iset = lgp.InstructionSet(len(names), names=names, **others)
+    require(all(i < len(names) for i in inputs), "an instruction set draws an input that it lacks")
+    iset.inputs = inputs
+    return iset
+
+
+def instruction_set_of(team: cmgp.Team) -> lgp.InstructionSet:
+    """Return the set that a team's programs are run with."""
+    execute = team.execute
+    if not isinstance(execute, partial) or execute.func is not lgp.execute:
+        raise NotData(execute)
+    return execute.keywords["iset"]
+
+
+def check_programs(programs: list[lgp.Program], iset: lgp.InstructionSet) -> None:
+    """Raise unless the programs use only the set's operators, registers and inputs."""
+    sizes = {Mode.REGISTER: iset.n_registers, Mode.INPUT: iset.n_inputs}
+    for each in {instruction for program in programs for instruction in program}:
+        is_known = each.opcode in iset.operators and each.target < iset.n_registers
+        is_in_range = each.mode not in sizes or each.operand < sizes[each.mode]
+        require(is_known and is_in_range, "a program does not fit its instruction set")
+
+
+def write_class(cls: type) -> Any:
+    """Return a class's stored name, or `[name, base, members that are classes, weights]`."""
+    if cls in _CLASS_NAMES:
+        return _CLASS_NAMES[cls]
+    if not isinstance(cls, creator.MetaCreator):
+        raise NotData(cls)
+    name, parent, members = cls.reduce_args
+    for key, member in members.items():
+        if key != "weights" and not isinstance(member, type):
+            raise NotData(f"the attribute {key} of {name}")
+    classes = {key: write_class(member) for key, member in members.items() if key != "weights"}
+    return [name, write_class(parent), classes, members.get("weights")]
+
+
+def read_class(stored: Any) -> type:
+    """Undo `write_class`."""
+    if isinstance(stored, str):
+        return CLASSES[stored]
+    name, parent, classes, weights = stored
+    members: dict[str, Any] = {key: read_class(member) for key, member in classes.items()}
+    if weights is not None:
+        members["weights"] = tuple(map(float, weights))
+    parent = read_class(parent)
+    return created_class(name, parent, _harmless(parent, members))
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """Return what DEAP or a user has attached to a program or a fitness."""
+    return {k: v for k, v in vars(value).items() if k != "wvalues" and not k.startswith("_")}
+
+
+def build_program(code: list[Any], cls: type = lgp.Program, attributes: Any = None) -> Any:
+    """Return a program of class `cls`."""
+    require(issubclass(cls, lgp.Program), f"{cls.__name__} is not a class of programs")
+    program = bare(cls, **_harmless(cls, attributes or {}))
+    program.extend(code)
+    return program
+
+
+def build_fitness(cls: type, wvalues: tuple[float, ...], attributes: dict[str, Any]) -> Any:
+    """Return a fitness of class `cls`."""
+    require(issubclass(cls, base.Fitness), f"{cls.__name__} is not a class of fitnesses")
+    fitness = bare(cls, **_harmless(cls, attributes), wvalues=wvalues)
+    require(len(wvalues) in (0, len(fitness.weights)), "a fitness needs a value for each weight")
+    return fitness
+
+
+def _harmless(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
+    for name in attributes:
+        is_method = inspect.isroutine(getattr(cls, name, None))
+        require(name[:1] != "_" and not is_method, f"{cls.__name__} cannot have {name!r}")
+    return attributes

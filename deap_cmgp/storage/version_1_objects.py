@@ -1,0 +1,224 @@
+"""Each object of format version 1, with release 0.1.0's attributes, as an entry of version 2."""
+
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Old = dict[str, Any]
+
+
+class Entry(dict[str, Any]):
+    """A JSON object of version 2, as against a dict that was saved."""
+
+
+RENAMED_OPERATORS = {"div": "aq", "log": "log1p_abs", "sqrt": "sqrt_abs"}
+_OPERATORS = "add sub mul aq min max copy abs sqrt_abs log1p_abs exp sin cos"
+_BY_OPCODE = dict(enumerate(_OPERATORS.split())) | {128 + i: f"own {i}" for i in range(128)}
+_PROGRAMS = {"Program": "program", "Learner": "learner"}
+_FITNESSES = {"base.Fitness": "fitness", "Fitness": "thesis fitness", "GainFitness": "gain fitness"}
+
+_WRAPPERS = "classes=labels centres widths"
+_TEAM = "programs wrappers class_count=n_classes instruction_set=execute legend"
+# A class's kind, and its fields as `new=old`, or as one name where they are the same.
+_KINDS = {
+    "Columns": ("columns", "names hold_text=is_text found_by_name=named"),
+    "Input": ("input", "name column centre unit spread varies"),
+    "Encoder": ("standard encoding", "columns inputs"),
+    "Scale": ("range", "low high gap categories"),
+    "UnitScaler": ("unit encoding", "columns ranges=scales"),
+    "Coding": ("preprocessing", "encoding=encoder labels=classes"),
+    "InstructionSet": (
+        "instruction set",
+        "input_names=names registers=n_registers constants drawn_inputs=inputs",
+    ),
+    "Gaussians": ("gaussians", _WRAPPERS),
+    "Sigmoids": ("sigmoids", _WRAPPERS),
+    "Legend": ("legend", "instruction_set=iset labels=classes definitions=scalings"),
+    "Team": ("winner-takes-all team", _TEAM),
+    "VotingTeam": ("voting team", f"{_TEAM} weights biases"),
+    "Points": ("points", "inputs=X classes=y"),
+    "Archive": ("archive", "class=label points programs wrappers open_seat updates"),
+    "Niche": ("niche", "size rank_histogram=histogram progress settled"),
+    "Evolution": ("evolution", "population archives niches generation capacity"),
+    "Population": ("xcs population", "settings class_count=n_classes rules generator=rng"),
+    "Examples": ("remembered rows", "cells=X classes=y numbers=rows ages trust weights"),
+    "Window": (
+        "classified rows",
+        "numbers=rows cells=X predictions confidences=confidence margins=margin "
+        "memberships=membership novelties=novelty classes=labels",
+    ),
+    "History": ("history", "capacity seen ring"),
+    "StreamState": (
+        "stream",
+        "learner encoding=encoder memory history most_waiting=max_waiting window spacing "
+        "trained_at trainings",
+    ),
+    "Logbook": (
+        "logbook",
+        "records=items chapters header prints_header=log_header printed=buffindex "
+        "widths=columns_len",
+    ),
+    "CMGPLearner": (
+        "team learner",
+        "preprocessing=coding instruction_set=iset team generator=rng evolution",
+    ),
+    "RefitLearner": ("refitting learner", "fitted classes estimator generator=rng"),
+    "CMGPClassifier": (
+        "team classifier",
+        "preprocessing=coding_ learner=learner_ memory=memory_ preset generations "
+        "population_size sample_size team_size class_weight seed=random_state jobs=n_jobs",
+    ),
+    "XCSClassifier": (
+        "xcs classifier",
+        "preprocessing=coding_ population=population_ variant close_match min_experience distance "
+        "population_size mutate_class balance_deletion settings shuffle min_steps "
+        "seed=random_state",
+    ),
+    "StreamClassifier": (
+        "stream classifier",
+        "preprocessing=coding_ stream=state_ generator=rng_ estimator method budget "
+        "rows_per_false_alarm spacing seed=random_state jobs=n_jobs",
+    ),
+}
+_TUPLES = {
+    "Alarm": ("alarm", "row cause columns"),
+    "Settings": (
+        "xcs settings",
+        "population_size beta alpha epsilon_0 nu theta_ga chi mu mutation_step spread theta_del "
+        "delta theta_sub mutate_class balance_deletion",
+    ),
+    "Rules": (
+        "xcs rules",
+        "bounds classes predictions errors fitnesses set_sizes experiences numerosities "
+        "timestamps used_and_steps",
+    ),
+}
+
+
+def converted(name: Any, items: list[Any], old: Old) -> Any:
+    """Return the entry for an object of class `name`. Its parts have been converted already."""
+    root = name
+    while isinstance(root, list):  # A class that `creator` made.
+        root = root[1]
+    if root in _PROGRAMS:
+        code = list(map(_instruction, items))
+        return Entry({"class": _class(name)}, kind="program", code=code, attributes=old)
+    if root in _FITNESSES:
+        scores = old.pop("wvalues", ())
+        return Entry(
+            {"class": _class(name)}, kind="fitness", weighted_values=scores, attributes=old
+        )
+    if name == "Classes":
+        return old["labels"]
+    if name == "Request":
+        return tuple(items)
+    if name in _TUPLES:
+        return Entry(zip(_TUPLES[name][1].split(), items, strict=True), kind=_TUPLES[name][0])
+    entry = _renamed(*_KINDS[name], old | {"items": items})
+    return Entry(entry | _DERIVED.get(name, lambda old: {})(old))
+
+
+def _renamed(kind: str, names: str, old: Old) -> Entry:
+    entry = Entry(kind=kind)
+    for new, _, before in (name.partition("=") for name in names.split()):
+        # An estimator that was never fitted lacks the attributes that end in an underscore.
+        entry[new] = old.get(before) if before.endswith("_") else old[before or new]
+    return entry
+
+
+def _instruction(word: int) -> list[Any]:
+    # From the lowest bit: opcode (8), target (8), mode (8), operand (32).
+    source, operand = ("register", "input", "constant")[word >> 16 & 255], word >> 24
+    if source == "constant":
+        (operand,) = struct.unpack("<f", operand.to_bytes(4, "little"))
+    return [_BY_OPCODE[word & 255], word >> 8 & 255, source, operand]
+
+
+def _class(name: Any) -> Any:
+    if isinstance(name, str):
+        return (_PROGRAMS | _FITNESSES)[name]
+    own, parent, members, weights = name
+    return [own, _class(parent), {key: _class(member) for key, member in members.items()}, weights]
+
+
+def _operators(old: Old) -> Old:
+    if (given := old["operators"]) is None:
+        return {"operators": None}
+    names = (RENAMED_OPERATORS.get(each, each) if isinstance(each, str) else each for each in given)
+    return {"operators": list(names) if isinstance(given, list) else tuple(names)}
+
+
+def _stream(old: Old) -> Old:
+    notes, seen, requests = dict(old["notes"]), old["history"]["seen"], old["waiting"].values()
+
+    def taken(name: str, cls: Any, *keys: str) -> Any:
+        """Remove a built-in operator's note. A user's note of the same name has another shape."""
+        note: Any = notes.get(name)
+        return notes.pop(name) if isinstance(note, cls) and all(k in note for k in keys) else None
+
+    owed, suspicion, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
+    parts = [Entry(kind="audit", owed=owed or 0.0, suspicion=suspicion or 0.0)]
+    if note := taken("retraining", dict, "credit"):
+        parts.append(Entry(kind="retraining credit", retrainings=note["credit"]))
+    if note := taken("yardstick", dict, "rows"):
+        radii = {level: radius for level, radius in note.items() if level != "rows"}
+        parts.append(Entry(kind="novelty radii", rows=note["rows"], radii=radii))
+    if note := taken("surge", dict, "landmarks"):
+        kinds = ("novel", "unusual", "unrecognised")
+        rates = {kind: Entry(note[kind], kind="surge rate") for kind in kinds}
+        names = "rates landmarks trainings last_surge=last"
+        parts.append(_renamed("surge detector", names, note | {"rates": rates}))
+    if note := taken("behaviour", dict, "reference"):
+        parts.append(_renamed("behaviour detector", "trainings since memberships=reference", note))
+    if note := taken("entropy", dict, "newest"):
+        parts.append(_renamed("entropy detector", "since newest entropies=values", note))
+    cells, last_test = [x for x, _ in requests], seen - seen % old["spacing"]
+    return {
+        "waiting_numbers": np.array(list(old["waiting"]), np.int64),
+        "waiting_cells": np.array(cells) if cells else old["memory"]["cells"][:0],
+        "waiting_to_train": np.array([to_train for _, to_train in requests], bool),
+        "budget": Entry(kind="budget", rate=None, bank=bank, counted_to=last_test),
+        "rows_per_false_alarm": None,
+        "operator_states": parts,
+        "notes": notes,
+    }
+
+
+def _stream_classifier(old: Old) -> Old:
+    if "state_" not in old:
+        return {"file_layout": None, "record": None}
+    preprocessing, learner = old["coding_"], old["state_"]["learner"]
+    if learner["kind"] == "refitting learner":
+        learner["preprocessing"] = preprocessing
+        if learner["fitted"] is not None:  # It was fitted on 0, 1, ... and now has the labels.
+            labels = [preprocessing["labels"][number] for number in learner["classes"]]
+            learner["fitted"]["preprocessing"]["labels"] = labels
+            learner["classes"] = learner["classes"][np.argsort(labels)]
+
+    # Release 0.1.0 kept these through a `fit`. It also kept a "tail" of whole rows, left out here.
+    layout, taught = (old.get("desk_", {}).get(name) for name in ("schema", "ledger"))
+    names = preprocessing["encoding"]["columns"]["names"]
+    if layout and [feature["name"] for feature in layout["features"]] != names:
+        layout = None
+    taught = np.empty((0, 2), np.int64) if taught is None else taught
+    history = old["state_"]["history"]
+    is_possible = (taught[:, 0] < history["seen"]) & (taught[:, 1] < len(preprocessing["labels"]))
+    if ring := history["ring"]:
+        held = slice(history["seen"])
+        is_possible &= ~np.isin(taught[:, 0], ring["numbers"][held][ring["classes"][held] < 0])
+    record = Entry(kind="labelling record", file_layout=layout, taught=taught[is_possible])
+    return {"file_layout": None, "record": record}
+
+
+_DERIVED: dict[str, Callable[[Old], Old]] = {
+    "Columns": lambda old: {"categories": list(old["texts"].values())},
+    "Input": lambda old: {"meaning": ("number", "category", "other", "gap", "filled")[old["kind"]]},
+    "UnitScaler": lambda old: {"categories": []},  # The columns have them all.
+    "InstructionSet": lambda old: {"operators": [_BY_OPCODE[opcode] for opcode in old["opcodes"]]},
+    "StreamState": _stream,
+    "CMGPLearner": lambda old: {"settings": converted("CMGPClassifier", [], old["settings"])},
+    "CMGPClassifier": _operators,
+    "StreamClassifier": _stream_classifier,
+}

@@ -1,0 +1,134 @@
+"""Files that release 0.1.0 wrote, against what it predicted and held. See version-1/make.py."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from deap_cmgp import StreamClassifier, cmgp, lgp, load, save, xcs
+from deap_cmgp.stream.active.queries import Audit
+
+FOLDER = Path(__file__).with_name("version-1")
+MODELS = sorted(path.stem for path in FOLDER.glob("*.cmgp") if path.stem != "checkpoint")
+ROWS = pd.read_csv(FOLDER / "rows.csv")
+X, y = ROWS.drop(columns="label"), ROWS["label"].to_numpy()
+
+
+def expected(name):
+    return json.loads((FOLDER / f"{name}.json").read_text())
+
+
+def opened(name, tmp_path):
+    """Return a version 1 file's content, after a further trip through the present format."""
+    save(load(FOLDER / f"{name}.cmgp"), tmp_path / "again")
+    return load(tmp_path / "again")
+
+
+def text_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path):
+    model, old = opened(name, tmp_path), expected(name)
+    assert model.classes_.tolist() == old["classes"]
+    np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], atol=1e-4)
+    assert str(getattr(model, "team_", None) or model.rules_) == old["print"]
+    for field, values in old.get("memory", {}).items():
+        memory = model.state_.memory if "seen" in old else model.memory_
+        np.testing.assert_array_equal(getattr(memory, field), np.array(values, float))
+    if "seen" not in old:
+        model.partial_fit(X[200:300], y[200:300])
+        assert model.classes_.tolist() == ["flood", "ok", "scan"]
+        assert name == "literal" or "flood" in model.predict(X[300:])  # It needs more generations.
+        return
+
+    assert model.state_.seen == old["seen"]
+    assert model.record_.taught.tolist() == old["taught"]
+    assert list(model.state_.waiting) == [row for row, _ in old["waiting"]]
+    for row, cells in old["waiting"]:
+        np.testing.assert_array_equal(model.state_.content(row), np.array(cells, float))
+    assert not model.state_.notes
+
+    result = model.run(X[333:])
+    assert result.requested.tolist() == old["next"]["requested"]
+    assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
+    if name != "stream-baseline":  # Release 0.1.0 gave it 1 - membership, and not a distance.
+        np.testing.assert_allclose(result.novelty, old["next"]["novelty"], atol=1e-4)
+    model.teach(model.waiting_, y[60 + model.waiting_])
+    model.teach(X[:30].assign(size=-40.0), ["late"] * 30)
+    assert not len(model.waiting_)
+    assert "late" in model.classes_
+
+
+def test_saving_again_drops_the_cells_of_an_ignored_column(tmp_path):
+    assert b"@example.org" in text_of(FOLDER / "command-line.cmgp")
+    assert opened("command-line", tmp_path).record_.schema["columns"] == [*ROWS.columns, "email"]
+    assert b"@example.org" not in text_of(tmp_path / "again")
+
+
+def edited(tmp_path, ledger, change=lambda text: text):
+    """Return the command line's model, with another ledger and perhaps another description."""
+    with zipfile.ZipFile(FOLDER / "command-line.cmgp") as archive:
+        text, arrays = archive.read("model.json").decode(), archive.read("arrays.bin")
+    before = np.array(expected("command-line")["taught"], "<i8").tobytes()
+    with zipfile.ZipFile(tmp_path / "edited", "w") as archive:
+        archive.writestr("model.json", change(text))
+        archive.writestr("arrays.bin", arrays.replace(before, np.array(ledger, "<i8").tobytes()))
+    return load(tmp_path / "edited")
+
+
+def test_what_was_taught_to_an_earlier_fit_is_dropped(tmp_path):
+    old = expected("command-line")
+    stale = [[old["seen"], 0], [old["taught"][0][0], 3], [old["waiting"][0][0], 0]]
+    kept = [[-77, 1], *old["taught"][4:]]
+    record = edited(
+        tmp_path, stale + kept, lambda t: t.replace('["name", "size"]', '["name", "a"]')
+    )
+    assert record.record_.taught.tolist() == kept
+    assert record.record_.schema is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"Coding"', '"Popen"'), ('"<f8"', '"O"'), ('"biases"', '"b"'), ('"operator add"', '"os.x"')],
+)
+def test_a_damaged_file_is_refused(old, new, tmp_path):
+    with pytest.raises(ValueError, match="damaged"):
+        edited(tmp_path, expected("command-line")["taught"], lambda text: text.replace(old, new))
+
+
+def test_a_checkpoint_holds_what_it_did(tmp_path):
+    stored, old = opened("checkpoint", tmp_path), expected("checkpoint")
+    rows = np.array(old["X"])
+    outputs = lgp.execute(stored["programs"], rows[:5], stored["iset"])
+    np.testing.assert_allclose(outputs, old["outputs"], rtol=1e-6)
+    assert stored["team"].predict(rows).tolist() == old["team"]
+    np.testing.assert_allclose(xcs.vote(stored["rules"], rows[:5]), old["rules"])
+    assert stored["logbook"].select("gen") == old["generations"]
+    assert [generator.random() for generator in stored["generators"]] == old["draws"]
+    population = stored["created"].population
+    assert [list(each.fitness.values) for each in population] == old["fitness"]
+    assert type(population[0]).__name__ == "OldIndividual"
+    assert type(stored["evolution"].population[0]) is cmgp.Learner
+    state = stored["state"]
+    assert state.notes == {"mine": [1, "two"]}
+    assert (state.budget.bank, state.part(Audit).suspicion) == (7.5, 2.0)
+
+
+def test_a_list_of_models_opens_whole():
+    stored = load(FOLDER.with_suffix(".cmgp"))
+    rows = np.array(stored["rows"], object)
+    assert len(stored["models"]) == 4
+    for model, votes in zip(stored["models"], stored["votes"], strict=True):
+        assert model.predict_proba(rows) == pytest.approx(votes, abs=1e-4)
+        if isinstance(model, StreamClassifier):
+            waiting = model.waiting_.tolist()
+            assert model.teach(waiting, ["late"] * len(waiting)).learned == waiting != []
+            assert len(model.run(rows).predictions) == len(rows)
+        else:
+            assert "late" in model.partial_fit(rows, ["late"] * len(rows)).classes_
