@@ -29,8 +29,8 @@ class Contrary(CMGPClassifier):
 @pytest.mark.parametrize("method", ["active", "bv-gp", "ent-pa"])
 def test_a_subclasss_code_runs(method):
     model = StreamClassifier(Contrary(**SMALL), method, random_state=0).fit(X, y)
-    assert np.mean(model.run(X, y.take).predictions == y) < 0.4
     assert f"x0 := (((x0 - {X[:, 0].mean():.6g}) / " in str(model.team_)
+    assert np.mean(model.run(X, y.take).predictions == y) < 0.4
 
 
 @pytest.mark.parametrize("favoured", [1, 2])
