@@ -31,6 +31,7 @@ nav:
   - xcs.md
   - saving.md
   - command-line.md
+  - labelling.md
   - files.md
   - experiments.md
   - benchmarks.md
@@ -40,6 +41,8 @@ nav:
   - architecture.md
   - API reference:
       - api/estimators.md
+      - api/storage.md
+      - api/labelling.md
       - api/presets.md
       - api/lgp.md
       - api/cmgp.md

@@ -10,13 +10,25 @@ import os
 import sys
 from collections.abc import Sequence
 
-from deap_cmgp.cli import compare, demo, fit, handout, predict, reproduce, run, show, stream, teach
+from deap_cmgp.cli import (
+    compare,
+    demo,
+    fit,
+    handout,
+    predict,
+    reproduce,
+    run,
+    share,
+    show,
+    stream,
+    teach,
+)
 from deap_cmgp.cli.console import say
 from deap_cmgp.cli.options import Parser, UsageError
 
 __all__ = ["main"]
 
-COMMANDS = (demo, fit, run, teach, predict, show, stream, compare, reproduce, handout)
+COMMANDS = (demo, fit, run, teach, predict, show, share, stream, compare, reproduce, handout)
 
 # A shell reports death by signal N as 128 + N.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141

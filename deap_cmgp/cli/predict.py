@@ -5,7 +5,6 @@ from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import plural, progress
-from deap_cmgp.cli.signals import ending_cleanly
 
 
 def register(commands: Any) -> options.Parser:
@@ -24,37 +23,13 @@ def register(commands: Any) -> options.Parser:
 
 def run(args: argparse.Namespace) -> None:
     """Write each row's prediction beside its cells."""
-    from deap_cmgp.cli.desk import Desk
-    from deap_cmgp.cli.reading import cells_to_copy, open_like
-    from deap_cmgp.cli.sheets import FileSheet, Sheet, beside_cells, conclude
+    from deap_cmgp.cli.printing import PrintedOutput, conclude
+    from deap_cmgp.cli.reading import note
+    from deap_cmgp.labelling import Workflow
+    from deap_cmgp.labelling.signals import ending_cleanly
 
-    desk = Desk(args.model)
-    model, schema = desk.open(), desk.schema
-    with (
-        ending_cleanly(),
-        FileSheet(args.out) if args.out else Sheet(as_json=args.json) as out,
-        open_like(args, schema) as reader,
-        progress("Reading", "Classifying") as advance,
-    ):
-        advance(0)
-        for turn in [reader] if reader.is_file else ([chunk] for chunk in reader):
-            for chunk in turn:
-                ours = _verdicts(model, chunk.features)
-                cells = cells_to_copy(chunk, reader)
-                out.add(beside_cells(ours, cells, schema["label"], schema["columns"]))
-                advance(out.rows)
-            out.prepare()
-            out.publish()
-    conclude(out, {"rows": out.rows}, [f"Classified {plural(out.rows, 'row')}."], as_json=args.json)
-
-
-def _verdicts(model: Any, X: Any) -> dict[str, Any]:
-    from deap_cmgp.cli.running import verdicts
-
-    if hasattr(model, "assess"):
-        return verdicts(model.assess(X))
-    votes = model.predict_proba(X)
-    return {
-        "prediction": model.classes_[votes.argmax(axis=1)],
-        "confidence": votes.max(axis=1).round(4),
-    }
+    workflow = Workflow(args.model, notify=note)
+    out = args.out or PrintedOutput(as_json=args.json)
+    with ending_cleanly(), progress("Reading", "Classifying") as advance:
+        rows = workflow.predict(args.file, out, decimal=args.decimal, progress=advance).rows
+    conclude(out, {"rows": rows}, [f"Classified {plural(rows, 'row')}."], as_json=args.json)

@@ -1,12 +1,13 @@
 """`deap-cmgp run`: classify the next rows of a stream, and ask for a few labels."""
 
 import argparse
+import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from deap_cmgp.cli import options
-from deap_cmgp.cli.console import plural, progress, say
-from deap_cmgp.cli.signals import ending_cleanly
+from deap_cmgp.cli.console import plural, progress
 
 
 def register(commands: Any) -> options.Parser:
@@ -30,56 +31,51 @@ def register(commands: Any) -> options.Parser:
 
 
 def run(args: argparse.Namespace) -> None:
-    """A file is taken whole or not at all. A pipe cannot be read again, so it is taken in turns."""
-    from deap_cmgp.cli.desk import Desk
-    from deap_cmgp.cli.reading import cells_to_copy, open_like
-    from deap_cmgp.cli.running import classify
-    from deap_cmgp.cli.sheets import FileSheet, Sheet, conclude, free_path
+    """Classify the file. A pipe's alarms are told as they fire, and a file's at the end."""
+    from deap_cmgp.cli.printing import PrintedOutput, conclude
+    from deap_cmgp.cli.reading import note
+    from deap_cmgp.labelling import FileOutput, Workflow
+    from deap_cmgp.labelling.signals import ending_cleanly
 
-    desk = Desk(args.model)
-    desk.open(stream=True)
-    path = args.requests or free_path(args.model.with_name(f"{args.model.stem}-to-label.csv"))
-    if args.out and args.out.resolve() == path.resolve():
+    workflow = Workflow(args.model, notify=note)
+    label = workflow.schema["label"]
+    path = args.requests or args.model.with_name(f"{args.model.stem}-to-label.csv")
+    requests = FileOutput(path, optional=not args.requests, notify=note)
+    if args.out and args.out.resolve() == requests.path.resolve():
         raise options.UsageError("the predictions and the requests need a file each")
-    alarms = []
-    with (
-        ending_cleanly(),
-        FileSheet(args.out) if args.out else Sheet(as_json=args.json) as out,
-        FileSheet(path, even_empty=bool(args.requests)) as requests,
-        open_like(args, desk.schema) as reader,
-        progress("Reading", "Classifying") as advance,
-    ):
-        advance(0)
-        for turn in [reader] if reader.is_file else ([chunk] for chunk in reader):
-            with desk.locked():
-                desk.open(stream=True)
-                for chunk in turn:
-                    cells = cells_to_copy(chunk, reader)
-                    for alarm in classify(desk, chunk, cells, out, requests):
-                        alarms.append(alarm)
-                        if not reader.is_file:
-                            say(_describe(alarm))
-                    advance(out.rows)
-                desk.commit([out, requests])
+    out = args.out or PrintedOutput(as_json=args.json)
+    lines: list[str] = []
+    tell = lines.append if args.file != "-" and os.path.isfile(args.file) else note
+    with ending_cleanly(), progress("Reading", "Classifying") as advance:
+        result = workflow.run(
+            args.file,
+            out,
+            requests,
+            decimal=args.decimal,
+            progress=advance,
+            on_alarm=lambda alarm: tell(_describe(alarm)),
+        )
 
+    files = list(map(str, result.request_files))
     summary = {
-        "rows": out.rows,
-        "rows_seen": desk.model.state_.seen,
-        "alarms": alarms,
-        "requested": requests.rows,
-        "requests": [str(path) for path in requests.paths],
-        "waiting": len(desk.model.waiting_),
+        "rows": result.rows,
+        "rows_seen": result.rows_seen,
+        "alarms": list(map(asdict, result.alarms)),
+        "requested": result.requested,
+        "requests": files,
+        "waiting": result.waiting,
     }
-    lines = [*map(_describe, alarms * reader.is_file)]
-    lines.append(f"Classified {plural(out.rows, 'row')}, with {plural(len(alarms), 'alarm')}.")
-    if requests.rows:
+    lines.append(
+        f"Classified {plural(result.rows, 'row')}, with {plural(len(result.alarms), 'alarm')}."
+    )
+    if result.requested:
         lines.append(
-            f"Fill in column {desk.schema['label']!r} for the {plural(requests.rows, 'row')} in "
-            f"{' and '.join(summary['requests'])}, and give that to 'deap-cmgp teach'."
+            f"Fill in column {label!r} for the {plural(result.requested, 'row')} in "
+            f"{' and '.join(files)}, and give that to 'deap-cmgp teach'."
         )
     conclude(out, summary, lines, as_json=args.json)
 
 
-def _describe(alarm: dict[str, Any]) -> str:
-    moved = f": {', '.join(alarm['features'])} moved" if alarm["features"] else ""
-    return f"Alarm at row {alarm['row']}, line {alarm['line']} ({alarm['cause']}){moved}"
+def _describe(alarm: Any) -> str:
+    moved = f": {', '.join(alarm.features)} moved" if alarm.features else ""
+    return f"Alarm at row {alarm.row}, line {alarm.line} ({alarm.cause}){moved}"

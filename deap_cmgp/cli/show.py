@@ -21,9 +21,9 @@ def register(commands: Any) -> options.Parser:
 
 def run(args: argparse.Namespace) -> None:
     """Describe the model."""
-    from deap_cmgp.cli.desk import Desk
+    from deap_cmgp.labelling import Workflow
 
-    model = Desk(args.model).open()
+    model = Workflow(args.model).model
     learned = getattr(model, "team_", None) or getattr(model, "rules_", None)
     shares = zip(
         model.preprocessor_.encoder.columns.names, model.feature_importances_.tolist(), strict=True

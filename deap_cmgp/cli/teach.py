@@ -1,6 +1,7 @@
 """`deap-cmgp teach`: take labels back from a spreadsheet."""
 
 import argparse
+from dataclasses import asdict
 from typing import Any
 
 from deap_cmgp.cli import options
@@ -33,22 +34,15 @@ def register(commands: Any) -> options.Parser:
 
 def run(args: argparse.Namespace) -> None:
     """Teach the whole file, or none of it."""
-    from deap_cmgp.cli.answers import read_answers
-    from deap_cmgp.cli.desk import Desk
-    from deap_cmgp.cli.teaching import teach
+    from deap_cmgp.cli.reading import note
+    from deap_cmgp.labelling import Workflow
 
-    desk = Desk(args.model)
-    desk.open(stream=True)
-    answers = read_answers(args, desk.schema)
-    with desk.locked(), progress("Learning", "Learning"):
-        before = set(desk.open(stream=True).classes_.tolist())
-        counts = teach(desk, answers)
-        if counts["learned"] or counts["corrected"]:
-            desk.commit()
-    new = [label for label in desk.model.classes_.tolist() if label not in before]
-    summary = {name: counts[name] for name in OUTCOMES}
-    lines = [f"{OUTCOMES[name]}: {n:,}" for name, n in summary.items() if n or name == "learned"]
-    lines += [f"New class: {label!r}" for label in new]
-    waiting = len(desk.model.waiting_)
-    lines.append(f"Still waiting for a label: {waiting:,}")
-    report(summary | {"new_classes": new, "waiting": waiting}, lines, as_object=args.json)
+    with progress("Learning", "Learning"):
+        workflow = Workflow(args.model, notify=note)
+        result = workflow.teach(args.file, args.label, decimal=args.decimal)
+    summary = asdict(result)
+    shown = [name for name in OUTCOMES if summary[name] or name == "learned"]
+    lines = [f"{OUTCOMES[name]}: {summary[name]:,}" for name in shown]
+    lines += [f"New class: {label!r}" for label in result.new_classes]
+    lines.append(f"Still waiting for a label: {result.waiting:,}")
+    report(summary, lines, as_object=args.json)

@@ -201,7 +201,7 @@ def test_real_files_go_round_the_loop(
     assert (report["rows"], len(report["classes"])) == (rows, classes)
     assert len(report["numeric_columns"] + report["text_columns"]) == features
     command(f"run real {path} -o out.csv")
-    with TableReader("out.csv", schema=load("real").desk_["schema"]) as reader:
+    with TableReader("out.csv", schema=load("real").record_.schema) as reader:
         reader.read().cells[:3].to_csv("back.csv", index=False)
     taught = command("teach real back.csv")
     assert (taught["learned"], taught["new_classes"]) == (3, [])

@@ -10,6 +10,7 @@ NAMES = ["demo", "fit", "run", "teach", "predict", "show", "stream", "compare", 
 COMMANDS = [
     [],
     ["handout"],
+    ["share"],
     ["reproduce", "xcs"],
     ["reproduce", "thesis"],
     *([name] for name in NAMES),

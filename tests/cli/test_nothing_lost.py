@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from deap_cmgp import load
-from deap_cmgp.cli import sheets
+from deap_cmgp.labelling import FileOutput
 
 
 def started(line, **options):
@@ -55,7 +55,7 @@ def test_requests_get_a_new_name_and_a_used_model_needs_force(later, command):
 
 
 def test_a_file_with_a_bad_cell_is_not_taken_at_all(later, command, monkeypatch):
-    monkeypatch.setattr("deap_cmgp.cli.reading.CHUNK_ROWS", 100)
+    monkeypatch.setattr("deap_cmgp.labelling.reading.CHUNK_ROWS", 100)
     later.astype(object).replace({"duration": {later["duration"].max(): "oops"}}).to_csv("bad.csv")
     before = visible_files()
     assert "column 'duration': 'oops'" in command("run model bad.csv -o out.csv", fails=True)
@@ -64,11 +64,11 @@ def test_a_file_with_a_bad_cell_is_not_taken_at_all(later, command, monkeypatch)
 
 
 def test_ctrl_c_between_the_outputs_and_the_model_waits_for_both(later, command, monkeypatch):
-    def publish(self, publish=sheets.FileSheet.publish):
+    def publish(self, publish=FileOutput.publish):
         publish(self)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(sheets.FileSheet, "publish", publish)
+    monkeypatch.setattr(FileOutput, "publish", publish)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     assert "interrupted" in command("run model later.csv -o out.csv", fails=True)
     signal.signal(signal.SIGINT, handler)
@@ -100,11 +100,21 @@ def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, comma
 
 def test_a_terminated_run_leaves_no_draft(later):
     with started("run model - -o out.csv", stdin=subprocess.PIPE) as process:
-        os.write(process.stdin.fileno(), Path("later.csv").read_bytes())
-        wait_until(lambda: load("model").state_.seen == len(later))
-        assert list(Path().glob("*.draft"))
+        wait_until(lambda: len(list(Path().glob("*.draft"))) == 2)
+        time.sleep(0.2)
         process.terminate()
         assert process.wait(timeout=60) == 143
+    assert not list(Path().glob("*.draft"))
+
+
+def test_the_next_command_clears_the_drafts_of_a_killed_run(later, command):
+    with started("run model - -o out.csv", stdin=subprocess.PIPE) as process:
+        wait_until(lambda: len(list(Path().glob("*.draft"))) == 2)
+        command("run model later.csv -o first.csv")
+        alive = list(Path().glob("*.draft"))
+        process.kill()
+    assert len(alive) == 2
+    command("run model later.csv -o second.csv")
     assert not list(Path().glob("*.draft"))
 
 

@@ -1,4 +1,4 @@
-"""What Ctrl-C and `kill` do to a command that is writing files."""
+"""What Ctrl-C and `kill` do to a process that is writing files."""
 
 import signal
 import sys

@@ -1,6 +1,5 @@
 """Labels as a person typed them into a spreadsheet."""
 
-import argparse
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.cli.console import say
-from deap_cmgp.cli.reading import open_like
-from deap_cmgp.data import concat_features
+from deap_cmgp.data import TableReader, concat_features
 from deap_cmgp.data.reading.cells import clean, name_key
-from deap_cmgp.data.reading.schema import Schema, find_column, whole_number_key
+from deap_cmgp.data.reading.schema import ColumnName, Schema, find_column, whole_number_key
 from deap_cmgp.data.reading.tables import NoRows
+from deap_cmgp.labelling.reading import Notify, Source, open_like
 from deap_cmgp.stream import NO_ROW
 
 _OUR_COLUMN = re.compile("(cmgp)*(row|prediction|confidence|novelty)")
@@ -33,26 +31,33 @@ class Answers:
     blank: int
 
 
-def read_answers(args: argparse.Namespace, schema: Schema) -> Answers:
-    """Read a file of labels. A row that has no number of ours gets `NO_ROW`."""
-    label = args.label or schema["label"]
+def read_answers(
+    source: Source, schema: Schema, label: ColumnName | None, decimal: str | None, notify: Notify
+) -> Answers:
+    """Read a table of labels. A row that has no number of ours gets `NO_ROW`."""
+    label = label or schema["label"]
+    options = {"label": label, "decimal": decimal, "features_optional": True}
     try:
-        reader = open_like(args, schema, label=label, features_optional=True)
+        with open_like(source, schema, notify, **options) as reader:
+            return _read(reader, label, notify)
     except NoRows:  # As `run` writes when it wants no label.
         return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), 0)
+
+
+def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
+    schema = reader.schema
     rows: list[str] = []
     lines, labels, features, blank = [], [], [], 0
-    with reader:
-        column = _row_column(reader.columns, schema["columns"])
-        for chunk in reader:
-            given = pd.notna(chunk.labels)
-            blank += int(np.sum(~given))
-            lines += chunk.lines[given].tolist()
-            labels += np.asarray(chunk.labels)[given].tolist()
-            rows += chunk.cells[column][given].tolist() if column else [""] * given.sum()
-            features.append(chunk.features[given] if chunk.features.size else chunk.features)
+    column = _row_column(reader.columns, schema["columns"])
+    for chunk in reader:
+        given = pd.notna(chunk.labels)
+        blank += int(np.sum(~given))
+        lines += chunk.lines[given].tolist()
+        labels += np.asarray(chunk.labels)[given].tolist()
+        rows += chunk.cells[column][given].tolist() if column else [""] * given.sum()
+        features.append(chunk.features[given] if chunk.features.size else chunk.features)
     if not labels:
-        say(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
+        notify(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
     numbers = np.array(list(map(_row_number, rows, lines)))
     X = concat_features(features)
     if not X.shape[1]:
@@ -94,10 +99,12 @@ def _row_number(cell: str, line: int) -> int:
     return int(re.sub(r"\D", "", match[1]))
 
 
-def as_classes(labels: Sequence[str], known: Sequence[Any]) -> list[Any]:
+def as_classes(labels: Sequence[str], known: Sequence[Any], notify: Notify) -> list[Any]:
     """Return the class that each label means. Case and spaces do not make a new class.
 
-    >>> as_classes(["DOS ", "port scan", "PortScan", "port scan"], ["dos"])
+    >>> as_classes(["DOS ", "port scan", "PortScan", "port scan"], ["dos"], print)
+    Read the label 'DOS ' as 'dos'.
+    Read the label 'PortScan' as 'port scan'.
     ['dos', 'port scan', 'port scan', 'port scan']
     """
     classes, meanings = list(known), {}
@@ -113,7 +120,7 @@ def as_classes(labels: Sequence[str], known: Sequence[Any]) -> list[Any]:
             classes.append(int(_key(text)) if is_number else text)
         meanings[text] = fits[0] if fits else classes[-1]
         if str(meanings[text]) != text:
-            say(f"Read the label {text!r} as {meanings[text]!r}.")
+            notify(f"Read the label {text!r} as {meanings[text]!r}.")
     return [meanings[text] for text in labels]
 
 

@@ -1,37 +1,35 @@
-"""Teaching a file of answers so that it counts once, however often it is given."""
+"""Teaching a table of answers so that it counts once, however often it is given."""
 
 import warnings
-from collections import Counter
 from decimal import Decimal
-from hashlib import blake2b
 
 import numpy as np
 
-from deap_cmgp.cli.answers import Answers, as_classes
-from deap_cmgp.cli.desk import Desk
+from deap_cmgp.estimators import StreamClassifier
+from deap_cmgp.labelling.answers import Answers, as_classes
+from deap_cmgp.labelling.reading import Notify
+from deap_cmgp.labelling.results import TeachResult
+from deap_cmgp.labelling.taught import keys_of, last_taught, record
 from deap_cmgp.stream import NO_ROW, UNLABELLED
-from deap_cmgp.stream.memory import as_key
 
-MAX_LEDGER = 1_000_000  # The model forgets rows, so a ledger keeps the newest labels taught.
 ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits, may lose.
 
 
-def teach(desk: Desk, answers: Answers) -> Counter[str]:
+def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> TeachResult:
     """Teach what is new or changed, and return how many labels had each outcome."""
     if not answers.labels:
-        return Counter(blank=answers.blank)
-    model, preprocessor = desk.model, desk.model.preprocessor_
-    columns = preprocessor.encoder.columns
+        return TeachResult(0, 0, 0, answers.blank, 0, [], len(model.waiting_))
+    columns, classes = model.preprocessor_.encoder.columns, model.preprocessor_.classes
+    old_classes = set(classes.labels)
     X = answers.X.reindex(index=range(len(answers.labels)), columns=columns.names)
     contents = columns.read(X, remember=False)
-    _check_rows(desk, answers, contents)
-    labels = np.array(as_classes(answers.labels, preprocessor.classes.labels), object)
-    numbers = preprocessor.classes.encode(labels, len(labels))
-    keys = _keys(answers.rows, contents)
+    _check_rows(model, answers, contents)
+    labels = np.array(as_classes(answers.labels, classes.labels, notify), object)
+    numbers = classes.encode(labels, len(labels))
+    keys = keys_of(answers.rows, contents)
     firsts = _first_of_each(keys, numbers, answers.lines)
 
-    ledger = dict(desk.notes.get("ledger", np.empty((0, 2))).tolist())
-    before = np.array([ledger.get(key, UNLABELLED) for key in keys])
+    before = last_taught(model, keys, contents, numbers)
     fresh = firsts & (before != numbers)
     numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
     expired = np.zeros(len(keys), bool)
@@ -44,26 +42,16 @@ def teach(desk: Desk, answers: Answers) -> Counter[str]:
         model.teach(X[others], labels[others])
 
     taught = fresh & ~expired
-    ledger.update((keys[i], numbers[i]) for i in np.flatnonzero(taught))
-    desk.notes["ledger"] = np.array(list(ledger.items())[-MAX_LEDGER:], np.int64).reshape(-1, 2)
-    return Counter(
+    record(model, {keys[i]: numbers[i] for i in np.flatnonzero(~expired)})
+    return TeachResult(
         learned=int(np.sum(taught & (before == UNLABELLED))),
         corrected=int(np.sum(taught & (before != UNLABELLED))),
         unchanged=int(np.sum(~fresh)),
         expired=int(np.sum(fresh & expired)),
         blank=answers.blank,
+        new_classes=[label for label in model.classes_.tolist() if label not in old_classes],
+        waiting=len(model.waiting_),
     )
-
-
-def _keys(rows: np.ndarray, contents: np.ndarray) -> list[int]:
-    """Return each row's number, or else a negative hash of its cells and of how many twins came."""
-    keys, twins = rows.tolist(), Counter[bytes]()
-    for i in np.flatnonzero(rows == NO_ROW):
-        cells = as_key(contents[i])
-        twins[cells] += 1
-        digest = blake2b(cells + b"%d" % twins[cells], digest_size=7).digest()
-        keys[i] = NO_ROW - 1 - int.from_bytes(digest)
-    return keys
 
 
 def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -76,9 +64,9 @@ def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> n
     return np.isin(np.arange(len(keys)), list(firsts.values()))
 
 
-def _check_rows(desk: Desk, answers: Answers, contents: np.ndarray) -> None:
+def _check_rows(model: StreamClassifier, answers: Answers, contents: np.ndarray) -> None:
     """Refuse rows that are from another model, or were sorted apart from their cells."""
-    state, columns = desk.model.state_, desk.model.preprocessor_.encoder.columns
+    state, columns = model.state_, model.preprocessor_.encoder.columns
     present = np.isin(columns.names, answers.X.columns)
     for i, (line, row) in enumerate(zip(answers.lines, answers.rows.tolist(), strict=True)):
         if row >= state.seen:

@@ -1,0 +1,137 @@
+"""Where predictions and requests go. Rows are held back until they are published."""
+
+import io
+import os
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from deap_cmgp.data import write_csv
+from deap_cmgp.labelling.reading import Notify
+from deap_cmgp.storage.atomic import Draft, FilePath
+
+
+class Output:
+    """A place for rows. Subclass it to send them elsewhere than to a file or a DataFrame.
+
+    A `Workflow` enters it as a context, adds rows, and then calls `prepare` and `publish`: once for
+    a file, and for a pipe after each chunk. Rows that were never published must be dropped.
+    """
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Drop the rows that were not published."""
+
+    def add(self, frame: pd.DataFrame) -> None:
+        """Hold more rows.
+
+        Args:
+            frame: The rows, perhaps none.
+        """
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Do what is slow, or may fail. If it fails, the model stays as it was."""
+
+    def publish(self) -> None:
+        """Put the held rows where the user will find them. The model is replaced next."""
+
+
+class FrameOutput(Output):
+    """Rows for a DataFrame."""
+
+    def __init__(self) -> None:
+        self.parts: list[pd.DataFrame] = []
+
+    def add(self, frame: pd.DataFrame) -> None:
+        self.parts.append(frame)
+
+    def frame(self) -> pd.DataFrame:
+        """Return all the rows."""
+        return pd.concat(list(filter(len, self.parts)) or self.parts, ignore_index=True)
+
+
+class FileOutput(Output):
+    """Rows for a new CSV file. One that exists, or that anyone has changed, is never written to.
+
+    Args:
+        path: The file to make.
+        optional: Make no file if there are no rows, and add a number to a name that is taken.
+        notify: Is told when rows go to another file.
+
+    Attributes:
+        paths: The files that hold rows: `path`, and then `path` with a number if it was changed.
+    """
+
+    def __init__(
+        self, path: FilePath, *, optional: bool = False, notify: Notify = lambda note: None
+    ) -> None:
+        self.path = path = _free_path(Path(path)) if optional else Path(path)
+        if os.path.lexists(path):
+            raise FileExistsError(
+                f"{path} exists and may hold your labels, so it is not replaced; "
+                "give another name, or delete it"
+            )
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"there is no folder {path.parent} to write {path.name} in")
+        self.paths: list[Path] = []
+        self._optional, self._notify = optional, notify
+        self._header = b""
+        self._stamp: tuple[int, int] | None = None
+        self._draft: Draft | None = None
+
+    def __enter__(self) -> Self:
+        self._draft = Draft(self.path)  # So that a folder which cannot be written fails at once.
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._draft:
+            self._draft.close()
+
+    def add(self, frame: pd.DataFrame) -> None:
+        """Add the rows of `frame` to a hidden draft."""
+        if not len(frame) and (self._header or self._optional):
+            return
+        self._draft = self._draft or Draft(_free_path(self.path))
+        with open(self._draft.path, "a", encoding="utf-8", newline="") as file:
+            write_csv(file, frame, header=not file.tell())  # Any draft may have to become a file.
+        self._header = self._header or _header_of(frame)
+
+    def prepare(self) -> None:
+        """Put the draft on the disk."""
+        if self._draft:
+            self._draft.sync()
+
+    def publish(self) -> None:
+        """Rename the draft, or add its rows to the file that an earlier draft became."""
+        if not self._draft or not self._draft.path.stat().st_size:
+            return
+        if self.paths and _stamp(self.paths[-1]) == self._stamp:
+            with open(self.paths[-1], "ab") as file:
+                file.write(self._draft.path.read_bytes()[len(self._header) :])
+        else:
+            self.paths.append(path := _free_path(self.path))
+            self._draft.publish(path)
+            if path != self.path:
+                self._notify(f"{self.path} has been changed or moved, so rows now go to {path}")
+        self._draft.close()
+        self._stamp, self._draft = _stamp(self.paths[-1]), None
+
+
+def _free_path(path: Path) -> Path:
+    """Return `path`, or the first of `name-2.csv`, `name-3.csv` and so on that does not exist."""
+    paths = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return next(each for each in paths if not os.path.lexists(each))
+
+
+def _header_of(frame: pd.DataFrame) -> bytes:
+    write_csv(text := io.StringIO(), frame[:0])
+    return text.getvalue().encode()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None

@@ -1,0 +1,273 @@
+"""The analyst's loop, as the commands `fit`, `run`, `teach`, `predict` and `share` do it."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from deap_cmgp.data.reading.schema import ColumnName, Schema
+from deap_cmgp.estimators import StreamClassifier
+from deap_cmgp.labelling.answers import read_answers
+from deap_cmgp.labelling.classifying import ChunkRunner, predict_chunk
+from deap_cmgp.labelling.fitting import fit_table
+from deap_cmgp.labelling.outputs import FileOutput, FrameOutput, Output
+from deap_cmgp.labelling.reading import Notify, Source, open_labelled, open_like, turns
+from deap_cmgp.labelling.results import (
+    FitResult,
+    LocatedAlarm,
+    PredictResult,
+    RunResult,
+    TeachResult,
+)
+from deap_cmgp.labelling.shared_model import SharedModel, schema_of
+from deap_cmgp.labelling.taught import record_held_labels
+from deap_cmgp.labelling.teaching import teach_answers
+from deap_cmgp.storage import save
+from deap_cmgp.storage.atomic import FilePath
+
+Columns = ColumnName | Sequence[ColumnName]
+
+
+def _nothing(_: object) -> None:
+    pass
+
+
+class Workflow:
+    """One model file, which classifies tables, asks for a few labels, and is taught them.
+
+    A step that changes the model locks the file, and saves it before returning. If the step fails,
+    the model and the outputs are as before. A `source` is a path, `"-"` for standard input, or a
+    DataFrame, which is read as its CSV file would be.
+
+    Args:
+        path: The model file. Only `fit` does without one that exists.
+        notify: Is called with each note for the user, such as that a column was left out.
+    """
+
+    def __init__(self, path: FilePath, *, notify: Notify = _nothing) -> None:
+        self.path, self._notify = Path(path), notify
+        self._shared = SharedModel(self.path, notify)
+        self._runner = ChunkRunner()
+        self._last_run: StreamClassifier | None = None
+
+    @property
+    def model(self) -> Any:
+        """The estimator that the file holds now. To change it yourself, `load` and `save` it."""
+        return self._shared.read()
+
+    @property
+    def schema(self) -> Schema:
+        """The columns that the model reads, and under `"label"` the one where labels go."""
+        return schema_of(self.model)
+
+    def fit(
+        self,
+        source: Source,
+        label: ColumnName,
+        model: StreamClassifier | None = None,
+        *,
+        ignore: Columns = (),
+        keep: Columns = (),
+        categorical: Columns = (),
+        decimal: str | None = None,
+        force: bool = False,
+    ) -> FitResult:
+        """Score a model on held-out rows, and save one that was trained on them all.
+
+        Args:
+            source: The labelled table.
+            label: Its column of classes, by name or by position from 1.
+            model: The estimator, of which a copy is fitted. None is the default, with seed 0.
+            ignore: Columns to leave out.
+            keep: Columns to use although they look like identifiers or times.
+            categorical: Columns to read as categories although they hold numbers.
+            decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            force: Replace a model that has been run or taught, or a file of another kind.
+        """
+        model = StreamClassifier(random_state=0) if model is None else clone(model)
+        if not isinstance(model, StreamClassifier):
+            raise TypeError(f"model must be a StreamClassifier, not a {type(model).__name__}")
+        self._check_replaceable(source, force)
+        if isinstance(source, pd.DataFrame):
+            named = {*_listed(label), *_listed(ignore)}
+            typed = [name for name in source.select_dtypes("category") if name not in named]
+            categorical = [*_listed(categorical), *typed]
+        with open_labelled(
+            source,
+            self._notify,
+            label=label,
+            ignore=ignore,
+            keep=_listed(keep),
+            categorical=_listed(categorical),
+            decimal=decimal,
+        ) as reader:
+            result = fit_table(model, reader)
+        with self._shared.locked():
+            self._check_replaceable(source, force)
+            self._shared.publish(model)
+        return result
+
+    def run(
+        self,
+        source: Source,
+        out: FilePath | Output | None = None,
+        requests: FilePath | Output | None = None,
+        *,
+        decimal: str | None = None,
+        progress: Callable[[int], None] = _nothing,
+        on_alarm: Callable[[LocatedAlarm], None] = _nothing,
+    ) -> RunResult:
+        """Classify the next rows of the stream, and choose a few to label.
+
+        A file is taken whole or not at all. A pipe is taken, and saved, a chunk at a time.
+
+        Args:
+            source: The rows. Columns that the model does not use are only copied to the outputs.
+            out: A new file for the predictions. With None, they are in the result.
+            requests: A new file for the rows to label. With None, they are in the result.
+            decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            progress: Is called with the number of rows done so far.
+            on_alarm: Is called with each alarm as it fires.
+        """
+        model = self._shared.read_stream()
+        if model is not self._last_run:  # It may be another stream, with the same row numbers.
+            self._runner = ChunkRunner()
+        outputs = [self._output(out), self._output(requests)]
+        files = [each.path.resolve() for each in outputs if isinstance(each, FileOutput)]
+        if len(set(files)) < len(files):
+            raise ValueError("the predictions and the requests need a file each")
+        rows, requested, alarms = 0, 0, []
+        with (
+            outputs[0] as predicted,
+            outputs[1] as asked,
+            open_like(source, schema_of(model), self._notify, decimal=decimal) as reader,
+        ):
+            progress(0)
+            for turn in turns(reader):
+                with self._shared.locked():
+                    self._last_run = model = self._shared.read_stream()
+                    record_held_labels(model)
+                    for chunk in turn:
+                        predictions, wanted, fired = self._runner.run(model, chunk, reader)
+                        predicted.add(predictions)
+                        asked.add(wanted)
+                        rows, requested = rows + len(predictions), requested + len(wanted)
+                        alarms += fired
+                        for alarm in fired:
+                            on_alarm(alarm)
+                        progress(rows)
+                    self._shared.publish(model, outputs)
+        return RunResult(
+            rows=rows,
+            rows_seen=model.state_.seen,
+            alarms=alarms,
+            requested=requested,
+            waiting=len(model.waiting_),
+            predictions=_frame(predicted),
+            requests=_frame(asked),
+            request_files=asked.paths if isinstance(asked, FileOutput) else [],
+        )
+
+    def teach(
+        self, source: Source, label: ColumnName | None = None, *, decimal: str | None = None
+    ) -> TeachResult:
+        """Teach all of a table's labels, or none. Teaching it twice changes nothing.
+
+        Args:
+            source: Requests or predictions with labels filled in, or labelled rows with no number.
+            label: The column of labels. None is the one that `run` writes.
+            decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+
+        Raises:
+            ValueError: A row's cells do not fit its number, or two lines contradict each other.
+        """
+        schema = schema_of(self._shared.read_stream())
+        answers = read_answers(source, schema, label, decimal, self._notify)
+        with self._shared.locked():
+            model = self._shared.read_stream()
+            recorded = model.record_.taught
+            result = teach_answers(model, answers, self._notify)
+            is_record_new = not np.array_equal(recorded, model.record_.taught)
+            if result.learned or result.corrected or is_record_new:
+                self._shared.publish(model)
+        return result
+
+    def predict(
+        self,
+        source: Source,
+        out: FilePath | Output | None = None,
+        *,
+        decimal: str | None = None,
+        progress: Callable[[int], None] = _nothing,
+    ) -> PredictResult:
+        """Classify rows as `run` would now, and leave the model as it is.
+
+        Args:
+            source: The rows.
+            out: A new file for the predictions. With None, they are in the result.
+            decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            progress: Is called with the number of rows done so far.
+        """
+        model, rows = self.model, 0
+        with (
+            self._output(out) as output,
+            open_like(source, schema_of(model), self._notify, decimal=decimal) as reader,
+        ):
+            progress(0)
+            for turn in turns(reader):
+                for chunk in turn:
+                    output.add(predict_chunk(model, chunk, reader))
+                    progress(rows := rows + len(chunk))
+                output.prepare()
+                output.publish()
+        return PredictResult(rows, _frame(output))
+
+    def share(self, path: FilePath) -> None:
+        """Save the predictor alone, with none of the rows that the model remembers.
+
+        Args:
+            path: A new file. What it holds can predict and be shown, but not run or be taught.
+        """
+        if os.path.lexists(path):
+            raise FileExistsError(f"{path} exists, so it is not replaced; give another name")
+        save(self.model, path, predictor_only=True)
+
+    def _output(self, target: FilePath | Output | None) -> Output:
+        if isinstance(target, Output):
+            return target
+        return FrameOutput() if target is None else FileOutput(target, notify=self._notify)
+
+    def _check_replaceable(self, source: Source, force: bool) -> None:
+        path = self.path
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"there is no folder {path.parent} to save the model in")
+        if not path.exists() or (path.is_file() and not path.stat().st_size):
+            return
+        if not isinstance(source, pd.DataFrame) and source != "-" and path.samefile(source):
+            raise ValueError(f"the model would replace the input, {source}: choose another name")
+        if not force and not self._is_as_fitted():
+            raise FileExistsError(
+                f"{path} holds work that would be lost; choose another name, or add --force "
+                "(force=True in Python)"
+            )
+
+    def _is_as_fitted(self) -> bool:
+        """Say whether the file holds a model that `fit` made, and that was never run or taught."""
+        try:
+            model = self._shared.read_stream()
+        except ValueError:
+            return False
+        is_used = model.state_.seen or model.state_.trainings or len(model.record_.taught)
+        return model.record_.schema is not None and not is_used
+
+
+def _listed(names: Columns) -> list[ColumnName]:
+    return [names] if isinstance(names, str | int) else list(names)
+
+
+def _frame(output: Output) -> pd.DataFrame | None:
+    return output.frame() if isinstance(output, FrameOutput) else None
