@@ -56,6 +56,12 @@ class SharedModel:
         except filelock.Timeout:
             self._notify(f"Waiting for another command to finish with {self._path}...")
             lock.acquire()
+        except PermissionError as error:
+            if not os.path.exists(lock.lock_file):
+                raise
+            raise PermissionError(
+                f"this account cannot write {lock.lock_file}; delete it while no command runs"
+            ) from error
         try:
             yield
         except BaseException:

@@ -49,7 +49,7 @@ def test_only_abandoned_drafts_are_cleared(tmp_path):
 
 
 SECOND_ACCOUNT = """
-import os, pathlib
+import os, pathlib, pytest
 from deap_cmgp.labelling.shared_model import SharedModel
 from deap_cmgp.storage.atomic import replacing
 
@@ -59,6 +59,8 @@ os.setgid(65534)
 os.setuid(65534)
 with SharedModel(pathlib.Path("model"), print).locked(), replacing("output") as draft:
     draft.write_text("written")
+with pytest.raises(PermissionError, match="delete it"):
+    SharedModel(pathlib.Path("closed"), print).locked().__enter__()
 """
 
 
@@ -70,6 +72,7 @@ def test_a_second_account_takes_the_lock_and_clears_what_it_may(mode, left):
         with SharedModel(folder / "model", print).locked():
             (folder / ".deap-cmgp-readable.draft").touch(0o644)
             (folder / ".deap-cmgp-private.draft").touch(0o600)
+        (folder / ".closed.lock").touch(0o644)
         subprocess.run([sys.executable, "-c", SECOND_ACCOUNT], cwd=folder, check=True, timeout=120)
         assert (folder / "output").read_text() == "written"
         assert len(list(folder.glob("*.draft"))) == left
