@@ -1,20 +1,121 @@
-"""How the library's hot loops are compiled."""
+"""How the library's hot loops are compiled, and cached on disk."""
 
+import ast
+import logging
+import multiprocessing
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 __all__ = ["inlined", "kernel", "on_compile", "summing_kernel"]
 
+_PACKAGE = Path(__file__).parent
+_cache_failed = False
+
+
+def _compiler(**options: Any) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
+        try:
+            dispatcher._cache = _SourceCache(function)  # What `cache=True` sets.
+        except (OSError, RuntimeError):  # numba raises the second when it finds no folder.
+            _report_no_cache("no folder for it can be written")
+        return dispatcher
+
+    return decorate
+
+
 # No fast-math: a row's result must not depend on where it falls in a vectorised loop.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+kernel = _compiler(nogil=True)
 # For sums over a training sample. Reordering them lets them vectorise, the same way in every run.
-summing_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+summing_kernel = _compiler(nogil=True, fastmath={"reassoc"})
 # For a loop so short that calling it would cost more than running it.
-inlined = numba.njit(cache=True, error_model="numpy", forceinline=True)
+inlined = _compiler(forceinline=True)
+
+
+class _SourceCache(caching.FunctionCache):
+    """numba's cache, keyed on every source that a kernel can use, and never a cause of failure.
+
+    numba watches only the kernel's own file, though constants and kernels from other files are
+    compiled into it.
+    """
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._source = Path(function.__code__.co_filename)
+        # Read on import: by the first call, an upgrade may have replaced the files.
+        self._key = _source_key(self._source)
+        name = f"{self._impl.filename_base}.{self._key}"
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, self._key)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except OSError as error:
+            _report_no_cache(f"{self.cache_path}: {error.strerror}")
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            self._remove_outdated()
+            super().save_overload(sig, data)
+        except OSError as error:
+            _report_no_cache(f"{self.cache_path}: {error.strerror}")
+
+    def _remove_outdated(self) -> None:
+        """Remove what was compiled from other versions of this module, or from deleted ones."""
+        for path in Path(self.cache_path).glob("*.nb[ic]"):
+            source = self._source.with_stem(path.name.partition(".")[0])
+            if not source.exists() or (source == self._source and self._key not in path.name):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def _source_key(path: Path) -> str:
+    """A digest of a module, and of the package's modules that it imports, directly or not."""
+    sources, due = {}, [path]
+    while due:
+        if (path := due.pop()) not in sources:
+            sources[path] = path.read_bytes()
+            due += _imported_files(sources[path])
+    return blake2b(b"\0".join(sorted(sources.values())), digest_size=8).hexdigest()
+
+
+@cache
+def _imported_files(source: bytes) -> list[Path]:
+    """The package's files that `source` imports from. The linter forbids relative imports."""
+    files = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            files += [_file(alias.name) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (module := node.module):
+            files += [_file(f"{module}.{alias.name}") or _file(module) for alias in node.names]
+    return [file for file in files if file]
+
+
+def _file(module: str) -> Path | None:
+    top, *parts = module.split(".")
+    if top != _PACKAGE.name:
+        return None
+    path = _PACKAGE.joinpath(*parts)
+    return next(filter(Path.is_file, [path / "__init__.py", path.with_suffix(".py")]), None)
+
+
+def _report_no_cache(reason: str) -> None:
+    global _cache_failed
+    if not _cache_failed and multiprocessing.parent_process() is None:  # Not once a worker.
+        logging.getLogger(__name__).warning(
+            "deap-cmgp is compiling without a cache (%s), so every run starts slowly. "
+            "Set NUMBA_CACHE_DIR to a folder of your own.",
+            reason,
+        )
+    _cache_failed = True
 
 
 class _FirstCompile(event.Listener):
@@ -22,7 +123,7 @@ class _FirstCompile(event.Listener):
         self.pending = [callback]
 
     def on_start(self, _: event.Event) -> None:
-        if self.pending:
+        if self.pending and not _cache_failed:
             self.pending.pop()()
 
     def on_end(self, _: event.Event) -> None:
@@ -31,6 +132,10 @@ class _FirstCompile(event.Listener):
 
 @contextmanager
 def on_compile(callback: Callable[[], Any]) -> Iterator[None]:
-    """Call `callback` once, when a kernel is first compiled instead of loaded from disk."""
+    """Watch for the first kernel that is compiled for the cache, instead of loaded from it.
+
+    Args:
+        callback: Is called at most once, as compiling starts.
+    """
     with event.install_listener("numba:compile", _FirstCompile(callback)):
         yield

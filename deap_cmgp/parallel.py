@@ -14,9 +14,16 @@ from numbers import Integral
 from typing import Any, Self
 
 import cloudpickle
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 __all__ = ["Pool"]
+
+_KILLED = "a worker process was killed or ran out of memory"
+_UNGUARDED = (
+    "the worker processes could not start. Each imports the main script, so it must be a file "
+    'that keeps its work under `if __name__ == "__main__":`'
+)
 
 
 class Pool:
@@ -30,7 +37,8 @@ class Pool:
     A worker's exception is raised here, and a worker that dies raises `ChildProcessError`.
 
     Args:
-        n_jobs: The number of processes. 1 or None works in this one, and -1 uses every core.
+        n_jobs: The number of processes. 1 or None works in this one, and -1 uses every core
+            that this process may use.
         scheduler: The address of a Dask scheduler, to use its workers instead.
         start_method: `"fork"`, `"forkserver"` or `"spawn"`; None is the platform's own.
     """
@@ -45,10 +53,11 @@ class Pool:
         n_jobs = 1 if n_jobs is None else n_jobs
         if not isinstance(n_jobs, Integral) or not n_jobs:
             raise ValueError(f"n_jobs must be a number of processes, or -1 for all, got {n_jobs!r}")
-        self.n_jobs: int = int(n_jobs) if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+        self.n_jobs: int = int(n_jobs) if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
         self._context: Any = multiprocessing.get_context(start_method)
         self._executor: ProcessPoolExecutor | None = None
         self._workers: set[Any] = set()
+        self._started: Any = None  # Shared with the workers, which set it once they are running.
         self._client: Any = None if scheduler is None else _connect(scheduler)
         if self._client is not None:
             self.n_jobs = max(2, sum(self._client.nthreads().values()))
@@ -67,7 +76,12 @@ class Pool:
             self._executor = None
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        """Return `function` of each item. One message a worker: it suits `toolbox.map`."""
+        """Return `function` of each item. One message a worker: it suits `toolbox.map`.
+
+        Args:
+            function: Takes one item. It may be a lambda or a closure.
+            items: What to call it on.
+        """
         items = list(items)
         n = min(self.n_jobs, len(items))
         shares = self.imap(
@@ -79,7 +93,12 @@ class Pool:
         return results
 
     def imap(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        """Yield `function` of each item, in order, sending one at a time. It suits long tasks."""
+        """Yield `function` of each item, in order, sending one at a time. It suits long tasks.
+
+        Args:
+            function: Takes one item. It may be a lambda or a closure.
+            items: What to call it on.
+        """
         items = list(items)
         if self.n_jobs == 1 or len(items) < 2:
             yield from map(function, items)
@@ -101,13 +120,20 @@ class Pool:
                 while futures and futures[0].done():
                     yield pickle.loads(futures.popleft().result())
         except BrokenProcessPool:
-            raise ChildProcessError("a worker process was killed or ran out of memory") from None
+            imports_main = self._context.get_start_method() != "fork"
+            unguarded = imports_main and not self._started.value
+            raise ChildProcessError(_UNGUARDED if unguarded else _KILLED) from None
 
     def _submit(self, task: bytes) -> Any:
         if self._client is not None:
             return self._client.get_executor(pure=False).submit(_perform, task)
         if self._executor is None:
-            self._executor = ProcessPoolExecutor(self.n_jobs, self._context, _start_worker)
+            if getattr(multiprocessing.current_process(), "_inheriting", False):
+                raise SystemExit(1)  # A worker in an unguarded script: the parent reports it.
+            self._started = self._context.RawValue("b")
+            self._executor = ProcessPoolExecutor(
+                self.n_jobs, self._context, _start_worker, (self._started,)
+            )
         before = set(multiprocessing.active_children())
         future = self._executor.submit(_perform, task)
         self._workers |= set(multiprocessing.active_children()) - before
@@ -127,7 +153,8 @@ def _perform(task: bytes) -> bytes:
     return cloudpickle.dumps(function(item))
 
 
-def _start_worker() -> None:
+def _start_worker(started: Any) -> None:
+    started.value = True
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
     threadpool_limits(1)
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -9,35 +10,61 @@ import deap_cmgp
 
 ROOT = Path(deap_cmgp.__file__).parent
 LAYERS = [
-    {"compiled", "registered"},
+    {"compiled", "toolboxes"},
     {"lgp", "parallel"},
     {"cmgp", "xcs", "stream", "data"},
     {"presets"},
     {"estimators"},
+    {"storage"},
+    {"labelling"},
     {"experiments", "checks", "river"},
     {"cli"},
     {"__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-MODULES = sorted(path for path in ROOT.rglob("*.py") if path != ROOT / "__init__.py")
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for name in names:
-            if name.startswith("deap_cmgp.") and (part := name.split(".")[1]) != "__version__":
-                yield part if part in LEVEL else "estimators"
+def imports(module):
+    """The package's modules that it imports, in functions and for type checking too."""
+    names = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            for alias in node.names:
+                child = f"{node.module}.{alias.name}"
+                if child != "deap_cmgp.__version__":
+                    names.add(child if child in MODULES else node.module)
+    return names & MODULES.keys()
+
+
+def part(module):
+    return module.split(".")[1]
+
+
+def test_every_part_has_a_level():
+    assert {part(module) for module in MODULES.keys() - {"deap_cmgp"}} == LEVEL.keys()
 
 
 def test_imports_run_downward():
-    for path in MODULES:
-        own = path.relative_to(ROOT).parts[0].removesuffix(".py")
-        for part in imported_parts(path):
-            assert part == own or LEVEL[part] < LEVEL[own], f"{path} imports {part}"
+    upward = [
+        (module, name)
+        for module in sorted(MODULES.keys() - {"deap_cmgp"})
+        for name in imports(module)
+        # The top `__init__` stands for what it exports.
+        for other in (imports(name) if name == "deap_cmgp" else [name])
+        if part(other) != part(module) and LEVEL[part(other)] >= LEVEL[part(module)]
+    ]
+    assert not upward
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter({module: imports(module) for module in MODULES}).prepare()
 
 
 @pytest.mark.parametrize("module", ["lgp", "cmgp", "stream"])
@@ -46,4 +73,4 @@ def test_the_operators_load_nothing_heavy(module):
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"pandas", "matplotlib", "sklearn"} & set(loaded.stdout.split())
+    assert not {"pandas", "matplotlib", "sklearn", "sympy"} & set(loaded.stdout.split())

@@ -90,11 +90,13 @@ def as_table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
     normal  12,000
     scan         7
     """
+    from tabulate import tabulate
+
+    # The header goes in as a row, since tabulate would pad it.
     lines = [
         [printable(cell) if isinstance(cell, str) else f"{cell:,}" for cell in row]
         for row in [header, *rows]
     ]
-    first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in lines
+    return tabulate(
+        lines, tablefmt="plain", disable_numparse=True, stralign="right", colalign=["left"]
     )

@@ -6,20 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
-from hashlib import blake2b
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.base import clone
 
 from deap_cmgp.estimators import StreamClassifier
+from deap_cmgp.experiments.fingerprints import fingerprint
 from deap_cmgp.experiments.replaying import replay
 from deap_cmgp.parallel import Pool
+from deap_cmgp.storage.atomic import replacing
 from deap_cmgp.stream import t_test
 
 __all__ = ["Comparison", "compare"]
@@ -54,6 +53,9 @@ class Comparison:
         """Return the thesis's Table 5.4: by block, each method's p-value against `reference`.
 
         The test is Student's, two-sided, on detection rates. It needs two runs, and is else NaN.
+
+        Args:
+            reference: The name of one of the methods.
         """
         methods = self.blocks["method"].unique().tolist()
         if reference not in methods:
@@ -91,7 +93,7 @@ def compare(
         train: As for `replay`.
         pool: The workers to run on. The result does not depend on them.
         cache: A folder that keeps each finished run, so that an interrupted comparison resumes.
-            A run is reused only for the same rows, settings, seed and release of the library.
+            A run is reused only for the same rows, settings, seed and code.
         progress: Is called with the number of runs that are done.
     """
     if not methods or runs < 1:
@@ -102,8 +104,12 @@ def compare(
         for name, model in methods.items()
     }
     split = {"label": label, "block": block, "train": train}
-    stream = _digest(pd.util.hash_pandas_object(table).tolist(), table.dtypes.to_string(), split)
-    paths = {run: Path(cache, _digest(stream, m)) for run, m in models.items()} if cache else {}
+    paths = {}
+    if cache:
+        Path(cache).mkdir(parents=True, exist_ok=True)
+        stream = pd.util.hash_pandas_object(table).to_numpy(), table.dtypes.to_string(), split
+        keys = {name: fingerprint((stream, models[name, 0])) for name in methods}
+        paths = {(name, seed): Path(cache, f"{keys[name]}-{seed}.json") for name, seed in models}
     scores = {run: json.loads(path.read_text()) for run, path in paths.items() if path.exists()}
     progress(len(scores))
 
@@ -112,7 +118,8 @@ def compare(
     for run, result in zip(due, results, strict=True):
         scores[run] = result
         if paths:
-            _keep(result, paths[run])
+            with replacing(paths[run]) as draft:
+                draft.write_text(json.dumps(result))
         progress(len(scores))
     rows = [
         {"method": name, "seed": seed} | each
@@ -133,14 +140,3 @@ def _score(table: pd.DataFrame, split: dict[str, Any], model: Any) -> list[dict[
         visits[name] = 1
         scores.append({"block": name} | score)
     return scores
-
-
-def _digest(*values: Any) -> str:
-    return blake2b(cloudpickle.dumps((version("deap-cmgp"), values)), digest_size=12).hexdigest()
-
-
-def _keep(result: Any, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}.draft")
-    draft.write_text(json.dumps(result))
-    draft.replace(path)

@@ -36,6 +36,11 @@ def score_alarms(
 
     Every other alarm is false, a second one for the same change included.
 
+    Args:
+        alarms: The alarms, or their row numbers.
+        changes: The row numbers at which the stream changed.
+        within: The longest delay, in rows, that counts as a detection.
+
     >>> score_alarms([40, 130, 160], changes=[100, 500])
     DetectorScore(delays=[30, None], false_alarms=2)
     """

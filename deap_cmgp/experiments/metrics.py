@@ -1,6 +1,5 @@
 """Scores of predictions against labels. A row whose label is None or NaN is never scored."""
 
-from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.metrics import multilabel_confusion_matrix
 
 __all__ = ["ClassScore", "class_scores", "detection_rate", "rolling_detection_rate"]
 
@@ -27,30 +27,34 @@ class ClassScore:
 def class_scores(labels: ArrayLike, predictions: ArrayLike) -> list[ClassScore]:
     """Score each class that is present or predicted, the most frequent first.
 
+    Args:
+        labels: Each row's true class.
+        predictions: Each row's predicted class.
+
     >>> a, b = class_scores(["a", "a", "b"], ["a", "b", "b"])
     >>> a.recall, b.precision, b.false_positives
     (0.5, 0.5, 1)
     """
     labels, predictions = _paired(labels, predictions)
     scored = pd.notna(labels)
-    labels, predictions = labels[scored], predictions[scored]
-    actual, predicted = Counter(labels), Counter(predictions)
-    hits = Counter(labels[labels == predictions])
-    return [
-        ClassScore(
-            label=label,
-            rows=actual[label],
-            recall=_ratio(hits[label], actual[label]),
-            precision=_ratio(hits[label], predicted[label]),
-            false_positives=predicted[label] - hits[label],
-            false_positive_rate=_ratio(predicted[label] - hits[label], len(labels) - actual[label]),
-        )
-        for label in sorted(actual | predicted, key=lambda label: (-actual[label], str(label)))
+    if not scored.any():
+        return []
+    # Numbered, since scikit-learn refuses classes of mixed types.
+    codes, classes = pd.factorize(np.append(labels[scored], predictions[scored]))
+    matrices = multilabel_confusion_matrix(*codes.reshape(2, -1), labels=range(len(classes)))
+    scores = [
+        ClassScore(label, tp + fn, _ratio(tp, fn), _ratio(tp, fp), fp, _ratio(fp, tn))
+        for label, ((tn, fp), (fn, tp)) in zip(classes, matrices.tolist(), strict=True)
     ]
+    return sorted(scores, key=lambda score: (-score.rows, str(score.label)))
 
 
 def detection_rate(labels: ArrayLike, predictions: ArrayLike) -> float | None:
     """The mean recall over the classes present, or None if no row has a label.
+
+    Args:
+        labels: Each row's true class.
+        predictions: Each row's predicted class.
 
     >>> detection_rate(["a", "a", "b", None], ["a", "b", "b", "b"])
     0.75
@@ -65,6 +69,12 @@ def rolling_detection_rate(
     """The detection rate of the last `window` rows, every `step` rows and at the stream's end.
 
     Returns the number of rows seen at each point, and the rate there (NaN without labels).
+
+    Args:
+        labels: Each row's true class.
+        predictions: Each row's predicted class.
+        window: The number of rows that each rate covers.
+        step: The number of rows between two rates.
 
     >>> rolling_detection_rate(list("abab"), list("abbb"), window=2)
     (array([2, 3, 4]), array([1. , 0.5, 0.5]))
@@ -88,5 +98,5 @@ def _paired(labels: ArrayLike, predictions: ArrayLike) -> tuple[np.ndarray, np.n
     return labels, predictions
 
 
-def _ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def _ratio(part: int, rest: int) -> float | None:
+    return part / (part + rest) if part + rest else None

@@ -62,12 +62,18 @@ def replay(
 ) -> Report:
     """Fit `model` on the start of a labelled table, stream the rest through it, and score it.
 
-    `table` is a `Table`, its chunks as a `TableReader` yields them, or a DataFrame whose classes
-    are in column `label`. The labelled sample is either the first block of column `block`, which
-    the model never sees, or the first `train` rows. Rows with no label are not scored.
+    Give either `block` or `train`. Rows with no label are not scored.
 
-    The model is given at most `step` rows a call, which does not change the result. `progress`
-    is called with the number of rows streamed: 0 once the model is fitted, then after each call.
+    Args:
+        model: The model, which is fitted in place.
+        table: A DataFrame, a `Table`, or its chunks as a `TableReader` yields them.
+        label: A DataFrame's column of classes.
+        block: The column that names the blocks, which the model never sees. The first block is
+            the labelled sample.
+        train: The number of rows at the start that are the labelled sample.
+        step: The most rows that the model is given in a call. It does not change the result.
+        progress: Is called with the number of rows streamed: 0 once the model is fitted, then
+            after each call.
     """
     if (block is None) == (train is None):
         raise ValueError("give either block or train, to say where the labelled sample ends")

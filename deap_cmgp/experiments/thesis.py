@@ -11,8 +11,9 @@ __all__ = ["thesis_methods"]
 def thesis_methods(*, literal: bool = False) -> dict[str, StreamClassifier]:
     """Return the thesis's four methods, and the active method to set beside them.
 
-    With `literal`, the four lack every repair: there is no purity gate, a test follows every row,
-    and the point archive is not topped up.
+    Args:
+        literal: Whether the four lack every repair: there is no purity gate, a test follows every
+            row, and the point archive is not topped up.
     """
     methods = {
         "baseline": presets.baseline,

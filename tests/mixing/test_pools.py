@@ -90,3 +90,31 @@ def test_the_same_map_runs_on_dask():
 def test_a_bad_number_of_jobs(n_jobs):
     with pytest.raises(ValueError, match="n_jobs"):
         CMGPClassifier(n_jobs=n_jobs).fit(X, y)
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+@pytest.mark.parametrize(
+    ("guard", "cause"),
+    [("True", 'under `if __name__ == "__main__":`'), ("__name__ == '__main__'", "was killed")],
+)
+def test_a_missing_main_guard_is_told_from_a_dead_worker(method, guard, cause, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os\nfrom deap_cmgp.parallel import Pool\n"
+        f"if {guard}:\n"
+        f"    with Pool(2, start_method={method!r}) as pool:\n"
+        "        pool.map(os._exit, [1, 1])\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=200)
+    assert done.stderr.count("Traceback") == 1
+    assert cause in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")
+def test_all_cores_are_those_that_the_process_may_use():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert Pool(-1).n_jobs == 1
+    finally:
+        os.sched_setaffinity(0, cores)

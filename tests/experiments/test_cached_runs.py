@@ -1,0 +1,151 @@
+import importlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import deap_cmgp
+from deap_cmgp import StreamClassifier
+from deap_cmgp.data import drifting_stream
+from deap_cmgp.experiments import compare
+from deap_cmgp.experiments.fingerprints import fingerprint
+
+TABLE = drifting_stream("hyperplane", block_rows=60, train_rows=40).table
+SOURCES = {
+    "my_limits": "LIMIT = 100\n",
+    "my_late": "def factor(): return 100\n",
+    "my_helpers": "import my_limits\ndef limit(): return my_limits.LIMIT\n",
+    "my_detector": """
+from my_helpers import limit
+def detect(*args, **kwargs):
+    import my_late
+    assert limit() * my_late.factor() > 100
+""",
+    "my_method": """
+from deap_cmgp import presets
+from my_detector import detect
+def method(toolbox, spare=100):
+    presets.ent(toolbox)
+    toolbox.register("detect", detect)
+""",
+    "my_learner": """
+from sklearn.tree import DecisionTreeClassifier
+class Learner(DecisionTreeClassifier):
+    def fit(self, X, y):
+        return super().fit(X[:100], y[:100])
+""",
+    "my_notes": "PAGES = 100\n",
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name, source in SOURCES.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield tmp_path
+    forget_modules()
+
+
+def forget_modules():
+    for name in SOURCES:
+        sys.modules.pop(name, None)
+
+
+def edit(path):
+    path.write_text(path.read_text().replace("100", "200"))
+
+
+def runs_reused(folder):
+    learner = importlib.import_module("my_learner").Learner()
+    methods = {"mine": StreamClassifier(learner, importlib.import_module("my_method").method)}
+    done = []
+    compare(methods, TABLE, 1, block="block", cache=folder / "runs", progress=done.append)
+    return done[0]
+
+
+@pytest.mark.parametrize("module", sorted(SOURCES.keys() - {"my_helpers"}))
+def test_a_run_is_reused_until_code_that_it_uses_is_edited(folder, module):
+    assert [runs_reused(folder), runs_reused(folder)] == [0, 1]
+    edit(folder / f"{module}.py")
+    forget_modules()
+    assert runs_reused(folder) == (module == "my_notes")
+
+
+def test_a_run_of_code_that_was_not_reloaded_does_not_stand_for_the_edited_code(folder):
+    runs_reused(folder)
+    edit(folder / "my_limits.py")
+    runs_reused(folder)
+    forget_modules()
+    assert runs_reused(folder) == 0
+
+
+def test_a_setting_that_is_assigned_to_a_module_counts(folder):
+    runs_reused(folder)
+    sys.modules["my_limits"].LIMIT = 200
+    assert runs_reused(folder) == 0
+
+
+def test_a_method_with_another_name_is_the_same_method(tmp_path):
+    model, done = StreamClassifier(DecisionTreeClassifier(), "baseline"), []
+    for name in "ab":
+        compare({name: model}, TABLE, 1, block="block", cache=tmp_path, progress=done.append)
+    assert done == [0, 1, 1]
+
+
+def test_a_script_resumes_in_a_new_process_until_the_library_is_edited(tmp_path):
+    library = tmp_path / "deap_cmgp"
+    shutil.copytree(Path(deap_cmgp.__file__).parent, library)
+    script = """if True:
+        from sklearn.tree import DecisionTreeClassifier
+        from deap_cmgp import StreamClassifier
+        from deap_cmgp.data import drifting_stream
+        from deap_cmgp.experiments import compare
+
+        class Learner(DecisionTreeClassifier):
+            def fit(self, X, y):
+                assert "a" in {"a", "b", "c", "d"}
+                return super().fit(X, y)
+
+        table = drifting_stream("hyperplane", block_rows=60, train_rows=40).table
+        methods = {"mine": StreamClassifier(Learner(), "baseline")}
+        compare(methods, table, 1, block="block", cache="runs", progress=print)
+    """
+
+    def reused(hash_seed):
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        command = [sys.executable, "-c", script]
+        return int(subprocess.check_output(command, cwd=tmp_path, env=environment).split()[0])
+
+    assert [reused("1"), reused("2")] == [0, 1]
+    with (library / "presets.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert reused("1") == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "value = lambda x: x + 100",
+        "def value(x=100): return x",
+        "value = (lambda n: lambda: n)(100)",
+        "LIMITS = {'a': [100]}\ndef value(): return LIMITS",
+        "import functools\nvalue = functools.cache(lambda: 100)",
+        "import numba\nvalue = numba.njit(lambda: 100)",
+        "import threading\nLOCK = threading.Lock()\ndef value(): return LOCK, 100",
+        "class A:\n  @property\n  def limit(self): return 100\nclass B(A): pass\nvalue = B()",
+        "class A:\n  @staticmethod\n  def limit(): return 100\nvalue = A",
+        "import dataclasses\n@dataclasses.dataclass\nclass A:\n  n: int = 100\nvalue = A().__eq__",
+    ],
+)
+def test_code_with_no_file_is_told_apart_by_its_content(source):
+    def digest(source):
+        exec(source, cell := {"__name__": "__main__"})
+        return fingerprint(cell["value"])
+
+    assert digest(source) == digest(source) != digest(source.replace("100", "200"))
