@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from deap_cmgp import cmgp, stream
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
-from deap_cmgp.estimators.labelling_record import LabellingRecord
+from deap_cmgp.estimators.labelling_record import LabellingRecord, keys_of
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
@@ -164,10 +164,11 @@ class StreamClassifier(TableClassifier):
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if np.ndim(rows) == 2:
             table = columns.read(rows)
+            given_classes = classes.encode(labels, len(table))
             with self._seeded_globals():
-                return stream.volunteer(
-                    self.state_, toolbox, table, classes.encode(labels, len(table))
-                )
+                lesson = stream.volunteer(self.state_, toolbox, table, given_classes)
+            self.record_.correct(keys_of(np.full(len(table), stream.NO_ROW), table), given_classes)
+            return lesson
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
@@ -177,6 +178,8 @@ class StreamClassifier(TableClassifier):
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
         with self._seeded_globals():
             lesson = stream.teach(self.state_, toolbox, given, held)
+        taught = lesson.learned + lesson.corrected
+        self.record_.correct(taught, np.array([given[row] for row in taught]))
         if lesson.expired:
             warnings.warn(
                 f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "

@@ -3,8 +3,7 @@
 The model itself is the authority on the rows that it holds. Its record speaks for the others.
 """
 
-from collections import Counter, defaultdict
-from hashlib import blake2b
+from collections import defaultdict
 
 import numpy as np
 
@@ -28,17 +27,6 @@ def record_held_labels(model: StreamClassifier) -> None:
         recent = state.history[state.history.labelled()]
         rows, labels = np.r_[recent.rows, state.memory.rows], np.r_[recent.labels, state.memory.y]
         record(model, dict(np.c_[rows, labels][rows != NO_ROW].tolist()))
-
-
-def keys_of(rows: np.ndarray, contents: np.ndarray) -> list[int]:
-    """Return each row's number, or else a negative hash of its cells and of how many twins came."""
-    keys, twins = rows.tolist(), Counter[bytes]()
-    for i in np.flatnonzero(rows == NO_ROW):
-        cells = as_key(contents[i])
-        twins[cells] += 1
-        digest = blake2b(cells + b"%d" % twins[cells], digest_size=7).digest()
-        keys[i] = NO_ROW - 1 - int.from_bytes(digest)
-    return keys
 
 
 def last_taught(

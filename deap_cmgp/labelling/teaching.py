@@ -6,10 +6,11 @@ from decimal import Decimal
 import numpy as np
 
 from deap_cmgp.estimators import StreamClassifier
+from deap_cmgp.estimators.labelling_record import keys_of
 from deap_cmgp.labelling.answers import Answers, as_classes
 from deap_cmgp.labelling.reading import Notify
 from deap_cmgp.labelling.results import TeachResult
-from deap_cmgp.labelling.taught import keys_of, last_taught, record
+from deap_cmgp.labelling.taught import last_taught, record
 from deap_cmgp.stream import NO_ROW, UNLABELLED
 
 ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits, may lose.

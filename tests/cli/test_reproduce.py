@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,13 +36,15 @@ def test_compare_saves_its_tables_and_pictures(later, command):
 
 def test_the_thesis_takes_real_flows_and_skips_a_missing_source(command, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        data.sources.scenarios, "load_kdd99", partial(data.load_kdd99, download=False)
-    )
+
+    def offline(**options):
+        return data.load_kdd99(**options | {"download": False})
+
+    monkeypatch.setattr(data.sources.scenarios, "load_kdd99", offline)
     assert "save it as" in command("reproduce thesis --data .", fails=True)
 
     blocks = {name: {"ssl": {"ssl": 30}, "other": {"skype": 30}} for name in ("train", "skype-1")}
-    monkeypatch.setattr(data.recipes, "SPS", blocks)
+    monkeypatch.setattr(data.sources.recipes, "SPS", blocks)
     flows = {"size": np.repeat([1.5, 9.5], 60), "kind": np.repeat(["SSL", "skype"], 60)}
     pd.DataFrame(flows).to_csv("ucis.csv", index=False)
     line = "reproduce thesis --data . --ucis ucis.csv --scenarios sps kdd --runs 1"

@@ -135,7 +135,7 @@ def test_a_bad_file_gets_a_message_with_the_cause(read, message):
 
 def test_arff_columns_have_their_declared_types(read):
     table = read(ARFF, label="class")
-    assert table.features.fillna(-1).to_dict("list") == {
+    assert table.features.fillna({"flow size": -1}).to_dict("list") == {
         "flow size": [1.5, -1],
         "code": ["6", "17"],
     }

@@ -3,7 +3,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from deap_cmgp import CMGPClassifier, StreamClassifier, load
+from deap_cmgp import CMGPClassifier, StreamClassifier, load, save
 from deap_cmgp.data import synthetic_flows
 from deap_cmgp.labelling import Output, Workflow
 
@@ -76,3 +76,20 @@ def test_bad_calls_name_the_fault(workflow, tmp_path):
     workflow.run(LATER[:3])
     with pytest.raises(FileExistsError, match="force=True"):
         workflow.fit(FIRST, "label")
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_a_correction_in_python_is_recorded_though_the_row_is_then_forgotten(
+    workflow, tmp_path, numbered
+):
+    workflow.run(LATER[:20].drop(columns="label"), tmp_path / "out.csv", tmp_path / "asked.csv")
+    answer = LATER[:1].assign(row=0) if numbered else LATER[:1]
+    assert workflow.teach(answer).learned == 1
+
+    model, cells = load(tmp_path / "model"), LATER[:1].drop(columns=["label", "email"])
+    model.teach([0] if numbered else cells, ["other"])
+    state = model.state_
+    state.memory = state.memory[model.preprocessor_.classes.decode(state.memory.y) != "other"]
+    state.history.set_label(0, -1)
+    save(model, tmp_path / "model")
+    assert workflow.teach(answer).corrected == 1
