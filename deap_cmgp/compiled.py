@@ -12,8 +12,17 @@ from typing import Any
 
 import numba
 from numba.core import caching, event
+from numba.extending import intrinsic
 
-__all__ = ["inlined", "kernel", "on_compile", "summing_kernel"]
+__all__ = [
+    "borrowed",
+    "inlined",
+    "kernel",
+    "object_kernel",
+    "on_compile",
+    "primitive",
+    "summing_kernel",
+]
 
 _PACKAGE = Path(__file__).parent
 _cache_failed = False
@@ -37,6 +46,25 @@ kernel = _compiler(nogil=True)
 summing_kernel = _compiler(nogil=True, fastmath={"reassoc"})
 # For a loop so short that calling it would cost more than running it.
 inlined = _compiler(forceinline=True)
+# For a loop that reads Python objects, and so must keep other threads out.
+object_kernel = _compiler()
+# For a function that writes machine code itself. Kernels call it without its first argument.
+primitive: Any = intrinsic
+
+
+@primitive
+def borrowed(context: Any, array: Any) -> Any:
+    """In a kernel, return a view that counts no references, so that slicing it costs nothing.
+
+    The array must be an argument of the kernel, which keeps it alive.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
 
 
 class _SourceCache(caching.FunctionCache):

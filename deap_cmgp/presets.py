@@ -39,7 +39,7 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
         rng: The generator that every operator draws from.
     """
     # The densest cluster of a `min` or `max` is a plateau, which takes in rows never seen.
-    toolbox.instructions = {"operators": ("add", "sub", "mul", "div")}
+    toolbox.instructions = {"operators": ("add", "sub", "mul", "aq")}
     toolbox.register("code", lgp.genRandom, iset, 2, 10, rng=rng)
     toolbox.register("individual", tools.initIterate, cmgp.Learner, late(toolbox, "code"))
     toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
@@ -71,7 +71,7 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     """Register the default learner: label-aware Gaussians, and a small team that votes."""
     thesis(toolbox, iset, rng)
     # Sums are drawn three times as often as the rest.
-    operators = (*lgp.DEFAULT_OPERATORS, *["add", "sub"] * 2)
+    operators = ("add", "sub", "mul", "aq", "min", "max", "abs", "sqrt", *["add", "sub"] * 2)
     toolbox.instructions = {"operators": operators, "n_registers": 2}
     learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
     toolbox.register("code", lgp.genRandom, iset, 2, 4, rng=rng)

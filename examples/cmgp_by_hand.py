@@ -16,7 +16,7 @@ iris = load_iris()
 creator.create("Objectives", base.Fitness, weights=(-1.0, 1.0, -1.0))
 creator.create("Learner", lgp.Program, fitness=creator.Objectives)
 
-iset = lgp.InstructionSet(4, names=iris.feature_names, operators=["add", "sub", "mul", "div"])
+iset = lgp.InstructionSet(4, names=iris.feature_names, operators=["add", "sub", "mul", "aq"])
 
 toolbox = base.Toolbox()
 toolbox.register("code", lgp.genRandom, iset, min_=2, max_=10)

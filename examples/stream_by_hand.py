@@ -35,7 +35,7 @@ class Learner:
 
 
 toolbox = base.Toolbox()
-presets.thesis(toolbox, lgp.InstructionSet(X.shape[1], operators=["add", "sub", "mul", "div"]))
+presets.thesis(toolbox, lgp.InstructionSet(X.shape[1], operators=["add", "sub", "mul", "aq"]))
 toolbox.register("archive", toolbox.archive, max_learners=3)  # A large team recognises anything.
 toolbox.register("classify", stream.classifyByVote)
 toolbox.register("detect", stream.detectBehaviour)  # Bv-GP: it reads no label.

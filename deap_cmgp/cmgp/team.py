@@ -86,8 +86,6 @@ class Team:
             linear = [program for program in self.programs if isinstance(program, lgp.Program)]
             used = sorted({i for program in linear for i in lgp.inputs_used(program, iset)})
             lines += ["", "inputs", *(f"  {iset.names[i]} := {scalings[i]}" for i in used)]
-        if any("div(" in line for line in lines):
-            lines += ["", "div(a, b) is a / sqrt(1 + b*b)."]
         return "\n".join(lines)
 
     def describe_rule(self) -> str:

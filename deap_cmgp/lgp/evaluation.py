@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_cmgp.lgp.instructions import InstructionSet
+from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.plain import as_rows
 

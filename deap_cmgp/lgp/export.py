@@ -4,20 +4,21 @@ import keyword
 from collections.abc import Sequence
 
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
-from deap_cmgp.lgp.interpreter import effective
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.introns import effective
 
 _PYTHON = {
     op.ADD: "{a} + {b}",
     op.SUB: "{a} - {b}",
     op.MUL: "{a} * {b}",
-    op.DIV: "{a} / single(math.sqrt(single(1 + single({b} * {b}))))",
+    op.AQ: "{a} / single(math.sqrt(single(1 + single({b} * {b}))))",
     op.MIN: "min({a}, {b})",
     op.MAX: "max({a}, {b})",
     op.COPY: "{b}",
     op.ABS: "abs({b})",
     op.SQRT: "math.sqrt(abs({b}))",
-    op.LOG: "math.log1p(abs({b}))",
+    op.LOG1P_ABS: "math.log1p(abs({b}))",
     op.EXP: "math.exp(min({b}, 30))",
     op.SIN: "math.sin({b})",
     op.COS: "math.cos({b})",

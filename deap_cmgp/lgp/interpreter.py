@@ -1,268 +1,234 @@
 """The compiled interpreter: a whole population in one call, without its introns."""
 
-import copy
-from array import array
 from collections.abc import Sequence
-from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from deap_cmgp.compiled import inlined, kernel
+from deap_cmgp.compiled import borrowed, inlined, kernel
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.instructions import (
-    BYTE,
-    MODE_SHIFT,
-    OPERAND_SHIFT,
-    TARGET_SHIFT,
-    Instruction,
-    InstructionSet,
-    Mode,
-)
-from deap_cmgp.lgp.plain import as_rows, execute_plain
+from deap_cmgp.lgp.arithmetic import apply, clip, read
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.introns import is_conditional, packed
+from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
+from deap_cmgp.lgp.packing import Programs
+from deap_cmgp.lgp.plain import arranged, as_rows
 
 BLOCK = 512  # Rows at a time: few enough that the registers stay in the fastest cache.
-WORD = np.dtype(np.uint64).char  # This platform's native 64-bit type, for `array`.
-
-P = TypeVar("P", bound=list[Instruction])
-Programs = Sequence[Sequence[Instruction]]
+# The workspace has a row for each of these, then for each register, then for each input in use.
+OPERAND, RESULT, TAKEN, REGISTERS = range(4)
 
 
-def execute(programs: Programs, X: ArrayLike, iset: InstructionSet) -> np.ndarray:
-    """Return every program's output on every row of `X`, with shape (programs, rows).
-
-    Arithmetic is in single precision. Inputs and results are clipped to ±`LIMIT`, and an input
-    that is NaN reads as 0, so every output is finite.
-    """
-    rows = as_rows(X, iset)
-    if len(iset.operators) > len(op.OPERATORS):
-        return execute_plain([effective(list(program), iset) for program in programs], rows, iset)
-    code, starts = _without_introns(*_pack(programs, iset))
-    outputs = np.empty((len(programs), len(rows)), np.float32)
-    _run(code, starts, rows, iset.n_registers, outputs)
-    return outputs
-
-
-def effective(program: P, iset: InstructionSet) -> P:
-    """Return a copy of `program` without its introns: instructions that cannot reach the output."""
-    _, _, live = _pack([program], iset)
-    stripped = copy.deepcopy(program) if type(program) is not list else copy.copy(program)
-    stripped[:] = compress(program, live.tolist())
-    return stripped
-
-
-def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
-    """Return how many instructions of each program are executed."""
-    _, starts = _without_introns(*_pack(programs, iset))
-    return np.diff(starts)
-
-
-def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
-    """Return the indexes of the inputs that the effective code reads."""
-    code = effective(list(program), iset)
-    return sorted({int(step.operand) for step in code if step.mode == Mode.INPUT})
-
-
-def _pack(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return all instructions end to end, where each program starts, and which are effective."""
-    words, bounds = array(WORD), array(WORD, [0])  # It converts integers faster than NumPy does.
-    for program in programs:
-        words.fromlist(program if isinstance(program, list) else list(program))
-        bounds.append(len(words))
-    code, starts = np.frombuffer(words, np.int64), np.frombuffer(bounds, np.int64)
-    arities = np.zeros(BYTE + 1, np.int8)
-    for opcode, operator in iset.operators.items():
-        arities[opcode] = operator.arity
-    stray = _find_stray(code, arities, iset.n_registers, iset.n_inputs)
-    if stray >= 0:
-        raise ValueError(
-            f"instruction {code[stray]:#x} needs an operator, a register or an input that this "
-            f"set ({iset.n_registers} registers, {iset.n_inputs} inputs) does not have"
-        )
-    return code, starts, _mark_effective(code, starts, arities, iset.n_registers)
-
-
-@kernel
-def _fields(word: int) -> tuple[int, int, int, int]:
-    return (
-        word & BYTE,
-        word >> TARGET_SHIFT & BYTE,
-        word >> MODE_SHIFT & BYTE,
-        word >> OPERAND_SHIFT,
-    )
-
-
-@kernel
-def _find_stray(code: np.ndarray, arities: np.ndarray, n_registers: int, n_inputs: int) -> int:
-    # Compiled code does not check its indexes, so they are checked here, once.
-    bounds = (n_registers, n_inputs, 1 << 32)
-    for i in range(len(code)):
-        opcode, target, mode, operand = _fields(code[i])
-        if not arities[opcode] or target >= n_registers or mode >= len(bounds):
-            return i
-        if not 0 <= operand < bounds[mode]:
-            return i
-    return -1
-
-
-@kernel
-def _mark_effective(
-    code: np.ndarray, starts: np.ndarray, arities: np.ndarray, n_registers: int
+def execute(
+    programs: Programs, X: ArrayLike, iset: InstructionSet, dtype: DTypeLike = np.float32
 ) -> np.ndarray:
-    """Walk back from the output, keeping the set of registers whose values still matter."""
-    live = np.zeros(len(code), np.bool_)
-    needed = np.empty(n_registers, np.bool_)
-    for program in range(len(starts) - 1):
-        needed[:] = False
-        needed[0] = True
-        for i in range(starts[program + 1] - 1, starts[program] - 1, -1):
-            opcode, target, mode, operand = _fields(code[i])
-            if needed[target]:
-                live[i] = True
-                needed[target] = arities[opcode] == 2
-                if mode == Mode.REGISTER.value:
-                    needed[operand] = True
-    return live
+    """Run every program on every row.
+
+    Inputs and results are clipped, and an input that is NaN reads as 0, so every output is finite.
+
+    Args:
+        programs: A list of programs.
+        X: A row of inputs for each run. If the set has memory, the rows are steps in time.
+        iset: The programs' instruction set.
+        dtype: `float32`, clipped to ±1e9; or `float64`, clipped to ±1e100, which is slower and
+            which finite differences need.
+
+    Returns:
+        The outputs, of shape (programs, rows), or (programs, rows, outputs) if there are several.
+    """
+    rows, limit, addresses = as_rows(X, iset), op.limit_of(dtype), addresses_of(iset)
+    code, starts = packed(programs, iset)
+    outputs = np.empty((len(programs), iset.n_outputs, len(rows)), dtype)
+    _run(code, starts, rows, iset.n_registers, iset.memory, limit, addresses, outputs)
+    raise_failure()
+    return arranged(outputs)
 
 
-@kernel
-def _without_introns(
-    code: np.ndarray, starts: np.ndarray, live: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    kept, bounds, n = np.empty_like(code), np.zeros_like(starts), 0
-    for program in range(1, len(starts)):
-        for i in range(starts[program - 1], starts[program]):
-            kept[n] = code[i]
-            n += live[i]  # An `if` would be mispredicted half the time.
-        bounds[program] = n
-    return kept[:n], bounds
+class Agent:
+    """A program that is run one step at a time, at about the cost of a Python function call.
 
+    >>> from deap_cmgp import lgp
+    >>> iset = lgp.InstructionSet(1, memory=True)
+    >>> total = Agent(lgp.parse("r0 = r0 + x0", iset), iset)
+    >>> total(2), total(3)
+    (2.0, 5.0)
 
-@kernel
-def _clip(value: float) -> float:
-    limit = np.float32(op.LIMIT)
-    return _lesser(_greater(value, -limit), limit)
+    Args:
+        program: The instructions. Later changes to them are not seen.
+        iset: Its instruction set. With `memory`, registers persist from one call to the next.
+        dtype: The precision, as for `execute`.
 
+    Attributes:
+        registers: The registers now. One that cannot reach an output is not computed.
+    """
 
-@kernel
-def _lesser(a: Any, b: Any) -> float:
-    return a if a < b else b
+    def __init__(
+        self, program: Sequence[Instruction], iset: InstructionSet, dtype: DTypeLike = np.float32
+    ) -> None:
+        code, _ = packed([program], iset)
+        first_input = REGISTERS + iset.n_registers
+        workspace = np.zeros((first_input + iset.n_inputs, 1), dtype)
+        self.registers = workspace[REGISTERS:first_input, 0]
+        self._outputs, self._iset = self.registers[: iset.n_outputs], iset
+        self._inputs, self._limit = np.empty(iset.n_inputs), op.limit_of(dtype)
+        self._fixed = _steps(code, np.arange(iset.n_inputs) + first_input), workspace
 
+    def __call__(self, *inputs: float) -> Any:
+        """Take one number for each input, and return the output, or a list if there are several."""
+        iset = self._iset
+        if len(inputs) != len(self._inputs):
+            raise ValueError(f"the program takes {iset.n_inputs} input(s), got {len(inputs)}")
+        self._inputs[:] = inputs
+        if not iset.memory:
+            self.reset()
+        _one_step(*self._fixed, self._inputs, float(self._limit), addresses_of(iset))
+        raise_failure()
+        return self._outputs.item() if iset.n_outputs == 1 else self._outputs.tolist()
 
-@kernel
-def _greater(a: Any, b: Any) -> float:
-    return a if a > b else b
+    def reset(self) -> None:
+        """Set every register to 0, for a new episode."""
+        self.registers.fill(0)
 
 
 @inlined
-def _apply(opcode: int, a: np.ndarray, b: np.ndarray) -> None:
-    """Run one instruction on a block. The choice is outside the loops, so that they vectorise."""
-    if opcode == op.ADD:
-        for i in range(len(a)):
-            a[i] = _clip(a[i] + b[i])
-    elif opcode == op.SUB:
-        for i in range(len(a)):
-            a[i] = _clip(a[i] - b[i])
-    elif opcode == op.MUL:
-        for i in range(len(a)):
-            a[i] = _clip(a[i] * b[i])
-    elif opcode == op.DIV:
-        for i in range(len(a)):
-            a[i] /= np.sqrt(np.float32(1) + b[i] * b[i])
-    elif opcode == op.MIN:
-        for i in range(len(a)):
-            a[i] = _clip(_lesser(a[i], b[i]))  # Unclipped, it becomes a slow masked store.
-    elif opcode == op.MAX:
-        for i in range(len(a)):
-            a[i] = _clip(_greater(a[i], b[i]))
-    elif opcode == op.COPY:
-        for i in range(len(a)):
-            a[i] = b[i]
-    elif opcode == op.ABS:
-        for i in range(len(a)):
-            a[i] = abs(b[i])
-    elif opcode == op.SQRT:
-        for i in range(len(a)):
-            a[i] = np.sqrt(abs(b[i]))
-    else:
-        for i in range(len(a)):
-            a[i] = _transcendental(opcode, np.float64(b[i]))
+def reads_input(mode: int) -> int:
+    """Return 1 for the two modes that read an input, else 0. An `if` would be mispredicted."""
+    return mode & 1
 
 
 @kernel
-def _transcendental(opcode: int, value: float) -> float:
-    if opcode == op.LOG:
-        return np.log1p(abs(value))
-    if opcode == op.EXP:
-        return min(np.exp(min(value, 30.0)), op.LIMIT)
-    return np.sin(value) if opcode == op.SIN else np.cos(value)
+def _steps(code: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """Return the instructions as plain numbers, with rows of the workspace for their indexes."""
+    steps = np.empty((len(code), 5))
+    for i in range(len(code)):
+        step = code[i]
+        is_input = reads_input(step.mode)
+        steps[i, 0], steps[i, 1], steps[i, 2] = step.opcode, REGISTERS + step.target, step.mode
+        steps[i, 3] = slots[step.index * is_input] * is_input + (REGISTERS + step.index) * (
+            1 - is_input
+        )
+        steps[i, 4] = step.number
+    return steps
+
+
+@kernel
+def _one_step(
+    steps: np.ndarray, workspace: np.ndarray, inputs: np.ndarray, most: float, addresses: np.ndarray
+) -> None:
+    first_input = len(workspace) - len(inputs)
+    for i in range(len(inputs)):
+        workspace[first_input + i, 0] = read(inputs[i], most)
+    _run_program(steps, 0, len(steps), workspace, 1, workspace.dtype.type(most), addresses)
 
 
 @kernel
 def _run(
-    code: np.ndarray, starts: np.ndarray, X: np.ndarray, n_registers: int, outputs: np.ndarray
+    code: np.ndarray,
+    starts: np.ndarray,
+    X: np.ndarray,
+    n_registers: int,
+    memory: bool,
+    limit: Any,
+    addresses: np.ndarray,
+    outputs: np.ndarray,
 ) -> None:
-    # Memory has a row for each register, then a spare one, then one for each input that is read.
-    spare = n_registers
-    slots = np.zeros(X.shape[1], np.int64)
-    for word in code:
-        _, _, mode, operand = _fields(word)
-        if mode == Mode.INPUT.value:
-            slots[operand] = 1
-    columns = np.flatnonzero(slots)
-    slots[columns] = spare + 1 + np.arange(len(columns))
-    memory = np.zeros((spare + 1 + len(columns), min(BLOCK, _padded(len(X))) + 16), np.float32)
-    constants = (code >> OPERAND_SHIFT).astype(np.uint32).view(np.float32)
+    slots, n_slots = np.zeros(X.shape[1], np.int64), REGISTERS + n_registers
+    for step in code:
+        slots[step.index * reads_input(step.mode)] |= reads_input(step.mode)
+    for column in range(len(slots)):
+        if slots[column]:
+            slots[column], n_slots = n_slots, n_slots + 1
+    steps, block = _steps(code, slots), 1 if memory else BLOCK
+    # The margin keeps rows from falling on the same lines of the cache.
+    workspace = np.zeros((n_slots, _padded(min(block, len(X))) + 16), outputs.dtype)
+    outputs = borrowed(outputs)
+    kept = np.zeros((len(outputs) * memory, n_registers), outputs.dtype)
 
-    for first in range(0, len(X), BLOCK):
-        rows = X[first : first + BLOCK]
-        for column in columns:
-            inputs = memory[slots[column]]
+    for first in range(0, len(X), block):
+        n = min(block, len(X) - first)
+        width = _padded(n)
+        _load(X[first : first + n], slots, workspace, limit)
+        for program in range(len(outputs)):
+            for r in range(n_registers):
+                _fill(
+                    workspace[REGISTERS + r, :width], kept[program, r] if memory else limit - limit
+                )
+            _run_program(
+                steps, starts[program], starts[program + 1], workspace, width, limit, addresses
+            )
+            for r in range(outputs.shape[1]):
+                _copy(outputs[program, r, first : first + n], workspace[REGISTERS + r])
+            for r in range(n_registers * memory):
+                kept[program, r] = workspace[REGISTERS + r, 0]
+
+
+@inlined
+def _padded(n: int) -> int:
+    """Round up to whole vectors, since a loop's last few rows would be its slowest."""
+    return (n + 31) // 32 * 32 if n > 1 else n
+
+
+@kernel
+def _load(rows: np.ndarray, slots: np.ndarray, workspace: np.ndarray, limit: Any) -> None:
+    for column in range(len(slots)):
+        if slots[column]:
+            inputs = workspace[slots[column]]
             for i in range(len(rows)):
                 inputs[i] = rows[i, column]
             for i in range(len(inputs)):  # A loop of its own, which vectorises.
-                inputs[i] = _clip(inputs[i]) if inputs[i] == inputs[i] else np.float32(0)
-        _run_block(code, starts, slots, constants, memory, spare, outputs, first, len(rows))
+                inputs[i] = read(inputs[i], limit)
 
 
 @kernel
-def _padded(n: int) -> int:
-    """Round up to whole vectors, since a loop's last few rows would be its slowest."""
-    return (n + 31) // 32 * 32
-
-
-@kernel
-def _run_block(
-    code: np.ndarray,
-    starts: np.ndarray,
-    slots: np.ndarray,
-    constants: np.ndarray,
-    memory: np.ndarray,
-    spare: int,
-    outputs: np.ndarray,
-    first: int,
-    n: int,
+def _run_program(
+    steps: np.ndarray,
+    start: int,
+    end: int,
+    workspace: np.ndarray,
+    width: int,
+    limit: Any,
+    addresses: np.ndarray,
 ) -> None:
-    width = _padded(n)
-    for program in range(len(starts) - 1):
-        for register in range(spare):
-            _fill(memory[register, :width], np.float32(0))
-        for step in range(starts[program], starts[program + 1]):
-            opcode, target, mode, source = _fields(code[step])
-            if mode == Mode.INPUT.value:
-                source = slots[source]
-            elif mode == Mode.CONSTANT.value:
-                source = spare
-                _fill(memory[spare, :width], constants[step])
-            elif source == target:  # A loop over two views of one row is not vectorised.
-                source = spare
-                _apply(op.COPY, memory[spare, :width], memory[target])
-            _apply(opcode, memory[target, :width], memory[source])
-        _apply(op.COPY, outputs[program, first : first + n], memory[0])
+    """Run some instructions on the first `width` rows of data that the workspace holds."""
+    workspace, addresses, is_guarded = borrowed(workspace), borrowed(addresses), False
+    for i in range(start, end):
+        opcode, target, mode = int(steps[i, 0]), int(steps[i, 1]), int(steps[i, 2])
+        source, number = int(steps[i, 3]), type(limit)(steps[i, 4])
+        if mode == Mode.CONSTANT.value:
+            source = OPERAND
+            _fill(workspace[OPERAND, :width], number)
+        elif mode == Mode.SCALED_INPUT.value or source == target:
+            # A register is copied too, since a loop over two views of one row is not vectorised.
+            for row in range(width):
+                workspace[OPERAND, row] = clip(number * workspace[source, row], limit)
+            source = OPERAND
+
+        # A test, or an instruction that may be skipped, works on a copy of its register.
+        is_test = is_conditional(opcode)
+        result = RESULT if is_guarded or is_test else target
+        if result != target:
+            _copy(workspace[RESULT, :width], workspace[target])
+        apply(opcode, workspace[result, :width], workspace[source], limit, addresses)
+        if is_test:
+            for row in range(width):
+                is_open = workspace[TAKEN, row] > 0 or not is_guarded
+                workspace[TAKEN, row] = workspace[RESULT, row] * is_open
+        elif is_guarded:
+            for row in range(width):
+                if workspace[TAKEN, row] > 0:
+                    workspace[target, row] = workspace[RESULT, row]
+        is_guarded = is_test
 
 
 @inlined
 def _fill(row: np.ndarray, value: Any) -> None:
     for i in range(len(row)):
         row[i] = value
+
+
+@inlined
+def _copy(target: np.ndarray, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]

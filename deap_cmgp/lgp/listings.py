@@ -4,39 +4,54 @@ import keyword
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
 
-_RESERVED = re.compile(r"[rt]\d+")  # Registers, and a formula's shared terms.
+INDENT = "    "
 
 
 def listing(program: Sequence[Instruction], iset: InstructionSet | None = None) -> str:
-    """Return the code, an instruction a line. A name that is not a plain word is quoted.
+    """Return the code, an instruction a line. `parse` reads it back.
+
+    Args:
+        program: The instructions.
+        iset: Names the inputs, and your own operators. A name that is not a plain word is quoted.
 
     >>> from deap_cmgp.lgp import parse
     >>> iset = InstructionSet(2, names=["duration", "service=http"])
-    >>> print(listing(parse("r0 = r0 + duration; r0 = max(r0, 'service=http')", iset), iset))
-    r0 = r0 + duration
-    r0 = max(r0, 'service=http')
+    >>> print(listing(parse("r0 = r0 + 2 * duration; if 'service=http': r0 = log(r0)", iset), iset))
+    r0 = r0 + 2.0 * duration
+    if 'service=http':
+        r0 = log(r0)
     """
-    operators = iset.operators if iset else dict(enumerate(op.OPERATORS))
-    lines = []
+    lines, depth = [], 0
     for step in program:
-        target, operand = f"r{step.target}", operand_text(step, iset)
-        name, arity, _, symbol = operators.get(step.opcode, (f"op{step.opcode}", 2, None, None))
-        arguments = ", ".join((target, operand)[-arity:])
-        value = f"{target} {symbol} {operand}" if symbol else f"{name}({arguments})"
-        lines.append(f"{target} = {value}")
-    return "\n".join(lines)
+        is_test, value = step.opcode in op.CONDITIONALS, _value(step, iset)
+        lines.append(INDENT * depth + (f"if {value}:" if is_test else f"r{step.target} = {value}"))
+        depth = depth + 1 if is_test else 0
+    return "\n".join([*lines, INDENT * depth + "pass"] if depth else lines)
 
 
-def operand_text(step: Instruction, iset: InstructionSet | None) -> str:
+def _value(step: Instruction, iset: InstructionSet | None) -> str:
+    operators = iset.operators if iset else dict(enumerate(op.OPERATORS))
+    name, arity, _, symbol = operators.get(step.opcode, (f"op{step.opcode}", 2, None, None))
+    target, operand = f"r{step.target}", _operand(step, iset)
+    if step.opcode == op.IF:
+        return operand
+    if not symbol:
+        return f"{name}({', '.join((target, operand)[-arity:])})"
+    if step.mode == Mode.SCALED_INPUT and step.opcode in (op.MUL, op.DIV, op.POW):
+        operand = f"({operand})"
+    return f"{target} {symbol} {operand}" if arity == 2 else f"{symbol} {operand}"
+
+
+def _operand(step: Instruction, iset: InstructionSet | None) -> str:
     if step.mode == Mode.REGISTER:
         return f"r{step.operand}"
     if step.mode == Mode.CONSTANT:
-        return str(np.float32(step.operand))
+        return repr(step.operand)
     name = iset.names[int(step.operand)] if iset else f"x{step.operand}"
-    plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-    return name if plain and not _RESERVED.fullmatch(name) else repr(name)
+    is_word = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+    text = name if is_word and not re.fullmatch(r"r\d+", name) else repr(name)
+    return f"{step.coefficient!r} * {text}" if step.mode == Mode.SCALED_INPUT else text

@@ -29,10 +29,13 @@ class Program(list[Instruction]):
         attributes = dict(vars(self))
         fitness = attributes.pop("fitness", None)
         scores = None if fitness is None else (_recipe(type(fitness)), vars(fitness))
-        return _rebuild, (_recipe(type(self)), list(map(int, self)), scores), attributes or None
+        return _unpickled, (_recipe(type(self)), list(map(bytes, self)), scores), attributes or None
 
     def __str__(self) -> str:
         return listing(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))  # What IPython and notebooks show.
 
 
 def clone(individual: Any) -> Any:
@@ -93,7 +96,7 @@ def _follow(recipe: Any) -> Any:
     return created_class(recipe.name, _follow(recipe.parent), members)
 
 
-def _rebuild(recipe: Any, code: list[int], scores: Any) -> Program:
+def _unpickled(recipe: Any, code: list[bytes], scores: Any) -> Program:
     kind = _follow(recipe)
     program = kind.__new__(kind)
     program.extend(map(Instruction, code))

@@ -4,7 +4,8 @@ import random
 from typing import Any, TypeVar
 
 from deap_cmgp.lgp.generation import draw_operand, draw_target, genInstruction, pick, readable
-from deap_cmgp.lgp.instructions import Instruction, InstructionSet, Mode
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
 from deap_cmgp.lgp.operators import ADD, LIMIT, SUB
 
 MIN_LENGTH = 2  # DEAP's cxTwoPoint raises on anything shorter.
@@ -60,17 +61,23 @@ def mutField(individual: P, *, iset: InstructionSet, rng: Any = random) -> tuple
         i = pick(range(len(individual)), rng)
         old = individual[i]
         opcode, target, mode, operand = old.opcode, old.target, old.mode, old.operand
-        field = rng.random()
+        coefficient, field = old.coefficient, rng.random()
         if field < 0.3:
             opcode = pick(iset.opcodes, rng)
         elif field < 0.45:
             target = draw_target(iset, rng)
         elif field < 0.8 and mode == Mode.CONSTANT:
-            operand = readable(max(-LIMIT, min(LIMIT, operand * rng.gauss(1, 0.3))))
+            operand = _nudged(operand, rng)
+        elif field < 0.7 and mode == Mode.SCALED_INPUT:
+            coefficient = _nudged(coefficient, rng)
         else:
-            mode, operand = draw_operand(iset, rng)
-        individual[i] = Instruction.of(opcode, target, mode, operand)
+            mode, operand, coefficient = draw_operand(iset, rng)
+        individual[i] = Instruction.of(opcode, target, mode, operand, coefficient)
     return (individual,)
+
+
+def _nudged(number: float, rng: Any) -> float:
+    return readable(max(-LIMIT, min(LIMIT, number * rng.gauss(1, 0.3))))
 
 
 def mutExtend(

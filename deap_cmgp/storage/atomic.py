@@ -6,6 +6,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -90,7 +91,7 @@ class Draft:
         self.path = folder / _DRAFT_NAME.replace("*", uuid.uuid4().hex)
         mode = 0o666 if self._mode is None else self._mode | 0o600
         try:
-            self._file = open(self.path, "xb", opener=lambda *how: os.open(*how, mode))  # noqa: SIM115
+            self._file = open(self.path, "xb", opener=partial(os.open, mode=mode))  # noqa: SIM115
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.target)) from None
         if sys.platform != "win32":

@@ -7,19 +7,23 @@ from typing import Any
 from deap import base, creator
 
 from deap_cmgp import cmgp, lgp
-from deap_cmgp.lgp.instructions import FIRST_CUSTOM_OPCODE, Mode
+from deap_cmgp.lgp.instructions import Mode
+from deap_cmgp.lgp.operators import FIRST_CUSTOM_OPCODE
 from deap_cmgp.lgp.program import created_class
 from deap_cmgp.storage.fields import NotData, bare, require
 
-OPERATORS = {
-    **{name: name for name in ("add", "sub", "mul", "min", "max", "copy", "abs")},
-    **{name: name for name in ("exp", "sin", "cos")},
-    "aq": "div",
-    "log1p_abs": "log",
-    "sqrt_abs": "sqrt",
-}
+_SAME_NAME = (
+    "add sub mul div aq pow min max copy abs square log log1p_abs exp sin cos "
+    "lt le gt ge eq and or xor not if if_gt if_le"
+)
+OPERATORS = {name: name for name in _SAME_NAME.split()} | {"sqrt_abs": "sqrt"}
 """Each stored name, which means one function for ever, and what `lgp` calls that function."""
-OPERANDS = {"register": Mode.REGISTER, "input": Mode.INPUT, "constant": Mode.CONSTANT}
+OPERANDS = {
+    "register": Mode.REGISTER,
+    "input": Mode.INPUT,
+    "constant": Mode.CONSTANT,
+    "scaled input": Mode.SCALED_INPUT,
+}
 CLASSES: dict[str, type] = {
     "program": lgp.Program,
     "learner": cmgp.Learner,
@@ -37,14 +41,15 @@ _CLASS_NAMES = {cls: stored for stored, cls in CLASSES.items()}
 
 
 def write_instruction(each: lgp.Instruction) -> list[Any]:
-    """Return `[operator, target register, kind of operand, operand]`."""
-    return [_OPERATOR_NAMES[each.opcode], each.target, _OPERAND_NAMES[each.mode], each.operand]
+    """Return `[operator, target register, kind of operand, operand]`, and any coefficient."""
+    stored = [_OPERATOR_NAMES[each.opcode], each.target, _OPERAND_NAMES[each.mode], each.operand]
+    return [*stored, each.coefficient] if each.mode == Mode.SCALED_INPUT else stored
 
 
 def read_instruction(stored: list[Any]) -> lgp.Instruction:
     """Undo `write_instruction`."""
-    operator, target, source, operand = stored
-    return lgp.Instruction.of(_ALL_OPCODES[operator], target, OPERANDS[source], operand)
+    operator, target, source, *operand = stored
+    return lgp.Instruction.of(_ALL_OPCODES[operator], target, OPERANDS[source], *operand)
 
 
 def write_operators(operators: Any) -> Any:
@@ -84,11 +89,7 @@ def instruction_set_of(team: cmgp.Team) -> lgp.InstructionSet:
 
 def check_programs(programs: list[lgp.Program], iset: lgp.InstructionSet) -> None:
     """Raise unless the programs use only the set's operators, registers and inputs."""
-    sizes = {Mode.REGISTER: iset.n_registers, Mode.INPUT: iset.n_inputs}
-    for each in {instruction for program in programs for instruction in program}:
-        is_known = each.opcode in iset.operators and each.target < iset.n_registers
-        is_in_range = each.mode not in sizes or each.operand < sizes[each.mode]
-        require(is_known and is_in_range, "a program does not fit its instruction set")
+    lgp.effective_lengths(programs, iset)
 
 
 def write_class(cls: type) -> Any:

@@ -1,6 +1,5 @@
 """Each object of format version 1, with release 0.1.0's attributes, as an entry of version 2."""
 
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -132,7 +131,7 @@ def _instruction(word: int) -> list[Any]:
     # From the lowest bit: opcode (8), target (8), mode (8), operand (32).
     source, operand = ("register", "input", "constant")[word >> 16 & 255], word >> 24
     if source == "constant":
-        (operand,) = struct.unpack("<f", operand.to_bytes(4, "little"))
+        operand = float(str(np.uint32(operand).view(np.float32)))  # 0.37, and not 0.3700000048.
     return [_BY_OPCODE[word & 255], word >> 8 & 255, source, operand]
 
 
@@ -216,7 +215,12 @@ _DERIVED: dict[str, Callable[[Old], Old]] = {
     "Columns": lambda old: {"categories": list(old["texts"].values())},
     "Input": lambda old: {"meaning": ("number", "category", "other", "gap", "filled")[old["kind"]]},
     "UnitScaler": lambda old: {"categories": []},  # The columns have them all.
-    "InstructionSet": lambda old: {"operators": [_BY_OPCODE[opcode] for opcode in old["opcodes"]]},
+    "InstructionSet": lambda old: {
+        "operators": [_BY_OPCODE[opcode] for opcode in old["opcodes"]],
+        "coefficients": False,
+        "outputs": 1,
+        "memory": False,
+    },
     "StreamState": _stream,
     "CMGPLearner": lambda old: {"settings": converted("CMGPClassifier", [], old["settings"])},
     "CMGPClassifier": _operators,

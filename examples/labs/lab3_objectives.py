@@ -31,7 +31,7 @@ def evolve(select: Callable, seed: int = 0) -> list[list[cmgp.Learner]]:
     """Run the thesis's CMGP, and return a copy of class 0's learners after each generation."""
     random.seed(seed)
     toolbox = base.Toolbox()
-    presets.thesis(toolbox, lgp.InstructionSet(13, operators=["add", "sub", "mul", "div"]))
+    presets.thesis(toolbox, lgp.InstructionSet(13, operators=["add", "sub", "mul", "aq"]))
     toolbox.register("select", select)
     # Every in-class point counts as new, so that scores from different generations compare.
     toolbox.register("demand", lambda _, __, points: np.eye(3)[points.y].T)

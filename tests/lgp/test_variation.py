@@ -5,7 +5,7 @@ import pytest
 
 from deap_cmgp import lgp
 
-ISET = lgp.InstructionSet(5)
+ISET = lgp.InstructionSet(5, coefficients=True)
 
 
 def programs(n, rng, longest=12):

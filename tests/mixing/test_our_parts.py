@@ -25,7 +25,7 @@ creator.create("PartsProgram", lgp.Program, fitness=creator.PartsFour)
 def filled(preset=presets.thesis, iset=None):
     random.seed(0)
     toolbox = base.Toolbox()
-    preset(toolbox, iset or lgp.InstructionSet(4, operators=["add", "sub", "mul", "div"]))
+    preset(toolbox, iset or lgp.InstructionSet(4, operators=["add", "sub", "mul", "aq"]))
     return toolbox
 
 

@@ -122,7 +122,7 @@ def stream_file(tmp_path_factory):
         ("gaussians", "widths", lambda old: old * 0),
         ("program", "code", lambda old: [["add", 0, "input", 2]]),
         ("program", "code", lambda old: [["add", 9, "register", 0]]),
-        ("program", "code", lambda old: [["div", 0, "input", 0]]),
+        ("program", "code", lambda old: [["tan", 0, "input", 0]]),
         ("input", "column", lambda old: 2),
         ("input", "spread", lambda old: 0),
         ("preprocessing", "labels", lambda old: old[:1]),

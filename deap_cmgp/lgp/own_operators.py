@@ -1,0 +1,116 @@
+"""A user's own operators, as machine code that the interpreter calls by its address."""
+
+import ctypes
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from deap_cmgp.compiled import primitive
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.operators import OPERATORS, Operator, protect
+
+# Each takes two blocks of doubles and their length, and writes its results over the first.
+_DOUBLES = ctypes.POINTER(ctypes.c_double)
+_Callback = ctypes.CFUNCTYPE(None, _DOUBLES, _DOUBLES, ctypes.c_ssize_t)
+_SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.intp)
+_PROBE = np.array([[-2.5, -1, 0, 0, 0.3, 1, 7], [1.5, -1, 0, 2, -4, 0, 0.1]])
+
+_NONE = np.empty(0, np.intp)
+_thread = threading.local()  # An exception cannot pass through compiled code, so it waits here.
+
+
+def addresses_of(iset: InstructionSet) -> np.ndarray:
+    """Return the address of each operator that was added to `iset`, for a kernel to call."""
+    if len(iset.operators) == len(OPERATORS):
+        return _NONE
+    _thread.in_use = routines = list(map(_routine, iset.own_operators))  # The cache may drop them.
+    return np.array([ctypes.cast(routine, ctypes.c_void_p).value for routine in routines], np.intp)
+
+
+def raise_failure() -> None:
+    """Raise what a user's operator raised during this thread's last kernel, if anything."""
+    if error := vars(_thread).pop("error", None):
+        raise error
+
+
+@primitive
+def call_address(context: Any, address: Any, first: Any, second: Any, n: Any) -> Any:
+    """In a kernel, call the routine at `address` with the addresses of two blocks of `n`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = ir.DoubleType().as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [block, block, arguments[3].type])
+        blocks = [builder.inttoptr(argument, block) for argument in arguments[1:3]]
+        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), [*blocks, arguments[3]])
+
+    return types.void(address, first, second, n), generate
+
+
+@lru_cache(256)
+def _routine(operator: Operator) -> Any:
+    """Return the operator compiled if that works and agrees with NumPy, and else a callback."""
+    callback = _Callback(_calling_python(operator))
+    for form in (_by_element, _by_block):
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            compiled = numba.cfunc(_SIGNATURE, error_model="numpy")(form(operator))
+            routine: Any = compiled.ctypes
+            routine.owner = compiled  # The machine code lasts as long as its owner.
+            if np.allclose(_probed(routine), _probed(callback)):
+                return routine
+    vars(_thread).pop("error", None)
+    return callback
+
+
+def _probed(routine: Any) -> np.ndarray:
+    a, b = _PROBE.copy()
+    routine(a.ctypes.data_as(_DOUBLES), b.ctypes.data_as(_DOUBLES), len(a))
+    return protect(a)
+
+
+def _of_two(operator: Operator) -> Callable[[Any, Any], Any]:
+    function: Any = operator.function
+    if hasattr(function, "__code__") and not hasattr(function, "py_func"):
+        function = numba.njit(error_model="numpy")(function)
+    both = (lambda a, b: function(a, b)) if operator.arity == 2 else (lambda a, b: function(b))
+    return numba.njit(error_model="numpy")(both)
+
+
+def _by_element(operator: Operator) -> Callable[..., None]:
+    function = _of_two(operator)
+
+    def routine(a: Any, b: Any, n: int) -> None:
+        for i in range(n):
+            a[i] = function(a[i], b[i])
+
+    return routine
+
+
+def _by_block(operator: Operator) -> Callable[..., None]:
+    function = _of_two(operator)
+
+    def routine(a: Any, b: Any, n: int) -> None:
+        results = function(numba.carray(a, n), numba.carray(b, n))
+        for i in range(n):
+            a[i] = results[i]
+
+    return routine
+
+
+def _calling_python(operator: Operator) -> Callable[..., None]:
+    def routine(first: Any, second: Any, n: int) -> None:
+        a, b = (np.ctypeslib.as_array(block, (n,)) for block in (first, second))
+        try:
+            with np.errstate(all="ignore"):
+                a[:] = operator.function(*(a.copy(), b.copy())[-operator.arity :])
+        except BaseException as error:
+            _thread.error = error
+
+    return routine

@@ -1,0 +1,101 @@
+"""Programs from text."""
+
+import ast
+import re
+
+from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.program import Program
+
+_SIGNS: dict[type, int] = {
+    **{ast.Add: op.ADD, ast.Sub: op.SUB, ast.Mult: op.MUL, ast.Div: op.DIV, ast.Pow: op.POW},
+    **{ast.Lt: op.LT, ast.LtE: op.LE, ast.Gt: op.GT, ast.GtE: op.GE, ast.Eq: op.EQ},
+    **{ast.And: op.AND, ast.Or: op.OR},
+}
+_TESTS: dict[type, int] = {ast.Gt: op.IF_GT, ast.LtE: op.IF_LE}
+# Up to the next semicolon or colon that is outside quotes and comments.
+_STATEMENT = re.compile(r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|#.*|[^;:])+""")
+
+
+def parse(text: str, iset: InstructionSet) -> Program:
+    """Read back what `listing` or `print` wrote. Nothing in `text` is evaluated.
+
+    Args:
+        text: Instructions, on lines of their own or between semicolons. Indentation means nothing:
+            an `if` guards the one instruction after it.
+        iset: Names the inputs and operators.
+    """
+    program = Program()
+    for number, line in enumerate(text.split("\n"), start=1):
+        for piece in map(str.strip, _STATEMENT.findall(line)):
+            try:
+                statements = ast.parse(f"{piece}: pass" if re.match(r"if\b", piece) else piece).body
+                program += [_instruction(s, iset) for s in statements if type(s) is not ast.Pass]
+            except SyntaxError:
+                raise ValueError(f"line {number} is not an instruction: {line!r}") from None
+            except ValueError as error:
+                raise ValueError(f"line {number}: {error}") from None
+    return program
+
+
+def _instruction(statement: ast.stmt, iset: InstructionSet) -> Instruction:
+    match statement:
+        case ast.If(ast.Compare(target, [sign], [right])) if type(sign) in _TESTS:
+            opcode, arguments = _TESTS[type(sign)], [target, right]
+        case ast.If(ast.Compare()):
+            raise ValueError("a test is 'if x0:', 'if r0 > x0:' or 'if r0 <= x0:'")
+        case ast.If(operand):
+            return Instruction.of(op.IF, 0, *_operand(operand, iset))
+        case ast.Assign([target], value):
+            opcode, arguments = _operation(value, iset)
+        case _:
+            raise ValueError("expected an instruction such as 'r0 = r0 + x1' or 'r1 = abs(x0)'")
+    mode, register, _ = _operand(target, iset)
+    if mode != Mode.REGISTER:
+        raise ValueError(f"only a register can be written or tested, not {ast.unparse(target)}")
+    name, arity, *_ = iset.operators[opcode]
+    if len(arguments) != arity:
+        raise ValueError(f"{name} takes {arity} argument(s)")
+    if arity == 2 and _operand(arguments[0], iset)[:2] != (mode, register):
+        raise ValueError(f"the first argument must be the register that is written, r{register}")
+    return Instruction.of(opcode, int(register), *_operand(arguments[-1], iset))
+
+
+def _operation(value: ast.expr, iset: InstructionSet) -> tuple[int, list[ast.expr]]:
+    match value:
+        case ast.BinOp(left, sign, right) if type(sign) in _SIGNS:
+            return _SIGNS[type(sign)], [left, right]
+        case ast.Compare(left, [relation], [right]) if type(relation) in _SIGNS:
+            return _SIGNS[type(relation)], [left, right]
+        case ast.BoolOp(connective, arguments):
+            return _SIGNS[type(connective)], arguments
+        case ast.UnaryOp(ast.Not(), operand):
+            return op.NOT, [operand]
+        case ast.Call(ast.Name(name), arguments, []):
+            return iset.opcode(name), arguments
+    raise ValueError("expected an instruction such as 'r0 = r0 + x1' or 'r1 = copy(x0)'")
+
+
+def _operand(node: ast.expr, iset: InstructionSet) -> tuple[Mode, float, float]:
+    match node:
+        case ast.Name(name) if re.fullmatch(r"r\d+", name) and int(name[1:]) < iset.n_registers:
+            return Mode.REGISTER, int(name[1:]), 1
+        case ast.Name(name) | ast.Constant(str(name)) if name in iset.names:
+            return Mode.INPUT, iset.names.index(name), 1
+        case ast.Name(name) if re.fullmatch(r"x\d+", name) and int(name[1:]) < iset.n_inputs:
+            return Mode.INPUT, int(name[1:]), 1
+        case ast.Constant(int(value) | float(value)):
+            return Mode.CONSTANT, value, 1
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(value) | float(value))):
+            return Mode.CONSTANT, -value, 1
+        case ast.BinOp(left, ast.Mult(), right):
+            (first, coefficient, _), (second, index, _) = (
+                _operand(left, iset),
+                _operand(right, iset),
+            )
+            if (first, second) == (Mode.CONSTANT, Mode.INPUT):
+                return Mode.SCALED_INPUT, index, coefficient
+    raise ValueError(
+        f"{ast.unparse(node)} is not a register, an input, a number or 'number * input'"
+    )

@@ -1,0 +1,62 @@
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+from deap_cmgp import lgp
+
+X = np.random.default_rng(0).normal(size=(600, 2)).round(1)
+calls = []
+
+
+def leaky(a):
+    return np.where(a > 0, a, 0.1 * a)
+
+
+def uncompilable(a, b):
+    calls.append(len(a))
+    if (a == 99).any():
+        raise KeyError("mine")
+    return np.polyval([1, 2], a) / b
+
+
+@pytest.mark.parametrize(("function", "arity"), [(np.hypot, 2), (leaky, 1), (uncompilable, 2)])
+def test_it_runs_prints_and_parses_as_a_built_in_one_does(function, arity):
+    iset = lgp.InstructionSet(2, operators=["add", "if"])
+    iset.addOperator(function, arity)
+    rng = random.Random(0)
+    programs = [lgp.Program(lgp.genRandom(iset, 5, 10, rng=rng)) for _ in range(20)]
+    outputs = lgp.execute(programs, X, pickle.loads(pickle.dumps(iset)))
+    np.testing.assert_array_equal(outputs, lgp.execute_plain(programs, X, iset))
+    assert [lgp.Agent(program, iset)(*X[0]) for program in programs] == outputs[:, 0].tolist()
+    texts = [lgp.listing(program, iset) for program in programs]
+    assert [lgp.parse(text, iset) for text in texts] == programs
+    assert f"= {function.__name__}(" in "".join(texts)
+
+
+def test_one_that_numba_can_compile_never_comes_back_to_python():
+    def twice(a):
+        return 2 * a
+
+    iset = lgp.InstructionSet(2, operators=[lgp.Operator("twice", 1, twice)])
+    program = lgp.parse("r0 = twice(x0)", iset)
+    lgp.execute([program], X, iset)
+    twice.__code__ = (lambda a: 1 / 0).__code__
+    assert lgp.execute([program], [[4, 0]], iset).tolist() == [[8]]
+
+
+def test_its_exception_reaches_the_caller_once():
+    iset = lgp.InstructionSet(2, operators=[lgp.Operator("f", 2, uncompilable)])
+    program = lgp.parse("r0 = copy(x0); r0 = f(r0, x1)", iset)
+    with pytest.raises(KeyError, match="mine"):
+        lgp.execute([program], [[99, 1]], iset)
+    assert lgp.execute([program], [[4, 2]], iset).tolist() == [[3]]
+
+
+def test_it_may_take_the_name_of_a_built_in_one_that_the_set_does_not_draw():
+    iset = lgp.InstructionSet(1, operators=["add"])
+    iset.addOperator(np.square, 1)
+    assert iset.opcode("square") == iset.opcodes[-1] >= 128
+    with pytest.raises(ValueError, match="unused identifier"):
+        iset.addOperator(np.add, 2)
