@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from deap import base, tools
+from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, stream
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
@@ -25,6 +26,7 @@ __all__ = [
     "ent",
     "ent_pa",
     "literal",
+    "regression",
     "thesis",
     "tuned",
 ]
@@ -88,6 +90,41 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("archive", cmgp.updateSeats)
     toolbox.register("stop", cmgp.stopSatisfied)
     toolbox.register("team", cmgp.teamByVote, rng=rng)
+
+
+def regression(
+    toolbox: base.Toolbox,
+    iset: lgp.InstructionSet,
+    X: ArrayLike,
+    y: ArrayLike,
+    rng: Any = random,
+    *,
+    max_length: int = 64,
+    sample: int = 256,
+) -> None:
+    """Register symbolic regression for DEAP's own loops, such as `eaSimple`.
+
+    A program is a sum of terms with its scaling and fitted constants written in, so
+    `lgp.execute([best], X, iset)[0]` predicts `y`. Its fitness is its mean squared error.
+
+    Args:
+        toolbox: The toolbox to fill.
+        iset: What terms are made of. It must have one output and no memory.
+        X: The inputs, of shape (rows, inputs).
+        y: The wanted output for each row.
+        rng: The generator that every operator draws from.
+        max_length: The most instructions in a program.
+        sample: The most rows that constants are fitted on. The fitness is on all rows.
+    """
+    data = lgp.Regression(iset, X, y, max_length=max_length, sample=sample, rng=rng)
+    toolbox.register("code", lgp.genTerms, data, rng=rng)
+    toolbox.register("individual", tools.initIterate, lgp.Model, late(toolbox, "code"))
+    toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
+    toolbox.register("clone", lgp.clone)
+    toolbox.register("evaluate", lgp.evalError, X=data.X, y=data.y, iset=iset, floor=data.floor)
+    toolbox.register("select", lgp.selShort, price=data.price, rng=rng)
+    toolbox.register("mate", lgp.cxTerms, regression=data, rng=rng)
+    toolbox.register("mutate", lgp.mutTerms, regression=data, rng=rng)
 
 
 def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:

@@ -7,8 +7,12 @@ array([[ 6., 20.]], dtype=float32)
 """
 
 from deap_cmgp.lgp.constants import get_constants, set_constants
+from deap_cmgp.lgp.derivatives import jacobian
 from deap_cmgp.lgp.evaluation import evalOutputs, mapBatched
 from deap_cmgp.lgp.export import to_python
+from deap_cmgp.lgp.fitting import mutFitConstants
+from deap_cmgp.lgp.flow import remembered
+from deap_cmgp.lgp.formulas import formula, to_latex, to_sympy
 from deap_cmgp.lgp.generation import genInstruction, genRandom
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
@@ -19,7 +23,8 @@ from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operato
 from deap_cmgp.lgp.parsing import parse
 from deap_cmgp.lgp.plain import execute_plain, trace
 from deap_cmgp.lgp.program import Program, clone
-from deap_cmgp.lgp.text import formula
+from deap_cmgp.lgp.regression import Regression
+from deap_cmgp.lgp.term_variation import Model, cxTerms, evalError, genTerms, mutTerms, selShort
 from deap_cmgp.lgp.variation import (
     cxSegment,
     mutDelete,
@@ -38,30 +43,42 @@ __all__ = [
     "Instruction",
     "InstructionSet",
     "Mode",
+    "Model",
     "Operator",
     "Program",
+    "Regression",
     "clone",
     "cxSegment",
+    "cxTerms",
     "effective",
     "effective_lengths",
+    "evalError",
     "evalOutputs",
     "execute",
     "execute_plain",
     "formula",
     "genInstruction",
     "genRandom",
+    "genTerms",
     "get_constants",
     "inputs_used",
+    "jacobian",
     "listing",
     "mapBatched",
     "mutDelete",
     "mutExtend",
     "mutField",
+    "mutFitConstants",
     "mutInsert",
     "mutProgram",
     "mutSwap",
+    "mutTerms",
     "parse",
+    "remembered",
+    "selShort",
     "set_constants",
+    "to_latex",
     "to_python",
+    "to_sympy",
     "trace",
 ]

@@ -1,0 +1,199 @@
+"""Regression: programs that are sums of terms, with every constant fitted to the data."""
+
+import math
+import random
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deap_cmgp.lgp.derivatives import as_inputs, forward, has_number
+from deap_cmgp.lgp.fitting import descend
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import RECORD, Instruction
+from deap_cmgp.lgp.least_squares import eliminate, gram
+from deap_cmgp.lgp.operators import ADD, LIMIT, MUL, SUB
+from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
+from deap_cmgp.lgp.plain import as_rows
+from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, write_term
+
+import os
+E = lambda k, d: float(os.environ.get(k, d))
+ROUNDING = 5e-8  # The relative error of a result in single precision.
+EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
+STEPS, TOLERANCE = int(E("STEPS", 6)), E("TOL", 0.02)  # A child's fit is short, since its own children continue it.
+_NO_CONSTANTS = np.empty(0, np.int64)
+
+
+class Column(NamedTuple):
+    """A term on the sample: its values less their mean, and what its code takes."""
+
+    centred: np.ndarray
+    mean: float
+    deviation: float
+    length: int
+    registers: int
+
+
+class Regression:
+    """The data of a regression, and the means to fit sums of terms to it.
+
+    Args:
+        iset: What terms are made of. It must have one output and no memory.
+        X: The inputs, of shape (rows, inputs).
+        y: The wanted output for each row.
+        max_length: The most instructions in a program.
+        sample: The most rows that constants are fitted on.
+        rng: The generator that draws those rows.
+
+    Attributes:
+        price: How much an instruction must lower the logarithm of the error to be worth having.
+    """
+
+    def __init__(
+        self,
+        iset: InstructionSet,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        max_length: int = 64,
+        sample: int = 256,
+        rng: Any = random,
+    ) -> None:
+        if iset.n_outputs != 1 or iset.memory:
+            raise ValueError("regression needs an instruction set with one output and no memory")
+        if min(max_length, sample) < 4:
+            raise ValueError(f"max_length and sample must be 4 or more, got {max_length}, {sample}")
+        self.X, self.y = as_rows(_checked("X", X), iset), _checked("y", y)
+        if self.y.shape != (len(self.X),) or len(self.y) < 2:
+            raise ValueError(
+                f"y must have one number for each row of X, and there must be two or more; "
+                f"got shapes {self.X.shape} and {self.y.shape}"
+            )
+        self.iset, self.max_length = iset, max_length
+        self.floor = float(EXACT * self.y.var() + (ROUNDING * self.y.mean()) ** 2) or 1e-100
+        self._adds = iset.n_registers > 1 and not {ADD, SUB}.isdisjoint(iset.opcodes)
+
+        rows = set(range(len(self.y)))
+        if len(rows) > sample:  # A term that needs protection usually needs it at an extreme.
+            rows = set([*self.X.argmin(0), *self.X.argmax(0)][: sample // 4])
+            rows.update(rng.sample(range(len(self.y)), sample - len(rows)))
+        self._inputs, self._targets = as_inputs(self.X[sorted(rows)], iset), self.y[[sorted(rows)]]
+        self._mean = float(self._targets.mean())
+        self._centred = self._targets[0] - self._mean
+        self._variance = float(self._targets.var()) + 1e-16 * self._mean**2 or 1e-100
+        self.price = math.log(len(rows)) / len(rows) / E("PRICE", 4)  # BIC, at 4 instructions a parameter.
+        self.column = lru_cache(1 << 12)(self._column)
+        self._fitted = lru_cache(1 << 12)(self._fit)
+
+    def terms(self, program: Sequence[Instruction]) -> list[Term]:
+        """Return the terms of a program, without their coefficients."""
+        return summands(simplified(read_term(program, self.iset), self.iset), split=self._adds)
+
+    def program(self, terms: Iterable[Term]) -> Code:
+        """Return a fitted sum of those of `terms` that are worth their length."""
+        columns, has_deep = {}, False
+        for whole in terms:
+            for term in summands(simplified(whole, self.iset), split=self._adds):
+                if column := self.column(term):
+                    # Only the first term of a sum can use the register that the sum is kept in.
+                    is_deep = column.registers == self.iset.n_registers or not self._adds
+                    if not (is_deep and has_deep):
+                        columns[term], has_deep = column, has_deep or is_deep
+        # Of terms that are collinear the first is kept, so the shortest go first.
+        ordered = sorted(columns, key=lambda term: columns[term].length)
+        kept = self._solved(ordered)
+        return self._fitted(tuple(kept))
+
+    def _column(self, term: Term) -> Column | None:
+        """Run a term. None is for one that is constant, needs protection or does not fit."""
+        if not (code := self._written(term)):
+            return None
+        values, addresses = np.empty((1, *self._targets.shape)), addresses_of(self.iset)
+        registers = max(step[1] for step in code) + 1
+        is_protected = forward(
+            _records(code), _NO_CONSTANTS, self._inputs, registers, False, addresses, values
+        )
+        raise_failure()
+        mean = float(values.sum()) / values.size
+        centred = values[0, 0] - mean
+        deviation = math.sqrt(centred.dot(centred) / values.size)
+        if is_protected or deviation <= max(20 * ROUNDING * abs(mean), 1e-30):
+            return None
+        return Column(centred, mean, deviation, len(code), registers)
+
+    def _written(self, term: Term) -> Code:
+        """Return a term's code, or none if it has too many instructions or registers."""
+        try:
+            code = write_term(term, 0, self.iset.coefficients)
+        except ValueError:  # A constant is beyond the limit.
+            return ()
+        fits = max(step[1] for step in code) < self.iset.n_registers
+        return code if fits and len(code) <= self.max_length else ()
+
+    def _solved(self, terms: list[Term]) -> dict[Term, float]:
+        """Return the terms that backward elimination keeps, with their coefficients."""
+        columns: list[Any] = [self.column(term) for term in terms]
+        products, n = gram(np.array([*(c.centred for c in columns), self._centred])), len(self._centred)
+        for i, column in enumerate(columns):
+            # Counting the rounding as error keeps huge terms from cancelling each other.
+            products[i, i] += n * ROUNDING**2 * (column.mean**2 + column.deviation**2)
+        sizes = np.array([column.length + 2 for column in columns], np.int64)  # Scaled and added.
+        weights = eliminate(products, sizes, self.price, self.max_length, n * EXACT * self._variance)
+        return {t: w for t, w in zip(terms, weights.tolist(), strict=True) if w}
+
+    def _fit(self, terms: tuple[Term, ...]) -> Code:
+        weights = self._solved(list(terms))
+        columns: dict[Term, Any] = {term: self.column(term) for term in weights}
+        offset = self._mean - sum(weights[term] * columns[term].mean for term in weights)
+        ordered = sorted(weights, key=lambda term: -columns[term].registers)
+        scaled = [(MUL, term, weights[term]) for term in ordered]
+        code = self._written(reduce(lambda a, b: (ADD, a, b), [*scaled, offset]))
+        if not code:
+            return self._written(self._mean)
+        records = _records(code)
+        free = np.flatnonzero(has_number(records))
+        error = self._descend(records, free, STEPS if len(free) > len(weights) + 1 else 0, TOLERANCE)
+        return self._snapped(records, free) if error <= EXACT * self._variance else _code(records)
+
+    def _descend(self, records: np.ndarray, free: np.ndarray, steps: int, tolerance: float) -> float:
+        """Fit the numbers of `records[free]`, and return the mean squared error."""
+        data, addresses = (self._inputs, self._targets), addresses_of(self.iset)
+        total = descend(records, free, *data, self.iset.n_registers, False, addresses, steps, tolerance)
+        raise_failure()
+        return total / self._targets.size
+
+    def _snapped(self, records: np.ndarray, free: np.ndarray) -> Code:
+        """Give an exact program the simplest constants that keep it exact."""
+        for position in free:
+            rest, number = free[free != position], float(records["number"][position])
+            for simple in dict.fromkeys([0.0, math.copysign(1, number), *(float(f"{number:.{d}g}") for d in (1, 2, 4))]):
+                trial = records.copy()
+                trial["number"][position] = simple
+                if self._descend(trial, rest, STEPS, TOLERANCE) <= EXACT * self._variance:
+                    records, free = trial, rest
+                    break
+        code = _code(records)
+        return self._written(simplified(read_term(code, self.iset), self.iset)) or code
+
+
+def _checked(name: str, values: ArrayLike) -> np.ndarray:
+    try:
+        numbers = np.array(values, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} must be finite, but has NaN or infinity")
+    if (largest := np.abs(numbers).max(initial=0)) >= LIMIT:
+        raise ValueError(f"{name} reaches {largest:g}, but programs clip at ±{LIMIT:g}: rescale it")
+    return numbers
+
+
+def _records(code: Code) -> np.ndarray:
+    return np.frombuffer(bytearray().join(code), RECORD)
+
+
+def _code(records: np.ndarray) -> Code:
+    return tuple(map(Instruction, records.view(f"V{RECORD.itemsize}").tolist()))

@@ -1,0 +1,152 @@
+"""A program without branches as a sum of terms, and back.
+
+A term is a constant, an input such as `"x3"`, or a tuple of an opcode and its arguments.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.operators import ADD, CONDITIONALS, COPY, DIV, MUL, SUB, protect
+
+Term = Any
+Code = tuple[Instruction, ...]
+MAX_NODES = 1000  # A register that is read twice doubles its term, so terms can be huge.
+
+
+def read_term(program: Sequence[Instruction], iset: InstructionSet) -> Term:
+    """Return what `program` computes, or 0.0 if it branches or is too large."""
+    terms: list[Term] = [0.0] * iset.n_registers
+    sizes = [1] * iset.n_registers
+    for step in program:
+        opcode, target, source, operand = _fields(step)
+        if opcode in CONDITIONALS:
+            return 0.0
+        b, size = (operand, 1) if source is None else (terms[source], sizes[source])
+        if iset.operators[opcode].arity == 2:
+            terms[target], sizes[target] = (opcode, terms[target], b), sizes[target] + size + 1
+        else:
+            terms[target], sizes[target] = b if opcode == COPY else (opcode, b), size + 1
+    return terms[0] if sizes[0] <= MAX_NODES else 0.0
+
+
+@lru_cache(1 << 12)
+def _fields(step: Instruction) -> tuple[int, int, int | None, Term]:
+    mode, operand = step.mode, step.operand
+    if mode == Mode.REGISTER:
+        return step.opcode, step.target, int(operand), None
+    leaf = operand if mode == Mode.CONSTANT else f"x{operand}"
+    term = (MUL, leaf, step.coefficient) if mode == Mode.SCALED_INPUT else leaf
+    return step.opcode, step.target, None, term
+
+
+@lru_cache(1 << 14)
+def write_term(term: Term, target: int, coefficients: bool) -> Code:
+    """Return code that leaves `term` in register `target`, and changes none below it."""
+    if operand := _operand(term, coefficients):
+        return (Instruction.of(COPY, target, *operand),)
+    opcode, *first, last = term
+    if opcode in (ADD, MUL) and _operand(first[0], coefficients) and not _operand(last, coefficients):
+        first, last = [last], first[0]  # This saves a register.
+    code = write_term(first[0], target, coefficients) if first else ()
+    if operand := _operand(last, coefficients):
+        return (*code, Instruction.of(opcode, target, *operand))
+    source = target + len(first)
+    if first == [last]:
+        return (*code, Instruction.of(opcode, target, Mode.REGISTER, target))
+    code += write_term(last, source, coefficients)
+    return (*code, Instruction.of(opcode, target, Mode.REGISTER, source))
+
+
+def _operand(term: Term, coefficients: bool) -> tuple[Mode, float, float] | None:
+    if type(term) is float:
+        return Mode.CONSTANT, term, 1.0
+    if type(term) is str:
+        return Mode.INPUT, int(term[1:]), 1.0
+    if coefficients and term[0] == MUL and type(term[1]) is str and type(term[2]) is float:
+        return Mode.SCALED_INPUT, int(term[1][1:]), term[2]
+    return None
+
+
+def unscaled(term: Term) -> tuple[Term, float]:
+    """Split a term into the rest and its constant factor."""
+    if type(term) is tuple and term[0] == MUL and type(term[2]) is float:
+        return term[1], term[2]
+    return (1.0, term) if type(term) is float else (term, 1.0)
+
+
+def summands(term: Term, *, split: bool = True) -> list[Term]:
+    """Return the terms of a simplified sum, without their factors, and without its constant."""
+    term = unscaled(term)[0]
+    if type(term) is tuple and term[0] in (ADD, SUB) and (split or float in map(type, term)):
+        return summands(term[1], split=split) + summands(term[2], split=split)
+    return [] if type(term) is float else [term]
+
+
+def parts(term: Term) -> Iterator[Term]:
+    """Yield `term` and every term within it, outermost first."""
+    yield term
+    if type(term) is tuple:
+        for argument in term[1:]:
+            yield from parts(argument)
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    """Return `term` with `new` in place of the object `old`."""
+    if term is old or type(term) is not tuple:
+        return new if term is old else term
+    return term[0], *[replaced(argument, old, new) for argument in term[1:]]
+
+
+@lru_cache(1 << 14)
+def simplified(term: Term, iset: InstructionSet) -> Term:
+    """Fold constants, and move constant factors and offsets outwards, where they merge."""
+    if type(term) is not tuple:
+        return term
+    opcode, arguments = term[0], [simplified(argument, iset) for argument in term[1:]]
+    if type(arguments[0]) is type(arguments[-1]) is float:
+        with np.errstate(all="ignore"):
+            value = iset.operators[opcode].function(*np.array(arguments)[:, None])
+        return float(protect(value, np.float64).item())
+    if opcode in (ADD, SUB):
+        return _sum(opcode, *arguments)
+    if opcode in (MUL, DIV):
+        return _product(opcode, *arguments)
+    return arguments[0] if opcode == COPY else (opcode, *arguments)
+
+
+def _unshifted(term: Term) -> tuple[Term, float]:
+    if type(term) is tuple and term[0] == ADD and type(term[2]) is float:
+        return term[1], term[2]
+    return (0.0, term) if type(term) is float else (term, 0.0)
+
+
+def _sum(opcode: int, left: Term, right: Term) -> Term:
+    (a, c), (b, d), sign = _unshifted(left), _unshifted(right), 1.0 if opcode == ADD else -1.0
+    (first, p), (second, q) = unscaled(a), unscaled(b)
+    if first == second or a == 0.0:
+        term = _scaled(second, p + sign * q)
+    elif b == 0.0 or q == -1.0:
+        term = a if b == 0.0 else (SUB if opcode == ADD else ADD, a, second)
+    else:
+        term = (opcode, a, b)
+    offset = c + sign * d
+    return term + offset if type(term) is float else (ADD, term, offset) if offset else term
+
+
+def _product(opcode: int, left: Term, right: Term) -> Term:
+    (a, c), (b, d) = unscaled(left), unscaled(right)
+    factor = c * d if opcode == MUL else c / d if d else 1.0
+    if b == 1.0 or (a == 1.0 and opcode == MUL):
+        return _scaled(a if b == 1.0 else b, factor)
+    return factor if opcode == DIV and a == b else _scaled((opcode, a, b), factor)
+
+
+def _scaled(term: Term, factor: float) -> Term:
+    if type(term) is float or not factor:
+        return factor and term * factor
+    return term if factor == 1.0 else (MUL, term, factor)
