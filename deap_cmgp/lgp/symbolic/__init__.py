@@ -1,0 +1,1 @@
+"""Programs as SymPy expressions. `lgp.formulas` imports this on first use."""
