@@ -28,6 +28,7 @@ nav:
   - how-it-works.md
   - streams.md
   - deap.md
+  - formulas.md
   - xcs.md
   - saving.md
   - command-line.md

@@ -103,7 +103,7 @@ class Team:
     def _code(self, index: int) -> str:
         program = self.programs[index]
         if self.legend and isinstance(program, lgp.Program):
-            return lgp.formula(program, self.legend.iset)
+            return lgp.formula(program, self.legend.iset, protected=True)
         return str(program).replace("\n", "; ")
 
 

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 from scipy.special import softmax
 from sklearn.datasets import load_iris
 
@@ -67,19 +68,17 @@ def test_the_printed_team_is_enough_to_compute_its_vote():
     table = X.set_axis(list("abcd"), axis=1)
     model = CMGPClassifier(generations=30, team_size=2, random_state=0).fit(table, NAMES)
     text = str(model.team_)
-    scope = {"asinh": np.arcsinh, "min": np.minimum, "max": np.maximum}
-    scope |= {"div": lambda a, b: a / np.hypot(1, b), "sqrt": lambda a: np.sqrt(abs(a))}
+    inputs = {}
     for name, scaling in re.findall(r"  (\w) := (.*)", text):
-        scope[name] = eval(scaling, scope | dict(table.items()))
+        inputs[name] = eval(scaling, {"asinh": np.arcsinh} | dict(table.items()))
     scores = []
     for bias, members in re.findall(r"bias (\S+)\n((?:  .*\n)+)", text):
         scores.append(float(bias))
         for weight, mean, sd, code in re.findall(
             r"(\S+) \*.*=(\S+), sd=(\S+)\) of\n +(.*)", members
         ):
-            expression, _, shared = code.partition(" where ")
-            exec(shared, scope)
-            z = (eval(expression, scope) - float(mean)) / float(sd)
+            function = sympy.lambdify(sympy.symbols(list(inputs)), sympy.sympify(code), "numpy")
+            z = (function(*inputs.values()) - float(mean)) / float(sd)
             scores[-1] += float(weight) * np.exp(-z * z / 2)
     assert len(model.team_) <= 6
     np.testing.assert_allclose(softmax(scores, axis=0).T, model.predict_proba(table), atol=0.02)

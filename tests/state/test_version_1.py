@@ -1,12 +1,15 @@
 """Files that release 0.1.0 wrote, against what it predicted and held. See version-1/make.py."""
 
 import json
+import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 
 from deap_cmgp import StreamClassifier, cmgp, lgp, load, save, xcs
 from deap_cmgp.stream.active.queries import Audit
@@ -27,6 +30,11 @@ def opened(name, tmp_path):
     return load(tmp_path / "again")
 
 
+def without_formulas(printed):
+    """Release 0.1.0 wrote the analytic quotient as `div`, and said so in a last line."""
+    return re.sub(r" of\n.*|\n\ndiv\(a, b\) is .*", "", printed)
+
+
 def text_of(path):
     with zipfile.ZipFile(path) as archive:
         return b"".join(map(archive.read, archive.namelist()))
@@ -37,7 +45,8 @@ def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_p
     model, old = opened(name, tmp_path), expected(name)
     assert model.classes_.tolist() == old["classes"]
     np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], atol=1e-4)
-    assert str(getattr(model, "team_", None) or model.rules_) == old["print"]
+    printed = str(getattr(model, "team_", None) or model.rules_)
+    assert without_formulas(printed) == without_formulas(old["print"])
     for field, values in old.get("memory", {}).items():
         memory = model.state_.memory if "seen" in old else model.memory_
         np.testing.assert_array_equal(getattr(memory, field), np.array(values, float))
@@ -63,6 +72,20 @@ def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_p
     model.teach(X[:30].assign(size=-40.0), ["late"] * 30)
     assert not len(model.waiting_)
     assert "late" in model.classes_
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if " of\n" in expected(name)["print"]])
+def test_the_printed_formulas_compute_a_teams_votes(name):
+    team = load(FOLDER / f"{name}.cmgp").team_
+    symbols = list(map(sympy.Symbol, team.legend.iset.names))
+    rows = np.random.default_rng(0).normal(size=(40, len(symbols)))
+    outputs = np.empty((len(team), len(rows)))
+    by_class = np.argsort(team.wrappers.labels, kind="stable")
+    for i, text in zip(by_class, re.findall(r" of\n +(.*)", str(team)), strict=True):
+        outputs[i] = sympy.lambdify(symbols, sympy.sympify(text), "numpy")(*rows.T)
+    np.testing.assert_allclose(outputs, team.execute(team.programs, rows), rtol=1e-4, atol=1e-5)
+    on_paper = replace(team, execute=lambda *_: outputs)
+    np.testing.assert_allclose(on_paper.vote(rows)[0], team.vote(rows)[0], atol=1e-3)
 
 
 def test_saving_again_drops_the_cells_of_an_ignored_column(tmp_path):

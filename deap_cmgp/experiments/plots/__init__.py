@@ -6,6 +6,7 @@ from deap_cmgp.experiments.plots.evolution import (
     plot_pareto_front,
     plot_rank_histogram,
 )
+from deap_cmgp.experiments.plots.programs import plot_program
 from deap_cmgp.experiments.plots.teams import plot_decision_regions, plot_feature_use, plot_gp_out
 from deap_cmgp.experiments.plots.timeline import TIMELINE_INCHES, plot_timeline
 
@@ -17,6 +18,7 @@ __all__ = [
     "plot_gp_out",
     "plot_label_cost",
     "plot_pareto_front",
+    "plot_program",
     "plot_rank_histogram",
     "plot_timeline",
     "plot_violins",

@@ -6,6 +6,7 @@ import sympy
 from sympy import Expr, S
 
 from deap_cmgp.lgp.symbolic import terms
+from deap_cmgp.lgp.symbolic.logic import shortened
 from deap_cmgp.lgp.symbolic.terms import Choice, has_choice
 
 
@@ -36,14 +37,21 @@ def choose(condition: Any, yes: Expr, no: Expr) -> Expr:
     SymPy multiplies out a `Piecewise` inside the condition of another, which takes exponential
     time and can fail. Such a choice is written as arithmetic, so both branches must be finite.
     """
-    if not has_choice(condition):
-        return Choice(condition, yes, no)
-    return no + _indicator(condition) * (yes - no)
+    if has_choice(condition):
+        holds = _indicator(condition)
+        return holds * yes + (1 - holds) * no
+    if _is_truth(yes) and _is_truth(no):
+        condition, yes, no = _either(condition, is_true(yes), is_true(no)), S.One, S.Zero
+    return Choice(shortened(condition), yes, no)
 
 
 def truth(condition: Any) -> Expr:
     """Return 1 where the condition holds, and else 0."""
     return choose(condition, S.One, S.Zero)
+
+
+def _is_truth(term: Expr) -> bool:
+    return term in (0, 1) or (isinstance(term, Choice) and term.args[1:] == (1, 0))
 
 
 def _is_simple_choice(term: Expr) -> bool:
@@ -61,6 +69,8 @@ def _either(condition: Any, yes: Any, no: Any) -> Any:
         return yes
     if S.true in (yes, no):
         return condition | no if yes == S.true else ~condition | yes
+    if yes == ~no:
+        return condition ^ no
     return (condition & yes) | (~condition & no)
 
 

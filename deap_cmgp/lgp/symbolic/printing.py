@@ -146,11 +146,13 @@ class _Latex(LatexPrinter):
         return rf"\text{{{_escaped(symbol.name)}}}"
 
     def _print(self, part: Any, **options: Any) -> str:
-        if not isinstance(part, AppliedUndef):
-            return super()._print(part, **options)
-        arguments = ", ".join(map(self._print, part.args))
         power = f"^{{{options['exp']}}}" if "exp" in options else ""
-        return rf"\operatorname{{{_escaped(part.name)}}}{power}\left({arguments}\right)"
+        if isinstance(part, AppliedUndef):
+            arguments = ", ".join(map(self._print, part.args))
+            return rf"\operatorname{{{_escaped(part.name)}}}{power}\left({arguments}\right)"
+        if power and isinstance(part, sympy.Piecewise | sympy.sign):  # SymPy's printer fails.
+            return rf"\left({self._print(part)}\right){power}"
+        return super()._print(part, **options)
 
 
 _ESCAPES = {sign: "\\" + sign for sign in "#$%&_{}"} | {

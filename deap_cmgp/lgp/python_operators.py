@@ -1,0 +1,93 @@
+"""Each built-in operator as Python text, which needs only the standard library."""
+
+import re
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from deap_cmgp.lgp import operators as op
+
+TEXTS = {
+    op.ADD: "protect({a} + {b})",
+    op.SUB: "protect({a} - {b})",
+    op.MUL: "protect({a} * {b})",
+    op.DIV: "protect(protected_div({a}, {b}))",
+    op.AQ: "protect(aq({a}, {b}))",
+    op.POW: "protect(protected_pow({a}, {b}))",
+    op.MIN: "min({a}, {b})",
+    op.MAX: "max({a}, {b})",
+    op.COPY: "{b}",
+    op.ABS: "abs({b})",
+    op.SQUARE: "protect({b} * {b})",
+    op.SQRT: "protect(math.sqrt(abs({b})))",
+    op.LOG: "protect(math.log(abs({b}) or 1))",
+    op.LOG1P_ABS: "protect(math.log1p(abs({b})))",
+    op.EXP: "protect(math.exp(min({b}, 700)))",
+    op.SIN: "protect(math.sin({b}))",
+    op.COS: "protect(math.cos({b}))",
+    op.LT: "float({a} < {b})",
+    op.LE: "float({a} <= {b})",
+    op.GT: "float({a} > {b})",
+    op.GE: "float({a} >= {b})",
+    op.EQ: "float({a} == {b})",
+    op.AND: "float({a} > 0 and {b} > 0)",
+    op.OR: "float({a} > 0 or {b} > 0)",
+    op.XOR: "float(({a} > 0) != ({b} > 0))",
+    op.NOT: "float({b} <= 0)",
+    op.IF: "{b} > 0",
+    op.IF_GT: "{a} > {b}",
+    op.IF_LE: "{a} <= {b}",
+}
+"""By opcode: `a` is the register that is written or tested, and `b` is the operand."""
+
+_PROTECT = '''\
+def protect(value):
+    """Return a value as a register holds it: clipped, with NaN as 0."""
+    value = 0.0 if value != value else float(value)
+    return {}'''
+_DIV = """\
+def protected_div(a, b):
+    return a / b if b else 1.0"""
+_POW = """\
+def protected_pow(a, b):
+    if a == 0 and b < 0:
+        return 1.0
+    try:
+        return (a if b % 1 == 0 else abs(a)) ** b
+    except OverflowError:
+        return -math.inf if a < 0 and b % 2 == 1 else math.inf"""
+_SINGLE = '''\
+def single(value):
+    """Round to single precision."""
+    return array("f", [value])[0]'''
+
+
+def helpers(dtype: DTypeLike) -> dict[str, str]:
+    """Return the source of each name that `TEXTS` use, in a precision. Each follows its needs."""
+    limit = float(op.limit_of(dtype))
+    clipped, root = f"max(-{limit:g}, min(value, {limit:g}))", "math.sqrt(1 + b * b)"
+    if np.dtype(dtype) == np.float32:
+        clipped, root = f"single({clipped})", "single(math.sqrt(single(1 + single(b * b))))"
+    return {
+        "math": "import math",
+        "array": "from array import array",
+        "single": _SINGLE,
+        "protect": _PROTECT.format(clipped),
+        "protected_div": _DIV,
+        "protected_pow": _POW,
+        "aq": f"def aq(a, b):\n    return a / {root}",
+    }
+
+
+def helpers_for(code: str, dtype: DTypeLike) -> list[str]:
+    """Return the imports and definitions that `code` needs, and no others."""
+    needed: list[str] = []
+    for name, source in reversed(helpers(dtype).items()):
+        if re.search(rf"(?<![\w.]){name}[(.]", "\n".join([code, *needed])):
+            needed.insert(0, source)
+    return needed
+
+
+def constant_text(value: float, dtype: DTypeLike) -> str:
+    """Return a constant, rounded as a register would round it."""
+    return repr(value) if float(op.protect(value, dtype)) == value else f"single({value!r})"
