@@ -28,6 +28,8 @@ nav:
   - how-it-works.md
   - streams.md
   - deap.md
+  - linear-gp.md
+  - operators.md
   - formulas.md
   - xcs.md
   - saving.md
