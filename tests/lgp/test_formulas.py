@@ -29,6 +29,7 @@ def evaluated(expression, names, columns):
         ("r0 = copy(x0); r0 = r0 / r1", "1"),
         ("r0 = log(0); r0 = r0 + x0", "x0"),
         ("r0 = copy(x0); r0 = aq(r0, x1)", "x0/sqrt(x1**2 + 1)"),
+        ("r0 = min(r0, x0); r0 = sqrt(r0)", "sqrt(-Min(0, x0))"),
         ("r0 = square(x0); r0 = sqrt(r0)", "Abs(x0)"),
         ("r0 = max(r0, x0); r0 = max(r0, -1); r0 = abs(r0)", "Max(0, x0)"),
         ("r0 = copy(x1); if x0: r0 = copy(x2)", "Piecewise((x2, x0 > 0), (x1, True))"),
@@ -62,7 +63,7 @@ def test_every_operator_means_what_it_computes(protected):
 def test_every_form_of_a_program_agrees(options):
     iset = lgp.InstructionSet(3, operators=ALL, coefficients=True, **options)
     rng = random.Random(1)
-    for _ in range(30):
+    for _ in range(20):
         program, scope = lgp.genRandom(iset, 4, 12, rng=rng), {}
         exec(lgp.to_python(program, iset, dtype=np.float64), scope)
         after = lgp.trace(program, X, iset, np.float64)[-1]

@@ -31,6 +31,8 @@ class Abs(Term):
     def eval(cls, a: Expr) -> Expr | None:
         if a.is_nonnegative or a.is_nonpositive:
             return a if a.is_nonnegative else -a
+        if a.could_extract_minus_sign():
+            return cls(-a)
         factor, rest = a.as_coeff_Mul()
         return None if factor == 1 else abs(factor) * cls(rest)
 
@@ -94,6 +96,9 @@ class Min(_Extreme):
     """The least of its arguments."""
 
     sign = -1
+
+    def _eval_is_extended_nonpositive(self) -> bool | None:
+        return any(a.is_nonpositive for a in self.args) or None
 
 
 class Choice(Term):
