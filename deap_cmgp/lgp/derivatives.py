@@ -232,7 +232,9 @@ def _differences(
         for step in (STEP, -STEP):
             for row in range(len(a)):
                 moved[row] = argument[row] + step * (abs(argument[row]) + 1e-3)
-            _operate(opcode, moved if by == BY_A else a, moved if by == BY_B else b, result, addresses)
+            _operate(
+                opcode, moved if by == BY_A else a, moved if by == BY_B else b, result, addresses
+            )
             for row in range(len(a)):
                 scratch[by, row] += result[row] / (2 * (moved[row] - argument[row]))
 

@@ -19,11 +19,11 @@ from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
 from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, write_term
 
-import os
-E = lambda k, d: float(os.environ.get(k, d))
 ROUNDING = 5e-8  # The relative error of a result in single precision.
 EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
-STEPS, TOLERANCE = int(E("STEPS", 6)), E("TOL", 0.02)  # A child's fit is short, since its own children continue it.
+STEPS, TOLERANCE = 6, 0.02  # A child's fit is short, since its own children continue it.
+ROWS_PER_TERM = 6  # With fewer, a sum can fit the rows by chance, and must keep clear of poles.
+MOST_SNAPPED = 12  # A program with more constants is an approximation, with none to simplify.
 _NO_CONSTANTS = np.empty(0, np.int64)
 
 
@@ -83,17 +83,23 @@ class Regression:
         self._inputs, self._targets = as_inputs(self.X[sorted(rows)], iset), self.y[[sorted(rows)]]
         self._mean = float(self._targets.mean())
         self._centred = self._targets[0] - self._mean
-        self._variance = float(self._targets.var()) + 1e-16 * self._mean**2 or 1e-100
-        self.price = math.log(len(rows)) / len(rows) / E("PRICE", 4)  # BIC, at 4 instructions a parameter.
-        self.column = lru_cache(1 << 12)(self._column)
-        self._fitted = lru_cache(1 << 12)(self._fit)
+        self._exact = EXACT * (float(self._targets.var()) + 1e-16 * self._mean**2) or 1e-100
+        self._surroundings = _surroundings(self._inputs, rng)
+        self.price = math.log(len(rows)) / len(rows) / 4  # BIC, at four instructions a constant.
+        self.column = lru_cache(1 << 10)(self._column)
+        self._terms = lru_cache(1 << 10)(self._read)
+        self._is_tame = lru_cache(1 << 10)(self._tame)
+        self._fitted = lru_cache(1 << 10)(self._fit)
 
     def terms(self, program: Sequence[Instruction]) -> list[Term]:
         """Return the terms of a program, without their coefficients."""
-        return summands(simplified(read_term(program, self.iset), self.iset), split=self._adds)
+        return list(self._terms(tuple(program)))
 
-    def program(self, terms: Iterable[Term]) -> Code:
-        """Return a fitted sum of those of `terms` that are worth their length."""
+    def _read(self, code: Code) -> list[Term]:
+        return summands(simplified(read_term(code, self.iset), self.iset), split=self._adds)
+
+    def program(self, terms: Iterable[Term], price: float = 0.0) -> Code:
+        """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`."""
         columns, has_deep = {}, False
         for whole in terms:
             for term in summands(simplified(whole, self.iset), split=self._adds):
@@ -104,25 +110,36 @@ class Regression:
                         columns[term], has_deep = column, has_deep or is_deep
         # Of terms that are collinear the first is kept, so the shortest go first.
         ordered = sorted(columns, key=lambda term: columns[term].length)
-        kept = self._solved(ordered)
+        kept = self._solved(ordered, max(price, self.price))
+        if len(kept) * ROWS_PER_TERM > len(self._centred):
+            kept = self._solved(list(filter(self._is_tame, ordered)), max(price, self.price))
         return self._fitted(tuple(kept))
 
-    def _column(self, term: Term) -> Column | None:
-        """Run a term. None is for one that is constant, needs protection or does not fit."""
-        if not (code := self._written(term)):
-            return None
-        values, addresses = np.empty((1, *self._targets.shape)), addresses_of(self.iset)
-        registers = max(step[1] for step in code) + 1
+    def _run(self, code: Code, inputs: np.ndarray) -> np.ndarray | None:
+        """Return the outputs in double precision, or None if they need protection."""
+        values, addresses = np.empty((1, 1, inputs.shape[1])), addresses_of(self.iset)
         is_protected = forward(
-            _records(code), _NO_CONSTANTS, self._inputs, registers, False, addresses, values
+            _records(code), _NO_CONSTANTS, inputs, self.iset.n_registers, False, addresses, values
         )
         raise_failure()
-        mean = float(values.sum()) / values.size
-        centred = values[0, 0] - mean
-        deviation = math.sqrt(centred.dot(centred) / values.size)
-        if is_protected or deviation <= max(20 * ROUNDING * abs(mean), 1e-30):
+        return None if is_protected else values[0, 0]
+
+    def _column(self, term: Term) -> Column | None:
+        """Run a term. None is for one that is too large, needs protection or is constant."""
+        if not (code := self._written(term)) or (values := self._run(code, self._inputs)) is None:
             return None
-        return Column(centred, mean, deviation, len(code), registers)
+        mean = float(values.sum()) / len(values)
+        centred = values - mean
+        deviation = math.sqrt(centred.dot(centred) / len(values))
+        if deviation <= max(4 * ROUNDING * abs(mean), 1e-30):
+            return None
+        return Column(centred, mean, deviation, len(code), _registers(code))
+
+    def _tame(self, term: Term) -> bool:
+        """Say whether a term stays moderate between the rows, and a little beyond them."""
+        column: Any = self.column(term)
+        values = self._run(self._written(term), self._surroundings)
+        return values is not None and np.abs(values - column.mean).max() < 10 * column.deviation
 
     def _written(self, term: Term) -> Code:
         """Return a term's code, or none if it has too many instructions or registers."""
@@ -130,22 +147,25 @@ class Regression:
             code = write_term(term, 0, self.iset.coefficients)
         except ValueError:  # A constant is beyond the limit.
             return ()
-        fits = max(step[1] for step in code) < self.iset.n_registers
+        fits = _registers(code) <= self.iset.n_registers
         return code if fits and len(code) <= self.max_length else ()
 
-    def _solved(self, terms: list[Term]) -> dict[Term, float]:
+    def _solved(self, terms: list[Term], price: float) -> dict[Term, float]:
         """Return the terms that backward elimination keeps, with their coefficients."""
         columns: list[Any] = [self.column(term) for term in terms]
-        products, n = gram(np.array([*(c.centred for c in columns), self._centred])), len(self._centred)
+        products, n = (
+            gram(np.array([*(c.centred for c in columns), self._centred])),
+            len(self._centred),
+        )
         for i, column in enumerate(columns):
             # Counting the rounding as error keeps huge terms from cancelling each other.
             products[i, i] += n * ROUNDING**2 * (column.mean**2 + column.deviation**2)
         sizes = np.array([column.length + 2 for column in columns], np.int64)  # Scaled and added.
-        weights = eliminate(products, sizes, self.price, self.max_length, n * EXACT * self._variance)
+        weights = eliminate(products, sizes, price, self.max_length, n * self._exact)
         return {t: w for t, w in zip(terms, weights.tolist(), strict=True) if w}
 
     def _fit(self, terms: tuple[Term, ...]) -> Code:
-        weights = self._solved(list(terms))
+        weights = self._solved(list(terms), 0.0)
         columns: dict[Term, Any] = {term: self.column(term) for term in weights}
         offset = self._mean - sum(weights[term] * columns[term].mean for term in weights)
         ordered = sorted(weights, key=lambda term: -columns[term].registers)
@@ -155,13 +175,20 @@ class Regression:
             return self._written(self._mean)
         records = _records(code)
         free = np.flatnonzero(has_number(records))
-        error = self._descend(records, free, STEPS if len(free) > len(weights) + 1 else 0, TOLERANCE)
-        return self._snapped(records, free) if error <= EXACT * self._variance else _code(records)
+        error = self._descend(
+            records, free, STEPS if len(free) > len(weights) + 1 else 0, TOLERANCE
+        )
+        is_formula = error <= self._exact and len(free) <= MOST_SNAPPED
+        return self._snapped(records, free) if is_formula else _code(records)
 
-    def _descend(self, records: np.ndarray, free: np.ndarray, steps: int, tolerance: float) -> float:
+    def _descend(
+        self, records: np.ndarray, free: np.ndarray, steps: int, tolerance: float
+    ) -> float:
         """Fit the numbers of `records[free]`, and return the mean squared error."""
         data, addresses = (self._inputs, self._targets), addresses_of(self.iset)
-        total = descend(records, free, *data, self.iset.n_registers, False, addresses, steps, tolerance)
+        total = descend(
+            records, free, *data, self.iset.n_registers, False, addresses, steps, tolerance
+        )
         raise_failure()
         return total / self._targets.size
 
@@ -169,10 +196,12 @@ class Regression:
         """Give an exact program the simplest constants that keep it exact."""
         for position in free:
             rest, number = free[free != position], float(records["number"][position])
-            for simple in dict.fromkeys([0.0, math.copysign(1, number), *(float(f"{number:.{d}g}") for d in (1, 2, 4))]):
+            rounded = [float(f"{number:.{digits}g}") for digits in (1, 2, 4)]
+            for simple in dict.fromkeys([0.0, math.copysign(1, number), *rounded]):
                 trial = records.copy()
                 trial["number"][position] = simple
-                if self._descend(trial, rest, STEPS, TOLERANCE) <= EXACT * self._variance:
+                is_exact = self._descend(trial, rest, STEPS, TOLERANCE) <= self._exact
+                if is_exact and self._run(_code(trial), self._inputs) is not None:
                     records, free = trial, rest
                     break
         code = _code(records)
@@ -189,6 +218,18 @@ def _checked(name: str, values: ArrayLike) -> np.ndarray:
     if (largest := np.abs(numbers).max(initial=0)) >= LIMIT:
         raise ValueError(f"{name} reaches {largest:g}, but programs clip at ±{LIMIT:g}: rescale it")
     return numbers
+
+
+def _surroundings(inputs: np.ndarray, rng: Any) -> np.ndarray:
+    """Return random inputs from a box that is wider than the data by four average gaps."""
+    low, high = inputs.min(1, keepdims=True), inputs.max(1, keepdims=True)
+    margin = 4 * (high - low) / inputs.shape[1]
+    generator = np.random.default_rng(rng.getrandbits(64))
+    return generator.uniform(low - margin, high + margin, (len(inputs), 512))
+
+
+def _registers(code: Code) -> int:
+    return max(step.target for step in code) + 1
 
 
 def _records(code: Code) -> np.ndarray:

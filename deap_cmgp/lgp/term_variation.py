@@ -13,12 +13,14 @@ from deap_cmgp.lgp.instructions import Instruction
 from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.operators import ADD, CONDITIONALS, DIV, MUL
 from deap_cmgp.lgp.program import Program
-from deap_cmgp.lgp.regression import Regression, E
-from deap_cmgp.lgp.terms import Term, parts, read_term, replaced
+from deap_cmgp.lgp.regression import Regression
+from deap_cmgp.lgp.terms import Term, parts, read_term
 
 P = TypeVar("P", bound=list[Instruction])
-NEW_TERMS = int(E("NEW", 4))  # How many a child is offered.
-REPLACE, WHOLE, CXM, TOUR, UNIQ = E("REPLACE", .5), E("WHOLE", .1), E("CXM", 1), int(E("TOUR", 10)), E("UNIQ", 1)
+NEW_TERMS = 4  # How many a program is offered at a time.
+# What an instruction must take off the logarithm of the error. Each has its share of the
+# population, since a short program is likelier than the most accurate to grow into the true one.
+PRICES = (0.0, 0.03, 0.1, 0.3)
 
 
 class ErrorFitness(base.Fitness):
@@ -71,7 +73,7 @@ def genTerms(regression: Regression, *, rng: Any = random) -> list[Instruction]:
 
 
 def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tuple[P]:
-    """Offer a program variants of its terms, keep the terms that pay, and fit it again.
+    """Vary the whole sum, replace a term or add some; keep the terms that pay, and fit again.
 
     Args:
         individual: The program. It is changed in place.
@@ -80,16 +82,16 @@ def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tup
     """
     terms = regression.terms(individual) or [_input(regression, rng)]
     kind = rng.random()
-    if kind < WHOLE:
+    if kind < 0.2:
         whole = read_term(individual, regression.iset)
         terms = [_grown(whole, terms, regression, rng)]
-    elif kind < REPLACE:  # A variant may only beat its original once its constants are fitted.
+    elif kind < 0.8:  # A variant may only beat its original once its constants are fitted.
         old = terms.pop(rng.randrange(len(terms)))
         terms = [_varied(old, [old, *terms], regression, rng), *terms]
     else:
         new = [rng.choice([*terms, _input(regression, rng)]) for _ in range(NEW_TERMS)]
         terms = [_varied(term, terms, regression, rng) for term in new] + terms
-    individual[:] = regression.program(terms)
+    individual[:] = regression.program(terms, rng.choice(PRICES) / 2)
     return (individual,)
 
 
@@ -102,29 +104,37 @@ def cxTerms(ind1: P, ind2: P, *, regression: Regression, rng: Any = random) -> t
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    ind1[:] = regression.program(regression.terms(ind1) + regression.terms(ind2))
+    ind1[:] = regression.program(
+        regression.terms(ind1) + regression.terms(ind2), rng.choice(PRICES) / 2
+    )
     mutTerms(ind2, regression=regression, rng=rng)
     return ind1, ind2
 
 
 def selShort(
-    individuals: Sequence[Any], k: int, *, price: float, tournsize: int = TOUR, rng: Any = random
+    individuals: Sequence[Any], k: int, *, price: float, tournsize: int = 10, rng: Any = random
 ) -> list[Any]:
-    """Select the best, and then by tournaments, on `log(error) + price * length`.
+    """Select on `log(error) + price * length`, taking several prices in turn.
 
-    Programs of the same error and length enter the tournaments as one.
+    The best at each price is selected, and the rest by tournaments. Programs of the same length
+    and nearly the same error enter as one.
 
     Args:
         individuals: Programs whose first fitness value is a positive error.
         k: How many to select.
-        price: What an instruction costs.
+        price: The lowest price of an instruction.
         tournsize: The number of entrants in a tournament.
         rng: The generator to draw from.
     """
-    costs = {round(math.log(p.fitness.values[0]) + price * len(p), int(E("DIG", 2))): p for p in individuals}
-    ranked = [costs[cost] for cost in sorted(costs)]
-    ranks = range(len(ranked))
-    return [ranked[min(rng.choices(ranks, k=tournsize)) if i else 0] for i in range(k)]
+    distinct = {(round(math.log(p.fitness.values[0]), 2), len(p)): p for p in individuals}
+    rankings = [
+        sorted(distinct, key=lambda key: key[0] + max(price, extra) * key[1]) for extra in PRICES
+    ]
+    chosen, ranks = [], range(len(distinct))
+    for i in range(k):
+        rank = 0 if i < len(rankings) else min(rng.choices(ranks, k=tournsize))
+        chosen.append(distinct[rankings[i % len(rankings)][rank]])
+    return chosen
 
 
 def _input(regression: Regression, rng: Any) -> Term:
@@ -133,15 +143,13 @@ def _input(regression: Regression, rng: Any) -> Term:
 
 def _varied(term: Term, others: list[Term], regression: Regression, rng: Any) -> Term:
     """Change one part of a term: grow it, cut it down, or replace it."""
-    old = term if rng.random() < 0.3 else rng.choice(list(parts(term)))
+    if type(term) is tuple and rng.random() < 0.65:
+        i = rng.randrange(1, len(term))
+        return *term[:i], _varied(term[i], others, regression, rng), *term[i + 1 :]
     kind = rng.random()
-    if kind < 0.15 and type(old) is tuple:
-        new = rng.choice(old[1:])
-    elif kind < 0.25:
-        new = _piece(others, regression, rng)
-    else:
-        new = _grown(old, others, regression, rng)
-    return replaced(term, old, new)
+    if kind < 0.15 and type(term) is tuple:
+        return rng.choice(term[1:])
+    return _piece(others, regression, rng) if kind < 0.25 else _grown(term, others, regression, rng)
 
 
 def _grown(term: Term, others: list[Term], regression: Regression, rng: Any) -> Term:
@@ -154,6 +162,14 @@ def _grown(term: Term, others: list[Term], regression: Regression, rng: Any) -> 
     other = _piece(others, regression, rng)
     if rng.random() < 0.3:
         other = _grown(other, others, regression, rng)
+    may_blend = opcode in (ADD, MUL, DIV) and regression.iset.constants
+    if may_blend and rng.random() < 0.3 and (column := regression.column(other)):
+        # Nearly no change, so the fit starts from the parent's error.
+        small = rng.gauss(0, 0.1) / (column.deviation + abs(column.mean))
+        if opcode != ADD:
+            return opcode, term, (ADD, (MUL, other, small), 1.0)
+        if own := regression.column(term):
+            return ADD, term, (MUL, other, small * own.deviation)
     other = _rescaled(other, regression, rng)
     return (opcode, term, other) if rng.random() < 0.7 else (opcode, other, term)
 
@@ -172,7 +188,7 @@ def _piece(others: list[Term], regression: Regression, rng: Any) -> Term:
 
 
 def _rescaled(term: Term, regression: Regression, rng: Any) -> Term:
-    """Perhaps give a term a factor and an offset, in proportion to its spread, for the fit to move."""
+    """Perhaps give a term a factor and an offset that suit its spread, for the fit to move."""
     kind, constants = rng.random(), regression.iset.constants
     if kind < 0.4 or not constants or not (column := regression.column(term)):
         return term

@@ -44,13 +44,17 @@ def _fields(step: Instruction) -> tuple[int, int, int | None, Term]:
     return step.opcode, step.target, None, term
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 11)
 def write_term(term: Term, target: int, coefficients: bool) -> Code:
     """Return code that leaves `term` in register `target`, and changes none below it."""
     if operand := _operand(term, coefficients):
         return (Instruction.of(COPY, target, *operand),)
     opcode, *first, last = term
-    if opcode in (ADD, MUL) and _operand(first[0], coefficients) and not _operand(last, coefficients):
+    if (
+        opcode in (ADD, MUL)
+        and _operand(first[0], coefficients)
+        and not _operand(last, coefficients)
+    ):
         first, last = [last], first[0]  # This saves a register.
     code = write_term(first[0], target, coefficients) if first else ()
     if operand := _operand(last, coefficients):
@@ -95,14 +99,7 @@ def parts(term: Term) -> Iterator[Term]:
             yield from parts(argument)
 
 
-def replaced(term: Term, old: Term, new: Term) -> Term:
-    """Return `term` with `new` in place of the object `old`."""
-    if term is old or type(term) is not tuple:
-        return new if term is old else term
-    return term[0], *[replaced(argument, old, new) for argument in term[1:]]
-
-
-@lru_cache(1 << 14)
+@lru_cache(1 << 11)
 def simplified(term: Term, iset: InstructionSet) -> Term:
     """Fold constants, and move constant factors and offsets outwards, where they merge."""
     if type(term) is not tuple:
@@ -140,7 +137,9 @@ def _sum(opcode: int, left: Term, right: Term) -> Term:
 
 def _product(opcode: int, left: Term, right: Term) -> Term:
     (a, c), (b, d) = unscaled(left), unscaled(right)
-    factor = c * d if opcode == MUL else c / d if d else 1.0
+    if opcode == DIV and not d:
+        return 1.0  # As the protected division gives.
+    factor = c * d if opcode == MUL else c / d
     if b == 1.0 or (a == 1.0 and opcode == MUL):
         return _scaled(a if b == 1.0 else b, factor)
     return factor if opcode == DIV and a == b else _scaled((opcode, a, b), factor)
