@@ -47,7 +47,7 @@ def execute() -> Iterator[Result]:
         return [tree.execute(X) for tree in trees]
 
     for rows, repeats, goal in ((200, 200, 40), (100_000, 5, 3)):
-        X = normal(size=(rows, 41))
+        X = normal(size=(rows, 41)).astype(np.float32)
         by_column = np.asfortranarray(X)  # What suits gplearn best.
         ours = our_steps * rows / best_time(lgp.execute, programs, X, iset, repeats=repeats)
         theirs = their_steps * rows / best_time(run_trees, by_column, repeats=repeats)

@@ -39,13 +39,14 @@ def evalOutputs(
 
     Args:
         programs: The program. `mapBatched` passes a whole population at once.
-        X: The rows to run it on.
+        X: The rows to run it on. If the set has memory, they are steps in time.
         iset: Its instruction set.
-        score: Takes the program and its output on each row, and returns the fitness values. With
-            one value for each row, such as its error, this is the evaluator that lexicase needs.
+        score: Takes the program and its outputs, of shape (rows,), or (rows, outputs) if there are
+            several, and returns the fitness values. With one value for each row, such as its
+            error, this is the evaluator that lexicase needs.
     """
     rows, fitnesses = as_rows(X, iset), []
-    size = max(1, BATCH_CELLS // max(1, len(rows)))
+    size = max(1, BATCH_CELLS // max(1, len(rows) * iset.n_outputs))
     for start in range(0, len(programs), size):
         batch = programs[start : start + size]
         for program, outputs in zip(batch, execute(batch, rows, iset), strict=True):

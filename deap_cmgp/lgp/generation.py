@@ -6,7 +6,7 @@ from typing import Any
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.operators import IF
+from deap_cmgp.lgp.operators import CONDITIONALS, IF, NOT
 
 
 def pick(options: Sequence[int], rng: Any) -> int:
@@ -37,19 +37,59 @@ def readable(constant: float) -> float:
     return float(f"{constant:.3g}")
 
 
+def draw_opcode(opcodes: Sequence[int], rng: Any) -> int:
+    """Choose an operator. One that is listed twice is chosen twice as often."""
+    if not opcodes:
+        raise ValueError("the instruction set has no operators to draw from: add one")
+    return pick(opcodes, rng)
+
+
 def genInstruction(iset: InstructionSet, *, rng: Any = random) -> Instruction:
-    """Return one random instruction."""
-    opcode, target = pick(iset.opcodes, rng), draw_target(iset, rng)
-    if iset.operators[opcode].arity == 1 and opcode != IF and rng.random() < 0.75:
+    """Return one random instruction.
+
+    Args:
+        iset: The set that new code is drawn from.
+        rng: The source of random numbers: the `random` module, or a `random.Random`.
+    """
+    return _draw_instruction(iset.opcodes, iset, rng)
+
+
+def _draw_instruction(opcodes: Sequence[int], iset: InstructionSet, rng: Any) -> Instruction:
+    opcode, target = draw_opcode(opcodes, rng), draw_target(iset, rng)
+    # `if` writes no register, and `not` is the only way that pure logic can load one.
+    if iset.operators[opcode].arity == 1 and opcode not in (IF, NOT) and rng.random() < 0.75:
         # With any other operand, it would turn all earlier work on its register into introns.
         return Instruction.of(opcode, target, Mode.REGISTER, target)
     return Instruction.of(opcode, target, *draw_operand(iset, rng))
 
 
+def draw_statement(iset: InstructionSet, rng: Any) -> list[Instruction]:
+    """Return one instruction, or conditionals together with the instruction that they guard."""
+    tests = [opcode for opcode in iset.opcodes if opcode in CONDITIONALS]
+    if not tests:
+        return [genInstruction(iset, rng=rng)]
+    others = [opcode for opcode in iset.opcodes if opcode not in CONDITIONALS] or tests
+    # Twice their share, since an if-else takes two here, where a tree needs one.
+    chance, guards = min(0.5, 2 * len(tests) / len(iset.opcodes)), []
+    while rng.random() < chance:
+        guards.append(_draw_instruction(tests, iset, rng))
+    return [*guards, _draw_instruction(others, iset, rng)]
+
+
 def genRandom(
     iset: InstructionSet, min_: int, max_: int, *, rng: Any = random
 ) -> list[Instruction]:
-    """Return a list of `min_` to `max_` random instructions."""
+    """Return a list of random instructions.
+
+    Args:
+        iset: The set that new code is drawn from.
+        min_: The least length.
+        max_: The greatest length.
+        rng: The source of random numbers: the `random` module, or a `random.Random`.
+    """
     if not 0 <= min_ <= max_:
         raise ValueError(f"need 0 <= min_ <= max_, got min_={min_} and max_={max_}")
-    return [genInstruction(iset, rng=rng) for _ in range(pick(range(min_, max_ + 1), rng))]
+    length, code = pick(range(min_, max_ + 1), rng), list[Instruction]()
+    while len(code) < length:
+        code += draw_statement(iset, rng)
+    return code[-length:]  # Cut at the front, so that every conditional has something to guard.

@@ -12,7 +12,8 @@ from deap_cmgp.lgp.listings import listing
 class Program(list[Instruction]):
     """A list of instructions: the base class to give to `creator.create`.
 
-    `print` shows its code with inputs as `x0`, `x1` and so on; `listing` uses their names.
+    `print` and notebooks show its code with inputs as `x0`, `x1` and so on; `listing` uses their
+    names.
     """
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -1,11 +1,14 @@
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 
-from deap_cmgp import lgp
+from deap_cmgp import checks, lgp
+from deap_cmgp.lgp.operators import IF, NOT
 
 ISET = lgp.InstructionSet(5, coefficients=True)
+LOGIC = lgp.InstructionSet(6, operators=["and", "or", "not", "if"], constants=None)
 
 
 def programs(n, rng, longest=12):
@@ -60,3 +63,56 @@ def test_mutation_keeps_lengths_in_bounds():
         len(lgp.mutProgram(program, iset=ISET, max_length=4, rng=rng)[0]) for _ in range(999)
     }
     assert lengths == {2, 3, 4}
+
+
+def test_a_new_conditional_comes_with_an_instruction_to_guard():
+    rng = random.Random(0)
+    inserted = [lgp.mutInsert([], iset=LOGIC, rng=rng)[0] for _ in range(400)]
+    assert all(step.opcode == IF for code in inserted for step in code[:-1])
+    assert 160 < sum(len(code) > 1 for code in inserted) < 240
+    made = [lgp.genRandom(LOGIC, 5, 5, rng=rng) for _ in range(100)]
+    assert {len(code) for code in made} == {5}
+    assert all(code[-1].opcode != IF for code in inserted + made)
+
+
+def test_not_mostly_loads_an_input():
+    negations = [s for s in lgp.genRandom(LOGIC, 900, 900, rng=random.Random(0)) if s.opcode == NOT]
+    assert sum(step.reads_input for step in negations) > len(negations) / 2
+
+
+@pytest.mark.parametrize("length", [8, 12])
+def test_only_a_program_with_logic_makes_room_when_full(length):
+    rng = random.Random(0)
+    for iset, changes in ((ISET, False), (LOGIC, True)):
+        full = lgp.genRandom(iset, length, length, rng=rng)
+        children = [lgp.mutInsert(full[:], iset=iset, max_length=8, rng=rng)[0] for _ in range(20)]
+        assert {len(child) for child in children} == {length}
+        assert any(child != full for child in children) == changes
+
+
+def test_extending_writes_to_every_output_and_never_adds_a_conditional():
+    iset, rng = lgp.InstructionSet(2, operators=["or", "if"], n_outputs=2), random.Random(0)
+    added = {str(lgp.mutExtend(lgp.Program(), iset=iset, rng=rng)[0]) for _ in range(50)}
+    assert added == {f"r{r} = r{r} or x{x}" for r in (0, 1) for x in (0, 1)}
+
+
+def test_a_set_with_no_operators_says_so():
+    iset = lgp.InstructionSet(1, operators=[])
+    with pytest.raises(ValueError, match="no operators"):
+        lgp.genRandom(iset, 2, 4)
+    with pytest.raises(ValueError, match="no operators"):
+        lgp.mutExtend([], iset=iset)
+
+
+@pytest.mark.parametrize("names", [["if"], ["not", "if"], [op.name for op in lgp.OPERATORS]])
+def test_the_contract_holds_with_every_kind_of_instruction(names):
+    iset = lgp.InstructionSet(3, operators=names, coefficients=True, n_outputs=2, memory=True)
+    checks.check_crossover(lgp.cxSegment, iset)
+    checks.check_mutation(partial(lgp.mutProgram, iset=iset), iset)
+
+
+def test_a_score_sees_several_outputs_over_time():
+    iset = lgp.InstructionSet(1, n_outputs=2, memory=True)
+    program = lgp.parse("r0 = r0 + x0; r1 = r1 - r0", iset)
+    evaluate = partial(lgp.evalOutputs, X=[[1], [2], [3]], iset=iset, score=lambda _, out: out[-1])
+    assert lgp.mapBatched(evaluate, [program, program]) == [evaluate(program)] * 2 == [(6, -10)] * 2
