@@ -31,6 +31,7 @@ nav:
   - linear-gp.md
   - operators.md
   - formulas.md
+  - regression.md
   - xcs.md
   - saving.md
   - command-line.md

@@ -4,6 +4,7 @@ import argparse
 import random
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -84,15 +85,15 @@ def ours(problem: Problem, seeds: range, seconds: float = SECONDS) -> Runs:
         yield nmse(lgp.execute(best, unseen, iset)[0], truth), time.process_time() - start
 
 
-def operon(problem: Problem, seeds: range, seconds: float = SECONDS) -> Runs:
+def operon(problem: Problem, seeds: range, population: int = 300, iterations: int = 10) -> Runs:
     """Operon's own time limit is on the wall clock, so its evaluations are limited instead."""
 
     def run(seed: int, evaluations: float) -> tuple[float, float]:
         X, y, unseen, truth = draw(problem, seed)
         model = SymbolicRegressor(
             allowed_symbols=",".join([*OPERATORS, "constant", "variable"]),
-            population_size=300,
-            optimizer_iterations=10,
+            population_size=population,
+            optimizer_iterations=iterations,
             generations=10**6,
             max_evaluations=int(evaluations),
             epsilon=1e-12,  # By default it stops at an error of 1e-5.
@@ -104,7 +105,7 @@ def operon(problem: Problem, seeds: range, seconds: float = SECONDS) -> Runs:
 
     evaluations, spent = 50_000.0, run(0, 50_000)[1]
     for seed in seeds:
-        allowed = seconds * evaluations / spent  # At the rate of the runs so far.
+        allowed = SECONDS * evaluations / spent  # At the rate of the runs so far.
         error, taken = run(seed, allowed)
         if error > FLOOR:  # An exact run may have stopped early.
             evaluations, spent = evaluations + allowed, spent + taken
@@ -112,7 +113,11 @@ def operon(problem: Problem, seeds: range, seconds: float = SECONDS) -> Runs:
 
 
 def main() -> None:
-    methods = {"ours": ours, "operon": operon}
+    methods = {
+        "ours": ours,
+        "operon": operon,
+        "operon-wide": partial(operon, population=1000, iterations=3),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", choices=methods, default=list(methods))
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
