@@ -92,7 +92,7 @@ def forward(
         for i in range(len(code)):
             step, source = code[i], np.int64(code[i].index)
             if step.mode != Mode.REGISTER.value:
-                source = n_registers
+                source = np.int64(n_registers)
                 _load(step, inputs[step.index, first : first + n], free, i, state, depends)
             is_protected |= _step(step, source, n, is_guarded, state, depends, scratch, addresses)
             is_guarded = is_conditional(step.opcode)
