@@ -1,6 +1,7 @@
 """A population's instructions as one array, for compiled code."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numba import carray, types
@@ -12,14 +13,17 @@ from deap_cmgp.lgp.instructions import RECORD, Instruction
 Programs = Sequence[Sequence[Instruction]]
 _WORDS = RECORD.itemsize // 8
 
+
+def _cpython(name: str, result: Any, *arguments: Any) -> Any:
+    return types.ExternalFunction(name, signature(result, *arguments))
+
+
 # From CPython's stable interface. `bytes.join` would take longer than running the programs.
-_item = types.ExternalFunction("PyList_GetItem", types.intp(types.intp, types.intp))
-_length = types.ExternalFunction("PyList_Size", types.intp(types.intp))
-_size = types.ExternalFunction("PyBytes_Size", types.intp(types.intp))
-_bytes = types.ExternalFunction(
-    "PyBytes_AsString", signature(types.CPointer(types.uint64), types.intp)
-)
-_clear_error = types.ExternalFunction("PyErr_Clear", types.void())
+_item = _cpython("PyList_GetItem", types.intp, types.intp, types.intp)
+_length = _cpython("PyList_Size", types.intp, types.intp)
+_size = _cpython("PyBytes_Size", types.intp, types.intp)
+_bytes = _cpython("PyBytes_AsString", types.CPointer(types.uint64), types.intp)
+_clear_error = _cpython("PyErr_Clear", types.void)
 
 
 def joined(programs: Programs) -> tuple[np.ndarray, np.ndarray]:

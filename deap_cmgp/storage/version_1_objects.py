@@ -130,9 +130,9 @@ def _renamed(kind: str, names: str, old: Old) -> Entry:
 def _instruction(word: int) -> list[Any]:
     # From the lowest bit: opcode (8), target (8), mode (8), operand (32).
     source, operand = ("register", "input", "constant")[word >> 16 & 255], word >> 24
-    if source == "constant":
-        operand = float(str(np.uint32(operand).view(np.float32)))  # 0.37, and not 0.3700000048.
-    return [_BY_OPCODE[word & 255], word >> 8 & 255, source, operand]
+    constant = float(str(np.uint32(operand).view(np.float32)))  # 0.37, and not 0.3700000048.
+    operator, target = _BY_OPCODE[word & 255], word >> 8 & 255
+    return [operator, target, source, constant if source == "constant" else operand]
 
 
 def _class(name: Any) -> Any:

@@ -62,7 +62,7 @@ def as_expression(run: Run, register: int, digits: int) -> Expr:
 
 def _needed(run: Run, register: int) -> dict[Any, Expr]:
     """Return the named terms that a register needs, in order, and then its own under `None`."""
-    needed = {None: run.registers[register]}
+    needed: dict[Any, Expr] = {None: run.registers[register]}
     names = needed[None].atoms(terms.Named)
     for name, term in reversed(run.definitions.items()):
         if name in names:
