@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any
 
 from deap import base, tools
-from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, stream
+from deap_cmgp.lgp.operators import CONDITIONALS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
 from deap_cmgp.toolboxes import late
 
@@ -70,26 +70,49 @@ def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) 
 
 
 def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register the default learner: label-aware Gaussians, and a small team that votes."""
-    thesis(toolbox, iset, rng)
-    # Sums are drawn three times as often as the rest.
-    operators = ("add", "sub", "mul", "aq", "min", "max", "abs", "sqrt", *["add", "sub"] * 2)
-    toolbox.instructions = {"operators": operators, "n_registers": 2}
-    learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
-    toolbox.register("code", lgp.genRandom, iset, 2, 4, rng=rng)
-    toolbox.register("individual", tools.initIterate, learner, late(toolbox, "code"))
-    toolbox.register("mutate", lgp.mutProgram, iset=iset, extend=0.3, rng=rng)
+    """Register the default learner: a short list of rules over columns and evolved formulas.
 
-    toolbox.register("sample", cmgp.sampleBalanced, size=100, least_total=400, rng=rng)
-    toolbox.register("select", cmgp.selPCGA, share=0.4)
-    toolbox.register("vary", cmgp.varBreed, cxpb=0.2, mutpb=1.0, fresh=0.15, rng=rng)
-    toolbox.register("demand", cmgp.demandResidual)
-    toolbox.register("wrap", cmgp.wrapInterval)
+    Args:
+        toolbox: The toolbox to fill.
+        iset: What formulas are made of. Its inputs are the table's own columns, unscaled.
+        rng: The generator that every operator draws from.
+    """
+    if iset.memory or iset.n_outputs > 1 or set(iset.opcodes) & set(CONDITIONALS):
+        raise ValueError("a rule's formula has one output, no memory and no conditional operator")
+    # Sums are left mostly to `grow`, which fits their coefficients.
+    toolbox.instructions = {
+        "operators": (*["mul"] * 4, *["div"] * 3, "add", "sub"),
+        "n_registers": 2,
+    }
+    toolbox.takes_cells, toolbox.iset = True, iset
+    toolbox.limits, toolbox.scales = cmgp.Limits(), cmgp.Scales()
+    toolbox.register("evolve", cmgp.evolveRules)
+    toolbox.register("sample", cmgp.sampleDoubtful, rng=rng)
+    # Programs are many and only have to be ranked, so they get fewer points.
+    toolbox.register("subsample", cmgp.sampleDoubtful, size=400, rng=rng)
+
+    learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
+    toolbox.register("code", cmgp.genFormula, iset, toolbox.scales, rng=rng)
+    toolbox.register("individual", tools.initIterate, learner, late(toolbox, "code"))
+    toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
+    toolbox.register("clone", lgp.clone)
+    toolbox.register("execute", lgp.execute, iset=iset, dtype=float)
+    toolbox.register("mate", lgp.cxSegment, max_length=10, rng=rng)
+    toolbox.register("mutate", cmgp.mutFormula, iset=iset, scales=toolbox.scales, rng=rng)
+    toolbox.register("parents", cmgp.selByRank, rng=rng)
+    toolbox.register("vary", cmgp.varBreed, cxpb=0.1, mutpb=1.0, fresh=0.4, rng=rng)
+    toolbox.register("wrap", cmgp.wrapBest)
     toolbox.register("objectives", cmgp.evalGain)
-    toolbox.register("nominate", cmgp.nominateBest)
-    toolbox.register("archive", cmgp.updateSeats)
-    toolbox.register("stop", cmgp.stopSatisfied)
-    toolbox.register("team", cmgp.teamByVote, rng=rng)
+    toolbox.register("select", cmgp.selPCGA, share=0.4)
+    toolbox.register("nominate", cmgp.nominateFront)
+
+    toolbox.register("price", cmgp.priceByEvidence)
+    toolbox.register("grow", cmgp.growBest, rng=rng)
+    toolbox.register("prune", cmgp.pruneWeakest)
+    toolbox.register("fit", cmgp.fitNumbers)
+    toolbox.register("archive", cmgp.updateFront)
+    toolbox.register("stop", cmgp.stopIdle)
+    toolbox.register("team", cmgp.teamOfRules, toolbox=toolbox)
 
 
 def regression(
@@ -136,7 +159,7 @@ def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
         toolbox: The toolbox to fill.
         rng: The generator that every operator draws from.
     """
-    toolbox.needs = stream.Needs(preset="thesis", team_size=None, two_classes=True)
+    toolbox.needs = stream.Needs(preset="thesis", two_classes=True)
     toolbox.register("classify", stream.classifyByVote)
     toolbox.register("detect", stream.detectNothing)
     toolbox.register("query", stream.queryWindow)

@@ -1,7 +1,8 @@
-"""Co-evolutionary multi-objective GP: each step of the thesis's chapter 3 as an operator."""
+"""Co-evolutionary multi-objective GP: each step of both learners as an operator."""
 
-from deap_cmgp.cmgp.algorithm import eaCMGP, iterCMGP, varBreed
+from deap_cmgp.cmgp.algorithm import eaCMGP, iterCMGP
 from deap_cmgp.cmgp.archives import Archive, Candidates, nominateAll, updateArchive
+from deap_cmgp.cmgp.generation import evolveThesis
 from deap_cmgp.cmgp.ipca import ParetoArchive, ipca
 from deap_cmgp.cmgp.objectives import (
     CaseFitness,
@@ -13,64 +14,95 @@ from deap_cmgp.cmgp.objectives import (
 )
 from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
+from deap_cmgp.cmgp.rules.algorithm import Limits, evolveRules, stopIdle
+from deap_cmgp.cmgp.rules.archive import RuleArchive, updateFront
+from deap_cmgp.cmgp.rules.breeding import (
+    GainFitness,
+    Scales,
+    evalGain,
+    genFormula,
+    mutFormula,
+    nominateFront,
+    wrapBest,
+)
+from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp.rules.finishing import teamOfRules
+from deap_cmgp.cmgp.rules.fitting import fitNumbers
+from deap_cmgp.cmgp.rules.growing import growBest
+from deap_cmgp.cmgp.rules.model import Band, OneOf, Rule, Score
+from deap_cmgp.cmgp.rules.prices import Prices, priceByEvidence
+from deap_cmgp.cmgp.rules.pruning import pruneWeakest
+from deap_cmgp.cmgp.rules.task import Task, sampleDoubtful
+from deap_cmgp.cmgp.rules.team import RuleTeam
 from deap_cmgp.cmgp.state import Evolution, Niche
+from deap_cmgp.cmgp.steps import varBreed
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll, teamOfOne
 from deap_cmgp.cmgp.trees import execute_trees
-from deap_cmgp.cmgp.tuned import (
-    GainFitness,
-    demandResidual,
-    evalGain,
-    nominateBest,
-    stopSatisfied,
-    updateSeats,
-    wrapInterval,
-)
-from deap_cmgp.cmgp.voting_team import VotingTeam, teamByVote
+from deap_cmgp.cmgp.voting_team import VotingTeam
 from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids, wrapDensest, wrapSigmoid
 
 __all__ = [
     "Archive",
+    "Band",
     "Candidates",
     "CaseFitness",
     "Evolution",
+    "Factor",
     "Fitness",
     "GainFitness",
     "Gaussians",
     "Learner",
     "Legend",
+    "Limits",
     "Niche",
+    "OneOf",
     "ParetoArchive",
     "Points",
+    "Prices",
+    "Rule",
+    "RuleArchive",
+    "RuleTeam",
+    "Scales",
+    "Score",
     "Sigmoids",
+    "Task",
     "Team",
     "TrainingSet",
     "VotingTeam",
-    "demandResidual",
     "demandUncovered",
     "eaCMGP",
     "evalCases",
     "evalGain",
     "evalObjectives",
+    "evolveRules",
+    "evolveThesis",
     "execute_trees",
+    "fitNumbers",
+    "genFormula",
+    "growBest",
     "ipca",
     "iterCMGP",
+    "mutFormula",
     "nominateAll",
-    "nominateBest",
+    "nominateFront",
     "pareto_ranks",
     "per_class",
+    "priceByEvidence",
+    "pruneWeakest",
     "rank_histogram",
     "sampleBalanced",
+    "sampleDoubtful",
     "selByRank",
     "selPCGA",
-    "stopSatisfied",
+    "stopIdle",
     "stopSettled",
-    "teamByVote",
     "teamOfAll",
     "teamOfOne",
+    "teamOfRules",
     "updateArchive",
-    "updateSeats",
+    "updateFront",
     "varBreed",
+    "wrapBest",
     "wrapDensest",
-    "wrapInterval",
     "wrapSigmoid",
 ]

@@ -15,10 +15,7 @@ Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
 
 @dataclass
 class Archive:
-    """One class's non-dominated programs, their wrappers, and the points that tell them apart.
-
-    `open_seat` and `updates` serve `updateSeats`, which refills one place at a time.
-    """
+    """One class's non-dominated programs, their wrappers, and the points that tell them apart."""
 
     label: int
     points: Points
@@ -26,8 +23,6 @@ class Archive:
     wrappers: Gaussians = field(
         default_factory=lambda: Gaussians(np.empty(0, np.int64), np.empty(0), np.empty(0))
     )
-    open_seat: int = 0
-    updates: int = 0
 
 
 @dataclass

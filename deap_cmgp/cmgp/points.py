@@ -1,6 +1,7 @@
 """Labelled rows: the training set, and the point population that is drawn from it."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,19 +31,37 @@ class Points:
 class TrainingSet(Points):
     """Points indexed by class, so that a sample costs the same however many there are.
 
-    A row's weight is its chance of being sampled, relative to the others of its class.
+    Args:
+        X: The rows.
+        y: Their classes, numbered from 0.
+        weights: How much each row counts. The default is 1.
+        as_cells: Whether to keep `X` as the default learner takes it: in double precision, with NaN
+            for gaps. Otherwise it must be finite.
+        text_columns: The columns whose numbers stand for categories, for the default learner.
+        class_weights: The weight of each class's rows, for the default learner. By default, every
+            class counts equally.
     """
 
-    def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
-        super().__init__(np.asarray(X, np.float32), np.asarray(y))
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        as_cells: bool = False,
+        text_columns: Sequence[int] = (),
+        class_weights: Sequence[float] | None = None,
+    ) -> None:
+        super().__init__(np.asarray(X, np.float64 if as_cells else np.float32), np.asarray(y))
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
             raise ValueError(
                 f"need rows and a class for each: X is {self.X.shape}, y {self.y.shape}"
             )
         if self.y.dtype.kind not in "iub" or self.y.min() < 0:
             raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
-        if not np.isfinite(self.X).all():
+        if not as_cells and not np.isfinite(self.X).all():
             raise ValueError("X must be finite; CMGPClassifier takes gaps")
+        self.text_columns, self.class_weights = text_columns, class_weights
         self.y = self.y.astype(np.int64)
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
@@ -61,26 +80,25 @@ class TrainingSet(Points):
         return self.members[label][np.searchsorted(wheel, spins).clip(max=len(wheel) - 1)]
 
 
-def per_class(size: int, n_classes: int) -> int:
-    """Return `size`, or less when there are over 20 classes, so that their total stops growing.
+def per_class(size: int, n_classes: int, full: int = 20) -> int:
+    """Return `size`, or less past `full` classes, so that their total stops growing.
 
     Every program runs on every point: otherwise the work would grow as the square of the classes.
 
     >>> per_class(50, 20), per_class(50, 100), per_class(50, 1000)
     (50, 10, 2)
     """
-    return min(size, max(2, size * 20 // n_classes))
+    return min(size, max(2, size * full // n_classes))
 
 
-def sampleBalanced(
-    training: TrainingSet, *, size: int = 50, least_total: int = 0, rng: Any = random
-) -> Points:
+def sampleBalanced(training: TrainingSet, *, size: int = 50, rng: Any = random) -> Points:
     """Draw the point population: `size` points of each class (thesis 3.2, step 1).
 
-    With few classes, `size` grows to make `least_total`. It is never more than the largest class.
+    Args:
+        training: The rows to draw from.
+        size: Points for each class. It is never more than the largest class has.
+        rng: Draws them.
     """
-    n_classes = len(training.members)
-    size = max(per_class(size, n_classes), least_total // n_classes)
-    size = min(size, max(map(len, training.members.values())))
+    size = min(per_class(size, len(training.members)), max(map(len, training.members.values())))
     rows = [training.draw(label, size, rng) for label in training.members]
     return training[np.concatenate(rows)]

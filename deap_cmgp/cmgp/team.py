@@ -14,11 +14,29 @@ from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids
 
 @dataclass
 class Legend:
-    """What a team is printed with: its instruction set, class names and inputs' definitions."""
+    """What ties a team to the user's own names and tables.
+
+    Attributes:
+        iset: Names the inputs.
+        classes: The classes' labels, by number.
+        scalings: How each input is computed from its column, for a team of Gaussians.
+        categories: The text of each category that a team of rules names, by its fingerprint.
+        preprocessor: An estimator's way from tables to inputs. With one, the team takes tables as
+            the estimator does, and predicts labels.
+    """
 
     iset: lgp.InstructionSet
     classes: Sequence[Any] = ()
     scalings: Sequence[str] = ()
+    categories: dict[float, str] = field(default_factory=dict)
+    preprocessor: Any = None
+
+
+def labels_of(numbers: np.ndarray, legend: Legend | None) -> np.ndarray:
+    """Return the user's labels for class numbers, if the team came from an estimator."""
+    return (
+        legend.preprocessor.classes.decode(numbers) if legend and legend.preprocessor else numbers
+    )
 
 
 @dataclass(repr=False)
@@ -44,7 +62,13 @@ class Team:
 
     def log_memberships(self, X: np.ndarray) -> np.ndarray:
         """Return the logarithm of `memberships`."""
-        return self.wrappers.log_membership(self.execute(self.programs, X))
+        return self.wrappers.log_membership(self.execute(self.programs, self.inputs(X)))
+
+    def inputs(self, X: Any) -> np.ndarray:
+        """Return what the programs read. An estimator's team takes the estimator's tables."""
+        if self.legend and self.legend.preprocessor:
+            return self.legend.preprocessor.inputs(X)[:, : self.legend.iset.n_inputs]
+        return X
 
     def memberships(self, X: np.ndarray) -> np.ndarray:
         """Return how well each program recognises each row, from 0 to 1: (programs, rows)."""
@@ -60,12 +84,12 @@ class Team:
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
         log_memberships = self.log_memberships(X)
-        votes = _softmax(self.scores(log_memberships))
+        votes = softmax(self.scores(log_memberships))
         return votes, np.exp(log_memberships.max(axis=0), dtype=float)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return each row's class."""
-        return self.vote(X)[0].argmax(axis=1)
+        return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 
     def influence(self) -> np.ndarray:
         """Return how much say each program has."""
@@ -107,23 +131,21 @@ class Team:
         return str(program).replace("\n", "; ")
 
 
-def _softmax(scores: np.ndarray) -> np.ndarray:
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn scores of shape (classes, rows) into probabilities of shape (rows, classes)."""
     odds = np.exp(scores - scores.max(axis=0))
     # Added class by class: the order of `ndarray.sum` depends on how many rows there are.
     return (odds / sum(odds)).T
 
 
-def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute, **vote: Any) -> Team:
+def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> Team:
     """Let every archived learner take part, and the winner take all (thesis 4.4).
 
     Args:
         archives: Every class's archive.
         points: Not used.
         execute: Runs programs, as `toolbox.execute` does.
-        vote: Settings of a vote, which are refused.
     """
-    if vote:
-        raise ValueError("team_size and class_weight need a vote, which the thesis's team lacks")
     programs = [program for archive in archives for program in archive.programs]
     wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
     return Team(programs, wrappers, len(archives), execute)

@@ -22,6 +22,21 @@ def share(name: str, value: Any) -> float:
     return float(value)
 
 
+def positive(name: str, value: Any) -> float:
+    """Return `value` if it is a finite number above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a number above 0, got {value!r}")
+    return float(value)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    """Return a weight of 0 or more for each row. None gives each 1."""
+    weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must hold a number of 0 or more for each of {n_rows} rows")
+    return weights
+
+
 def named(name: str, value: Any, choices: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
     """Return the function that `value` is, or names."""
     if callable(value):

@@ -1,12 +1,17 @@
 """CMGP as a scikit-learn classifier."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+import pandas as pd
+from deap import tools
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
@@ -15,32 +20,45 @@ from deap_cmgp.estimators.team_trainer import TeamTrainer
 REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
 
 
-class CMGPClassifier(TableClassifier):
-    """A team of linear programs, evolved by CMGP.
+class CMGPClassifier(TransformerMixin, TableClassifier):
+    """A short list of rules that a person can read; or, with its preset, the thesis's team.
 
     `X` is an array or a DataFrame, with text columns and gaps as they come. Labels are strings or
     integers, and a row without one is left out.
 
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = CMGPClassifier(max_terms=4, random_state=0).fit(X, y)
+    >>> model.team_.terms <= 4 and model.score(X, y) > 0.9
+    True
+
     Args:
         preset: `"tuned"`, `"thesis"`, `"literal"` (the thesis's, with no purity gate), or a
             function `preset(toolbox, iset, rng)` that fills a toolbox.
+        max_terms: The most mentions of a column in the printed team. None leaves the size to the
+            evidence, which may also choose fewer.
+        thrift: Multiplies the price of a term, so that more gives smaller teams. None is 1, and 0.2
+            in a stream.
         generations: The most generations, T in the thesis. A class stops sooner once it is done.
-        population_size: Learners for each class.
+        population_size: Programs for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
-        team_size: The most programs for each class, or None for the preset's. When tuned, that
-            is 5, and up to 12 on thousands of rows.
-        class_weight: `"balanced"` makes every class count equally in the vote, and None every row.
-            A dict gives the weight of each class's rows, as in scikit-learn.
+        team_size: The most rules for each class. Two classes share one list of twice as many.
+        class_weight: `"balanced"` makes every class count equally, and None every row. A dict
+            gives the weight of each class's rows, as in scikit-learn.
         operators: What programs are made of, as for `lgp.InstructionSet`. None is the preset's.
-        random_state: The seed. It holds for DEAP's own operators too, and the global
-            generators are left as they were.
+        time_limit: Seconds after which no new generation starts, and the team so far is taken.
+            The result then depends on the machine's speed.
+        verbose: Whether to show a progress bar.
+        random_state: The seed. It holds for DEAP's own operators too, and the global generators
+            are left as they were.
         n_jobs: Processes to evaluate with; -1 is one a core. The result does not depend on it.
 
     Attributes:
-        team_: The programs that predict. Print it to read them.
+        team_: What predicts. Print it to read it.
+        front_: The teams that no other beat on both loss and terms. `with_terms` takes one.
+        logbook_: DEAP's logbook, with a record for each generation of the last training.
         classes_: The labels, sorted.
-        feature_importances_: Each column's share of the team: a program's weight is divided among
-            the inputs that it reads. They sum to 1, unless no program reads any.
+        feature_importances_: Each column's share of the team. They sum to 1, unless it reads none.
     """
 
     memory_: stream.Examples
@@ -50,81 +68,138 @@ class CMGPClassifier(TableClassifier):
         self,
         preset: Any = "tuned",
         *,
+        max_terms: int | None = None,
+        thrift: float | None = None,
         generations: int = 100,
         population_size: int = 50,
         sample_size: int | None = None,
         team_size: int | None = None,
         class_weight: Any = "balanced",
         operators: Sequence[str | lgp.Operator] | None = None,
+        time_limit: float | None = None,
+        verbose: bool = False,
         random_state: Any = None,
         n_jobs: int | None = 1,
     ) -> None:
         self.preset = preset
+        self.max_terms = max_terms
+        self.thrift = thrift
         self.generations = generations
         self.population_size = population_size
         self.sample_size = sample_size
         self.team_size = team_size
         self.class_weight = class_weight
         self.operators = operators
+        self.time_limit = time_limit
+        self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Evolve a new team."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Evolve a new team.
+
+        Args:
+            X: The rows.
+            y: Their labels.
+            sample_weight: How much each row counts. Whole numbers count as copies of the row.
+        """
         preprocessor = Preprocessor.of(X)
-        rows, labels = preprocessor.learn(X, y)
+        examples = preprocessor.learn(X, y, None, sample_weight)
         preprocessor.require_two_classes()
         preprocessor.classes.require_known(self.class_weight)
-        return self._start(preprocessor, rows, labels)
+        return self._start(preprocessor, examples)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Evolve for a quarter of the generations more, on these rows and a sample of earlier ones.
 
         New classes and categories may appear at any time. The first call is a whole `fit`.
         After `set_params`, it goes on with the new settings; if those make another kind of
         individual, it evolves a new team.
+
+        Args:
+            X: The rows.
+            y: Their labels.
+            classes: Labels to know of before they come.
+            sample_weight: As for `fit`.
         """
         if not hasattr(self, "trainer_"):
             preprocessor = Preprocessor.of(X)
-            return self._start(preprocessor, *preprocessor.learn(X, y, classes))
-        examples = self.memory_ + stream.Examples.of(
-            *self.preprocessor_.learn(self._checked(X), y, classes)
-        )
-        trainer = self.trainer_.reconfigured(self.get_params())
-        trainer.retrain(
-            self.preprocessor_.encoder.transform(examples.X), examples.y, examples.weights
-        )
-        self.trainer_ = trainer
-        self.memory_ = examples.thinned(REMEMBERED_ROWS)
-        return self
+            return self._start(preprocessor, preprocessor.learn(X, y, classes, sample_weight))
+        new = self.preprocessor_.learn(self._checked(X), y, classes, sample_weight)
+        return self._train(self.trainer_.reconfigured(self.get_params()), self.memory_ + new)
 
-    def _start(self, preprocessor: Preprocessor, rows: np.ndarray, labels: np.ndarray) -> Self:
-        trainer = TeamTrainer(self.get_params(), preprocessor, private_generator(self.random_state))
-        trainer.retrain(preprocessor.encoder.transform(rows), labels)
-        self.trainer_ = trainer
-        self.memory_ = stream.Examples.of(rows, labels).thinned(REMEMBERED_ROWS)
+    def _start(self, preprocessor: Preprocessor, examples: stream.Examples) -> Self:
+        rng = private_generator(self.random_state)
+        self._train(TeamTrainer(self.get_params(), preprocessor, rng), examples)
         self.preprocessor_ = preprocessor
         preprocessor.expose(self)
         return self
 
-    def memberships(self, X: Any) -> np.ndarray:
-        """Return how well each program of `team_` recognises each row: (rows, programs), 0 to 1.
+    def _train(self, trainer: TeamTrainer, examples: stream.Examples) -> Self:
+        trainer.retrain(trainer.inputs(examples.X), examples.y, examples.weights)
+        self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
+        return self
 
-        The vote always names a class. A row whose memberships are all near 0 is one that no
-        program recognises, however confident the vote looks.
+    def memberships(self, X: Any) -> np.ndarray:
+        """Return how far each rule, or program, of `team_` holds on each row of `X`.
+
+        Returns:
+            An array of shape (rows, rules), from 0 to 1, in the order of the print.
         """
-        inputs = self._inputs(X)
-        return self.trainer_.team.memberships(inputs[:, : self.trainer_.iset.n_inputs]).T
+        return self.team_.memberships(self._checked(X)).T
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the `memberships` of the rows `X`, as features for another model."""
+        return self.memberships(X).astype(float)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns of `transform`: each rule's number and its conditions.
+
+        Args:
+            input_features: The names of the columns of `X`, which are only checked.
+        """
+        team = self.team_
+        _check_feature_names_in(self, input_features)
+        if isinstance(team, cmgp.Team):
+            return np.array([f"program {i}" for i in range(len(team))], object)
+        texts = (team.wording.rule(rule) for _, rule in team.rules)
+        return np.array([f"rule {i}: {text}" for i, text in enumerate(texts)], object)
+
+    def with_terms(self, max_terms: int) -> Self:
+        """Return a copy that predicts with another team from `front_`. Nothing is fitted again.
+
+        Args:
+            max_terms: The largest team with no more terms than this is taken.
+        """
+        arguments.whole_number("max_terms", max_terms, 1)
+        if (least := self.front_["terms"].min()) > max_terms:
+            raise ValueError(f"the smallest team on the front has {least} terms, not {max_terms}")
+        model = copy.deepcopy(self).set_params(max_terms=max_terms)
+        trainer: Any = model.trainer_
+        trainer.team = [team for team in trainer.team.front if team.terms <= max_terms][-1]
+        return model
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        if not isinstance(team := self.team_, cmgp.RuleTeam):
+            raise AttributeError("only a team of rules has a front_")
+        rows = [(each.terms, len(each), each.loss, each) for each in team.front]
+        return pd.DataFrame(rows, columns=["terms", "rules", "loss", "team"])
+
+    @property
+    def logbook_(self) -> tools.Logbook:
+        check_is_fitted(self)
+        return self.trainer_.logbook
 
     @property
     def feature_importances_(self) -> np.ndarray:
         check_is_fitted(self)
-        return self.preprocessor_.by_column(self.trainer_.importances())
+        return self.trainer_.importances()
 
     @property
-    def team_(self) -> cmgp.Team:
+    def team_(self) -> cmgp.RuleTeam | cmgp.Team:
         check_is_fitted(self)
         return self.trainer_.labelled_team()
 
-    def _votes(self, inputs: np.ndarray) -> np.ndarray:
-        return self.trainer_.vote(inputs)[0]
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
+        return self.trainer_.vote(self.trainer_.inputs(rows))[0]

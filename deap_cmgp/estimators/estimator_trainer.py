@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ class EstimatorTrainer:
     """Fits a fresh copy of `estimator` on the whole training set at each retraining.
 
     Attributes:
-        estimator: The user's classifier. It is given the encoded inputs and the user's own labels.
+        estimator: The user's classifier. It is given the user's own labels, and the encoded
+            inputs; a subclass of `CMGPClassifier` gets a table of the user's own cells.
         preprocessor: Names the inputs and classes.
         rng: Seeds an estimator that has no seed of its own.
         fitted: The copy that predicts; None while there is only one class to fit.
@@ -33,6 +34,18 @@ class EstimatorTrainer:
     rng: random.Random
     fitted: Any = None
     classes: Any = None
+
+    @property
+    def takes_cells(self) -> bool:
+        """Whether its inputs are the rows' own cells, and not their encoding."""
+        return isinstance(vars(self).get("estimator", self.fitted), CMGPClassifier)
+
+    def inputs(self, rows: np.ndarray) -> np.ndarray:
+        """Return what its other methods take for `rows`."""
+        return rows if self.takes_cells else self.preprocessor.encoder.transform(rows)
+
+    def _table(self, X: np.ndarray) -> Any:
+        return self.preprocessor.encoder.columns.frame(X) if self.takes_cells else X
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> None:
         """Fit again. A class that is too small for the estimator waits until it has more rows."""
@@ -73,7 +86,7 @@ class EstimatorTrainer:
         for name, given in model.get_params().items():
             if name.endswith("class_weight") and isinstance(given, dict):
                 model.set_params(**{name: {c: given.get(c, 1) for c in labels.tolist()}})
-        self.fitted = model.fit(X, self.preprocessor.classes.decode(y), **options)
+        self.fitted = model.fit(self._table(X), self.preprocessor.classes.decode(y), **options)
         self.classes = classes[np.argsort(labels)]
         if isinstance(model, CMGPClassifier):
             self._training = X, y
@@ -84,15 +97,14 @@ class EstimatorTrainer:
         if model is None:
             votes[:, self.classes] = 1
             return votes, np.ones(len(X))
-        X = X[:, : model.n_features_in_]  # Inputs may have been added since.
+        X = self._table(X[:, : model.n_features_in_])  # Inputs may have been added since.
         if hasattr(model, "predict_proba"):
             # Rounded, since a matrix product's last bits depend on how many rows it is given.
             votes[:, self.classes] = model.predict_proba(X).round(4)
         else:
             labels = self.preprocessor.classes.decode(self.classes)
             votes[:, self.classes] = np.asarray(model.predict(X))[:, None] == labels
-        memberships = model.memberships(X) if isinstance(model, CMGPClassifier) else votes
-        return votes, memberships.max(axis=1).astype(float)
+        return votes, model.team_.vote(X)[1] if self.takes_cells else votes.max(axis=1)
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the training rows that are in the point archive of a `CMGPClassifier` subclass."""
@@ -100,22 +112,19 @@ class EstimatorTrainer:
             raise ValueError(f"{type(self.estimator).__name__} has no point archive")
         X, y = self._training
         archived = {point.tobytes() for point in self.fitted.trainer_.archived_points()[0]}
-        chosen = [point.tobytes() in archived for point in self.fitted.preprocessor_.inputs(X)]
+        inputs = self.fitted.trainer_.inputs(self.fitted.preprocessor_.cells(self._table(X)))
+        chosen = [point.tobytes() in archived for point in inputs]
         return X[chosen], y[chosen]
 
-    def labelled_team(self) -> cmgp.Team:
-        """Return the team of a `CMGPClassifier` subclass, with both scalings of its inputs."""
+    def labelled_team(self) -> cmgp.Team | cmgp.RuleTeam:
+        """Return the team of a `CMGPClassifier` subclass."""
         if not isinstance(self.fitted, CMGPClassifier):
             raise AttributeError("only CMGP has a team_; see estimator_")
-        team, outer = self.fitted.team_, self.preprocessor.encoder
-        assert team.legend is not None
-        sources = [input_.column for input_ in self.fitted.preprocessor_.encoder.inputs]
-        scalings = [
-            text.replace(f"x{source}", f"({outer.describe(source)})")
-            for text, source in zip(team.legend.scalings, sources, strict=True)
-        ]
-        return replace(team, legend=replace(team.legend, scalings=scalings))
+        return self.fitted.team_
 
     def importances(self) -> np.ndarray:
-        """Return each input's weight, if the estimator has `feature_importances_`."""
-        return np.empty(0) if self.fitted is None else self.fitted.feature_importances_
+        """Return each column's share, if the estimator has `feature_importances_`."""
+        weights = np.empty(0) if self.fitted is None else self.fitted.feature_importances_
+        return (self.preprocessor.shares if self.takes_cells else self.preprocessor.by_column)(
+            weights
+        )

@@ -1,15 +1,17 @@
 """The way from a user's table and labels to a learner's numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from deap_cmgp.data import Columns, Encoder
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
-from deap_cmgp.stream import UNLABELLED
+from deap_cmgp.stream import UNLABELLED, Examples
 
 FEW_CLASSES = 50
+MAX_COPIES = 100_000  # Whole weights that sum to more are taken as any others.
 
 
 @dataclass
@@ -24,10 +26,11 @@ class Preprocessor:
         """Return a preprocessor for the columns of `X` that has learned nothing yet."""
         return cls(Encoder(Columns.of(X)), Classes())
 
-    def learn(self, X: Any, y: Any, classes: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    def learn(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Examples:
         """Learn from labelled rows, and return them as a matrix, with their classes' numbers.
 
-        A row that has no label is left out. `classes` are labels to know of in advance.
+        A row that has no label, or no weight, is left out. If all weights are whole numbers, they
+        count as copies of their rows. `classes` are labels to know of in advance.
         """
         rows = self.encoder.columns.read(X)
         for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
@@ -36,31 +39,45 @@ class Preprocessor:
                     f"X is empty: found 0 {unit} (shape={rows.shape}) "
                     "while a minimum of 1 is required."
                 )
+        weights = arguments.row_weights(sample_weight, len(rows))
+        if not weights.any():
+            raise ValueError("sample_weight must not be zero for all rows")
         if classes is not None:
             self.classes.encode(classes, len(classes))
         known = len(self.classes)
         labels = self.classes.encode(y, len(rows))
-        if not (labelled := labels != UNLABELLED).all():
+        if not (labelled := (labels != UNLABELLED) & (weights > 0)).all():
             if not labelled.any():
                 raise ValueError("no row has a label")
-            rows, labels = rows[labelled], labels[labelled]
+            rows, labels, weights = rows[labelled], labels[labelled], weights[labelled]
         if len(self.classes) - known > max(FEW_CLASSES, np.sqrt(len(labels)) * 4):
             raise ValueError(
                 f"{len(labels)} rows have {len(self.classes)} different labels, which look more "
                 "like measurements or identifiers than like classes"
             )
+        if len(rows) < weights.sum() <= MAX_COPIES and not (weights % 1).any():
+            copies = np.repeat(np.arange(len(rows)), weights.astype(int))
+            rows, labels, weights = rows[copies], labels[copies], np.ones(len(copies))
         self.encoder.update(rows)
-        return rows, labels
+        return replace(Examples.of(rows, labels), weights=weights)
+
+    def cells(self, X: Any) -> np.ndarray:
+        """Return `X` as a matrix of numbers, fingerprints and gaps, and change nothing."""
+        return self.encoder.columns.read(X, remember=False)
 
     def inputs(self, X: Any) -> np.ndarray:
         """Return the learner's inputs for `X`, and change nothing."""
-        return self.encoder.transform(self.encoder.columns.read(X, remember=False))
+        return self.encoder.transform(self.cells(X))
 
     def by_column(self, weights: np.ndarray) -> np.ndarray:
         """Return each column's share of `weights`, which are those of the first inputs."""
         columns = [input_.column for input_ in self.encoder.inputs[: len(weights)]]
-        totals = np.bincount(np.array(columns, int), weights, len(self.encoder.columns.names))
-        return totals / (totals.sum() or 1)
+        return self.shares(np.bincount(np.array(columns, int), weights))
+
+    def shares(self, totals: np.ndarray) -> np.ndarray:
+        """Return each column's share of `totals`, which are those of the first columns."""
+        padded = np.pad(totals, (0, len(self.encoder.columns.names) - len(totals)))
+        return padded / (padded.sum() or 1)
 
     def require_two_classes(self, advice: str = "") -> None:
         """Raise unless there is something to tell apart."""

@@ -99,15 +99,15 @@ class StreamClassifier(TableClassifier):
         )
         if self.budget is not None and not needs.takes_budget:
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
-        learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
         spacing = needs.spacing if self.spacing is None else self.spacing
         spacing, rarity = arguments.whole_number("spacing", spacing, 1), self._alarm_rarity()
-        rows, labels = preprocessor.learn(X, y)
+        examples = preprocessor.learn(X, y)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
-        learner.retrain(preprocessor.encoder.transform(rows), labels)
+        learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
+        learner.retrain(learner.inputs(examples.X), examples.y)
 
-        memory = stream.Examples.of(rows, labels).thinned(MAX_FIRST_MEMORY)
+        memory = examples.thinned(MAX_FIRST_MEMORY)
         n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
         self.state_ = stream.StreamState(
@@ -190,8 +190,8 @@ class StreamClassifier(TableClassifier):
 
     def assess(self, X: Any) -> StreamResult:
         """Return what `run` would make of the rows now, without adding them to the stream."""
-        inputs = self._inputs(X)
-        window = stream.classify(inputs, inputs, self._toolbox(), self.state_)
+        rows = self._cells(X)
+        window = stream.classify(rows, self.state_.encode(rows), self._toolbox(), self.state_)
         predictions, nothing = (
             self.preprocessor_.classes.decode(window.predictions),
             np.empty(0, np.int64),
@@ -206,8 +206,8 @@ class StreamClassifier(TableClassifier):
         self.preprocessor_.expose(self)
 
     @property
-    def team_(self) -> cmgp.Team:
-        """The programs that predict now."""
+    def team_(self) -> cmgp.RuleTeam | cmgp.Team:
+        """The rules, or under the thesis's preset the programs, that predict now."""
         check_is_fitted(self)
         return self.state_.learner.labelled_team()
 
@@ -236,7 +236,7 @@ class StreamClassifier(TableClassifier):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the model, if the estimator can tell."""
         check_is_fitted(self)
-        return self.preprocessor_.by_column(self.state_.learner.importances())
+        return self.state_.learner.importances()
 
     @property
     def waiting_(self) -> np.ndarray:
@@ -265,8 +265,8 @@ class StreamClassifier(TableClassifier):
             self.state_, self.preprocessor_, self.rng_ = before
             raise
 
-    def _votes(self, inputs: np.ndarray) -> np.ndarray:
-        return self._toolbox().classify(self.state_.learner, inputs)[0]
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
+        return self._toolbox().classify(self.state_.learner, self.state_.encode(rows))[0]
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)

@@ -16,6 +16,8 @@ from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.stream.budget import tighter
 from deap_cmgp.stream.needs import needs_of
 
+THRIFT = 0.2  # A stream's few labels each stand for many rows, so a term must come cheaply.
+
 
 def filled_toolbox(method: Any, budget: Any, rng: random.Random) -> base.Toolbox:
     """Return the toolbox of `method`, with the tighter of its budget and `budget`."""
@@ -38,7 +40,7 @@ def trainer_for(
 ) -> TeamTrainer | EstimatorTrainer:
     """Return what trains `estimator`, or the learner that the method declares if that is None."""
     if estimator is None:
-        estimator = CMGPClassifier(needs.preset, team_size=needs.team_size, n_jobs=n_jobs)
+        estimator = CMGPClassifier(needs.preset, n_jobs=n_jobs)
     if not hasattr(estimator, "fit") or not is_classifier(estimator):
         raise ValueError(f"estimator must be a scikit-learn classifier, got {estimator!r}")
     if needs.point_archive and not isinstance(estimator, CMGPClassifier):
@@ -50,4 +52,4 @@ def trainer_for(
         return EstimatorTrainer(estimator, preprocessor, rng)
     if estimator.random_state is not None:
         rng = private_generator(estimator.random_state)
-    return TeamTrainer(estimator.get_params(), preprocessor, rng)
+    return TeamTrainer(estimator.get_params(), preprocessor, rng, THRIFT)

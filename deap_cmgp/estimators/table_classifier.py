@@ -25,11 +25,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's share of the vote, in the order of `classes_`."""
-        check_is_fitted(self)
-        encoder = self.preprocessor_.encoder
-        rows = encoder.columns.read(self._checked(X), remember=False)
-        blocks = np.array_split(rows, 1 + len(rows) // BLOCK)
-        votes = [self._votes(encoder.transform(block)) for block in blocks]
+        rows = self._cells(X)
+        votes = list(map(self._votes, np.array_split(rows, 1 + len(rows) // BLOCK)))
         return self.preprocessor_.classes.in_order(np.concatenate(votes))
 
     @property
@@ -43,9 +40,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _inputs(self, X: Any) -> np.ndarray:
+    def _cells(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.preprocessor_.inputs(self._checked(X))
+        return self.preprocessor_.cells(self._checked(X))
 
     def _checked(self, X: Any) -> Any:
         """Return `X` if its columns are those of `fit`, in order, as scikit-learn demands."""
@@ -55,6 +52,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
 
-    def _votes(self, inputs: np.ndarray) -> np.ndarray:
-        """Return each class's share of the vote, by the classes' numbers."""
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
+        """Return each class's share of the vote, by the classes' numbers, for rows of cells."""
         raise NotImplementedError

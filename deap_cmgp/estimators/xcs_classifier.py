@@ -91,7 +91,8 @@ class XCSClassifier(TableClassifier):
         """Learn new rules."""
         min_steps = arguments.whole_number("min_steps", self.min_steps, 0)
         preprocessor = Preprocessor(UnitScaler(Columns.of(X)), Classes())
-        rows, labels = preprocessor.learn(X, y)
+        examples = preprocessor.learn(X, y)
+        rows, labels = examples.X, examples.y
         preprocessor.require_two_classes()
         self._start(preprocessor)
         inputs, numbers = preprocessor.encoder.transform(rows), np.arange(len(rows))
@@ -111,7 +112,7 @@ class XCSClassifier(TableClassifier):
             Preprocessor(UnitScaler(Columns.of(X)), Classes()) if is_first else self.preprocessor_
         )
         old_scales = preprocessor.encoder.scales
-        rows, labels = preprocessor.learn(X if is_first else self._checked(X), y, classes)
+        examples = preprocessor.learn(X if is_first else self._checked(X), y, classes)
         if is_first:
             self._start(preprocessor)
         elif (settings := self._settings()) != self.population_.settings:
@@ -122,7 +123,7 @@ class XCSClassifier(TableClassifier):
         ):
             if old != new:
                 bounds[:, column] = new.converted(bounds[:, column], old)
-        self._learn(preprocessor.encoder.transform(rows), labels)
+        self._learn(preprocessor.encoder.transform(examples.X), examples.y)
         return self
 
     def traditional_test(self, X: Any, default: Any) -> np.ndarray:
@@ -136,7 +137,7 @@ class XCSClassifier(TableClassifier):
             raise ValueError(f"default must be one of the labels, got {default!r}")
         numbers = xcs.traditional_test(
             self.population_,
-            self._inputs(X),
+            self.preprocessor_.encoder.transform(self._cells(X)),
             self.preprocessor_.classes.labels.index(default),
             min_experience=self._changes()["min_experience"],
         )
@@ -160,18 +161,21 @@ class XCSClassifier(TableClassifier):
         rng, n = np.random.default_rng(0), np.clip(50_000 // len(scales), 20, 500)
         low, high = rules.bounds[:, :, rng.choice(len(say), n, p=say / say.sum())]
         points = (low + (high - low) * rng.random(low.shape, np.float32)).T.copy()
-        votes = self._votes(points)
+        votes = self._scaled_votes(points)
         for column in (i for i, scale in enumerate(scales) if scale.low < scale.high):
             shuffled = points.copy()
             shuffled[:, column] = np.roll(points[:, column], 1)
-            totals[column] = np.sum((self._votes(shuffled) - votes) ** 2)
+            totals[column] = np.sum((self._scaled_votes(shuffled) - votes) ** 2)
         return totals / (totals.sum() or 1)
 
     def voters(self) -> xcs.Rules:
         """Return the rules that pass the experience filter, on inputs scaled to [0, 1]."""
         return self.population_.experienced(self._changes()["min_experience"])
 
-    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
+        return self._scaled_votes(self.preprocessor_.encoder.transform(rows))
+
+    def _scaled_votes(self, inputs: np.ndarray) -> np.ndarray:
         changes = self._changes()
         distance = self.distance if changes["close_match"] else None
         rewards = 1e-9 + xcs.vote(

@@ -44,7 +44,8 @@ class Predictor(TableClassifier):
     def _checked(self, X: Any) -> Any:
         return self._model._checked(X)
 
-    def _votes(self, inputs: np.ndarray) -> np.ndarray:
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):
-            return self._model.state_.learner.vote(inputs)[0]
-        return self._model._votes(inputs)
+            learner = self._model.state_.learner
+            return learner.vote(learner.inputs(rows))[0]
+        return self._model._votes(rows)

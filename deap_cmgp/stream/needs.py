@@ -18,7 +18,6 @@ class Needs:
         takes_budget: Whether the estimator's budget applies. The thesis's detectors have none.
         spacing: Rows from one test for change to the next, unless the estimator says.
         preset: The name of CMGP's preset, when the estimator is given no other learner.
-        team_size: That learner's `team_size`.
         point_archive: Whether the learner must have a point archive.
         two_classes: Whether the first sample must hold more than one class.
         distances: Whether novelty is `noveltyByDistance` when none is registered. Otherwise it is
@@ -30,7 +29,6 @@ class Needs:
     takes_budget: bool = True
     spacing: int = 50
     preset: str = "tuned"
-    team_size: int | None = 10
     point_archive: bool = False
     two_classes: bool = False
     distances: bool = True

@@ -92,17 +92,25 @@ class StreamState:
         return self.parts[kind]
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs for rows `X`."""
-        return X if self.encoder is None else self.encoder.transform(X)
+        """Return the learner's inputs for rows `X`: their encoding, unless it `takes_cells`."""
+        return X if self.encoder is None or self._takes_cells else self.encoder.transform(X)
 
-    @staticmethod
-    def coordinates(inputs: np.ndarray) -> np.ndarray:
-        """Return inputs as distances are measured between them."""
-        return np.maximum(np.minimum(inputs, REACH), -REACH).astype(np.float32, copy=False)
+    def scaled(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the learner's inputs as finite numbers of one scale."""
+        return self.encoder.transform(inputs) if self.encoder and self._takes_cells else inputs
+
+    def coordinates(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the learner's inputs as distances are measured between them."""
+        clipped = np.maximum(np.minimum(self.scaled(inputs), REACH), -REACH)
+        return clipped.astype(np.float32, copy=False)
+
+    @property
+    def _takes_cells(self) -> bool:
+        return getattr(self.learner, "takes_cells", False)
 
     @property
     def memory_inputs(self) -> np.ndarray:
-        """The training set, encoded."""
+        """The training set, as the learner takes it."""
         return self._encoded_memory()[0]
 
     @property

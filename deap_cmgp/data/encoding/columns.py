@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,14 @@ class Columns:
             self.is_text[:] = is_text
             self.texts.update(texts)
         return matrix
+
+    def frame(self, rows: np.ndarray) -> pd.DataFrame:
+        """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number."""
+        frame = pd.DataFrame(rows, columns=self.names[: rows.shape[1]])
+        for name in compress(frame.columns, self.is_text):
+            texts = frame[name].map(lambda key: self.texts.get(key, str(key)), na_action="ignore")
+            frame[name] = texts.astype("category")
+        return frame
 
     def add(self, name: str) -> None:
         """Expect one more column."""

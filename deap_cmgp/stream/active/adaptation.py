@@ -95,7 +95,7 @@ def _redundant(state: StreamState, n: int) -> np.ndarray:
     return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
 
 
-def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 30) -> bool:
+def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 5) -> bool:
     """After a mistake, refit the vote with `learner.adjust`; if that does not mend it, retrain.
 
     Retraining is rationed to once in `labels_each` labels, since on a noisy stream some mistakes

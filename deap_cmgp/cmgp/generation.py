@@ -1,0 +1,89 @@
+"""The thesis's generation (its section 3.2)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_cmgp.cmgp.archives import Candidates
+from deap_cmgp.cmgp.points import Points, TrainingSet
+from deap_cmgp.cmgp.state import Evolution
+from deap_cmgp.cmgp.steps import SHARED_STEPS, SYNONYMS, children, choose, evaluate
+from deap_cmgp.cmgp.wrappers import Gaussians
+from deap_cmgp.toolboxes import warn_of_unused
+
+STEPS = (*SHARED_STEPS, "demand")
+
+
+def evolveThesis(
+    state: Evolution, toolbox: base.Toolbox, training: TrainingSet, ngen: int
+) -> Iterator[dict[str, float]]:
+    """Run up to `ngen` of the thesis's generations, and yield a record after each.
+
+    The arguments are those of `iterCMGP`, which calls this unless there is a `toolbox.evolve`.
+    """
+    warn_of_unused(toolbox, "CMGP", STEPS, SYNONYMS)
+    state.admit(training)
+    for _ in range(ngen):
+        if all(state.niches[label].settled for label in training.members):
+            return
+        nevals = generation(state, toolbox, training)
+        yield {
+            "gen": state.generation,
+            "nevals": nevals,
+            "learners": sum(len(archive.programs) for archive in state.archives),
+            "points": sum(len(archive.points) for archive in state.archives),
+            "settled": sum(niche.settled for niche in state.niches),
+        }
+
+
+def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -> int:
+    """Run the steps of section 3.2 once, and return how many programs were evaluated."""
+    labels = [label for label in training.members if not state.niches[label].settled]
+    quota = max(2, state.capacity // len(training.members))
+    members = state.members()
+
+    # Draw the point population, and run the archived learners on it and on the archived points.
+    points = Points.join(toolbox.sample(training), state.archived_points)
+    archived = Candidates.from_archives(state.archives, points, toolbox.execute)
+    demand = toolbox.demand(state.archives, archived, points)
+
+    # Breed, then wrap and score parents, offspring and archived learners together.
+    broods = [breed(state, toolbox, label, members[label], quota) for label in labels]
+    pool = [program for brood in broods for program in brood]
+    bred_for = np.repeat(labels, [len(brood) for brood in broods])
+    wrappers = Gaussians.join(*evaluate(pool, bred_for, points, demand, toolbox))
+
+    own_points = state.owners(points)
+    for label in labels:
+        # Rank each class's learners by Pareto dominance, and replace the worst.
+        of_class = np.flatnonzero(wrappers.labels == label)
+        rivals = [pool[i] for i in of_class.tolist()]
+        older = members[label]
+        members[label] = choose(toolbox.select, rivals, min(quota, len(rivals))) if rivals else []
+
+        # Update its learner archive and its point archive.
+        named = of_class[toolbox.nominate(rivals)]
+        nominees = Candidates.run(
+            [pool[i] for i in named], wrappers[named], points, toolbox.execute
+        )
+        offered = Candidates.join(archived.of_class(label), nominees)
+        toolbox.archive(state.archives[label], offered, points, own_points == label, demand)
+
+        # Stop it when its rank histogram has settled.
+        if older and members[label] and hasattr(toolbox, "stop"):
+            niche = state.niches[label]
+            niche.settled = toolbox.stop(niche, older, members[label], demand[label])
+    state.advance(members)
+    return len(pool)
+
+
+def breed(
+    state: Evolution, toolbox: base.Toolbox, label: int, members: list[Any], k: int
+) -> list[Any]:
+    """Return one class's members, `k` children of theirs, and copies of its archived learners."""
+    if not state.generation:  # No one has a fitness or a class yet, so they are dealt out.
+        return state.population[label % len(state.population) :: len(state.archives)]
+    veterans = map(toolbox.clone, state.archives[label].programs)
+    return [*members, *children(members or state.population, toolbox, k), *veterans]

@@ -1,0 +1,1 @@
+"""The default learner: a short list of rules, whose numbers are fitted together."""

@@ -1,0 +1,174 @@
+"""The default learner's generations: evolve formulas, then grow or prune each class's rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_cmgp import lgp
+from deap_cmgp.cmgp.points import TrainingSet, per_class
+from deap_cmgp.cmgp.rules.archive import RuleArchive
+from deap_cmgp.cmgp.rules.board import Board
+from deap_cmgp.cmgp.rules.factors import Factor, columns_of
+from deap_cmgp.cmgp.rules.improving import improve
+from deap_cmgp.cmgp.rules.task import Task
+from deap_cmgp.cmgp.state import Evolution, Niche
+from deap_cmgp.cmgp.steps import SHARED_STEPS, SYNONYMS, children, choose, evaluate
+from deap_cmgp.toolboxes import warn_of_unused
+
+STEPS = (*SHARED_STEPS, "subsample", "price", "grow", "prune", "fit")
+FULL_CLASSES = 4  # Past this many classes, each breeds fewer programs.
+# While a score leaves this share of the guessing loss, a generation breeds this many times.
+UNEXPLAINED, ROUNDS = 0.9, 12
+
+
+@dataclass
+class Limits:
+    """Limits on a team's size, kept as `toolbox.limits`.
+
+    Attributes:
+        max_terms: The most mentions of a column.
+        rules_per_class: The most rules for each class. Two classes share one list of twice this.
+        thrift: Multiplies the price of a term. More gives smaller teams.
+    """
+
+    max_terms: float = inf
+    rules_per_class: float = inf
+    thrift: float = 1.0
+
+    def most_rules(self, board: Board) -> float:
+        """Return the most rules that one score may have."""
+        return self.rules_per_class * (2 if len(board.labels) == 1 else 1)
+
+
+def evolveRules(
+    state: Evolution, toolbox: base.Toolbox, training: TrainingSet, ngen: int
+) -> Iterator[dict[str, float]]:
+    """Run up to `ngen` generations of the default learner, and yield a record after each.
+
+    The arguments are those of `iterCMGP`, which calls this as `toolbox.evolve`.
+    """
+    warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
+    archive, board = _start(state, toolbox, training)
+    for _ in range(ngen):
+        labels = [label for label in board.labels if not state.niches[label].settled]
+        if not labels:
+            return
+        members, nevals = state.members(), 0
+        quota = max(2, state.capacity // len(board.labels))
+        quota = per_class(quota, len(training.members), FULL_CLASSES)
+        for label in labels:
+            niche, task = state.niches[label], board.task(label)
+            points = toolbox.sample(task)
+
+            # Evolve formulas that explain what the class's rules still get wrong.
+            older = members[label] or _founders(state, board.labels, label, toolbox)
+            rounds = ROUNDS if task.loss > UNEXPLAINED * task.evidence else 1
+            members[label], formulas, bred = _evolve_formulas(older, toolbox, points, quota, rounds)
+            nevals += bred
+
+            # Grow or prune its rules by one step, and note the team on the front.
+            has_changed = improve(board, task, points, formulas, niche.progress, toolbox)
+            niche.progress.append(float(has_changed))
+            toolbox.archive(archive, board.member())
+            if hasattr(toolbox, "stop"):
+                demand = _demand(points, len(board.scores))
+                niche.settled = toolbox.stop(niche, older, members[label], demand)
+        archive.scores = list(board.scores)
+        state.advance(members)
+        yield {
+            "gen": state.generation,
+            "nevals": nevals,
+            "rules": sum(len(score.rules) for score in board.scores),
+            "terms": board.terms,
+            "loss": board.member().loss,
+            "settled": sum(niche.settled for niche in state.niches),
+        }
+
+
+def _start(
+    state: Evolution, toolbox: base.Toolbox, training: TrainingSet
+) -> tuple[RuleArchive, Board]:
+    """Ready `state` for a training set. If that is a new one, the numbers are fitted to it."""
+    if not state.archives or not isinstance(state.archives[0], RuleArchive):
+        state.archives, state.niches = [RuleArchive()], []
+    (archive,) = state.archives
+    board = Board(training, archive.scores, toolbox.execute)
+    state.niches += [Niche() for _ in board.scores[len(state.niches) :]]
+    _, centres, spreads = board.rows.standardised
+    toolbox.scales.centres, toolbox.scales.spreads = (
+        dict(enumerate(centres)),
+        dict(enumerate(spreads)),
+    )
+    if archive.trained_on != board.digest:
+        state.reopen()
+        for label in board.labels:
+            task = board.task(label)
+            prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
+            board.set(label, toolbox.fit(board.scores[label], task, prices).score)
+        archive.scores, archive.front, archive.trained_on = list(board.scores), [], board.digest
+        toolbox.archive(archive, board.member())
+    return archive, board
+
+
+def _founders(state: Evolution, labels: list[int], label: int, toolbox: base.Toolbox) -> list[Any]:
+    """Return a class's first programs: copies of its share of the population."""
+    share = state.population[labels.index(label) :: len(labels)]
+    return list(map(toolbox.clone, share or state.population))
+
+
+def _demand(points: Task, n_classes: int) -> np.ndarray:
+    """Return the residuals in the shape that the thesis's operators take: (classes, points)."""
+    return np.broadcast_to(points.residuals, (n_classes, len(points)))
+
+
+def _evolve_formulas(
+    learners: list[Any], toolbox: base.Toolbox, points: Task, quota: int, rounds: int
+) -> tuple[list[Any], list[Factor], int]:
+    """Return one class's programs after some rounds, the best as factors, and the evaluations."""
+    if points.X.shape[1] - len(points.texts) < 2:  # A formula takes two columns of numbers.
+        return learners, [], 0
+    points, nevals = toolbox.subsample(points), 0
+    demand = _demand(points, points.label + 1)
+    for _ in range(rounds):
+        has_parents = all(learner.fitness.valid for learner in learners)
+        pool = learners + (children(learners, toolbox, quota) if has_parents else [])
+        evaluate(pool, np.full(len(pool), points.label), points, demand, toolbox)
+        learners, nevals = choose(toolbox.select, pool, min(quota, len(pool))), nevals + len(pool)
+    factors = (_as_factor(learners[i], toolbox) for i in toolbox.nominate(learners))
+    return (
+        learners,
+        [f for f in factors if f.columns and points.texts.keys().isdisjoint(f.columns)],
+        nevals,
+    )
+
+
+def _as_factor(learner: Any, toolbox: base.Toolbox) -> Factor:
+    """Return a copy of a program that later variation cannot change, without its introns."""
+    is_linear = isinstance(learner, lgp.Program)
+    program = lgp.effective(lgp.Program(learner), toolbox.iset) if is_linear else lgp.clone(learner)
+    return Factor(columns_of(program), program)
+
+
+def stopIdle(
+    niche: Niche,
+    older: Sequence[Any],
+    newer: Sequence[Any],
+    demand: np.ndarray,
+    *,
+    patience: int = 10,
+) -> bool:
+    """Say whether a class's rules have kept their form for `patience` generations.
+
+    Args:
+        niche: The class's progress.
+        older: Not used.
+        newer: Not used.
+        demand: Has a row for each class. With more than two, patience shrinks, down to 3.
+        patience: Generations without a change, in a first training. In a later one it is 2.
+    """
+    first_time = min(patience, max(3, 2 * patience // len(demand)))
+    return niche.has_stayed_below(0, min(patience, 2) if niche.reopened else first_time)

@@ -1,0 +1,97 @@
+"""From a run's archive to its team: within the limits, rounded, and with the front beside it."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from deap import base
+
+from deap_cmgp.cmgp.archives import Execute
+from deap_cmgp.cmgp.points import TrainingSet
+from deap_cmgp.cmgp.rules.archive import Member, RuleArchive
+from deap_cmgp.cmgp.rules.board import Board
+from deap_cmgp.cmgp.rules.model import Score
+from deap_cmgp.cmgp.rules.rounding import tidied
+from deap_cmgp.cmgp.rules.team import RuleTeam
+
+DENSE, SPACING = 32, 1.5  # Past this many terms, the front keeps only teams this many times apart.
+TRIES = 3  # Smaller scores that are fitted for each one that is kept.
+
+
+def teamOfRules(
+    archives: Sequence[RuleArchive],
+    training: TrainingSet,
+    execute: Execute,
+    *,
+    toolbox: base.Toolbox,
+) -> RuleTeam:
+    """Return the team as the run left it, or the best that keeps to `toolbox.limits`.
+
+    Args:
+        archives: The run's one archive. It is left as it is.
+        training: The rows that it was trained on.
+        execute: Runs programs, as `toolbox.execute` does.
+        toolbox: Its `price`, `prune`, `fit` and `archive` bring a large team down to the limits.
+    """
+    archive = copy(archives[0])
+    board, limits = Board(training, archive.scores, execute), toolbox.limits
+    most_rules = limits.most_rules(board)
+    if is_limited := _crowded(board, limits.max_terms, most_rules):
+        _shrink(board, archive, toolbox)
+    chosen = board.member()
+    allowed = [m for m in archive.front if max(len(s.rules) for s in m.scores) <= most_rules]
+    if is_limited:
+        within = (member for member in allowed if member.terms <= limits.max_terms)
+        chosen = min([chosen, *within], key=lambda member: member.loss)
+
+    team, smaller = _team(chosen, board, toolbox), list[RuleTeam]()
+    for member in reversed(allowed):
+        last = smaller[0] if smaller else team
+        is_apart = 0 < member.terms <= min(last.terms - 1, max(DENSE, last.terms / SPACING))
+        if is_apart and (other := _team(member, board, toolbox)).loss > last.loss:
+            smaller.insert(0, other)
+    return replace(team, smaller=smaller)
+
+
+def _crowded(board: Board, max_terms: float, most_rules: float) -> list[int]:
+    """Return the classes from which a part may have to go."""
+    with_rules = [label for label, score in enumerate(board.scores) if score.rules]
+    too_long = [label for label in with_rules if len(board.scores[label].rules) > most_rules]
+    return too_long or (with_rules if board.terms > max_terms else [])
+
+
+def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
+    """Take away whichever part costs least to lose, until the team is within the limits."""
+    offers: dict[int, tuple[float, Score]] = {}
+    limits = toolbox.limits
+    while labels := _crowded(board, limits.max_terms, limits.most_rules(board)):
+        for label in set(labels) - offers.keys():
+            task, score = board.task(label), board.scores[label]
+            prices = toolbox.price(task, board.other_columns(label), limits.thrift)
+            points = toolbox.sample(task)
+            options = islice(toolbox.prune(score, points, prices), TRIES)
+            fits = [toolbox.fit(option, points, prices).score for _, option in options]
+            rises = [
+                (task.under(fit).loss - task.loss) / (len(score.columns) - len(fit.columns))
+                for fit in fits
+            ]
+            offers[label] = min(rises) / task.evidence, fits[np.argmin(rises)]
+        label = min(labels, key=lambda label: offers[label][0])
+        board.set(label, offers.pop(label)[1])
+        toolbox.archive(archive, board.member())
+
+
+def _team(member: Member, board: Board, toolbox: base.Toolbox) -> RuleTeam:
+    coverage, purity = [], []
+    for label, score in enumerate(member.scores):
+        board.set(label, score := tidied(score, board.rows))
+        for rule in score.rules:
+            covered = board.copies * (rule.degrees(board.rows.values) >= 0.5)
+            coverage.append(covered.sum() / board.copies.sum())
+            purity.append(covered[board.y == label].sum() / (covered.sum() or 1))
+    scores, loss = tuple(board.scores), board.member().loss
+    return RuleTeam(
+        scores, toolbox.iset, board.rows.execute, np.array(coverage), np.array(purity), loss
+    )

@@ -1,0 +1,140 @@
+"""Fitting all of a score's numbers together: weights, ends, softness, coefficients and constants.
+
+A band is a ramp of u = slopes * basis + shift, where the basis is that of its factors. The slopes
+and the shift are fitted, and then read back as the band's own numbers.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deap_cmgp.cmgp.rules import newton
+from deap_cmgp.cmgp.rules.model import Band, Rule, Score
+from deap_cmgp.cmgp.rules.prices import Prices
+from deap_cmgp.cmgp.rules.rows import Basis
+from deap_cmgp.cmgp.rules.task import Task
+
+
+class Fit(NamedTuple):
+    """A score, and how it does on the rows that it was fitted on.
+
+    Attributes:
+        score: The score.
+        loss: Its summed log loss.
+        penalties: The price of each rule's ramps.
+        active: How far each rule holds on each row.
+    """
+
+    score: Score
+    loss: float
+    penalties: np.ndarray
+    active: np.ndarray
+
+    def cost(self, prices: Prices) -> float:
+        """Return the price of the score's form and of its numbers."""
+        ridge = prices.ridge * sum(rule.weight**2 for rule in self.score.rules) / 2
+        return ridge + float(self.penalties.sum()) + prices.of_score(self.score)
+
+
+def fitNumbers(
+    score: Score, task: Task, prices: Prices, *, iterations: int = 7, like: Fit | None = None
+) -> Fit:
+    """Lower the loss, plus the price of large weights and steep ramps, by Levenberg-Marquardt.
+
+    Args:
+        score: Where to start. Its form stays as it is.
+        task: The rows.
+        prices: Their `ridge` and `sharpness` are used.
+        iterations: The most steps. With 0, the score is only measured.
+        like: An earlier fit to the same rows. The rules that it has too change only their weights,
+            which is much quicker.
+    """
+    task.rows.compute(score.factors)
+    shared = {id(rule.conditions): i for i, rule in enumerate(like.score.rules if like else ())}
+    numbers = [score.bias, *(rule.weight for rule in score.rules)]
+    layout, basis, penalties = [], list[np.ndarray](), np.zeros(len(score.rules))
+    free: list[tuple[int, int, list[Basis], bool]] = []
+    for index, rule in enumerate(score.rules):
+        if like and (old := shared.get(id(rule.conditions))) is not None:
+            layout.append((newton.FIXED, index, len(basis), 1, 0, False))
+            basis.append(like.active[old])
+            penalties[index] = like.penalties[old]
+            continue
+        for position, condition in enumerate(rule.conditions):
+            first, start, kind, has_gaps = len(basis), len(numbers), newton.FIXED, False
+            if isinstance(condition, Band):
+                bases = list(map(task.rows.basis, condition.factors))
+                kind = newton.EDGE if condition.is_edge else newton.BAND
+                has_gaps = _has_gaps(condition, task)
+                basis += [row for each in bases for row in each.rows]
+                numbers += _as_numbers(condition, bases) + [condition.if_missing] * has_gaps
+                free.append((index, position, bases, has_gaps))
+            else:
+                basis.append(condition.degrees(task.rows.values))
+            layout.append((kind, index, first, len(basis) - first, start, has_gaps))
+
+    loss, own_penalties, active = newton.minimise(
+        fitted := np.array(numbers),
+        np.array(layout, np.int64).reshape(-1, 6),
+        np.array(basis).reshape(-1, len(task)),
+        len(score.rules),
+        (task.offsets, task.in_class, task.weights),
+        (prices.ridge, prices.sharpness),
+        iterations,
+    )
+    if fitted.tolist() != numbers:
+        following = iter(fitted.tolist())
+        bias, *weights = islice(following, 1 + len(score.rules))
+        rules = [Rule(w, rule.conditions) for w, rule in zip(weights, score.rules, strict=True)]
+        for index, position, bases, has_gaps in free:
+            band = _as_band(rules[index].conditions[position], bases, following, has_gaps)
+            rules[index] = rules[index].with_condition(position, band)
+        score = Score(bias, tuple(rules))
+    return Fit(score, loss, penalties + own_penalties, active)
+
+
+def _has_gaps(band: Band, task: Task) -> bool:
+    return any(
+        task.rows.has_gaps[factor.columns[0]]
+        if factor.program is None
+        else np.isnan(task.rows.values(factor)).any()
+        for factor in band.factors
+    )
+
+
+def _as_numbers(band: Band, bases: list[Basis]) -> list[float]:
+    """Return the slopes, the shift and, for two ends, the height of the ramps' meeting point."""
+    steepness = (0.5 if band.low > -inf else -0.5) / band.soft
+    ends = [end for end in (band.low, band.high) if abs(end) < inf]
+    slopes, typical = [], 0.0
+    for coefficient, basis in zip(band.coefficients, bases, strict=True):
+        for weight, centre, spread in zip(basis.weights, basis.centres, basis.spreads, strict=True):
+            slopes.append(steepness * coefficient * weight * spread)
+            typical += coefficient * weight * centre
+    height = [] if band.is_edge else [max(1.0, 0.5 + steepness * (band.high - band.low) / 2)]
+    return [*slopes, steepness * (typical - sum(ends) / len(ends)), *height]
+
+
+def _as_band(band: Any, bases: list[Basis], numbers: Iterator[float], has_gaps: bool) -> Band:
+    """Undo `_as_numbers`, taking from `numbers` as many as are the band's."""
+    factors, scales, typical = [], [], 0.0
+    for factor, basis in zip(band.factors, bases, strict=True):
+        slopes = [(next(numbers) or 1e-9) / spread for spread in basis.spreads]
+        typical += sum(slope * centre for slope, centre in zip(slopes, basis.centres, strict=True))
+        scales.append(slopes[0])
+        factors.append(
+            factor.with_constants(np.divide(slopes[1:], slopes[0])) if slopes[1:] else factor
+        )
+    steepness = scales[0]
+    middle, soft = (typical - next(numbers)) / steepness, 0.5 / abs(steepness)
+    if band.is_edge:
+        low, high = (middle, inf) if steepness > 0 else (-inf, middle)
+    else:
+        reach = (2 * next(numbers) - 1) * soft
+        low, high = middle - reach, middle + reach
+    coefficients = tuple(scale / steepness for scale in scales)
+    if_missing = next(numbers) if has_gaps else band.if_missing
+    return Band(tuple(factors), coefficients, low, high, soft, if_missing)

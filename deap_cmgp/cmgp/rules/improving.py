@@ -1,0 +1,75 @@
+"""One step with one class's rules: fit a few smaller and larger scores, and keep the best."""
+
+from collections.abc import Sequence
+from itertools import islice, takewhile
+
+from deap import base
+
+from deap_cmgp.cmgp.rules.board import Board
+from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp.rules.model import Score
+from deap_cmgp.cmgp.rules.prices import Prices
+from deap_cmgp.cmgp.rules.task import Task
+
+OVERSHOOT = 2  # A team may grow to this many times `max_terms` before it is pruned back.
+PRUNING_EVERY = 3  # Generations, while a score keeps changing.
+
+
+def improve(
+    board: Board,
+    task: Task,
+    points: Task,
+    formulas: Sequence[Factor],
+    changes: Sequence[float],
+    toolbox: base.Toolbox,
+) -> bool:
+    """Take at most one step with a class's score, and say whether its form changed.
+
+    Args:
+        board: The team. It is updated.
+        task: The class's problem, on all the rows.
+        points: A sample of it.
+        formulas: The programs that may become factors.
+        changes: For each earlier generation, 1 if the form changed and 0 if not.
+        toolbox: Holds `price`, `fit`, `grow` and `prune`.
+    """
+    prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits.thrift)
+    held = toolbox.fit(board.scores[task.label], points, prices, iterations=0)
+    refitted = toolbox.fit(held.score, points, prices)
+    score, points = refitted.score, points.under(refitted.score)
+
+    options = _options(score, points, prices, formulas, changes, board, toolbox)
+    # A class gets one rule whatever that costs, since even a single row should be recognised.
+    finalists = [(held, task), (refitted, task.under(score))] if score.rules or not options else []
+    if options:
+        fits = (toolbox.fit(option, points, prices, like=refitted) for option in options)
+        best = min(fits, key=lambda fit: fit.loss + fit.cost(prices))
+        if not finalists or best.loss + best.cost(prices) < refitted.loss + refitted.cost(prices):
+            finalists.append((best, task.under(best.score)))
+
+    # The points are only a sample, so all the rows decide.
+    winner, outcome = min(finalists, key=lambda pair: pair[1].loss + pair[0].cost(prices))
+    board.set(task.label, winner.score, outcome.scores)
+    return winner is not held and winner is not refitted
+
+
+def _options(
+    score: Score,
+    points: Task,
+    prices: Prices,
+    formulas: Sequence[Factor],
+    changes: Sequence[float],
+    board: Board,
+    toolbox: base.Toolbox,
+) -> list[Score]:
+    """Return the scores that are worth a fit. After each failure, other ones get their turn."""
+    limits, options = toolbox.limits, []
+    failures = len(list(takewhile(lambda change: not change, reversed(changes))))
+    if failures or len(changes) % PRUNING_EVERY == 0:
+        smaller = islice(toolbox.prune(score, points, prices), failures, failures + 1)
+        least = -prices.term / 2 - prices.new_column
+        options += [option for net, option in smaller if net > least and option.rules]
+    if board.terms < OVERSHOOT * limits.max_terms or not score.rules:
+        larger = toolbox.grow(score, points, prices, formulas, failures)
+        options += [option for option in larger if len(option.rules) <= limits.most_rules(board)]
+    return options

@@ -1,0 +1,81 @@
+"""Ways to make a score one step smaller: without a rule, a condition or a factor."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from deap_cmgp.cmgp.rules.model import Band, Rule, Score, Values, replaced
+from deap_cmgp.cmgp.rules.prices import Prices
+from deap_cmgp.cmgp.rules.task import Task
+
+
+def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[float, Score]]:
+    """Yield smaller scores, the most promising first. They are not fitted yet.
+
+    Each comes with an estimate of the price that it saves less the loss that it adds, if the rules'
+    weights make up for the change as far as they can.
+
+    Args:
+        score: The score to take from.
+        task: The rows, under that score.
+        prices: What each part costs.
+    """
+    if not score.rules:
+        return
+    values, h = task.rows.values, task.curvatures
+    active = np.array([np.ones(len(task)), *(rule.degrees(values) for rule in score.rules)])
+    weights = np.array([score.bias, *(rule.weight for rule in score.rules)])
+    inverse = np.linalg.inv(active * h @ active.T + (prices.ridge + 1e-6) * np.eye(len(active)))
+
+    # Taking a rule's weight to 0 has a closed form: that of Hassibi and Stork's brain surgeon.
+    options: list[tuple[int, Rule | None]] = [(i, None) for i in range(len(score.rules))]
+    steps = (inverse * weights / np.diag(inverse)).T[1:]
+    rises = (weights**2 / (2 * np.diag(inverse)))[1:]
+    if simpler := [(i, r) for i, rule in enumerate(score.rules) for r in _simpler(rule, values)]:
+        changes = np.array([r.weight * (r.degrees(values) - active[1 + i]) for i, r in simpler])
+        overlaps = changes * h @ active.T
+        made_up = overlaps @ inverse
+        options, steps = options + simpler, np.vstack([steps, made_up])
+        rises = np.append(rises, (changes**2 @ h - np.sum(overlaps * made_up, axis=1)) / 2)
+
+    mentions = Counter(score.columns)
+    nets = [_saving(score.rules[i], rule, mentions, prices) for i, rule in options] - rises
+    for option in np.argsort(-nets, kind="stable").tolist():
+        bias, *moved = (weights - steps[option]).tolist()
+        rules = [Rule(w, rule.conditions) for w, rule in zip(moved, score.rules, strict=True)]
+        index, rule = options[option]
+        kept = rule and Rule(moved[index], rule.conditions)
+        yield float(nets[option]), Score(bias, replaced(rules, index, kept))
+
+
+def _saving(old: Rule, new: Rule | None, mentions: Counter[int], prices: Prices) -> float:
+    before, after = Score(0, (old,)), Score(0, (new,) if new else ())
+    lost = before.columns
+    for column in after.columns:
+        lost.remove(column)
+    freed = [column for column in lost if lost.count(column) == mentions[column]]
+    costs = [sum(map(prices.of_condition, score.conditions)) for score in (before, after)]
+    return costs[0] - costs[1] + prices.of_columns(freed)
+
+
+def _simpler(rule: Rule, values: Values) -> Iterator[Rule]:
+    for position, condition in enumerate(rule.conditions):
+        if len(rule.conditions) > 1:
+            yield rule.with_condition(position, None)
+        if isinstance(condition, Band) and len(condition.factors) > 1:
+            degrees = condition.degrees(values)
+            on_ramp = (degrees > 0) & (degrees < 1) & ~np.isnan(condition.number(values))
+            for index, factor in enumerate(condition.factors):
+                mean = float(values(factor)[on_ramp].sum() / max(1, on_ramp.sum()))
+                yield rule.with_condition(position, _without(condition, index, mean))
+
+
+def _without(band: Band, index: int, mean: float) -> Band:
+    """Return a band with a factor fixed at its mean, and a first coefficient of 1 again."""
+    coefficients = replaced(band.coefficients, index, None)
+    lead, moved = coefficients[0] or 1e-100, band.shifted(-band.coefficients[index] * mean)
+    low, high = sorted((moved.low / lead, moved.high / lead))
+    scaled = (1.0, *(coefficient / lead for coefficient in coefficients[1:]))
+    factors = replaced(band.factors, index, None)
+    return Band(factors, scaled, low, high, band.soft / abs(lead), band.if_missing)

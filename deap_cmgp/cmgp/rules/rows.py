@@ -1,0 +1,131 @@
+"""Rows on which factors are computed, each only once."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from deap_cmgp.cmgp.archives import Execute
+from deap_cmgp.cmgp.rules.factors import Factor, values_of
+from deap_cmgp.compiled import kernel
+from deap_cmgp.lgp.operators import DOUBLE_LIMIT
+
+KEPT_PROGRAMS = 200  # Past this many, the programs' values are forgotten.
+STEP = 1e-4  # Of a finite difference, relative to the constant.
+
+
+class Basis(NamedTuple):
+    """A factor as a weighted sum: 1 times the first row, and each of its constants times another.
+
+    That is exact for a column, and holds near the present constants for a program.
+
+    Attributes:
+        rows: The rows, each less its centre and divided by its spread.
+        weights: 1, and then the constants.
+        centres: Each row's median, roughly.
+        spreads: How far its values typically lie from that.
+    """
+
+    rows: Sequence[np.ndarray]
+    weights: list[float]
+    centres: list[float]
+    spreads: list[float]
+
+
+class Rows:
+    """Some rows of cells: numbers, categories' fingerprints, and NaN for gaps.
+
+    Args:
+        X: The cells.
+        execute: Runs programs, as `toolbox.execute` does.
+    """
+
+    def __init__(self, X: np.ndarray, execute: Execute) -> None:
+        self.X, self.execute = np.ascontiguousarray(X, np.float64), execute
+        # By `id`, each with its factor, so that no `id` is used again.
+        self._values: dict[int, tuple[Factor, np.ndarray]] = {}
+        self._bases: dict[int, tuple[Factor, Basis]] = {}
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """The cells, with a row for each column."""
+        return np.ascontiguousarray(self.X.T).clip(-DOUBLE_LIMIT, DOUBLE_LIMIT)
+
+    @cached_property
+    def standardised(self) -> tuple[np.ndarray, list[float], list[float]]:
+        """The columns in units of their spreads, with their centres and spreads."""
+        centres, spreads = standardise(columns := self.columns.copy())
+        return columns, centres.tolist(), spreads.tolist()
+
+    @cached_property
+    def has_gaps(self) -> list[bool]:
+        """Whether each column has a gap."""
+        return np.isnan(self.columns).any(axis=1).tolist()
+
+    def values(self, factor: Factor) -> np.ndarray:
+        """Return a factor's value on each row, with NaN where it is missing or undefined."""
+        if factor.program is None:
+            return self.columns[factor.columns[0]]
+        if id(factor) not in self._values:
+            self.compute([factor])
+        return self._values[id(factor)][1]
+
+    def compute(self, factors: Iterable[Factor]) -> None:
+        """Run all of some factors' programs in one call, ready for `values`."""
+        if len(self._values) > KEPT_PROGRAMS:
+            self._values, self._bases = {}, {}
+        new = [f for f in factors if f.program is not None and id(f) not in self._values]
+        computed = values_of(new, self.X, self.execute) if new else []
+        for factor, values in zip(new, computed, strict=True):
+            self._values[id(factor)] = factor, values
+
+    def basis(self, factor: Factor) -> Basis:
+        """Return a factor as a weighted sum, for fitting."""
+        if id(factor) not in self._bases:
+            basis = self._linearised(factor)
+            self._bases[id(factor)] = factor, basis
+        return self._bases[id(factor)][1]
+
+    def _linearised(self, factor: Factor) -> Basis:
+        if factor.program is None:
+            (column,), (columns, centres, spreads) = factor.columns, self.standardised
+            return Basis([columns[column]], [1.0], [centres[column]], [spreads[column]])
+        # Differences, and not `lgp.jacobian`, so that a replaced `toolbox.execute` is obeyed.
+        constants, values = factor.constants, self.values(factor)
+        rows = np.tile(values, (1 + len(constants), 1))
+        if len(constants):
+            steps = -STEP * np.where(constants, constants, 1)  # Inwards, away from `lgp.LIMIT`.
+            moved = [factor.with_constants(each).program for each in constants + np.diag(steps)]
+            rows[1:] = (self.execute(moved, self.X) - values) / steps[:, None]
+            rows[0] -= np.sum(constants[:, None] * rows[1:], axis=0)
+        centres, spreads = standardise(rows)
+        return Basis(list(rows), [1.0, *constants.tolist()], centres.tolist(), spreads.tolist())
+
+
+@kernel
+def standardise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centre and scale each row in place, by figures that a few wild values do not move."""
+    centres, spreads, some = np.zeros(len(rows)), np.zeros(len(rows)), np.empty(64)
+    for k in range(len(rows)):
+        row, n = rows[k], 0
+        for i in range(0, len(row), 1 + len(row) // len(some)):  # An insertion sort of a sample.
+            if row[i] == row[i]:
+                place, n = n, n + 1
+                while place and some[place - 1] > row[i]:
+                    some[place], place = some[place - 1], place - 1
+                some[place] = row[i]
+        if n:
+            centres[k], spreads[k] = some[n // 2], (some[n * 5 // 6] - some[n // 6]) / 2
+        if not spreads[k]:  # Most rows have one value, so the nearest other sets the scale.
+            for value in row:
+                distance = abs(value - centres[k])
+                if distance > 0 and (distance < spreads[k] or not spreads[k]):
+                    spreads[k] = distance
+        spreads[k] = max(spreads[k], 1e-100) if spreads[k] else 1.0
+        for i in range(len(row)):
+            row[i] = (row[i] - centres[k]) / spreads[k]
+    return centres, spreads

@@ -1,0 +1,119 @@
+"""One class's part of the problem, while the other classes' scores stay as they are."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from deap_cmgp.cmgp.rules.model import Score
+from deap_cmgp.cmgp.rules.rows import Rows
+
+SURE = 0.05  # A row whose probability is nearer than this to the truth may be left out.
+LEAST_CHANCE = 0.15  # Of being drawn, for a row that the team is sure of.
+
+
+@dataclass
+class Task:
+    """Rows on which one class's score is to be improved: a logistic problem of two classes.
+
+    Attributes:
+        rows: The cells.
+        y: Their classes.
+        label: The class whose score it is.
+        weights: Each row's weight in the loss.
+        offsets: The logarithm of the other classes' summed odds.
+        scores: The class's own score now.
+        texts: For each column of categories, the categories, and each row's index among them.
+    """
+
+    rows: Rows
+    y: np.ndarray
+    label: int
+    weights: np.ndarray
+    offsets: np.ndarray
+    scores: np.ndarray
+    texts: dict[int, tuple[np.ndarray, np.ndarray]]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def X(self) -> np.ndarray:
+        """The cells, as a matrix."""
+        return self.rows.X
+
+    @cached_property
+    def in_class(self) -> np.ndarray:
+        """1 for a row of the class, and 0 for any other."""
+        return (self.y == self.label) * 1.0
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """The class's probability on each row."""
+        return expit(self.scores - self.offsets)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """How fast the loss falls as each row's score rises."""
+        return self.weights * (self.in_class - self.probabilities)
+
+    @cached_property
+    def curvatures(self) -> np.ndarray:
+        """How fast that rate falls in turn. It is never 0."""
+        return self.weights * (self.probabilities * (1 - self.probabilities) + 1e-12)
+
+    @cached_property
+    def loss(self) -> float:
+        """The summed log loss."""
+        margins = (self.scores - self.offsets) * (1 - 2 * self.in_class)
+        losses = np.maximum(margins, 0) + np.log(1 + np.exp(-np.abs(margins)))
+        return float(np.sum(self.weights * losses))
+
+    @cached_property
+    def evidence(self) -> float:
+        """The loss of a score that knows only how common the class is."""
+        return guessing_loss(np.bincount(self.y == self.label, self.weights, 2))
+
+    def under(self, score: Score) -> "Task":
+        """Return the task as it would be if the class had `score`."""
+        return replace(self, scores=score.total(self.rows))
+
+    def drawn(self, chances: np.ndarray, rng: Any) -> "Task":
+        """Return some of the rows, each weighted for those that it stands for."""
+        # Evenly spaced pointers from one random start keep the sample's size steady.
+        kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0))
+        return Task(
+            Rows(self.X[kept], self.rows.execute),
+            self.y[kept],
+            self.label,
+            self.weights[kept] / chances[kept],
+            self.offsets[kept],
+            self.scores[kept],
+            {column: (keys, codes[kept]) for column, (keys, codes) in self.texts.items()},
+        )
+
+
+def guessing_loss(totals: np.ndarray) -> float:
+    """Return the log loss of giving every row the classes' shares, from their summed weights."""
+    present = totals[totals > 0]
+    return float(np.sum(present * np.log(present.sum() / present)))
+
+
+def sampleDoubtful(task: Task, *, size: int = 2000, rng: Any = random) -> Task:
+    """Draw the point population: the rows that the team is unsure of, and a few of the others.
+
+    Args:
+        task: All the rows.
+        size: About the most rows to draw. A task with a quarter as many is taken whole.
+        rng: Draws them.
+    """
+    if 4 * len(task) <= size:
+        return task
+    doubts = np.abs(task.residuals)
+    chances = np.clip(doubts / SURE, LEAST_CHANCE, 1)
+    if (excess := chances.sum() / size) > 1:
+        chances = np.clip(doubts * size / (doubts.sum() or 1), LEAST_CHANCE / excess, 1)
+    return task.drawn(chances, rng)

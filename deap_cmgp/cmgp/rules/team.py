@@ -1,0 +1,126 @@
+"""The default learner's team: a short list of rules."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp import lgp
+from deap_cmgp.cmgp.archives import Execute
+from deap_cmgp.cmgp.rules import printing
+from deap_cmgp.cmgp.rules.model import OneOf, Rule, Score
+from deap_cmgp.cmgp.rules.rows import Rows
+from deap_cmgp.cmgp.rules.wording import Wording
+from deap_cmgp.cmgp.team import Legend, labels_of, softmax
+
+
+@dataclass(repr=False, eq=False)
+class RuleTeam:
+    """Rules that each vote for or against a class. Its print is the whole model.
+
+    Its methods take rows of cells. A team from an estimator takes that estimator's tables instead,
+    and predicts its labels.
+
+    Attributes:
+        scores: Each class's score. The probabilities are their softmax.
+        iset: The instruction set of the rules' programs. It names the columns.
+        execute: Runs those programs.
+        coverage: For each rule, the share of the training rows on which it holds by half or more.
+        purity: The share of those rows that are of the rule's class.
+        loss: The mean log loss on the training rows, with the classes weighted.
+        smaller: The smaller teams on the Pareto front of loss against terms, the smallest first.
+        legend: The user's own names.
+    """
+
+    scores: tuple[Score, ...]
+    iset: lgp.InstructionSet
+    execute: Execute
+    coverage: np.ndarray
+    purity: np.ndarray
+    loss: float
+    smaller: list["RuleTeam"] = field(default_factory=list)
+    legend: Legend | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.coverage)
+
+    @property
+    def n_classes(self) -> int:
+        """How many classes it tells apart."""
+        return len(self.scores)
+
+    @property
+    def rules(self) -> list[tuple[int, Rule]]:
+        """Each rule with the number of its class, in the order of the print."""
+        return [(label, rule) for label, score in enumerate(self.scores) for rule in score.rules]
+
+    @property
+    def terms(self) -> int:
+        """How many times the print mentions a column."""
+        return sum(len(score.columns) for score in self.scores)
+
+    @property
+    def front(self) -> list["RuleTeam"]:
+        """The Pareto front of loss against terms, from the smallest team up to this one."""
+        return [
+            replace(team, smaller=self.smaller[:i], legend=self.legend)
+            for i, team in enumerate([*self.smaller, self])
+        ]
+
+    @property
+    def categories(self) -> set[float]:
+        """The fingerprints of the categories that its rules, and the smaller teams', name."""
+        conditions = (c for t in (self, *self.smaller) for s in t.scores for c in s.conditions)
+        return {key for c in conditions if isinstance(c, OneOf) for key in c.categories}
+
+    @property
+    def wording(self) -> Wording:
+        """Puts its conditions and classes into words."""
+        return Wording(self.legend or Legend(self.iset))
+
+    def rows(self, X: Any) -> Rows:
+        """Return `X` as its rules read it."""
+        if self.legend and self.legend.preprocessor:
+            X = self.legend.preprocessor.cells(X)[:, : self.iset.n_inputs]
+        if np.ndim(X) != 2 or np.shape(X)[1] != self.iset.n_inputs:
+            raise ValueError(f"X must have shape (rows, {self.iset.n_inputs}), got {np.shape(X)}")
+        return Rows(X, self.execute)
+
+    def memberships(self, X: Any) -> np.ndarray:
+        """Return how far each rule holds on each row of `X`, from 0 to 1: (rules, rows)."""
+        rows = self.rows(X)
+        return np.reshape(
+            [rule.degrees(rows.values) for _, rule in self.rules], (len(self), len(rows))
+        )
+
+    def vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return each class's probability on each row of `X`, and each row's highest."""
+        rows = self.rows(X)
+        votes = softmax(np.array([score.total(rows) for score in self.scores]))
+        return votes, votes.max(axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of each row of `X`."""
+        return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
+
+    def importances(self) -> np.ndarray:
+        """Return each column's say: a rule's weight times its spread, shared among its columns."""
+        totals = np.zeros(self.iset.n_inputs)
+        for (_, rule), share in zip(self.rules, self.coverage.clip(0.001, 0.999), strict=True):
+            columns = Score(0, (rule,)).columns
+            np.add.at(
+                totals, columns, abs(rule.weight) * np.sqrt(share * (1 - share)) / len(columns)
+            )
+        return totals
+
+    def __repr__(self) -> str:
+        return f"<RuleTeam of {len(self)} rules and {self.terms} terms>"
+
+    def __str__(self) -> str:
+        return printing.as_text(self._tables())
+
+    def _repr_html_(self) -> str:
+        return printing.as_html(self._tables())
+
+    def _tables(self) -> printing.Tables:
+        return printing.tables(self.scores, self.coverage, self.purity, self.wording)
