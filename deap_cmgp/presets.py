@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from deap import base, tools
+from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, stream
 from deap_cmgp.lgp.operators import CONDITIONALS
