@@ -17,12 +17,18 @@ NAMED: dict[str, Any] = {
     **{f"operator {name}": lgp.OPERATORS[opcode] for name, opcode in programs.OPCODES.items()},
 }
 _NAMES = {id(value): name for name, value in NAMED.items()}
+_PLAIN = {type(None), bool, int, str}
 
 
 class Writer:
-    """Describes a value in one part, or in two: the predictor first, and then the rest."""
+    """Describes a value in one part, or in two: the predictor first, and then the rest.
 
-    def __init__(self) -> None:
+    Args:
+        substitutes: What to describe in the place of some objects, by their `id`.
+    """
+
+    def __init__(self, substitutes: dict[int, Any]) -> None:
+        self._substitutes = substitutes
         self.arrays: dict[str, np.ndarray] = {}
         self._objects: dict[str, dict[str, Any]] = {}
         # By `id`, each with its value, so that no `id` is used again.
@@ -42,6 +48,9 @@ class Writer:
         return {"content": self._value(model, "model"), "objects": self._objects}
 
     def _value(self, value: Any, where: str) -> Any:
+        if type(value) in _PLAIN or (type(value) is float and math.isfinite(value)):
+            return value
+        value = self._substitutes.get(id(value), value)
         if isinstance(value, np.generic) and value.dtype.kind in "biufU":
             value = value.item()
         if isinstance(value, lgp.Instruction):

@@ -10,6 +10,8 @@ from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.storage import container, version_1
 from deap_cmgp.storage.atomic import FilePath
 from deap_cmgp.storage.description import Reader, Writer
+from deap_cmgp.storage.kinds.estimators import rule_team_of
+from deap_cmgp.storage.kinds.tables import for_reading
 from deap_cmgp.storage.predictor import Predictor
 
 FORMAT, FORMAT_VERSION = "deap-cmgp", 2
@@ -35,7 +37,7 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
     """
     if isinstance(model, Predictor):
         model, predictor_only = model._model, True
-    writer, parts = Writer(), {}
+    writer, parts = Writer(_without_encoding(model) if predictor_only else {}), {}
     if _is_fitted(model):
         parts["predictor"] = writer.predictor(model)
     elif predictor_only:
@@ -83,6 +85,13 @@ def _content(members: dict[str, Any]) -> Any:
         members = version_1.migrated(members)
     reader = Reader(members)
     return reader.content() if reader.can_go_on else Predictor.of(reader.content())
+
+
+def _without_encoding(model: Any) -> dict[int, Any]:
+    """Rules read cells, so their predictor leaves out the encoding, which names categories."""
+    if rule_team_of(model) is None:
+        return {}
+    return {id(model.preprocessor_): for_reading(model.preprocessor_, encodes=False)}
 
 
 def _is_fitted(model: Any) -> bool:

@@ -7,14 +7,18 @@ import numpy as np
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.table_classifier import TableClassifier
 
-_LENT = ("team_", "rules_", "feature_importances_", "memberships", "record_")
+_LENT = (
+    *("team_", "rules_", "front_", "feature_importances_", "record_"),
+    *("memberships", "transform", "get_feature_names_out", "explain", "to_python"),
+)
 
 
 class Predictor(TableClassifier):
     """A model that was saved with `predictor_only=True`. It predicts, but cannot learn.
 
     It takes the tables that the saved model took, and has that model's `predict`, `predict_proba`,
-    `score`, `classes_`, `feature_importances_`, and `team_` or `rules_`.
+    `score`, `explain`, `to_python`, `classes_` and `feature_importances_`; and its `team_`,
+    `rules_`, `front_`, `memberships` and `transform`, if it had them.
     """
 
     _model: Any

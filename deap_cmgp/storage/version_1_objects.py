@@ -18,6 +18,8 @@ _BY_OPCODE = dict(enumerate(_OPERATORS.split())) | {128 + i: f"own {i}" for i in
 _PROGRAMS = {"Program": "program", "Learner": "learner"}
 _FITNESSES = {"base.Fitness": "fitness", "Fitness": "thesis fitness", "GainFitness": "gain fitness"}
 
+_STREAM_THRIFT = 0.2
+
 _WRAPPERS = "classes=labels centres widths"
 _TEAM = "programs wrappers class_count=n_classes instruction_set=execute legend"
 # A class's kind, and its fields as `new=old`, or as one name where they are the same.
@@ -38,7 +40,7 @@ _KINDS = {
     "Team": ("winner-takes-all team", _TEAM),
     "VotingTeam": ("voting team", f"{_TEAM} weights biases"),
     "Points": ("points", "inputs=X classes=y"),
-    "Archive": ("archive", "class=label points programs wrappers open_seat updates"),
+    "Archive": ("archive", "class=label points programs wrappers"),
     "Niche": ("niche", "size rank_histogram=histogram progress settled"),
     "Evolution": ("evolution", "population archives niches generation capacity"),
     "Population": ("xcs population", "settings class_count=n_classes rules generator=rng"),
@@ -61,7 +63,7 @@ _KINDS = {
     ),
     "CMGPLearner": (
         "team learner",
-        "preprocessing=coding instruction_set=iset team generator=rng evolution",
+        "preprocessing=coding instruction_set=iset team generator=rng",
     ),
     "RefitLearner": ("refitting learner", "fitted classes estimator generator=rng"),
     "CMGPClassifier": (
@@ -149,6 +151,25 @@ def _operators(old: Old) -> Old:
     return {"operators": list(names) if isinstance(given, list) else tuple(names)}
 
 
+def _team_classifier(old: Old) -> Old:
+    added = {"max_terms": None, "thrift": None, "time_limit": None, "verbose": False}
+    return _operators(old) | added
+
+
+def _team_learner(old: Old) -> Old:
+    """A tuned run keeps its team. Its archives are of no use to rules, so it evolves afresh."""
+    settings = converted("CMGPClassifier", [], old["settings"])
+    is_tuned = settings["preset"] in ("tuned", {"named": "preset tuned"})
+    logbook = Entry(kind="logbook", records=[], chapters={}, header=None, prints_header=True)
+    return {
+        "settings": settings,
+        "takes_cells": is_tuned,
+        "usual_thrift": 1.0,
+        "evolution": None if is_tuned else old["evolution"],
+        "logbook": Entry(logbook, printed=0, widths=None),
+    }
+
+
 def _stream(old: Old) -> Old:
     notes, seen, requests = dict(old["notes"]), old["history"]["seen"], old["waiting"].values()
 
@@ -189,7 +210,11 @@ def _stream_classifier(old: Old) -> Old:
     if "state_" not in old:
         return {"file_layout": None, "record": None}
     preprocessing, learner = old["coding_"], old["state_"]["learner"]
-    if learner["kind"] == "refitting learner":
+    if learner["kind"] == "team learner":
+        learner["usual_thrift"] = _STREAM_THRIFT
+        if old["estimator"] is None:  # Its `team_size` of 10 was the default's, and not the user's.
+            learner["settings"]["team_size"] = None
+    else:
         learner["preprocessing"] = preprocessing
         if learner["fitted"] is not None:  # It was fitted on 0, 1, ... and now has the labels.
             labels = [preprocessing["labels"][number] for number in learner["classes"]]
@@ -222,7 +247,9 @@ _DERIVED: dict[str, Callable[[Old], Old]] = {
         "memory": False,
     },
     "StreamState": _stream,
-    "CMGPLearner": lambda old: {"settings": converted("CMGPClassifier", [], old["settings"])},
-    "CMGPClassifier": _operators,
+    "CMGPLearner": _team_learner,
+    "CMGPClassifier": _team_classifier,
+    "Legend": lambda old: {"categories": [], "preprocessing": None},
+    "Niche": lambda old: {"reopened": False},
     "StreamClassifier": _stream_classifier,
 }

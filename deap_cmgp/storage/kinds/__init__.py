@@ -6,9 +6,10 @@ rename one, change its line here. To change a stored name or meaning, migrate th
 
 from typing import Any
 
-from deap_cmgp.storage.kinds import estimators, general, learners, streams, tables
+from deap_cmgp.storage.kinds import estimators, general, learners, rules, streams, tables
 
-KINDS = general.KINDS | tables.KINDS | learners.KINDS | streams.KINDS | estimators.KINDS
+KINDS = general.KINDS | tables.KINDS | learners.KINDS | rules.KINDS
+KINDS |= streams.KINDS | estimators.KINDS
 _NAMES = {kind.type: name for name, kind in KINDS.items()}
 _FAMILIES = {kind.type: name for name, kind in KINDS.items() if kind.has_subclasses}
 

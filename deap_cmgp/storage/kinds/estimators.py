@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from deap import tools
 
 from deap_cmgp import cmgp, lgp, stream, xcs
 from deap_cmgp.data import Encoder, UnitScaler
@@ -25,12 +26,14 @@ from deap_cmgp.storage.fields import (
     array,
     below,
     each,
+    number,
     of,
     optional,
     require,
     values,
     whole,
 )
+from deap_cmgp.storage.kinds import rules
 
 
 def _fitted(attribute: str, cls: type) -> tuple[Any, ...]:
@@ -54,18 +57,31 @@ def _if_fitted(check: Callable[[Any], None]) -> Callable[[Any], None]:
 
 def _check_team_trainer(trainer: TeamTrainer) -> None:
     team, encoder = trainer.team, trainer.preprocessor.encoder
+    if isinstance(team, cmgp.RuleTeam):
+        require(trainer.takes_cells and team.iset is trainer.iset, "the team has other inputs")
+        rules.check_columns(team, trainer.preprocessor)
+        return
     widths = programs.instruction_set_of(team).n_inputs, trainer.iset.n_inputs
     require(widths[0] == widths[1] <= len(encoder.inputs), "the team reads unknown inputs")
     require(team.n_classes <= len(trainer.preprocessor.classes), "the team has unknown classes")
 
 
 def _check_evolution(trainer: TeamTrainer) -> None:
-    assert trainer.evolution is not None
+    if trainer.evolution is None:
+        return
     archives, n_classes = trainer.evolution.archives, len(trainer.preprocessor.classes)
-    everyone = [*trainer.evolution.population, *(p for each in archives for p in each.programs)]
+    everyone = [*trainer.evolution.population]
+    everyone += [p for each in archives if isinstance(each, cmgp.Archive) for p in each.programs]
     programs.check_programs(everyone, trainer.iset)
     require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
-    require(0 < len(archives) <= n_classes, "the archives do not fit the classes")
+    require(0 < len(trainer.evolution.niches) <= n_classes, "the archives do not fit the classes")
+    has_rules = isinstance(archives[0], cmgp.RuleArchive)
+    require(has_rules == trainer.takes_cells, "the archives are another learner's")
+    if has_rules:
+        teams = [archives[0], *archives[0].front]
+        rules.check_inputs(teams, trainer.iset)
+        rules.check_tests(teams, trainer.preprocessor.encoder.columns.is_text)
+        return
     points = trainer.evolution.archived_points
     require(points.X.shape[1] <= trainer.iset.n_inputs, "a point has unknown inputs")
     below(points.y, n_classes, "a point has an unknown class")
@@ -91,8 +107,8 @@ def _check_learner(learner: Any, preprocessor: Preprocessor) -> None:
 
 
 def _check_xcs(model: XCSClassifier) -> None:
-    encoder, rules = model.preprocessor_.encoder, model.voters()
-    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.scales) == rules.bounds.shape[1]
+    encoder, voters = model.preprocessor_.encoder, model.voters()
+    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.scales) == voters.bounds.shape[1]
     require(is_fitting, "the rules have other columns")
     n_classes = len(model.preprocessor_.classes)
     require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
@@ -114,11 +130,21 @@ def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
     return is_named and is_spelled and optional(TEXT)(layout["label"], axes)
 
 
+def rule_team_of(model: Any) -> cmgp.RuleTeam | None:
+    """Return the team of a fitted estimator that predicts by rules, and so encodes no row."""
+    trainer = model.state_.learner if hasattr(model, "state_") else getattr(model, "trainer_", None)
+    team = getattr(trainer, "team", None)
+    return team if isinstance(team, cmgp.RuleTeam) else None
+
+
 def _layout_for_predicting(model: Any) -> Any:
-    """Return the first file's layout, with the spellings of only those categories with an input."""
+    """Return the first file's layout, with the spellings of only the categories that count."""
     if not hasattr(model, "record_") or (layout := model.record_.schema) is None:
         return None
-    inputs = set(model.preprocessor_.encoder.names)
+    if (team := rule_team_of(model)) is None:
+        inputs = set(model.preprocessor_.encoder.names)
+    else:
+        inputs = rules.tested_categories(team)
     spellings = {
         column: [text for text in texts if f"{column}={text}" in inputs]
         for column, texts in layout["spellings"].items()
@@ -135,6 +161,8 @@ KINDS = {
         },
         {
             "preset": ("preset", ANY),
+            "max_terms": ("max_terms", optional(COUNT)),
+            "thrift": ("thrift", optional(REAL)),
             "generations": ("generations", COUNT),
             "population_size": ("population_size", COUNT),
             "sample_size": ("sample_size", optional(COUNT)),
@@ -146,6 +174,8 @@ KINDS = {
                 lambda model: programs.write_operators(model.operators),
                 programs.read_operators,
             ),
+            "time_limit": ("time_limit", optional(REAL)),
+            "verbose": ("verbose", of(int)),
             "seed": ("random_state", ANY),
             "jobs": ("n_jobs", optional(whole())),
             "memory": _fitted("memory_", stream.Examples),
@@ -209,7 +239,8 @@ KINDS = {
         {
             "preprocessing": ("preprocessor", of(Preprocessor)),
             "instruction_set": ("iset", of(lgp.InstructionSet)),
-            "team": ("team", of(cmgp.Team)),
+            "takes_cells": ("takes_cells", FLAG),
+            "team": ("team", of(cmgp.Team, cmgp.RuleTeam)),
         },
         {
             "settings": (
@@ -219,7 +250,9 @@ KINDS = {
                 CMGPClassifier.get_params,
             ),
             "generator": ("rng", of(random.Random)),
-            "evolution": ("evolution", of(cmgp.Evolution)),
+            "usual_thrift": ("usual_thrift", number(5e-324)),
+            "evolution": ("evolution", of(cmgp.Evolution, None)),
+            "logbook": ("logbook", of(tools.Logbook)),
         },
         check=_check_team_trainer,
         check_to_go_on=_check_evolution,

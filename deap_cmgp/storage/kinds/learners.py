@@ -1,5 +1,6 @@
 """The kinds of the learners: programs, CMGP's teams and populations, and XCS's rules."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import cmgp, lgp, xcs
+from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.storage import programs
 from deap_cmgp.storage.fields import (
     ANY,
@@ -23,15 +25,29 @@ from deap_cmgp.storage.fields import (
     require,
     whole,
 )
+from deap_cmgp.storage.kinds.tables import by_fingerprint, for_reading
 
 
 def _check_team(team: cmgp.Team) -> None:
     team.check()
     require(len(team), "a team needs a program")
-    programs.check_programs(team.programs, programs.instruction_set_of(team))
+    programs.check_programs(team.programs, iset := programs.instruction_set_of(team))
+    if team.legend and (known := team.legend.preprocessor):
+        require(iset.n_inputs <= len(known.encoder.inputs), "the team reads unknown inputs")
+        require(team.n_classes <= len(known.classes), "the team has unknown classes")
+
+
+def _legend(team: cmgp.Team) -> cmgp.Legend | None:
+    if not team.legend or not team.legend.preprocessor:
+        return team.legend
+    return replace(team.legend, preprocessor=for_reading(team.legend.preprocessor, encodes=True))
 
 
 def _check_evolution(evolution: cmgp.Evolution) -> None:
+    if any(isinstance(archive, cmgp.RuleArchive) for archive in evolution.archives):
+        (archive,) = evolution.archives
+        require(len(archive.scores) == len(evolution.niches), "every class needs a score")
+        return
     evolution.check()
     require(len(evolution.archives) == len(evolution.niches), "every class needs an archive")
     widths = {archive.points.X.shape[1] for archive in evolution.archives}
@@ -63,7 +79,7 @@ _TEAM = {
         programs.instruction_set_of,
         lambda iset: partial(lgp.execute, iset=iset),
     ),
-    "legend": ("legend", of(cmgp.Legend, None)),
+    "legend": ("legend", of(cmgp.Legend, None), _legend),
 }
 
 KINDS = {
@@ -118,6 +134,13 @@ KINDS = {
             "instruction_set": ("iset", of(lgp.InstructionSet)),
             "labels": ("classes", of(list, tuple, np.ndarray)),
             "definitions": ("scalings", each(TEXT)),
+            "categories": (
+                "categories",
+                each(TEXT),
+                lambda legend: list(legend.categories.values()),
+                by_fingerprint,
+            ),
+            "preprocessing": ("preprocessor", of(Preprocessor, None)),
         },
     ),
     "winner-takes-all team": Kind(cmgp.Team, _TEAM, check=_check_team),
@@ -144,8 +167,6 @@ KINDS = {
             "points": ("points", of(cmgp.Points)),
             "programs": ("programs", _PROGRAMS),
             "wrappers": ("wrappers", of(cmgp.Gaussians)),
-            "open_seat": ("open_seat", whole()),
-            "updates": ("updates", COUNT),
         },
     ),
     "niche": Kind(
@@ -155,13 +176,14 @@ KINDS = {
             "rank_histogram": ("histogram", array(np.number, "ranks")),
             "progress": ("progress", each(REAL)),
             "settled": ("settled", FLAG),
+            "reopened": ("reopened", FLAG),
         },
     ),
     "evolution": Kind(
         cmgp.Evolution,
         {
             "population": ("population", _PROGRAMS),
-            "archives": ("archives", each(of(cmgp.Archive))),
+            "archives": ("archives", each(of(cmgp.Archive, cmgp.RuleArchive))),
             "niches": ("niches", each(of(cmgp.Niche))),
             "generation": ("generation", COUNT),
             "capacity": ("capacity", whole(2)),

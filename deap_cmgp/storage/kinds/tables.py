@@ -1,5 +1,6 @@
 """The kinds that lead from a user's table and labels to a learner's numbers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,19 @@ MEANINGS = {
 _MEANING_NAMES = {meaning.value: name for name, meaning in MEANINGS.items()}
 
 
-def _by_fingerprint(texts: list[str]) -> dict[float, str]:
+def by_fingerprint(texts: list[str]) -> dict[float, str]:
     return {fingerprint(text): text for text in texts}
 
 
 def _encoder(columns: Columns, inputs: list[encoder.Input]) -> Encoder:
     rows = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in inputs]
     return Encoder(columns, inputs, np.array(rows, float).reshape(-1, 5).T.copy())
+
+
+def for_reading(preprocessor: Preprocessor, *, encodes: bool) -> Preprocessor:
+    """Return a copy that reads tables, with no category's name unless it `encodes` them too."""
+    columns, inputs = preprocessor.encoder.columns, preprocessor.encoder.inputs if encodes else []
+    return replace(preprocessor, encoder=_encoder(replace(columns, texts={}), inputs))
 
 
 def _coded_categories(scaler: UnitScaler) -> list[str]:
@@ -68,7 +75,7 @@ KINDS = {
             "hold_text": ("is_text", each(of(bool, None), "columns")),
             "found_by_name": ("named", FLAG),
         },
-        {"categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), _by_fingerprint)},
+        {"categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), by_fingerprint)},
         build=Columns,
     ),
     "input": Kind(
@@ -109,7 +116,7 @@ KINDS = {
         {
             "columns": ("columns", of(Columns)),
             "ranges": ("scales", each(of(Scale))),
-            "categories": ("texts", each(TEXT), _coded_categories, _by_fingerprint),
+            "categories": ("texts", each(TEXT), _coded_categories, by_fingerprint),
         },
         build=_unit_scaler,
     ),
