@@ -102,6 +102,7 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
     toolbox.register("mutate", cmgp.mutFormula, iset=iset, scales=toolbox.scales, rng=rng)
     toolbox.register("parents", cmgp.selByRank, rng=rng)
     toolbox.register("vary", cmgp.varBreed, cxpb=0.1, mutpb=1.0, fresh=0.4, rng=rng)
+    toolbox.register("extend", cmgp.extendBySign, iset=iset, scales=toolbox.scales)
     toolbox.register("wrap", cmgp.wrapBest)
     toolbox.register("objectives", cmgp.evalGain)
     toolbox.register("select", cmgp.selPCGA, share=0.4)

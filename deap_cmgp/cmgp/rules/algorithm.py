@@ -19,10 +19,11 @@ from deap_cmgp.cmgp.state import Evolution, Niche
 from deap_cmgp.cmgp.steps import SHARED_STEPS, SYNONYMS, children, choose, evaluate
 from deap_cmgp.toolboxes import warn_of_unused
 
-STEPS = (*SHARED_STEPS, "subsample", "price", "grow", "prune", "fit")
+STEPS = (*SHARED_STEPS, "subsample", "extend", "price", "grow", "prune", "fit")
 FULL_CLASSES = 4  # Past this many classes, each breeds fewer programs.
-# While a score leaves this share of the guessing loss, a generation breeds this many times.
-UNEXPLAINED, ROUNDS = 0.9, 12
+# While a score leaves this share of the guessing loss, a generation breeds again and again, until
+# so many rounds in a row have not raised the best gain by this share of that loss.
+UNEXPLAINED, PATIENCE, PROGRESS = 0.9, 16, 0.02
 
 
 @dataclass
@@ -66,8 +67,10 @@ def evolveRules(
 
             # Evolve formulas that explain what the class's rules still get wrong.
             older = members[label] or _founders(state, board.labels, label, toolbox)
-            rounds = ROUNDS if task.loss > UNEXPLAINED * task.evidence else 1
-            members[label], formulas, bred = _evolve_formulas(older, toolbox, points, quota, rounds)
+            patience = PATIENCE if task.loss > UNEXPLAINED * task.evidence else 1
+            members[label], formulas, bred = _evolve_formulas(
+                older, toolbox, points, quota, patience
+            )
             nevals += bred
 
             # Grow or prune its rules by one step, and note the team on the front.
@@ -126,18 +129,22 @@ def _demand(points: Task, n_classes: int) -> np.ndarray:
 
 
 def _evolve_formulas(
-    learners: list[Any], toolbox: base.Toolbox, points: Task, quota: int, rounds: int
+    learners: list[Any], toolbox: base.Toolbox, points: Task, quota: int, patience: int
 ) -> tuple[list[Any], list[Factor], int]:
     """Return one class's programs after some rounds, the best as factors, and the evaluations."""
     if points.X.shape[1] - len(points.texts) < 2:  # A formula takes two columns of numbers.
         return learners, [], 0
     points, nevals = toolbox.subsample(points), 0
     demand = _demand(points, points.label + 1)
-    for _ in range(rounds):
+    best, stalls = -inf, 0
+    while stalls < patience:
         has_parents = all(learner.fitness.valid for learner in learners)
-        pool = learners + (children(learners, toolbox, quota) if has_parents else [])
+        brood = children(learners, toolbox, quota) if has_parents else []
+        pool = [*learners, *brood, *(toolbox.extend(brood, points) if patience > 1 else ())]
         evaluate(pool, np.full(len(pool), points.label), points, demand, toolbox)
         learners, nevals = choose(toolbox.select, pool, min(quota, len(pool))), nevals + len(pool)
+        gain = max(learner.fitness.wvalues[0] for learner in learners)
+        best, stalls = (gain, 1) if gain > best + PROGRESS * points.evidence else (best, stalls + 1)
     factors = (_as_factor(learners[i], toolbox) for i in toolbox.nominate(learners))
     return (
         learners,
@@ -150,7 +157,7 @@ def _as_factor(learner: Any, toolbox: base.Toolbox) -> Factor:
     """Return a copy of a program that later variation cannot change, without its introns."""
     is_linear = isinstance(learner, lgp.Program)
     program = lgp.effective(lgp.Program(learner), toolbox.iset) if is_linear else lgp.clone(learner)
-    return Factor(columns_of(program), program)
+    return Factor(columns_of(program, toolbox.iset), program)
 
 
 def stopIdle(

@@ -71,11 +71,41 @@ def _extension(iset: lgp.InstructionSet, scales: Scales, first: int, rng: Any) -
     if iset.operators[opcode].arity == 1:
         return [Instruction.of(opcode, 0, Mode.REGISTER, 0)]
     if opcode == op.MUL and draw < CENTRED and iset.n_registers > 1:
-        copy = Instruction.of(op.COPY, 1, Mode.INPUT, column)
-        return [copy, scales.centring(1, column), Instruction.of(op.MUL, 0, Mode.REGISTER, 1)]
+        return _centred_product(scales, column)
     if opcode in (op.ADD, op.SUB) and draw < 0.5:
         return [Instruction.of(opcode, 0, Mode.SCALED_INPUT, column, scales.ratio(first, column))]
     return [Instruction.of(opcode, 0, Mode.INPUT, column)]
+
+
+def _centred_product(scales: Scales, column: int) -> list[Instruction]:
+    copy = Instruction.of(op.COPY, 1, Mode.INPUT, column)
+    return [copy, scales.centring(1, column), Instruction.of(op.MUL, 0, Mode.REGISTER, 1)]
+
+
+def extendBySign(
+    programs: Sequence[Any], points: Task, *, iset: lgp.InstructionSet, scales: Scales
+) -> list[Any]:
+    """Return the one product of a program and a column whose sign best follows the residuals.
+
+    An exclusive or of three columns shows nothing in any two, so mutation has no slope to climb.
+    This tries every column with every program in one matrix product.
+
+    Args:
+        programs: They are left as they are. Only short linear ones are tried.
+        points: The points, with their residuals.
+        iset: The operators and columns that may be used.
+        scales: The columns' medians.
+    """
+    short = [p for p in programs if isinstance(p, lgp.Program) and len(p) <= 2 * MAX_COLUMNS - 3]
+    if not short or op.MUL not in iset.opcodes or iset.n_registers < 2:
+        return []
+    signs = np.sign(points.rows.execute(short, points.X)) * points.residuals
+    sides = np.nan_to_num(np.sign(points.rows.standardised[0][iset.inputs]))
+    matches = np.abs(signs @ sides.T)
+    best, column = np.unravel_index(matches.argmax(), matches.shape)
+    child = lgp.clone(short[best])
+    child += _centred_product(scales, iset.inputs[column])
+    return [child]
 
 
 def mutFormula(
@@ -173,11 +203,11 @@ def nominateFront(learners: Sequence[Any], *, most: int = 3) -> list[int]:
 
     Args:
         learners: The class's programs, with their fitnesses.
-        most: How many to name, the smallest first.
+        most: How many to name. Those of most gain are kept.
     """
     chosen: list[int] = []
     scores = [learner.fitness.wvalues for learner in learners]
     for i in sorted(range(len(scores)), key=lambda i: (scores[i][-1], scores[i][0]), reverse=True):
         if scores[i][0] > (scores[chosen[-1]][0] if chosen else 0):
             chosen.append(i)
-    return chosen[:most]
+    return chosen[-most:]

@@ -35,19 +35,44 @@ class Factor(NamedTuple):
         lgp.set_constants(program := lgp.Program(self.program), constants)
         return Factor(self.columns, program)
 
+    def without(self, column: int) -> "Factor":
+        """Return a linear program's formula with every operation on one column left out."""
+        program, emptied = lgp.Program(), set[int]()
+        for step in self.program:
+            is_register = step.mode == lgp.Mode.REGISTER
+            lacks_operand = step.operand in (
+                emptied if is_register else [column] * step.reads_input
+            )
+            if step.opcode in _UNARY:
+                emptied = emptied | {step.target} if lacks_operand else emptied - {step.target}
+            elif step.target in emptied:
+                if lacks_operand or step.mode == lgp.Mode.CONSTANT:
+                    continue
+                emptied.remove(step.target)
+                fields = step.target, step.mode, step.operand, step.coefficient
+                step = lgp.Instruction.of(op.COPY, *fields)
+            if not lacks_operand:
+                program.append(step)
+        columns = columns_of(program)
+        return Factor(columns, program if len(program) > 1 else None)
 
-def columns_of(program: Any) -> tuple[int, ...]:
-    """Return the columns in a program's formula, once for each mention."""
+
+def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[int, ...]:
+    """Return the columns in a program's formula, once for each mention.
+
+    Without `iset`, an operator of the user's own is taken to have two arguments.
+    """
     if not isinstance(program, lgp.Program):  # `deap.gp` calls its arguments ARG0, ARG1 and so on.
         names = (str(node.name) for node in program if not node.arity)
         return tuple(int(name[3:]) for name in names if name.startswith("ARG"))
+    unary = {code for code, each in iset.operators.items() if each.arity == 1} if iset else _UNARY
     held: dict[int, tuple[int, ...]] = {}  # By register: one that is read twice is printed twice.
     for step in program:
         if step.reads_input:
             read: tuple[int, ...] = (int(step.operand),)
         else:
             read = held.get(int(step.operand), ()) if step.mode == lgp.Mode.REGISTER else ()
-        held[step.target] = read if step.opcode in _UNARY else held.get(step.target, ()) + read
+        held[step.target] = read if step.opcode in unary else held.get(step.target, ()) + read
     return held.get(0, ())
 
 

@@ -66,10 +66,21 @@ def _options(
     limits, options = toolbox.limits, []
     failures = len(list(takewhile(lambda change: not change, reversed(changes))))
     if failures or len(changes) % PRUNING_EVERY == 0:
-        smaller = islice(toolbox.prune(score, points, prices), failures, failures + 1)
+        turn = max(0, failures - 1)
+        smaller = islice(toolbox.prune(score, points, prices), turn, turn + 1)
         least = -prices.term / 2 - prices.new_column
         options += [option for net, option in smaller if net > least and option.rules]
     if board.terms < OVERSHOOT * limits.max_terms or not score.rules:
-        larger = toolbox.grow(score, points, prices, formulas, failures)
+        usable = [formula for formula in formulas if _is_usable(formula, limits.max_terms)]
+        larger = toolbox.grow(score, points, prices, usable, failures)
+        if score.rules and (abs(points.in_class - points.probabilities) < 0.5).all():
+            # Every row is right, so more of the same columns would only repeat a rule.
+            larger = [option for option in larger if set(option.columns) - set(score.columns)]
         options += [option for option in larger if len(option.rules) <= limits.most_rules(board)]
     return options
+
+
+def _is_usable(formula: Factor, max_terms: float) -> bool:
+    """Say whether a formula fits in a team, and is more than one column said several times."""
+    terms = len(formula.columns)
+    return terms <= max_terms and (terms == 1 or len(set(formula.columns)) > 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from deap_cmgp import lgp
 from deap_cmgp.cmgp.rules.model import Band, Rule, Score, Values, replaced
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
@@ -63,12 +64,33 @@ def _simpler(rule: Rule, values: Values) -> Iterator[Rule]:
     for position, condition in enumerate(rule.conditions):
         if len(rule.conditions) > 1:
             yield rule.with_condition(position, None)
-        if isinstance(condition, Band) and len(condition.factors) > 1:
+        if not isinstance(condition, Band):
+            continue
+        for band in _with_shorter_programs(condition, values):
+            yield rule.with_condition(position, band)
+        if len(condition.factors) > 1:
             degrees = condition.degrees(values)
             on_ramp = (degrees > 0) & (degrees < 1) & ~np.isnan(condition.number(values))
             for index, factor in enumerate(condition.factors):
                 mean = float(values(factor)[on_ramp].sum() / max(1, on_ramp.sum()))
                 yield rule.with_condition(position, _without(condition, index, mean))
+
+
+def _with_shorter_programs(band: Band, values: Values) -> Iterator[Band]:
+    """Yield the band without each column of a program, and with its ends at the same ranks."""
+    for index, factor in enumerate(band.factors):
+        columns = sorted(set(factor.columns)) if isinstance(factor.program, lgp.Program) else []
+        for column in columns if len(columns) > 1 else ():
+            shorter = band._replace(factors=replaced(band.factors, index, factor.without(column)))
+            numbers = np.array([band.number(values), shorter.number(values)])
+            old, new = np.sort(numbers[:, ~np.isnan(numbers).any(axis=0)])
+            if len(old) < 2:
+                continue
+            end = band.high if band.low == -np.inf else band.low
+            ends = np.interp([band.low, band.high, end - band.soft, end + band.soft], old, new)
+            low, high = np.where(np.isinf([band.low, band.high]), [band.low, band.high], ends[:2])
+            if (soft := float(ends[3] - ends[2]) / 2) > 0:
+                yield shorter._replace(low=float(low), high=float(high), soft=soft)
 
 
 def _without(band: Band, index: int, mean: float) -> Band:
