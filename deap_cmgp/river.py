@@ -12,15 +12,16 @@ from deap.base import Toolbox
 from river import base
 
 from deap_cmgp import presets, stream
-from deap_cmgp.estimators import CMGPClassifier, StreamClassifier
+from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 
 __all__ = ["RiverClassifier", "detectDrift", "watched_by"]
 
 Features = dict[Hashable, Any]
+Answer = tuple[int, float]  # A class number and a weight.
 
 
 class RiverClassifier(base.Classifier):
-    """A team of programs behind River's `learn_one` and `predict_one`.
+    """A short list of rules behind River's `learn_one` and `predict_one`.
 
     Until `warm_up` rows have come, it predicts the classes' shares so far. After that it is a
     `StreamClassifier`: `learn_one` offers every label, and it uses only those it would ask for,
@@ -45,41 +46,52 @@ class RiverClassifier(base.Classifier):
         self.generations = generations
         self.seed = seed
         self.model: StreamClassifier | None = None
-        self._counts: dict[Any, int] = {}
+        self._counts: dict[Any, float] = {}
         self._names: dict[Hashable, str] = {}
         self._is_text: dict[Hashable, bool] = {}
-        self._labels: list[int] = []  # Of the newest rows, which a request may name.
-        self._pending: list[tuple[Features, int]] = []
+        self._answers: list[Answer] = []  # Of the newest rows, which a request may name.
+        self._pending: list[tuple[Features, Answer]] = []
 
     @property
     def _multiclass(self) -> bool:
         return True
 
-    def learn_one(self, x: Features, y: Any) -> None:
-        """Take the next row, and offer its label. A row that is refused changes nothing."""
+    def learn_one(self, x: Features, y: Any, w: float = 1.0) -> None:
+        """Take the next row, and offer its label. A row that is refused changes nothing.
+
+        Args:
+            x: The row.
+            y: Its label.
+            w: How much it counts, if its label is used. With 0, the row is left out.
+        """
         if y is None:
             raise ValueError("learn_one needs a label, and None is not one")
+        if w == 0:
+            return
+        w = arguments.positive("w", w)
         self._is_text |= {f: self._holds_text(f, v) for f, v in x.items() if not _is_gap(v)}
         is_new = y not in self._counts
-        self._counts[y] = self._counts.get(y, 0) + 1
+        self._counts[y] = self._counts.get(y, 0) + w
         number = list(self._counts).index(y)
-        self._pending.append((dict(x), number))
+        self._pending.append((dict(x), (number, w)))
         if self.model is None:
             if len(self._pending) >= self.warm_up and any(row for row, _ in self._pending):
-                estimator = CMGPClassifier(generations=self.generations, team_size=10)
+                estimator = CMGPClassifier(generations=self.generations)
                 model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
-                self.model = model.fit(*self._take_pending())
+                X, answers = self._take_pending()
+                self.model = model.fit(X, *zip(*answers, strict=True))
             return
         state = self.model.state_
         if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
             first = state.seen
-            X, labels = self._take_pending()
-            self._labels = self._labels[-state.spacing :] + labels
-            offset = first + len(labels) - len(self._labels)
+            X, answers = self._take_pending()
+            self._answers = self._answers[-state.spacing :] + answers
+            offset = first + len(answers) - len(self._answers)
             asked = self.model.run(X).requested
-            self.model.teach(asked, [self._labels[row - offset] for row in asked])
+            labels, weights = ([self._answers[row - offset][i] for row in asked] for i in (0, 1))
+            self.model.teach(asked, labels, sample_weight=weights)
             if is_new:
-                self.model.teach([state.seen - 1], [number])
+                self.model.teach([state.seen - 1], [number], sample_weight=[w])
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
         """Return each label's share of the vote."""
@@ -98,8 +110,8 @@ class RiverClassifier(base.Classifier):
             raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")
         return self._is_text.get(feature, is_word)
 
-    def _take_pending(self) -> tuple[pd.DataFrame, list[int]]:
-        rows, labels = zip(*self._pending, strict=True)
+    def _take_pending(self) -> tuple[pd.DataFrame, list[Answer]]:
+        rows, answers = zip(*self._pending, strict=True)
         self._pending = []
         for feature in sorted({key for row in rows for key in row} - set(self._names), key=repr):
             name = str(feature)
@@ -110,7 +122,7 @@ class RiverClassifier(base.Classifier):
                 self.model.add_column(name)
         X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})
         texts = [name for feature, name in self._names.items() if self._is_text.get(feature)]
-        return X.astype(dict.fromkeys(texts, "category")), list(labels)
+        return X.astype(dict.fromkeys(texts, "category")), list(answers)
 
 
 def _is_gap(value: Any) -> bool:

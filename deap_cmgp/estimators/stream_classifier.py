@@ -4,12 +4,12 @@ import copy
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from deap import base
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from deap_cmgp import cmgp, stream
 from deap_cmgp.estimators import arguments
@@ -90,8 +90,15 @@ class StreamClassifier(TableClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the first labelled sample, and start a new stream."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the first labelled sample, and start a new stream.
+
+        Args:
+            X: The rows.
+            y: Their labels.
+            sample_weight: How much each row counts, in this training and every later one. Whole
+                numbers count as copies of the row.
+        """
         rng = private_generator(self.random_state)
         needs, preprocessor = (
             filled_toolbox(self.method, self.budget, rng).needs,
@@ -101,12 +108,14 @@ class StreamClassifier(TableClassifier):
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
         spacing = needs.spacing if self.spacing is None else self.spacing
         spacing, rarity = arguments.whole_number("spacing", spacing, 1), self._alarm_rarity()
-        examples = preprocessor.learn(X, y)
+        examples = preprocessor.learn(X, y, None, sample_weight)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
-        learner.retrain(learner.inputs(examples.X), examples.y)
+        weights = self._weights(examples.weights, len(examples))
+        learner.retrain(learner.inputs(examples.X), examples.y, weights)
 
+        examples = replace(examples, weights=examples.trust.copy(), sample_weights=weights)
         memory = examples.thinned(MAX_FIRST_MEMORY)
         n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
@@ -149,13 +158,17 @@ class StreamClassifier(TableClassifier):
             retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
         )
 
-    def teach(self, rows: Any, labels: Any, X: Any = None) -> stream.Lesson:
+    def teach(
+        self, rows: Any, labels: Any, X: Any = None, sample_weight: Any = None
+    ) -> stream.Lesson:
         """Give labels: late ones, ones that were not asked for, or corrections, in any order.
 
         Args:
             rows: Row numbers; or a table of rows that never were in the stream.
             labels: A label for each, as from an oracle. None leaves a row waiting.
             X: The numbered rows themselves. With them, a row that has expired is still learned.
+            sample_weight: How much each row counts from now on. A weight of 0 is as no label.
+                None leaves a remembered row's weight as it is, and gives any other row 1.
 
         Returns:
             What became of each label. One whose row has expired is also warned about.
@@ -164,20 +177,26 @@ class StreamClassifier(TableClassifier):
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if np.ndim(rows) == 2:
             table = columns.read(rows)
-            given_classes = classes.encode(labels, len(table))
+            weights = self._weights(sample_weight, len(table))
+            given_classes = classes.encode(_weighed(labels, weights), len(table))
             with self._seeded_globals():
-                lesson = stream.volunteer(self.state_, toolbox, table, given_classes)
+                lesson = stream.volunteer(self.state_, toolbox, table, given_classes, weights)
             self.record_.correct(keys_of(np.full(len(table), stream.NO_ROW), table), given_classes)
             return lesson
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
             raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
-        numbered = self._numbers(numbers, labels).tolist()
+        weights = self._weights(sample_weight, len(numbers))
+        labels = _weighed(arguments.labels_for(numbers, labels), weights)
+        numbered = classes.encode(labels, len(numbers)).tolist()
+        weighed = {row: w for row, w in zip(numbers, weights.tolist(), strict=True) if w}
         given = {row: c for row, c in zip(numbers, numbered, strict=True) if c != stream.UNLABELLED}
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
         with self._seeded_globals():
-            lesson = stream.teach(self.state_, toolbox, given, held)
+            lesson = stream.teach(
+                self.state_, toolbox, given, held, None if sample_weight is None else weighed
+            )
         taught = lesson.learned + lesson.corrected
         self.record_.correct(taught, np.array([given[row] for row in taught]))
         if lesson.expired:
@@ -255,6 +274,13 @@ class StreamClassifier(TableClassifier):
         """Return the class numbers of the labels that were given for `rows`."""
         return self.preprocessor_.classes.encode(arguments.labels_for(rows, labels), len(rows))
 
+    def _weights(self, sample_weight: Any, n_rows: int) -> np.ndarray:
+        weights, inner = arguments.row_weights(sample_weight, n_rows), self.estimator
+        is_plain = inner is None or np.isin(weights, (0, 1)).all()
+        if not is_plain and not has_fit_parameter(inner, "sample_weight"):
+            raise ValueError(f"{type(inner).__name__} takes no sample_weight, so give only 0 or 1")
+        return weights
+
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         """Undo a call that fails. Otherwise its rows, given again, would get other numbers."""
@@ -285,3 +311,10 @@ class StreamClassifier(TableClassifier):
         if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
             waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))
             columns.forget_all_but(state.history.last(state.seen).X, waiting, state.memory.X)
+
+
+def _weighed(labels: Any, weights: np.ndarray) -> Any:
+    """Return `labels` with a gap wherever the weight is 0."""
+    if weights.all() or np.size(labels) != len(weights):
+        return labels
+    return np.where(weights > 0, np.asarray(labels, object).ravel(), np.array(None))

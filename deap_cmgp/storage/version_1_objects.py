@@ -250,6 +250,7 @@ _DERIVED: dict[str, Callable[[Old], Old]] = {
     "CMGPLearner": _team_learner,
     "CMGPClassifier": _team_classifier,
     "Legend": lambda old: {"categories": [], "preprocessing": None},
+    "Examples": lambda old: {"sample_weights": np.ones(len(old["y"]))},
     "Niche": lambda old: {"reopened": False},
     "StreamClassifier": _stream_classifier,
 }

@@ -1,7 +1,7 @@
 """How labels are asked for, and how they get in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from deap import base
@@ -85,10 +85,17 @@ def teach(
     toolbox: base.Toolbox,
     labels: dict[int, int],
     contents: dict[int, np.ndarray] | None = None,
+    weights: dict[int, float] | None = None,
 ) -> Lesson:
     """Take labels by row number: late ones, ones that were not asked for, and corrections.
 
-    `contents` may supply the rows themselves, which lets one that has expired be learned.
+    Args:
+        state: Changed in place.
+        toolbox: Its `merge` and `retrain` learn the labels.
+        labels: Each row's class.
+        contents: The rows themselves, which let one that has expired be learned.
+        weights: How much each row counts, above 0. Without one, a row keeps what it had, or 1.
+            Another weight for a remembered row is a correction.
     """
     given = sorted((row, int(label)) for row, label in labels.items() if label != UNLABELLED)
     if given and not 0 <= given[0][0] <= given[-1][0] < state.seen:
@@ -98,34 +105,53 @@ def teach(
     remembered = state.memory[np.isin(state.memory.rows, [row for row, _ in given])]
     known = dict(zip(remembered.rows.tolist(), remembered.y.tolist(), strict=True))
     held = (contents or {}) | dict(zip(known, remembered.X, strict=True))
+    weighed = dict(zip(known, remembered.sample_weights.tolist(), strict=True))
+    weights = weighed | (weights or {})
     for row, label in given:
+        is_reweighted = row in known and weights[row] != weighed[row]
         previous = known.get(row, state.history.label(row))
         x = state.content(row)
         waiting = state.waiting.pop(row, None)
-        if label == previous and (row in known or not waiting):
+        if label == previous and not is_reweighted and (row in known or not waiting):
             lesson.unchanged.append(row)
             continue
         if x is None and row not in held:
             lesson.expired.append(row)
             continue
-        (lesson.learned if previous in (UNLABELLED, label) else lesson.corrected).append(row)
+        is_new = previous in (UNLABELLED, label) and not is_reweighted
+        (lesson.learned if is_new else lesson.corrected).append(row)
         state.history.set_label(row, label)
         if not waiting or waiting.for_training:
-            new[row] = (held[row] if x is None else x, label)
+            new[row] = (held[row] if x is None else x, label, weights.get(row, 1.0))
     if new:
         if lesson.corrected:
             state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
-        X, y = zip(*new.values(), strict=True)
-        lesson.retrained = learn(state, toolbox, Examples.of(X, y, list(new)))
+        X, y, own = zip(*new.values(), strict=True)
+        examples = replace(Examples.of(X, y, list(new)), sample_weights=np.array(own))
+        lesson.retrained = learn(state, toolbox, examples)
     return lesson
 
 
-def volunteer(state: StreamState, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray) -> Lesson:
+def volunteer(
+    state: StreamState,
+    toolbox: base.Toolbox,
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+) -> Lesson:
     """Learn labelled rows that have no number in the stream. They are reported as `NO_ROW`.
 
     Each corrects the newest remembered row that has the same cells and another label, if any.
+
+    Args:
+        state: Changed in place.
+        toolbox: Its `merge` and `retrain` learn the rows.
+        X: The rows.
+        y: Their classes.
+        weights: How much each row counts, above 0. None is 1 for each.
     """
-    new = Examples.of(X, y)[y != UNLABELLED]
+    new = Examples.of(X, y)
+    new = (new if weights is None else replace(new, sample_weights=weights))[y != UNLABELLED]
     if not len(new):
         return Lesson()
     corrected = state.memory.contradicted_by(new)

@@ -45,7 +45,7 @@ def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np
 
 def retrainAlways(state: StreamState, new: Examples) -> None:
     """Retrain on the whole training set, whenever labels arrive."""
-    state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.weights)
+    state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.training_weights)
 
 
 def detectNothing(state: StreamState) -> None:

@@ -20,7 +20,8 @@ class Examples:
         rows: Their numbers in the stream, or `NO_ROW` for those from elsewhere.
         ages: 1 on arrival, and one more after each merge.
         trust: How far each label is still believed, from 0 to 1.
-        weights: How much each counts in training: its trust, or less if it has faded.
+        weights: Each one's trust, or less if it has faded.
+        sample_weights: How much the user said that each counts. No operator changes them.
     """
 
     X: np.ndarray
@@ -29,6 +30,7 @@ class Examples:
     ages: np.ndarray
     trust: np.ndarray
     weights: np.ndarray
+    sample_weights: np.ndarray
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, rows: ArrayLike | None = None) -> "Examples":
@@ -38,7 +40,12 @@ class Examples:
             raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
         n = len(labels)
         numbers = np.full(n, NO_ROW) if rows is None else np.array(rows, np.int64)
-        return cls(matrix, labels, numbers, np.ones(n, np.int64), np.ones(n), np.ones(n))
+        return cls(matrix, labels, numbers, np.ones(n, np.int64), *np.ones((3, n)))
+
+    @property
+    def training_weights(self) -> np.ndarray:
+        """How much each counts in training."""
+        return self.weights * self.sample_weights
 
     def __len__(self) -> int:
         return len(self.y)

@@ -63,3 +63,22 @@ def test_a_bad_row_is_refused_at_once_and_costs_no_other(at, x, y, cause):
         for model in (clean, troubled):
             model.learn_one({"size": size}, size > 0)
     assert troubled.predict_proba_one({"size": 0.1}) == clean.predict_proba_one({"size": 0.1})
+
+
+def test_weights_move_the_boundary_and_a_weight_of_0_teaches_nothing():
+    plain, padded, weighted = (RiverClassifier(200, 0.2, 8, seed=0) for _ in range(3))
+    for size, noise in np.random.default_rng(0).normal(size=(400, 2)).tolist():
+        x, y = {"size": size}, size + noise > 0
+        plain.learn_one(x, y)
+        padded.learn_one(x, y)
+        padded.learn_one({"other": size}, "junk", w=0)
+        weighted.learn_one(x, y, w=20.5 if y and size < 0 else 1)
+    assert padded.predict_proba_one({"size": 0.1}) == plain.predict_proba_one({"size": 0.1})
+    assert (plain.predict_one({"size": -0.4}), weighted.predict_one({"size": -0.4})) == (
+        False,
+        True,
+    )
+    memory = weighted.model.state_.memory
+    assert set(memory.sample_weights[memory.rows >= 0]) == {1, 20.5}
+    with pytest.raises(ValueError, match="w must be"):
+        plain.learn_one(x, y, w=-1)

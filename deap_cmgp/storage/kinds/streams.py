@@ -83,6 +83,7 @@ KINDS = {
             "ages": ("ages", array(np.number, "rows")),
             "trust": ("trust", array(np.floating, "rows", least=0)),
             "weights": ("weights", array(np.floating, "rows", least=0)),
+            "sample_weights": ("sample_weights", array(np.floating, "rows", least=0)),
         },
     ),
     "classified rows": Kind(

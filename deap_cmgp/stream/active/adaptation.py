@@ -91,7 +91,7 @@ def _redundant(state: StreamState, n: int) -> np.ndarray:
     oldest = members[: 20 * n]
     squares = squared_distances(coordinates[oldest], coordinates[members])
     squares[oldest[:, None] >= members] = np.inf
-    worth = squares.min(axis=1) * memory.weights[oldest]
+    worth = squares.min(axis=1) * memory.training_weights[oldest]
     return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
 
 
@@ -107,7 +107,7 @@ def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 5
     if support.min() > SURE:
         return False
     if hasattr(state.learner, "adjust") and support.min() > 0:
-        state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.weights)
+        state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.training_weights)
         if credit.retrainings < 1 or _support(state, new).min() > MENDED:
             return False
         credit.retrainings -= 1
