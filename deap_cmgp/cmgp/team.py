@@ -104,7 +104,7 @@ class Team:
             name = self.legend.classes[label] if self.legend and self.legend.classes else label
             lines += ["", f"class {name}{self.describe_class(label)}"]
             for i in np.flatnonzero(self.wrappers.labels == label).tolist():
-                lines += [f"  {self.describe_member(i)} of", f"      {self._code(i)}"]
+                lines += [f"  {self.describe_member(i)} of", f"      {self.describe_program(i)}"]
         if self.legend and self.legend.scalings:
             iset, scalings = self.legend.iset, self.legend.scalings
             linear = [program for program in self.programs if isinstance(program, lgp.Program)]
@@ -124,7 +124,8 @@ class Team:
         """Return what precedes a program's formula in print."""
         return self.wrappers.describe(index)
 
-    def _code(self, index: int) -> str:
+    def describe_program(self, index: int) -> str:
+        """Return a program's formula."""
         program = self.programs[index]
         if self.legend and isinstance(program, lgp.Program):
             return lgp.formula(program, self.legend.iset, protected=True)

@@ -1,7 +1,7 @@
 """CMGP as a scikit-learn classifier."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.estimators import arguments
+from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
@@ -200,6 +201,9 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     def team_(self) -> cmgp.RuleTeam | cmgp.Team:
         check_is_fitted(self)
         return self.trainer_.labelled_team()
+
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        return reasons.of_team(self.team_, table)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self.trainer_.vote(self.trainer_.inputs(rows))[0]

@@ -21,7 +21,7 @@ class RuleTable:
     def __init__(self, rules: xcs.Rules, describe: Describe, labels: Sequence[Any]) -> None:
         order = np.lexsort((-rules.fitness * rules.experience, rules.action))
         self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
-        self._describe, self._labels = describe, labels
+        self.describe, self._labels = describe, labels
 
     def __len__(self) -> int:
         return self._rules.size
@@ -51,4 +51,4 @@ class RuleTable:
         )
 
     def _conditions(self, rule: int) -> list[str]:
-        return [text for text in self._describe(self._rules.bounds[:, :, rule].T.tolist()) if text]
+        return [text for text in self.describe(self._rules.bounds[:, :, rule].T.tolist()) if text]

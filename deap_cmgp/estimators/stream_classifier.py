@@ -2,17 +2,19 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from deap import base
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from deap_cmgp import cmgp, stream
-from deap_cmgp.estimators import arguments
+from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
 from deap_cmgp.estimators.labelling_record import LabellingRecord, keys_of
 from deap_cmgp.estimators.preprocessor import Preprocessor
@@ -290,6 +292,17 @@ class StreamClassifier(TableClassifier):
         except BaseException:
             self.state_, self.preprocessor_, self.rng_ = before
             raise
+
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        if hasattr(self, "team_"):
+            return reasons.of_team(self.team_, table)
+        if (model := self.estimator_) is None:  # There has been only one class to fit.
+            return [start(self.predict(table[:1])[0], 1.0, len(table))]
+        if not isinstance(model, XCSClassifier):
+            raise ValueError(f"only CMGP and XCS can explain a row, not {type(model).__name__}")
+        inputs = self.preprocessor_.inputs(table)[:, : model.n_features_in_]
+        columns = {i.column for i in self.preprocessor_.encoder.inputs[: model.n_features_in_]}
+        return reasons.of_xcs(model, inputs, self.rules_.describe, sorted(columns))
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._toolbox().classify(self.state_.learner, self.state_.encode(rows))[0]

@@ -1,13 +1,17 @@
 """What the three estimators share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_cmgp.data.encoding.columns import as_table
+from deap_cmgp.estimators.explanation import Reason, explanation
+from deap_cmgp.estimators.exporting import python_source
 from deap_cmgp.estimators.preprocessor import Preprocessor
 
 BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many there are.
@@ -28,6 +32,33 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         rows = self._cells(X)
         votes = list(map(self._votes, np.array_split(rows, 1 + len(rows) // BLOCK)))
         return self.preprocessor_.classes.in_order(np.concatenate(votes))
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Return why each row got its class: a line for each rule that voted, under `X`'s index.
+
+        A row has the lines of the winner's score and then the runner-up's, the weightiest first.
+        Two classes that share one list of rules have only its score, as in the print.
+
+        Args:
+            X: The rows.
+
+        Returns:
+            The row's `predicted` label; the `class` whose score the line adds to; the `rule`, or
+            `"(start)"`; the row's own `values`; how far the rule `holds`; its `contribution`; and
+            the `score`, which is the sum of that class's contributions.
+        """
+        predicted, columns = self.predict(X), self.preprocessor_.encoder.columns
+        table = pd.DataFrame(as_table(X))
+        is_by_name = columns.named and isinstance(X, pd.DataFrame)
+        table = table[columns.names] if is_by_name else table.set_axis(columns.names, axis=1)
+        return explanation(self._reasons(table), table, predicted, self.classes_)
+
+    def to_python(self) -> str:
+        """Return source that defines `predict(row)` and `predict_proba(row)`, for a team of rules.
+
+        A row is a dict of raw cells by column name. The source needs only the standard library.
+        """
+        return python_source(getattr(self, "team_", None), self.classes_.tolist())
 
     @property
     def classes_(self) -> np.ndarray:
@@ -51,6 +82,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if names != columns.names or table.shape[1] != len(names):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
+
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        """Return all that adds to a class's score, on the rows of `table`."""
+        raise NotImplementedError
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         """Return each class's share of the vote, by the classes' numbers, for rows of cells."""

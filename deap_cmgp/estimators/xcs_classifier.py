@@ -1,16 +1,19 @@
 """XCS as a scikit-learn classifier."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from deap import base
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import xcs
 from deap_cmgp.data import Columns, UnitScaler
-from deap_cmgp.estimators import arguments
+from deap_cmgp.estimators import arguments, reasons
 from deap_cmgp.estimators.classes import Classes
+from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
@@ -172,12 +175,18 @@ class XCSClassifier(TableClassifier):
         """Return the rules that pass the experience filter, on inputs scaled to [0, 1]."""
         return self.population_.experienced(self._changes()["min_experience"])
 
+    def close_distance(self) -> float | None:
+        """Return how near a rule must be for a close match, or None if only matching rules vote."""
+        return self.distance if self._changes()["close_match"] else None
+
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]))
+
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._scaled_votes(self.preprocessor_.encoder.transform(rows))
 
     def _scaled_votes(self, inputs: np.ndarray) -> np.ndarray:
-        changes = self._changes()
-        distance = self.distance if changes["close_match"] else None
+        changes, distance = self._changes(), self.close_distance()
         rewards = 1e-9 + xcs.vote(
             self.population_, inputs, min_experience=changes["min_experience"], distance=distance
         )

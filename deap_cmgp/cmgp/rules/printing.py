@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_cmgp.cmgp.rules.model import Band, Score
-from deap_cmgp.cmgp.rules.wording import Wording
+from deap_cmgp.cmgp.rules.model import Band, Condition, OneOf, Score
+from deap_cmgp.cmgp.rules.wording import Wording, number_text
 
-WIDTH = 72  # Of the column of conditions. A longer rule takes a line for each condition.
-GRADUAL = (
-    "A rule adds its vote in proportion to how far it holds. A condition holds by half at its",
-    "value, and goes evenly from 0 to 1 over the range in brackets. 'and' multiplies.",
+VOTES = (
+    "A rule adds its vote times how far it holds, from 0 to 1. 'and' multiplies. The percentages:",
+    "the training rows on which it holds by half or more, and the share of those in the class.",
 )
-UNKNOWN = (
-    "A number that is missing, or cannot be computed, is not above, below or between anything."
+HALF = "A comparison holds by half exactly at its limit."
+EDGES = "'from a to b': it rises evenly from 0 at a to 1 at b."
+BANDS = "'give or take d': it rises evenly from 0 at d outside the nearer limit to 1 at d inside."
+NUMBERS = (
+    "A number that is absent or cannot be computed (as on dividing by 0) is missing. A comparison",
+    "with it does not hold, unless it says 'or missing' or how far it holds 'if missing'.",
 )
+NEGATIONS = "'not' and 'none of' hold for all that they do not list, missing cells included."
 
 
 class Table(NamedTuple):
@@ -35,32 +39,56 @@ class Tables(NamedTuple):
     notes: list[str]
 
 
+def unscored(scores: Sequence[Score]) -> int | None:
+    """Return the one of two classes that needs no score, since they share a list of rules."""
+    return scores.index(Score()) if len(scores) == 2 and Score() in scores else None
+
+
 def tables(
     scores: Sequence[Score], coverage: np.ndarray, purity: np.ndarray, wording: Wording
 ) -> Tables:
     """Return a team in words."""
-    shares, parts = iter(zip(coverage, purity, strict=True)), []
-    is_pair = len(scores) == 2 and Score() in scores
-    other = scores.index(Score()) if is_pair else -1  # Of two classes, one needs no rules.
+    shares, other, parts = iter(zip(coverage, purity, strict=True)), unscored(scores), []
     for number, score in enumerate(scores):
         if number == other:
             continue
-        label, start = wording.label(number), f"starts at {score.bias:.1f}"
+        label, start = wording.label(number), _points(score.bias).removeprefix("+")
         lines = [
             (
-                f"{rule.weight:+.1f}",
+                _points(rule.weight),
                 list(map(wording.condition, rule.conditions)),
                 *_percents(*next(shares)),
             )
             for rule in score.rules
         ]
-        title = (
-            f"{label} if the score is above 0, and otherwise {wording.label(other)}. It {start}."
-        )
-        parts.append(Table(title if is_pair else f"{label} {start}.", label, lines))
-    bands = [c for score in scores for c in score.conditions if isinstance(c, Band)]
-    notes = [*GRADUAL * any(band.soft for band in bands), *[UNKNOWN] * bool(bands)]
-    return Tables([] if is_pair else ["The class with the highest score wins."], parts, notes)
+        title = f"The score of {label} starts at {start}."
+        if other is not None:
+            test = "0 or more" if number < other else "above 0"  # The first class wins a tie.
+            title += f" It wins if that ends {test}, and otherwise {wording.label(other)} does."
+        parts.append(Table(title, label, lines))
+    heading = ["The class with the highest score wins."] * (other is None)
+    return Tables(heading, parts, _notes([c for score in scores for c in score.conditions]))
+
+
+def _notes(conditions: Sequence[Condition]) -> list[str]:
+    """Return how to read those kinds of condition that occur."""
+    bands = [c for c in conditions if isinstance(c, Band)]
+    return [
+        *VOTES * bool(conditions),
+        *[HALF] * bool(bands),
+        *[EDGES] * any(band.soft and band.is_edge for band in bands),
+        *[BANDS] * any(band.soft and not band.is_edge for band in bands),
+        *NUMBERS * bool(bands),
+        *[NEGATIONS] * any(isinstance(c, OneOf) and c.negated and c.categories for c in conditions),
+    ]
+
+
+def _points(points: float) -> str:
+    """Return a vote with its sign and one decimal, or with more if it has more."""
+    points = round(points, 9) + 0.0
+    if round(points, 1) == points:
+        return f"{points:+.1f}"
+    return "+" * (points > 0) + number_text(points)
 
 
 def _percents(coverage: float, purity: float) -> tuple[str, str]:
@@ -69,23 +97,14 @@ def _percents(coverage: float, purity: float) -> tuple[str, str]:
 
 
 def as_text(team: Tables) -> str:
-    """Lay the tables out for a terminal."""
+    """Lay the tables out for a terminal. Rules come last, so that no long one shifts a number."""
     blocks = [team.heading]
     for title, label, lines in team.tables:
-        rows = [("vote", "rule", "rows", label)] if lines else []
-        for vote, conditions, coverage, purity in lines:
-            joined = ", and ".join(conditions)
-            first, *others = [joined] if len(joined) <= WIDTH else conditions
-            rows.append((vote, first + "," * bool(others), coverage, purity))
-            rows += [
-                ("", f"and {c}{',' * (i < len(others))}", "", "") for i, c in enumerate(others, 1)
-            ]
-        width = max((len(row[1]) for row in rows if len(row[1]) <= WIDTH + 8), default=0)
-        laid_out = (
-            f"{vote:>5}  {rule:<{width}}  {share:>4}  {pure:>{max(4, len(label))}}".rstrip()
-            for vote, rule, share, pure in rows
-        )
-        blocks.append([title, *laid_out])
+        rows = [("rows", label, "vote", "rule")] if lines else []
+        for vote, (first, *others), coverage, purity in lines:
+            rows += [(coverage, purity, vote, first), *(("", "", "and", c) for c in others)]
+        width = max(4, len(label))
+        blocks.append([title, *("{:>5}  {:>{w}}  {:>5}  {}".format(*r, w=width) for r in rows)])
     return "\n\n".join("\n".join(block) for block in [*blocks, team.notes] if block)
 
 
@@ -94,15 +113,15 @@ def as_html(team: Tables) -> str:
 
     def row(tag: str, vote: str, conditions: Sequence[str], *shares: str) -> str:
         rule = "<br>and ".join(map(escape, conditions))
-        numbers = "".join(f"<{tag}>{escape(share)}</{tag}>" for share in shares)
-        return (
-            f'<tr><{tag}>{vote}</{tag}><{tag} style="text-align: left">{rule}</{tag}>{numbers}</tr>'
-        )
+        opening = f'<{tag} style="text-align: right; vertical-align: top">'
+        numbers = "".join(f"{opening}{escape(number)}</{tag}>" for number in (*shares, vote))
+        rule = f'<{tag} style="text-align: left">{rule}</{tag}>'
+        return f"<tr>{numbers}{rule}</tr>"
 
     parts = [f"<p>{escape(line)}</p>" for line in team.heading]
     for title, label, lines in team.tables:
         rows = [row("th", "vote", ["rule"], "rows", label), *(row("td", *line) for line in lines)]
         parts += [f"<p>{escape(title)}</p>", f"<table>{''.join(rows)}</table>" * bool(lines)]
     # The class keeps MathJax from reading a name between dollar signs as a formula.
-    body = f"{''.join(parts)}<p>{escape(' '.join(team.notes))}</p>"
+    body = f"{''.join(parts)}<p><small>{escape(' '.join(team.notes))}</small></p>"
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

@@ -14,6 +14,7 @@ from deap_cmgp.lgp import operators as op
 # A name that could be mistaken for a number, an operator or a part of the sentence is quoted.
 _PLAIN_NAME = re.compile(r"(?!.*\b(is|and)\b)[^\W\d][\w.%]*([ -][\w.%]+| \([\w%]+\))*")
 _PLAIN_VALUE = re.compile(r"(?!(missing|not|one|above|below|between)$)\w[\w.@:/-]*")
+_PLAIN_LABEL = re.compile(r"[^\s'\",]+( [^\s'\",]+)*")
 _SIGNS = {op.ADD: ("+", 1), op.SUB: ("-", 1), op.MUL: ("*", 2), op.DIV: ("/", 2)}
 ATOM = 3  # How tightly a name or a call binds; a product has 2 and a sum 1.
 
@@ -26,6 +27,16 @@ def number_text(number: float | Decimal) -> str:
     """
     exact = Decimal(str(number)).normalize()
     return format(exact, "f" if -8 < exact.adjusted() < 15 else "e")
+
+
+def name_text(name: str) -> str:
+    """Return a column's name, in quotes if it could be misread."""
+    return _quoted(name, _PLAIN_NAME)
+
+
+def category_text(category: str) -> str:
+    """Return a category, in quotes if it could be misread."""
+    return _quoted(category, _PLAIN_VALUE)
 
 
 class Wording:
@@ -41,13 +52,11 @@ class Wording:
     def label(self, number: int) -> str:
         """Return a class's name."""
         label = self.legend.classes[number] if len(self.legend.classes) else number
-        return (
-            _quoted(label, re.compile(r"\S(.*\S)?")) if isinstance(label, str) else f"class {label}"
-        )
+        return _quoted(label, _PLAIN_LABEL) if isinstance(label, str) else f"class {label}"
 
     def column(self, index: int) -> str:
         """Return a column's name."""
-        return _quoted(self.legend.iset.names[index], _PLAIN_NAME)
+        return name_text(self.legend.iset.names[index])
 
     def rule(self, rule: Rule) -> str:
         """Return a rule's conditions, joined by "and"."""
@@ -73,9 +82,7 @@ class Wording:
 
     def _one_of(self, condition: OneOf) -> str:
         names = self.legend.categories
-        values = sorted(
-            _quoted(names.get(key, str(key)), _PLAIN_VALUE) for key in condition.categories
-        )
+        values = sorted(category_text(names.get(key, str(key))) for key in condition.categories)
         values += ["missing"] * condition.or_missing
         if len(values) == 1:
             return "not " * condition.negated + values[0]
@@ -113,6 +120,10 @@ class Wording:
             sign, strength = _SIGNS[opcode]
             right = _bound(b, strength + (opcode in (op.SUB, op.DIV)))
             return f"{_bound(a, strength)} {sign} {right}", strength
+        if opcode == op.AQ:
+            return f"{_bound(a, 2)} / sqrt(1 + square({b[0]}))", 2
+        if opcode == op.LOG1P_ABS:
+            return f"log(1 + abs({b[0]}))", ATOM
         name, arity, *_ = self.legend.iset.operators[opcode]
         return f"{name}({', '.join((a[0], b[0])[-arity:])})", ATOM
 

@@ -1,0 +1,110 @@
+"""Why each row got its class, as a table."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp.cmgp.rules.wording import category_text, name_text
+
+START = "(start)"
+
+
+class Reason(NamedTuple):
+    """What one rule adds to one class's score, on the rows where it adds anything.
+
+    Attributes:
+        label: The class.
+        rule: The rule in words.
+        rows: The rows' positions.
+        holds: How far it holds on each of them.
+        contributions: What it adds on each.
+        columns: The positions of the columns that it reads.
+        formulas: Each of its formulas in words, with its value on each of the rows.
+    """
+
+    label: Any
+    rule: str
+    rows: np.ndarray
+    holds: np.ndarray
+    contributions: np.ndarray
+    columns: Sequence[int] = ()
+    formulas: Sequence[tuple[str, np.ndarray]] = ()
+
+
+def start(label: Any, score: float, n_rows: int) -> Reason:
+    """Return the score that a class has before any rule votes."""
+    return Reason(label, START, np.arange(n_rows), np.ones(n_rows), np.full(n_rows, score))
+
+
+def explanation(
+    reasons: Iterable[Reason], table: pd.DataFrame, predicted: np.ndarray, classes: np.ndarray
+) -> pd.DataFrame:
+    """Return the reasons for each row's winner and runner-up, as `explain` describes them.
+
+    Args:
+        reasons: All that adds to any class's score.
+        table: The user's rows.
+        predicted: Their predicted labels.
+        classes: All labels, sorted.
+    """
+    reasons, winners = list(reasons), np.searchsorted(classes, predicted)
+    numbers = [classes.tolist().index(reason.label) for reason in reasons]
+    scores = np.full((len(classes), len(table)), np.nan)
+    for number, reason in zip(numbers, reasons, strict=True):
+        scores[number, reason.rows] = (
+            np.nan_to_num(scores[number, reason.rows]) + reason.contributions
+        )
+    is_rival = ~np.isnan(scores) & (np.arange(len(classes))[:, None] != winners)
+    runners_up = np.where(is_rival, scores, -np.inf).argmax(axis=0)
+
+    read = {column for reason in reasons for column in reason.columns}
+    cells = {column: _cells(table.iloc[:, column]) for column in read}
+    parts = []
+    for number, reason in zip(numbers, reasons, strict=True):
+        shown = (winners[reason.rows] == number) | (runners_up[reason.rows] == number)
+        rows = reason.rows[shown]
+        texts = [cells[column][rows] for column in dict.fromkeys(reason.columns)]
+        texts += [_results(formula, values[shown]) for formula, values in reason.formulas]
+        values = list(map("; ".join, zip(*texts, strict=True))) or [""] * len(rows)
+        parts.append(
+            (
+                rows,
+                np.full(len(rows), number),
+                np.array([reason.rule] * len(rows), object),
+                np.array(values, object),
+                reason.holds[shown],
+                reason.contributions[shown],
+            )
+        )
+    rows, labels, rules, own, holds, added = map(np.concatenate, zip(*parts, strict=True))
+    lines = {
+        "predicted": predicted[rows],
+        "class": classes[labels],
+        "rule": rules,
+        "values": own,
+        "holds": holds,
+        "contribution": added,
+        "score": scores[labels, rows],
+    }
+    order = np.lexsort((-np.abs(added), labels != winners[rows], rows))
+    return pd.DataFrame(lines, table.index[rows]).iloc[order]
+
+
+def _cells(column: pd.Series) -> np.ndarray:
+    codes, cells = pd.factorize(column)
+    name = name_text(str(column.name))
+    return np.array([f"{name} = {_cell(cell)}" for cell in (*cells, "")], object)[codes]
+
+
+def _cell(cell: Any) -> str:
+    if isinstance(cell, float | np.floating):
+        return f"{cell:.0f}" if 1e6 < abs(cell) < 1e15 else f"{cell:.7g}"
+    if isinstance(cell, str):
+        return category_text(cell) if cell else "missing"
+    return str(cell)
+
+
+def _results(formula: str, values: np.ndarray) -> list[str]:
+    return [f"{formula} = {'missing' if np.isnan(v) else _cell(v)}" for v in values.tolist()]

@@ -1,0 +1,147 @@
+"""A classifier of rules as standalone Python."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+from deap_cmgp import cmgp, lgp
+from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp.rules.model import Condition
+from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.python_operators import TEXTS, helpers_for
+
+# These raise wherever a rule's formula has no value. "and" and "or" must read both arguments.
+_TEXTS = TEXTS | {
+    op.DIV: "protect({a} / {b})",
+    op.LOG: "math.log({b})",
+    op.SQRT: "math.sqrt({b})",
+    op.AND: "float(min({a}, {b}) > 0)",
+    op.OR: "float(max({a}, {b}) > 0)",
+}
+_HEAD = '''\
+"""A classifier. `predict` and `predict_proba` take one row, as a dict by column name."""
+
+import math
+
+NUMBERS = {numbers!r}
+CATEGORIES = {categories!r}
+
+
+def scores(row):
+    """Return each class's score: its start, plus each rule's vote times how far it holds."""
+    x, score = read(row), {{}}'''
+_TAIL = '''\
+def predict(row):
+    """Return the row's label."""
+    probabilities = predict_proba(row)
+    return max(probabilities, key=probabilities.get)
+
+
+def predict_proba(row):
+    """Return each label's probability."""
+    score = scores(row)
+    odds = {label: math.exp(value - max(score.values())) for label, value in score.items()}
+    return {label: value / sum(odds.values()) for label, value in odds.items()}
+
+
+def holds(formula, above=-math.inf, below=math.inf, give_or_take=0.0, if_missing=0.0):
+    """Return how far a number lies in a range, from 0 to 1. At either end it is a half."""
+    try:
+        number = formula()
+    except (KeyError, ValueError, ZeroDivisionError):  # It is missing, or cannot be computed.
+        return if_missing
+    degree = 0.5 + 0.5 / max(give_or_take, 1e-150) * min(number - above, below - number)
+    return min(max(degree, 0.0), 1.0)
+
+
+def read(row):
+    """Return the cells that the rules use, without those that are missing."""
+    x = {}
+    for name in NUMBERS + CATEGORIES:
+        cell = row.get(name)
+        if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT"):
+            continue
+        if name in NUMBERS and str(cell).strip().lower() not in ("", "nan"):
+            try:
+                x[name] = protect(float(cell))
+            except ValueError:
+                raise ValueError(f"column {name!r} holds numbers, not {cell!r}") from None
+        elif name in CATEGORIES and cell != "":
+            x[name] = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return x'''
+
+
+def python_source(team: Any, labels: Sequence[Any]) -> str:
+    """Return source that defines `predict(row)` and `predict_proba(row)`.
+
+    Args:
+        team: An estimator's team of rules.
+        labels: The estimator's labels, sorted. Of two with one score, the first wins.
+    """
+    if not isinstance(team, cmgp.RuleTeam):
+        raise ValueError(
+            "only a team of rules, from the default preset, can be exported as Python; "
+            "keep this model with deap_cmgp.save"
+        )
+    legend = team.wording.legend
+    is_text, names = legend.preprocessor.encoder.columns.is_text, legend.iset.names
+    used = sorted({column for score in team.scores for column in score.columns})
+    head = _HEAD.format(
+        numbers=[names[column] for column in used if not is_text[column]],
+        categories=[names[column] for column in used if is_text[column]],
+    )
+    scores, lines = dict(zip(legend.classes, team.scores, strict=False)), [head]
+    for label in labels:
+        bias, rules = scores.get(label, cmgp.Score(-inf))  # A class that is not yet trained on.
+        lines += ["", f"score[{label!r}] = {'-math.inf' if bias == -inf else float(bias)}"]
+        for rule in rules:
+            lines += [
+                f"# {team.wording.rule(rule)}",
+                f"score[{label!r}] += {float(rule.weight)} * (",
+                "    " + "\n        * ".join(_condition(c, legend) for c in rule.conditions),
+                ")",
+            ]
+    code = "\n    ".join([*lines, "return score"]).replace("\n    \n", "\n\n")
+    helpers = [text for text in helpers_for(code + _TAIL, float) if text.startswith("def ")]
+    return "\n\n\n".join([code, _TAIL, *helpers]) + "\n"
+
+
+def _condition(condition: Condition, legend: cmgp.Legend) -> str:
+    names = legend.iset.names
+    if isinstance(condition, cmgp.OneOf):
+        listed = sorted(legend.categories[key] for key in condition.categories)
+        name, test = names[condition.factors[0].columns[0]], "not in" if condition.negated else "in"
+        return f"(x.get({name!r}) {test} {listed + [None] * condition.or_missing!r})"
+    formula = _factor(condition.factors[0], names)
+    for weight, factor in zip(condition.coefficients[1:], condition.factors[1:], strict=True):
+        formula += f" {'-' if weight < 0 else '+'} {abs(float(weight))} * {_factor(factor, names)}"
+    arguments = (
+        ("above", condition.low, -inf),
+        ("below", condition.high, inf),
+        ("give_or_take", condition.soft, 0),
+        ("if_missing", condition.if_missing, 0),
+    )
+    given = "".join(f", {name}={float(v)}" for name, v, default in arguments if v != default)
+    return f"holds(lambda: {formula}{given})"
+
+
+def _factor(factor: Factor, names: Sequence[str]) -> str:
+    if factor.program is None:
+        return f"x[{names[factor.columns[0]]!r}]"
+    if not isinstance(factor.program, lgp.Program) or any(
+        step.opcode not in _TEXTS for step in factor.program
+    ):
+        raise ValueError("a rule with a tree, or an operator of your own, cannot be exported")
+    registers: dict[int, str] = {}
+    for step in factor.program:
+        if step.mode == lgp.Mode.REGISTER:
+            operand = registers.get(int(step.operand), "0.0")
+        elif step.mode == lgp.Mode.CONSTANT:
+            operand = repr(float(step.operand))
+        else:
+            operand = f"x[{names[int(step.operand)]!r}]"
+            if step.coefficient != 1:
+                operand = f"protect({float(step.coefficient)} * {operand})"
+        first = registers.get(step.target, "0.0")
+        registers[step.target] = _TEXTS[step.opcode].format(a=first, b=operand)
+    return registers[0]

@@ -1,0 +1,122 @@
+"""What adds to each class's score, for each kind of model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp import cmgp, lgp, xcs
+from deap_cmgp.cmgp.rules.factors import columns_of
+from deap_cmgp.cmgp.rules.printing import unscored
+from deap_cmgp.cmgp.voting_team import VotingTeam
+from deap_cmgp.cmgp.wrappers import exp_floored
+from deap_cmgp.estimators.explanation import START, Reason, start
+from deap_cmgp.estimators.rule_table import Describe
+from deap_cmgp.xcs.population import REWARD
+from deap_cmgp.xcs.steps import match_set
+
+NEGLIGIBLE = 1e-12  # A Gaussian's membership is never quite 0.
+
+
+def of_team(team: Any, table: pd.DataFrame) -> Iterator[Reason]:
+    """Yield the reasons of an estimator's `team` on the rows of `table`."""
+    # A stream may have gained columns that the team has not seen.
+    table = table.iloc[:, : len(team.legend.preprocessor.encoder.columns.names)]
+    return (_of_rules if isinstance(team, cmgp.RuleTeam) else _of_programs)(team, table)
+
+
+def _of_rules(team: cmgp.RuleTeam, table: pd.DataFrame) -> Iterator[Reason]:
+    cells, wording = team.rows(table), team.wording
+    for number, score in enumerate(team.scores):
+        label = wording.legend.classes[number]
+        if number != unscored(team.scores):
+            yield start(label, score.bias, len(table))
+        for rule in score.rules:
+            rows = np.flatnonzero(degrees := rule.degrees(cells.values))
+            formulas = {
+                wording.subject(c): c.number(cells.values)[rows]
+                for c in rule.conditions
+                if isinstance(c, cmgp.Band) and (c.factors[1:] or c.factors[0].program)
+            }
+            columns, holds = cmgp.Score(0, (rule,)).columns, degrees[rows]
+            text, added = wording.rule(rule), rule.weight * holds
+            yield Reason(label, text, rows, holds, added, columns, list(formulas.items()))
+
+
+def _of_programs(team: Any, table: pd.DataFrame) -> Iterator[Reason]:
+    legend, labels = team.legend, team.wrappers.labels
+    outputs = team.execute(team.programs, team.inputs(table))
+    logarithms = team.wrappers.log_membership(outputs)
+    if isinstance(team, VotingTeam):
+        for label, bias in zip(legend.classes, team.biases, strict=False):
+            yield start(label, bias, len(table))
+        holds = exp_floored(logarithms).astype(float)
+        added, counts = team.weights[:, None] * holds, holds > NEGLIGIBLE
+    else:  # Only each class's highest membership counts.
+        added, counts = logarithms.astype(float), np.zeros(logarithms.shape, bool)
+        holds = np.exp(added)
+        for number in np.unique(labels):
+            own = np.flatnonzero(labels == number)
+            counts[own[logarithms[own].argmax(axis=0)], np.arange(len(table))] = True
+    for i in np.flatnonzero(counts.any(axis=1)):
+        program, rows = team.programs[i], np.flatnonzero(counts[i])
+        is_linear = isinstance(program, lgp.Program)
+        inputs = lgp.inputs_used(program, legend.iset) if is_linear else columns_of(program)
+        yield Reason(
+            legend.classes[labels[i]],
+            f"{team.describe_member(i)} of {team.describe_program(i)}",
+            rows,
+            holds[i, rows],
+            added[i, rows],
+            [legend.preprocessor.encoder.inputs[j].column for j in inputs],
+            [("output", outputs[i, rows])],
+        )
+
+
+def of_xcs(model: Any, X: Any, describe: Describe, columns: Sequence[int]) -> Iterator[Reason]:
+    """Yield each rule's share of the vote.
+
+    Args:
+        model: A fitted `XCSClassifier`.
+        X: Rows as it takes them.
+        describe: Puts a rule's intervals into words.
+        columns: The position of the column that each of those conditions is on.
+    """
+    rules, labels = model.voters(), model.preprocessor_.classes.labels
+    inputs, distance = model.preprocessor_.inputs(X), model.close_distance()
+    votes, floors = defaultdict(list), np.empty(len(inputs))
+    for row, x in enumerate(inputs):
+        voters, rewards, matches = _rewards(rules, x, distance)
+        total = rewards.sum() + 1e-9 * len(labels)  # Each class starts at that, as in the vote.
+        floors[row] = 1e-9 / total
+        for i, reward, holds in zip(voters.tolist(), rewards, matches, strict=True):
+            if reward:
+                votes[i].append((row, holds, reward / total))
+    rows = np.flatnonzero(floors > 1e-8)  # Elsewhere the start is too small to show.
+    for label in labels:
+        yield Reason(label, START, rows, np.ones(len(rows)), floors[rows])
+    for i, own in votes.items():
+        conditions = describe(rules.bounds[:, :, i].T.tolist())
+        text = " and ".join(filter(None, conditions)) or "anything"
+        rows, holds, shares = np.transpose(own)
+        read = list(compress(columns, conditions))
+        yield Reason(labels[rules.action[i]], text, rows.astype(int), holds, shares, read)
+
+
+def _rewards(rules: xcs.Rules, x: np.ndarray, distance: float | None) -> tuple[np.ndarray, ...]:
+    """Return the rules that vote on a row, their parts of `xcs.vote`, and whether each matches."""
+    voters = match_set(rules, x)
+    actions, fitness = rules.action[voters], rules.fitness[voters]
+    rewards = rules.prediction[voters] / REWARD * fitness / np.bincount(actions, fitness)[actions]
+    advocates = np.flatnonzero(rules.prediction > REWARD / 2)
+    if distance is None or not len(advocates) or (np.bincount(actions, rewards) > 0.5).any():
+        return voters, rewards, np.ones(len(voters))
+    lower, upper = rules.bounds[:, :, advocates]
+    squares = np.square(x[:, None] - x[:, None].clip(lower, upper)).sum(axis=0)
+    is_close = squares <= max(distance**2, squares.min())
+    voters = advocates[is_close]
+    fitness = rules.fitness[voters] / rules.fitness[voters].sum()
+    return voters, rules.prediction[voters] / REWARD * fitness, squares[is_close] == 0
