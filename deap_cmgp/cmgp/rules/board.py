@@ -14,6 +14,9 @@ from deap_cmgp.cmgp.rules.task import Task, guessing_loss
 MAX_ROWS = 20_000  # A larger training set is thinned to this, its largest classes most.
 ABSENT = Score(-30.0)  # The score of a class that has no rows.
 MAX_SCORE = 200.0  # So that odds stay finite.
+LEAST_WEIGHT = 1e-9  # As a share of the largest, so that products of weights stay above 0.
+# A column of text is an identifier if it has this many categories, and this many for each row.
+IDENTIFIERS, DISTINCT = 50, 0.9
 
 
 class Board:
@@ -34,7 +37,7 @@ class Board:
         kept, self.copies = _thinned(training)
         self.rows, self.y = Rows(training.X[kept], execute), training.y[kept]
         self.weights = _balanced(training, kept, self.copies)
-        self._own_weights = training.weights[kept]
+        self._own_weights = _relative(training.weights[kept])
         self._texts = {c: _coded(self.rows.columns[c]) for c in training.text_columns}
         self.digest = blake2b(
             b"".join(map(np.ndarray.tobytes, (self.rows.X, self.y, self.weights)))
@@ -111,12 +114,18 @@ def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _balanced(training: TrainingSet, kept: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    y, weights = training.y[kept], training.weights[kept] * copies
+    y, weights = training.y[kept], _relative(training.weights[kept]) * copies
     if training.class_weights is not None:
-        return weights * np.asarray(training.class_weights)[y]
+        return weights * _relative(np.asarray(training.class_weights)[y])
     return weights / np.bincount(y, weights)[y]
+
+
+def _relative(weights: np.ndarray) -> np.ndarray:
+    return np.maximum(weights / weights.max(), LEAST_WEIGHT)
 
 
 def _coded(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keys, codes = np.unique(cells, return_inverse=True)
+    if len(keys) >= max(IDENTIFIERS, DISTINCT * len(cells)):
+        codes[:] = 0  # As one category, it offers no set to memorise.
     return keys, codes.astype(np.int32)

@@ -53,7 +53,7 @@ class Factor(NamedTuple):
                 step = lgp.Instruction.of(op.COPY, *fields)
             if not lacks_operand:
                 program.append(step)
-        columns = columns_of(program)
+        columns = tuple(other for other in self.columns if other != column)
         return Factor(columns, program if len(program) > 1 else None)
 
 

@@ -17,7 +17,7 @@ from deap_cmgp.cmgp.rules.rounding import tidied
 from deap_cmgp.cmgp.rules.team import RuleTeam
 
 DENSE, SPACING = 32, 1.5  # Past this many terms, the front keeps only teams this many times apart.
-TRIES = 3  # Smaller scores that are fitted for each one that is kept.
+TRIES = 8  # Smaller scores that are fitted for each one that is kept.
 
 
 def teamOfRules(
@@ -64,7 +64,7 @@ def _crowded(board: Board, max_terms: float, most_rules: float) -> list[int]:
 
 def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
     """Take away whichever part costs least to lose, until the team is within the limits."""
-    offers: dict[int, tuple[float, Score]] = {}
+    offers: dict[int, list[tuple[float, int, Score]]] = {}  # The loss added, and the terms saved.
     limits = toolbox.limits
     while labels := _crowded(board, limits.max_terms, limits.most_rules(board)):
         for label in set(labels) - offers.keys():
@@ -73,13 +73,15 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
             points = toolbox.sample(task)
             options = islice(toolbox.prune(score, points, prices), TRIES)
             fits = [toolbox.fit(option, points, prices).score for _, option in options]
-            rises = [
-                (task.under(fit).loss - task.loss) / (len(score.columns) - len(fit.columns))
-                for fit in fits
-            ]
-            offers[label] = min(rises) / task.evidence, fits[np.argmin(rises)]
-        label = min(labels, key=lambda label: offers[label][0])
-        board.set(label, offers.pop(label)[1])
+            rises = ((task.under(fit).loss - task.loss) / task.evidence for fit in fits)
+            savings = (len(score.columns) - len(fit.columns) for fit in fits)
+            offers[label] = list(zip(rises, savings, fits, strict=True))
+        # Terms that are saved beyond the limit are worth nothing.
+        excess = board.terms - limits.max_terms if board.terms > limits.max_terms else np.inf
+        choices = [(r / min(n, excess), c, fit) for c in labels for r, n, fit in offers[c]]
+        _, label, fit = min(choices, key=lambda choice: choice[0])
+        board.set(label, fit)
+        del offers[label]
         toolbox.archive(archive, board.member())
 
 

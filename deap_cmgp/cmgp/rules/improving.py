@@ -11,7 +11,7 @@ from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
 
-OVERSHOOT = 2  # A team may grow to this many times `max_terms` before it is pruned back.
+OVERSHOOT = 4  # A team may grow to this many times `max_terms` before it is pruned back.
 PRUNING_EVERY = 3  # Generations, while a score keeps changing.
 
 

@@ -14,20 +14,24 @@ NEARLY = 0.05  # A degree this near to 0 or to 1 makes no difference worth print
 def tidied(score: Score, rows: Rows) -> Score:
     """Return a score that predicts nearly the same on `rows`, and is easier to read.
 
-    Numbers are rounded, and what never matters is dropped. A rule of one condition is turned to
-    name the rarer side, so that a gap or a new category gets the score of the commoner.
+    Numbers are rounded, equal rules are joined, and what never matters is dropped. A rule of one
+    condition is turned to name the rarer side, so that a gap or a new category gets the score of
+    the commoner.
     """
     for index, rule in enumerate(score.rules):
         if np.mean(rule.degrees(rows.values)) > 0.5:
             score = score.turned(index) or score
-    bias, rules = score.bias, []
+    bias, rules = score.bias, list[Rule]()
     for rule in score.rules:
         rounded = (_rounded(condition, rows) for condition in rule.conditions)
         kept = Rule(rule.weight, tuple(c for c in rounded if c.degrees(rows.values).min() < 1))
         if not kept.conditions:
             bias += rule.weight
-        elif round(rule.weight, 1) and kept.degrees(rows.values).any():
-            rules.append(Rule(round(rule.weight, 1), kept.conditions))
+        elif kept.degrees(rows.values).any():
+            twins = [other for other in rules if other.conditions == kept.conditions]
+            rules = [other for other in rules if other not in twins]
+            rules.append(Rule(sum(each.weight for each in (kept, *twins)), kept.conditions))
+    rules = [Rule(weight, rule.conditions) for rule in rules if (weight := round(rule.weight, 1))]
     return Score(round(bias, 1) + 0.0, tuple(sorted(rules, key=lambda rule: -abs(rule.weight))))
 
 

@@ -85,15 +85,15 @@ class Rows:
 
     def basis(self, factor: Factor) -> Basis:
         """Return a factor as a weighted sum, for fitting."""
+        if factor.program is None:
+            (column,), (columns, centres, spreads) = factor.columns, self.standardised
+            return Basis([columns[column]], [1.0], [centres[column]], [spreads[column]])
         if id(factor) not in self._bases:
             basis = self._linearised(factor)
             self._bases[id(factor)] = factor, basis
         return self._bases[id(factor)][1]
 
     def _linearised(self, factor: Factor) -> Basis:
-        if factor.program is None:
-            (column,), (columns, centres, spreads) = factor.columns, self.standardised
-            return Basis([columns[column]], [1.0], [centres[column]], [spreads[column]])
         # Differences, and not `lgp.jacobian`, so that a replaced `toolbox.execute` is obeyed.
         constants, values = factor.constants, self.values(factor)
         rows = np.tile(values, (1 + len(constants), 1))
