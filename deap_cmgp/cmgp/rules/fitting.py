@@ -85,15 +85,20 @@ def fitNumbers(
         (prices.ridge, prices.sharpness),
         iterations,
     )
-    if fitted.tolist() != numbers:
-        following = iter(fitted.tolist())
-        bias, *weights = islice(following, 1 + len(score.rules))
-        rules = [Rule(w, rule.conditions) for w, rule in zip(weights, score.rules, strict=True)]
-        for index, position, bases, has_gaps in free:
-            band = _as_band(rules[index].conditions[position], bases, following, has_gaps)
-            rules[index] = rules[index].with_condition(position, band)
-        score = Score(bias, tuple(rules))
-    return Fit(score, loss, penalties + own_penalties, active)
+    if fitted.tolist() == numbers:
+        return Fit(score, loss, penalties + own_penalties, active)
+    following = iter(fitted.tolist())
+    bias, *weights = islice(following, 1 + len(score.rules))
+    rules = [Rule(w, rule.conditions) for w, rule in zip(weights, score.rules, strict=True)]
+    for index, position, bases, has_gaps in free:
+        band = _as_band(rules[index].conditions[position], bases, following, has_gaps)
+        rules[index] = rules[index].with_condition(position, band)
+    fit = Fit(Score(bias, tuple(rules)), loss, penalties + own_penalties, active)
+    if all(len(each.rows) == 1 for *_, bases, _ in free for each in bases):
+        return fit
+    # A program need not be linear in its constants, so the result is measured anew.
+    both = (fitNumbers(each, task, prices, iterations=0, like=like) for each in (fit.score, score))
+    return min(both, key=lambda each: each.loss + each.cost(prices))
 
 
 def _has_gaps(band: Band, task: Task) -> bool:

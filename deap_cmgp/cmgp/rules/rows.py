@@ -13,6 +13,7 @@ from deap_cmgp.lgp.operators import DOUBLE_LIMIT
 
 KEPT_PROGRAMS = 200  # Past this many, the programs' values are forgotten.
 STEP = 1e-4  # Of a finite difference, relative to the constant.
+ROUNDING = 1e-6  # Its relative error is less than this.
 
 
 class Basis(NamedTuple):
@@ -102,6 +103,12 @@ class Rows:
             moved = [factor.with_constants(each).program for each in constants + np.diag(steps)]
             rows[1:] = (self.execute(moved, self.X) - values) / steps[:, None]
             rows[0] -= np.sum(constants[:, None] * rows[1:], axis=0)
+            # A constant that is only added has one derivative everywhere, but for rounding.
+            middles = (
+                np.nanmedian(rows, axis=1, keepdims=True) if np.isfinite(values).any() else rows
+            )
+            is_same = np.abs(rows - middles) <= ROUNDING * np.abs(middles)
+            np.copyto(rows[1:], middles[1:], where=is_same[1:])
         centres, spreads = standardise(rows)
         return Basis(list(rows), [1.0, *constants.tolist()], centres.tolist(), spreads.tolist())
 
