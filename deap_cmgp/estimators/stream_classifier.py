@@ -297,7 +297,8 @@ class StreamClassifier(TableClassifier):
         if hasattr(self, "team_"):
             return reasons.of_team(self.team_, table)
         if (model := self.estimator_) is None:  # There has been only one class to fit.
-            return [start(self.predict(table[:1])[0], 1.0, len(table))]
+            (label,) = self.preprocessor_.classes.decode(self.state_.learner.classes)
+            return [start(label, 1.0, len(table))]
         if not isinstance(model, XCSClassifier):
             raise ValueError(f"only CMGP and XCS can explain a row, not {type(model).__name__}")
         inputs = self.preprocessor_.inputs(table)[:, : model.n_features_in_]

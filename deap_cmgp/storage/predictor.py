@@ -9,7 +9,7 @@ from deap_cmgp.estimators.table_classifier import TableClassifier
 
 _LENT = (
     *("team_", "rules_", "front_", "feature_importances_", "record_"),
-    *("memberships", "transform", "get_feature_names_out", "explain", "to_python"),
+    *("memberships", "transform", "get_feature_names_out"),
 )
 
 
@@ -47,6 +47,9 @@ class Predictor(TableClassifier):
 
     def _checked(self, X: Any) -> Any:
         return self._model._checked(X)
+
+    def _reasons(self, table: Any) -> Any:
+        return self._model._reasons(table)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):

@@ -79,7 +79,7 @@ def build_instruction_set(names: list[str], inputs: list[int], **others: Any) ->
     return iset
 
 
-def instruction_set_of(team: cmgp.Team) -> lgp.InstructionSet:
+def instruction_set_of(team: cmgp.Team | cmgp.RuleTeam) -> lgp.InstructionSet:
     """Return the set that a team's programs are run with."""
     execute = team.execute
     if not isinstance(execute, partial) or execute.func is not lgp.execute:

@@ -2,7 +2,7 @@ import io
 import json
 import pickle
 import zipfile
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -107,7 +107,9 @@ def test_only_listed_kinds_with_plain_attributes_are_built(content, path):
 def stream_file(tmp_path_factory):
     model = StreamClassifier(CMGPClassifier(generations=2, population_size=4), random_state=0)
     model.fit(X, y).run(X + 5)
-    save(model, path := tmp_path_factory.mktemp("stream") / "model")
+    earlier = load(Path(__file__).with_name("version-1") / "tuned.cmgp").team_
+    thesis = CMGPClassifier("thesis", generations=2, population_size=4, random_state=0).fit(X, y)
+    save([model, earlier, thesis], path := tmp_path_factory.mktemp("stream") / "model")
     return path
 
 
@@ -120,6 +122,11 @@ def stream_file(tmp_path_factory):
         ("voting team", "programs", lambda old: old[1:]),
         ("gaussians", "classes", lambda old: old + 2),
         ("gaussians", "widths", lambda old: old * 0),
+        ("rule team", "coverage", lambda old: old * np.nan),
+        ("rule team", "scores", lambda old: []),
+        ("rule archive", "scores", lambda old: old * 2),
+        ("team learner", "takes_cells", lambda old: False),
+        ("remembered rows", "sample_weights", lambda old: -old),
         ("program", "code", lambda old: [["add", 0, "input", 2]]),
         ("program", "code", lambda old: [["add", 9, "register", 0]]),
         ("program", "code", lambda old: [["tan", 0, "input", 0]]),
@@ -142,6 +149,54 @@ def test_a_wrong_value_is_refused_on_loading(kind, field, damage, stream_file, t
     holder[key] = damage(holder[key])
     write(tmp_path / "model", members)
     with pytest.raises(ValueError, match="damaged"):
+        load(tmp_path / "model")
+
+
+@pytest.fixture(scope="module")
+def rules_file(tmp_path_factory):
+    rows = np.column_stack([X.astype(object), ["tcp", "udp"] * 30])
+    model = CMGPClassifier(generations=2, population_size=4, random_state=0).fit(rows, y)
+    save(model, path := tmp_path_factory.mktemp("rules") / "model")
+    return path
+
+
+def band(factor=0, low=0.5, soft=0.1, if_missing=0):
+    return ["band", [factor], [1], low, None, soft, if_missing]
+
+
+def formula(*code):
+    return {"kind": "program", "code": list(code), "class": "program", "attributes": {"dict": []}}
+
+
+@pytest.mark.parametrize("holder", ["rule team", "rule archive"])
+@pytest.mark.parametrize(
+    ("rule", "fault"),
+    [
+        ([1, band(), ["one of", 2, [7], False, False], ["one of", 0, [], True, False]], None),
+        ([1, band(formula(["add", 0, "input", 0], ["mul", 0, "input", 1]))], None),
+        ([1], "not valid"),
+        ([{"float": "nan"}, band()], "not valid"),
+        ([1, band(low={"float": "nan"})], "not valid"),
+        ([1, band(soft=-1)], "not valid"),
+        ([1, band(if_missing=2)], "not valid"),
+        ([1, band(-1)], "not valid"),
+        ([1, ["band", [0, 1], [1], 0, None, 0, 0]], "not valid"),
+        ([1, band(formula(["add", 0, "constant", 1]))], "not valid"),
+        ([1, band(formula(["add", 0, "input", 0], ["add", 9, "input", 1]))], "damaged"),
+        ([1, band(3)], "unknown column"),
+        ([1, band(2)], "a band tests a column of text"),
+        ([1, band(formula(["add", 0, "input", 2]))], "a band tests a column of text"),
+        ([1, ["one of", 0, [7], False, False]], "a column of numbers has categories"),
+    ],
+)
+def test_a_wrong_rule_is_refused_on_loading(holder, rule, fault, rules_file, tmp_path):
+    members = members_of(rules_file)
+    objects = members["predictor.json"]["objects"] | members["continuation.json"]["objects"]
+    owner = next(entry for entry in entries(members) if entry.get("kind") == holder)
+    scores = (objects[each["object"]] for each in owner["scores"])
+    next(score for score in scores if score["rules"])["rules"][0] = rule
+    write(tmp_path / "model", members)
+    with pytest.raises(ValueError, match=fault) if fault else nullcontext():
         load(tmp_path / "model")
 
 

@@ -138,7 +138,8 @@ def resume(state, rng, preset, ngen):
     toolbox, X = base.Toolbox(), np.random.default_rng(0).normal(size=(200, 3))
     presets.LEARNERS[preset](toolbox, lgp.InstructionSet(3), rng)
     team, _ = cmgp.eaCMGP(state, toolbox, X, X[:, 0] > X[:, 1] ** 2, ngen, verbose=False)
-    return [list(map(str, state.population)), list(map(str, team.programs)), state.generation]
+    members = str(team) if preset == "tuned" else list(map(str, team.programs))
+    return [list(map(str, state.population)), members, state.generation]
 """
     scope, fitness = {}, cmgp.Fitness if preset == "thesis" else cmgp.GainFitness
     exec(code, scope)

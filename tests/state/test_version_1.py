@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from deap import base
 
-from deap_cmgp import StreamClassifier, cmgp, lgp, load, save, xcs
+from deap_cmgp import StreamClassifier, cmgp, lgp, load, presets, save, xcs
 from deap_cmgp.stream.active.queries import Audit
 
 FOLDER = Path(__file__).with_name("version-1")
-MODELS = sorted(path.stem for path in FOLDER.glob("*.cmgp") if path.stem != "checkpoint")
+MODELS = sorted(path.stem for path in FOLDER.glob("*.cmgp") if "checkpoint" not in path.stem)
 ROWS = pd.read_csv(FOLDER / "rows.csv")
 X, y = ROWS.drop(columns="label"), ROWS["label"].to_numpy()
 
@@ -77,6 +78,7 @@ def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_p
 @pytest.mark.parametrize("name", [name for name in MODELS if " of\n" in expected(name)["print"]])
 def test_the_printed_formulas_compute_a_teams_votes(name):
     team = load(FOLDER / f"{name}.cmgp").team_
+    team.legend.preprocessor = None  # It then takes the inputs themselves.
     symbols = list(map(sympy.Symbol, team.legend.iset.names))
     rows = np.random.default_rng(0).normal(size=(40, len(symbols)))
     outputs = np.empty((len(team), len(rows)))
@@ -86,6 +88,51 @@ def test_the_printed_formulas_compute_a_teams_votes(name):
     np.testing.assert_allclose(outputs, team.execute(team.programs, rows), rtol=1e-4, atol=1e-5)
     on_paper = replace(team, execute=lambda *_: outputs)
     np.testing.assert_allclose(on_paper.vote(rows)[0], team.vote(rows)[0], atol=1e-3)
+
+
+def fresh_rows(n=4000):
+    """Return new rows of the source that `make.py` drew from, and their labels."""
+    rng = np.random.default_rng(1)
+    c = rng.integers(0, 3, n)
+    size = (rng.normal(size=n) + np.array([0, 3, 12])[c]).round(1)
+    rate = np.where(rng.random(n) < 0.05, np.nan, rng.lognormal(c, 1.5).round(1))
+    proto = np.where(c == 2, "icmp", rng.choice(["tcp", "udp"], n))
+    labels = np.array(["ok", "scan", "flood"])[c]
+    return pd.DataFrame({"size": size, "rate": rate, "proto": proto}), labels
+
+
+@pytest.mark.parametrize(
+    ("name", "in_0_1_0"),  # What that release scores after the same lesson.
+    [("tuned", 0.9545), ("operators", 0.954), ("stream-active", 0.9568), ("command-line", 0.953)],
+)
+def test_a_tuned_model_goes_on_with_rules_as_well_as_it_would_have(name, in_0_1_0, tmp_path):
+    direct, model = load(FOLDER / f"{name}.cmgp"), opened(name, tmp_path)
+    assert isinstance(model.team_, cmgp.VotingTeam)
+    for each in (direct, model):
+        (each.teach if hasattr(each, "teach") else each.partial_fit)(X[200:330], y[200:330])
+    save(model, tmp_path / "after")
+    model = load(tmp_path / "after")
+    assert isinstance(model.team_, cmgp.RuleTeam)
+    assert np.array_equal(model.predict_proba(X), direct.predict_proba(X))
+    assert model.score(*fresh_rows()) >= in_0_1_0 - 0.007  # Two standard errors.
+
+
+def test_a_default_stream_takes_todays_settings_and_a_users_own_stay():
+    old = load(FOLDER / "command-line.cmgp").state_.learner
+    new = StreamClassifier().fit(X[:20], y[:20]).state_.learner
+    assert (old.settings, old.usual_thrift) == (new.settings, new.usual_thrift)
+    assert load(FOLDER / "operators.cmgp").operators == ["add", "aq", "log1p_abs", "sqrt"]
+
+
+def test_todays_tuned_preset_goes_on_from_a_tuned_checkpoint(tmp_path):
+    old, toolbox = opened("tuned-checkpoint", tmp_path), base.Toolbox()
+    assert np.array_equal(old["team"].predict(old["X"]), old["predictions"])
+    presets.tuned(toolbox, old["iset"], old["rng"])
+    team, logbook = cmgp.eaCMGP(old["evolution"], toolbox, old["X"], old["y"], 10, verbose=False)
+    assert logbook[0]["gen"] == 6
+    assert np.mean(team.predict(old["X"]) == old["y"]) > 0.97
+    save(old["evolution"], tmp_path / "after")
+    assert load(tmp_path / "after").archives[0].scores == old["evolution"].archives[0].scores
 
 
 def test_saving_again_drops_the_cells_of_an_ignored_column(tmp_path):

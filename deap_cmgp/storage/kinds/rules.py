@@ -15,7 +15,18 @@ from deap_cmgp import cmgp, lgp
 from deap_cmgp.cmgp.rules.archive import Member
 from deap_cmgp.cmgp.rules.factors import columns_of
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import FLAG, NUMBER, TEXT, Kind, array, below, each, of, require
+from deap_cmgp.storage.fields import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    TEXT,
+    Kind,
+    array,
+    below,
+    each,
+    of,
+    require,
+)
 from deap_cmgp.storage.kinds.tables import for_reading
 
 
@@ -153,10 +164,6 @@ def tested_categories(team: cmgp.RuleTeam) -> set[str]:
     }
 
 
-def _member(scores: tuple[cmgp.Score, ...], loss: float) -> Member:
-    return Member(sum(len(score.columns) for score in scores), loss, scores)
-
-
 def _check_archive(archive: cmgp.RuleArchive) -> None:
     is_alike = (len(member.scores) == len(archive.scores) for member in archive.front)
     require(all(is_alike), "a team on the front has other classes")
@@ -184,7 +191,9 @@ KINDS = {
         check=_check_team,
         build=_team,
     ),
-    "front member": Kind(Member, {"scores": _SCORES, "loss": ("loss", NUMBER)}, build=_member),
+    "front member": Kind(
+        Member, {"terms": ("terms", COUNT), "loss": ("loss", NUMBER), "scores": _SCORES}
+    ),
     "rule archive": Kind(
         cmgp.RuleArchive,
         {
