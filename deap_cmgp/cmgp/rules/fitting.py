@@ -77,7 +77,7 @@ def fitNumbers(
             layout.append((kind, index, first, len(basis) - first, start, has_gaps))
 
     loss, own_penalties, active = newton.minimise(
-        fitted := np.array(numbers),
+        fitted := np.array(numbers, float),
         np.array(layout, np.int64).reshape(-1, 6),
         np.array(basis).reshape(-1, len(task)),
         len(score.rules),

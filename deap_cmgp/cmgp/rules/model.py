@@ -141,7 +141,7 @@ class Score(NamedTuple):
         """Return the score on each row."""
         rows.compute(self.factors)
         # Not a matrix product, whose last bits depend on how many rows it is given.
-        scores = np.full(len(rows), self.bias)
+        scores = np.full(len(rows), self.bias, float)
         for rule in self.rules:
             scores += rule.weight * rule.degrees(rows.values)
         return scores
