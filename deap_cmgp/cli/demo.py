@@ -4,12 +4,12 @@ import argparse
 from typing import Any
 
 from deap_cmgp.cli import options
-from deap_cmgp.cli.console import progress, say
+from deap_cmgp.cli.console import plural, progress, say
 from deap_cmgp.cli.reporting import FILES, prepare_folder, publish
 
 __all__ = ["register", "run"]
 
-LONGEST_TEAM_SHOWN = 20  # lines
+LONGEST_TEAM_SHOWN = 80  # lines
 
 
 def register(commands: Any) -> options.Parser:
@@ -47,7 +47,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _describe_team(team: Any) -> str:
     lines = str(team).splitlines()
-    heading = f"The final team has {len(team):,} programs"
+    heading = (
+        f"The final team has {plural(len(team), 'rule' if hasattr(team, 'rules') else 'program')}"
+    )
     if len(lines) > LONGEST_TEAM_SHOWN:
         return f"{heading}. In Python, print(model.team_) shows them."
     return "\n".join([f"{heading}:", *lines])

@@ -24,13 +24,14 @@ def run(args: argparse.Namespace) -> None:
     from deap_cmgp.labelling import Workflow
 
     model = Workflow(args.model).model
-    learned = getattr(model, "team_", None) or getattr(model, "rules_", None)
+    # A team without rules is falsy, but still prints its starting scores.
+    learned = getattr(model, "team_", getattr(model, "rules_", None) or "")
     shares = zip(
         model.preprocessor_.encoder.columns.names, model.feature_importances_.tolist(), strict=True
     )
     used = {name: share for name, share in sorted(shares, key=lambda pair: -pair[1]) if share}
-    summary = {"classes": model.classes_.tolist(), "features": used, "model": str(learned or "")}
-    lines = summary["model"].split("\n") if learned else ["There are no rules yet."]
+    summary = {"classes": model.classes_.tolist(), "features": used, "model": str(learned)}
+    lines = (str(learned) or "There are no rules yet.").split("\n")
     rows = [[name, f"{share:.1%}"] for name, share in used.items()]
     lines += ["", *as_table(["Column used", "Share"], rows).split("\n")]
     lines += ["", f"Classes: {', '.join(map(str, summary['classes']))}"]

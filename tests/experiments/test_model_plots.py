@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from deap_cmgp import CMGPClassifier, cmgp, experiments, lgp
+from deap_cmgp.cmgp.rules.factors import Factor
 from deap_cmgp.experiments.plots.style import BLUE, VERMILION
 
 X = pd.DataFrame({"$a^$": np.linspace(-1, 1, 40), "_b": np.resize([0, 1], 40)})
@@ -24,7 +27,47 @@ def model():
     return CMGPClassifier(generations=10, operators=["add", "sub"], random_state=0).fit(X, y)
 
 
-def test_gp_out_peaks_at_the_gaussian_s_centre(model, ax):
+@pytest.fixture(scope="module")
+def thesis():
+    return CMGPClassifier("thesis", generations=5, random_state=0).fit(X, y)
+
+
+def with_rule(model, *conditions):
+    scores = cmgp.Score(-1.0, (cmgp.Rule(3.0, conditions),)), cmgp.Score()
+    return replace(model.team_, scores=scores)
+
+
+def test_a_rule_is_shaded_as_far_as_it_holds(model, ax):
+    edge = cmgp.Band((Factor((0,)),), low=0.5, soft=0.25)
+    experiments.plot_gp_out(with_rule(model, edge), 0, X, y, ax)
+    shade = ax.images[0].get_array()[0]
+    places = np.linspace(*ax.get_xlim(), len(shade))
+    np.testing.assert_allclose(shade, np.clip(2 * places - 0.5, 0, 1), atol=1e-9)
+    np.testing.assert_allclose(ax.collections[0].get_offsets()[:, 0], X["$a^$"][:20])
+
+    both = with_rule(model, edge, cmgp.OneOf((Factor((1,)),), or_missing=True))
+    other = experiments.plot_rule(both, 0, X, y, ax.figure.add_subplot())
+    assert other.images[0].get_array().max(axis=1).tolist() == [0, 1]
+
+
+def test_an_explanation_s_bars_add_up_to_the_score(model, ax):
+    experiments.plot_explanation(model, X[:1], ax, most=1)
+    score = model.explain(X[:1])["score"].iloc[0]
+    assert [bar.get_width() for bar in ax.patches] == [pytest.approx(score)]
+    experiments.plot_explanation(model, X[-1:], ax.figure.add_subplot())
+    with pytest.raises(ValueError, match="one row"):
+        experiments.plot_explanation(model, X)
+
+
+def test_the_front_of_loss_against_terms(model, thesis, ax):
+    points = experiments.plot_front(model, ax).lines[0].get_xydata()
+    assert points.tolist() == model.front_[["terms", "loss"]].to_numpy().tolist()
+    with pytest.raises(ValueError, match="team of rules"):
+        experiments.plot_front(thesis)
+
+
+def test_gp_out_peaks_at_the_gaussian_s_centre(thesis, ax):
+    model = thesis
     assert experiments.plot_gp_out(model, 0, X, y, ax) is ax
     outputs, memberships = ax.lines[0].get_data()
     assert outputs[memberships.argmax()] == pytest.approx(model.team_.wrappers.centres[0], abs=1e-3)
@@ -40,8 +83,10 @@ def test_regions_have_their_class_s_colour_and_fade_where_nothing_is_recognised(
     assert middle[3] == pytest.approx(0.2, abs=0.02)
 
 
-def test_an_estimator_s_regions_and_feature_use(model, ax):
-    experiments.plot_decision_regions(model, X, y, ax.figure.add_subplot())
+def test_an_estimator_s_regions_and_feature_use(model, thesis, ax):
+    for each in (model, model.team_, thesis, thesis.team_):
+        experiments.plot_decision_regions(each, X, y, ax.figure.add_subplot())
+    experiments.plot_feature_use(thesis, ax.figure.add_subplot())
     experiments.plot_feature_use(model, ax)
     assert ax.patches[-1].get_width() == model.feature_importances_.max()
     assert ax.get_yticklabels()[-1].get_text() == r"\$a^\$"

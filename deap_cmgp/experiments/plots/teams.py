@@ -1,4 +1,4 @@
-"""Pictures of what a model has learned. A model is a fitted estimator, or a `cmgp.Team`."""
+"""Pictures of what a model has learned. A model is a fitted estimator, or a team."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_cmgp import cmgp
+from deap_cmgp.experiments.plots.rules import plot_rule
 from deap_cmgp.experiments.plots.style import BLUE, as_text, axes, hatched, legend_below, series
 
 if TYPE_CHECKING:
@@ -17,8 +18,13 @@ GRID = 250  # Points along each side of a map.
 
 
 def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw where the team's program number `index` puts each class's rows, and its wrapper."""
-    ax, (team, inputs) = axes(ax), _team_and_inputs(model, X)
+    """Draw where the team's program number `index` puts each class's rows, and its wrapper.
+
+    For a team of rules, this is `plot_rule`.
+    """
+    if isinstance(team := getattr(model, "team_", model), cmgp.RuleTeam):
+        return plot_rule(team, index, X, y, ax)
+    ax, inputs = axes(ax), np.asarray(team.inputs(X), np.float32)
     outputs, wrapper = team.execute([team.programs[index]], inputs)[0], team.wrappers[[index]]
     # One wild output would squeeze all the others into a line.
     ends = [*np.quantile(outputs, [0.01, 0.99]), *wrapper.centres]
@@ -44,8 +50,8 @@ def plot_decision_regions(
 ) -> Axes:
     """Draw the class that a model of two numeric columns gives to every place, under the rows.
 
-    A team's colours fade to white where no program recognises the place. The map reaches beyond
-    the rows by `margin` times their range.
+    Colours fade to white where a team of rules is in doubt, or where no program of a thesis team
+    recognises the place. The map reaches beyond the rows by `margin` times their range.
     """
     from matplotlib.colors import to_rgba_array
 
@@ -62,9 +68,8 @@ def plot_decision_regions(
     classes = np.union1d(y, predictions)
     colours = to_rgba_array([series(number)["color"] for number in range(len(classes))], 0.4)
     image = colours[np.searchsorted(classes, predictions)]
-    if isinstance(model, cmgp.Team) or hasattr(model, "team_"):
-        team, inputs = _team_and_inputs(model, grid)
-        image[:, 3] *= team.memberships(inputs).max(axis=0)
+    if isinstance(team := getattr(model, "team_", model), cmgp.Team | cmgp.RuleTeam):
+        image[:, 3] *= team.vote(grid)[1]
     extent = (sides[0, 0], sides[0, -1], sides[1, 0], sides[1, -1])
     ax.imshow(image.reshape(GRID, GRID, 4), extent=extent, origin="lower", aspect="auto")
     for number, label in enumerate(classes):
@@ -87,10 +92,3 @@ def plot_feature_use(model: Any, ax: Axes | None = None, *, most: int = 15) -> A
     ax.set(xlabel=f"Share of the model\n({len(used):,} of {len(shares):,} columns are read)")
     ax.grid(axis="x", color="0.92")
     return ax
-
-
-def _team_and_inputs(model: Any, X: Any) -> tuple[cmgp.Team, np.ndarray]:
-    if isinstance(model, cmgp.Team):
-        return model, np.asarray(X, np.float32)
-    team = model.team_
-    return team, model.preprocessor_.inputs(X)[:, : team.legend.iset.n_inputs]
