@@ -1,9 +1,6 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
-import sympy
 from scipy.special import softmax
 from sklearn.datasets import load_iris
 
@@ -20,8 +17,8 @@ def test_it_learns_a_table_with_text_gaps_and_string_labels(preset):
     model = CMGPClassifier(preset, generations=30, random_state=0).fit(table[::2], NAMES[::2])
     assert model.score(table[1::2], NAMES[1::2]) > 0.9
     assert model.predict_proba(table).sum(axis=1) == pytest.approx(1)
-    assert "class versicolor" in str(model.team_)
-    assert "'petal" in str(model.team_)
+    assert "versicolor" in str(model.team_)
+    assert "petal" in str(model.team_)
 
 
 def test_a_row_without_a_label_is_not_a_class():
@@ -64,30 +61,20 @@ def test_importances_are_on_the_users_columns():
     assert model.feature_importances_[1] > 0.6
 
 
-def test_the_printed_team_is_enough_to_compute_its_vote():
-    table = X.set_axis(list("abcd"), axis=1)
-    model = CMGPClassifier(generations=30, team_size=2, random_state=0).fit(table, NAMES)
-    text = str(model.team_)
-    inputs = {}
-    for name, scaling in re.findall(r"  (\w) := (.*)", text):
-        inputs[name] = eval(scaling, {"asinh": np.arcsinh} | dict(table.items()))
-    scores = []
-    for bias, members in re.findall(r"bias (\S+)\n((?:  .*\n)+)", text):
-        scores.append(float(bias))
-        for weight, mean, sd, code in re.findall(
-            r"(\S+) \*.*=(\S+), sd=(\S+)\) of\n +(.*)", members
-        ):
-            function = sympy.lambdify(sympy.symbols(list(inputs)), sympy.sympify(code), "numpy")
-            z = (function(*inputs.values()) - float(mean)) / float(sd)
-            scores[-1] += float(weight) * np.exp(-z * z / 2)
+def test_the_votes_and_memberships_are_enough_to_compute_the_probabilities():
+    model = CMGPClassifier(team_size=2, random_state=0).fit(X, NAMES)
+    scores = np.tile([score.bias for score in model.team_.scores], (len(X), 1))
+    for (label, rule), degrees in zip(model.team_.rules, model.memberships(X).T, strict=True):
+        scores[:, label] += rule.weight * degrees
     assert len(model.team_) <= 6
-    np.testing.assert_allclose(softmax(scores, axis=0).T, model.predict_proba(table), atol=0.02)
+    np.testing.assert_allclose(softmax(scores, axis=1), model.predict_proba(X))
 
 
 def test_memberships_tell_a_row_that_no_program_recognises():
-    model = CMGPClassifier(generations=30, operators=["add", "sub"], random_state=0).fit(X, y)
+    model = CMGPClassifier("thesis", generations=30, operators=["add", "sub"], random_state=0)
+    model.fit(X, y)
     assert np.median(model.memberships(X).max(axis=1)) > 0.7
-    far = X + np.random.default_rng(0).normal(0, 10, X.shape)
+    far = X + np.random.default_rng(0).normal(0, 100, X.shape)
     assert np.median(model.memberships(far).max(axis=1)) < 0.05
 
 

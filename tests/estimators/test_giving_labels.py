@@ -67,7 +67,7 @@ def test_a_corrected_mistake_leaves_no_trace_in_the_team(rows):
     model = fitted()
     model.run(X[:20])
     model.teach(rows, ["typo"] * 20)
-    assert "class typo" in str(model.team_)
+    assert "typo starts at" in str(model.team_)
     lesson = model.teach(rows, y[:20])
     assert (len(lesson.learned), len(lesson.corrected)) == (0, 20)
     assert "typo" not in str(model.team_)

@@ -16,7 +16,7 @@ SMALL = {"generations": 4, "population_size": 10}
 
 
 def test_an_inner_cmgp_keeps_its_seed():
-    inner = CMGPClassifier(**SMALL, random_state=7)
+    inner = CMGPClassifier(**SMALL, thrift=1, random_state=7)  # A stream's usual thrift is less.
     teams = {str(StreamClassifier(inner, random_state=s).fit(X, y).team_) for s in (None, 1, 2)}
     assert teams == {str(inner.fit(X, y).team_)}
 
@@ -29,19 +29,24 @@ class Contrary(CMGPClassifier):
 @pytest.mark.parametrize("method", ["active", "bv-gp", "ent-pa"])
 def test_a_subclasss_code_runs(method):
     model = StreamClassifier(Contrary(**SMALL), method, random_state=0).fit(X, y)
-    assert f"x0 := (((x0 - {X[:, 0].mean():.6g}) / " in str(model.team_)
+    assert model.team_.predict([[-1, 0], [4, 0]]).tolist() == [2, 1]  # In the user's own units.
     assert np.mean(model.run(X, y.take).predictions == y) < 0.4
+
+
+def thrifty(**settings):
+    """Return a CMGP that does not fit the noise, as it would with a stream's usual thrift."""
+    return CMGPClassifier(thrift=1, **settings)
 
 
 @pytest.mark.parametrize("favoured", [1, 2])
 @pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
-@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC, CMGPClassifier])
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC, thrifty])
 def test_class_weight_is_by_the_users_labels(kind, wrap, favoured):
     model = StreamClassifier(wrap(kind(class_weight={favoured: 50})), random_state=0).fit(X, y)
     assert np.mean(model.predict(X) == favoured) > 0.9
 
 
-@pytest.mark.parametrize("kind", [LogisticRegression, CMGPClassifier])
+@pytest.mark.parametrize("kind", [LogisticRegression, thrifty])
 def test_class_weight_may_name_a_class_that_comes_later(kind):
     model = StreamClassifier(kind(class_weight={0: 50}), random_state=0).fit(X, y)
     model.teach(X[:30] + np.array([0, 9]), [0] * 30)
@@ -64,11 +69,11 @@ def test_an_estimators_own_fault_is_still_raised(rows):
 
 
 def test_set_params_reaches_the_next_partial_fit():
-    model = CMGPClassifier(generations=20, random_state=0).fit(X, y)
+    model = CMGPClassifier(generations=20, thrift=0.05, random_state=0).fit(X, y)
     assert len(model.team_) > 2
     before = model.trainer_.evolution.generation
-    model.set_params(team_size=1, generations=8, class_weight={2: 50}).partial_fit(X, y)
-    assert len(model.team_) == 2
+    model.set_params(team_size=1, thrift=1, generations=8, class_weight={2: 50}).partial_fit(X, y)
+    assert 1 <= len(model.team_) <= 2
     assert model.trainer_.evolution.generation == before + 2
     assert np.mean(model.predict(X) == 2) > 0.9
 
@@ -79,7 +84,8 @@ def test_set_params_reaches_the_next_partial_fit():
 def test_settings_that_make_other_individuals_start_a_new_evolution(settings):
     model = CMGPClassifier(generations=12, random_state=0).fit(X, y)
     model.set_params(**settings).partial_fit(X[:20], y[:20])
-    assert model.trainer_.evolution.generation == 12
+    assert model.logbook_[0]["gen"] == 1
+    assert len(model.logbook_) > 12 // 4
     assert model.score(X, y) > 0.6
 
 

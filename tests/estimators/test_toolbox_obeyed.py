@@ -3,7 +3,9 @@
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -89,6 +91,8 @@ def shortened(program):
 
 
 def without_first(team):
+    if isinstance(team, cmgp.RuleTeam):
+        return replace(team, scores=tuple(s._replace(rules=s.rules[1:]) for s in team.scores))
     return cmgp.Team(team.programs[1:], team.wrappers[1:], team.n_classes, team.execute)
 
 
@@ -101,7 +105,7 @@ OTHER_LEARNER_OPERATORS = {
     "execute": then(np.abs),
     "mate": lambda _: tools.cxTwoPoint,
     "mutate": lambda _: lgp.mutSwap,
-    "sample": keywords(size=9, least_total=0),
+    "sample": keywords(size=9),
     "parents": lambda _: tools.selRandom,
     "vary": keywords(mutpb=0.1),
     "demand": then(lambda demand: demand[::-1].copy()),
@@ -113,9 +117,39 @@ OTHER_LEARNER_OPERATORS = {
     "stop": lambda _: lambda *_: True,
     "team": then(without_first),
 }
+OTHER_RULE_OPERATORS = OTHER_LEARNER_OPERATORS | {
+    "evolve": then(lambda records: islice(records, 1)),
+    "code": then(lambda code: code[:1]),
+    "population": then(lambda population: population[:9]),
+    "subsample": keywords(size=9),
+    "extend": lambda _: lambda programs, points: [],
+    "price": then(lambda prices: replace(prices, ridge=5.0)),
+    "grow": then(lambda scores: scores[-1:]),
+    "prune": lambda _: lambda score, task, prices: [(1.0, score.with_rule(0, None))] * 9,
+    "fit": keywords(iterations=1),
+    "archive": lambda _: lambda archive, member: None,
+}
 
 
-@pytest.mark.parametrize("name", presets.LEARNERS)
+@cache
+def front_from(preset):
+    """Return a front's votes and a run's records, where every step has something to do."""
+    X = np.random.default_rng(0).normal(size=(300, 16))
+    y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
+    model = CMGPClassifier(preset, max_terms=6, generations=8, population_size=30, random_state=0)
+    votes = [team.vote(X)[0].tolist() for team in model.fit(X, y).team_.front]
+    return votes, model.logbook_.select("terms", "loss")
+
+
+@pytest.mark.parametrize("step", operators_of(presets.tuned, lgp.InstructionSet(3)))
+def test_wrapping_a_step_of_the_default_changes_nothing_and_replacing_it_does(step):
+    wrapped = changed(presets.tuned, step, passed_through)
+    assert front_from(wrapped) == front_from("tuned")
+    other = changed(presets.tuned, step, OTHER_RULE_OPERATORS[step])
+    assert front_from(other) != front_from("tuned")
+
+
+@pytest.mark.parametrize("name", sorted(set(presets.LEARNERS) - {"tuned"}))
 def test_replacing_any_operator_of_a_preset_changes_the_team(name):
     preset = presets.LEARNERS[name]
     for operator in operators_of(preset, lgp.InstructionSet(3)):
@@ -275,4 +309,4 @@ def test_helpers_and_another_loops_operators_are_not_reported():
         toolbox.register("select2", tools.selBest)
         toolbox.register("select", toolbox.select2)
 
-    assert len(CMGPClassifier(preset, generations=1).fit(*FIRST).team_) >= 2
+    assert len(CMGPClassifier(preset, generations=1).fit(*FIRST).team_) == 1  # One a generation.

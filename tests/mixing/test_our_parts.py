@@ -29,7 +29,7 @@ def filled(preset=presets.thesis, iset=None):
     return toolbox
 
 
-def evolved(toolbox, ngen=15):
+def evolved(toolbox, ngen=15, y=y):
     population = toolbox.population(60)
     team, _ = cmgp.eaCMGP(population, toolbox, X, y, ngen, verbose=False)
     assert np.mean(team.predict(X) == y) > 0.8
@@ -113,8 +113,11 @@ def test_trees_in_place_of_linear_programs(preset, kind):
     toolbox.register("execute", cmgp.execute_trees, pset=pset)
     toolbox.register("mate", gp.cxOnePoint)
     toolbox.register("mutate", gp.mutNodeReplacement, pset=pset)
-    team, _ = evolved(toolbox)
-    assert "ARG" in str(team)
+    if preset is presets.thesis:
+        assert "ARG" in str(evolved(toolbox)[0])
+    else:  # Iris needs no formula, but the sign of a product does.
+        team, _ = evolved(toolbox, y=X[:, 0] * X[:, 1] > 0)
+        assert any(isinstance(f.program, kind) for score in team.scores for f in score.factors)
 
 
 def test_an_operator_of_ones_own():
@@ -135,7 +138,7 @@ def test_an_operator_of_single_numbers_is_refused():
 def test_objectives_that_do_not_fit_the_weights_are_refused():
     toolbox = filled(presets.tuned)
     toolbox.register("objectives", cmgp.evalObjectives)
-    with pytest.raises(ValueError, match=r"weights \(1.0, -1.0\), but gave shape \(60, 3\)"):
+    with pytest.raises(ValueError, match=r"weights \(1.0, -1.0\), but gave shape \(20, 3\)"):
         evolved(toolbox)
 
 
@@ -145,12 +148,18 @@ def test_a_created_learner_keeps_its_own_fitness():
 
 
 def test_the_sigmoid_in_place_of_the_gaussian():
-    toolbox = filled(presets.tuned)
+    toolbox = filled()
     toolbox.register("wrap", cmgp.wrapSigmoid)
-    team, _ = evolved(toolbox)
+    team, _ = evolved(toolbox, 30, y == 0)
     np.testing.assert_allclose(
         team.memberships(X), expit(toolbox.execute(team.programs, X)), 1e-4, 1e-6
     )
+
+
+def test_the_default_learner_can_rank_its_formulas_under_a_sigmoid():
+    toolbox = filled(presets.tuned)
+    toolbox.register("wrap", cmgp.wrapSigmoid)
+    evolved(toolbox, y=X[:, 0] * X[:, 1] > 0)
 
 
 def test_a_fourth_objective():
@@ -174,8 +183,8 @@ def test_another_wrapper_reaches_an_estimator():
             return -np.log1p(self.standardise(gp_out) ** 2)
 
     def preset(toolbox, iset, rng):
-        presets.tuned(toolbox, iset, rng)
-        toolbox.register("wrap", lambda *args: Cauchys(**vars(cmgp.wrapInterval(*args))))
+        presets.thesis(toolbox, iset, rng)
+        toolbox.register("wrap", lambda *args: Cauchys(**vars(cmgp.wrapDensest(*args))))
 
     model = CMGPClassifier(preset, generations=15, random_state=0).fit(X, y)
     assert type(model.team_.wrappers) is Cauchys

@@ -9,6 +9,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
+    check_set_output_transform_pandas,
+    check_transformer_get_feature_names_out,
     parametrize_with_checks,
 )
 
@@ -24,6 +26,13 @@ MODELS = [
 @parametrize_with_checks(MODELS)
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check", [check_transformer_get_feature_names_out, check_set_output_transform_pandas]
+)
+def test_the_names_of_transformed_columns(check):
+    check("CMGPClassifier", MODELS[0])
 
 
 @pytest.mark.parametrize("model", MODELS)

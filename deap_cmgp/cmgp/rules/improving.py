@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 
 from deap import base
 
+from deap_cmgp import lgp
 from deap_cmgp.cmgp.rules.board import Board
 from deap_cmgp.cmgp.rules.factors import Factor
 from deap_cmgp.cmgp.rules.model import Score
@@ -82,5 +83,7 @@ def _options(
 
 def _is_usable(formula: Factor, max_terms: float) -> bool:
     """Say whether a formula fits in a team, and is more than one column said several times."""
-    terms = len(formula.columns)
+    terms, first = len(formula.columns), formula.program[0]
+    if getattr(first, "mode", None) == lgp.Mode.CONSTANT:  # It only rescales the rest.
+        return False
     return terms <= max_terms and (terms == 1 or len(set(formula.columns)) > 1)

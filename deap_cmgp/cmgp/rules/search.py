@@ -15,6 +15,7 @@ from deap_cmgp.cmgp.rules.task import Task
 
 FAINT = 0.05  # Rows on which a rule holds less than this are left out of its search.
 SOFTNESSES = np.array([2, 1, 0.5, 0.2, 0.05])  # As multiples of the typical distance from an end.
+WIDEST = 1e6  # A band, likewise. The fit could not place the near end of a wider one.
 
 Found = tuple[float, Callable[[], Condition | None]]
 """A gain less its price, and what builds the condition. Most are never built."""
@@ -79,6 +80,9 @@ class Search:
         low, high, margin = scanning.ends_of(values, self.bins[index][rows], first, end)
         probes = self.values[index][self.probes]
         typical = np.sort(np.minimum(abs(probes - low), abs(probes - high)))[len(probes) // 2]
+        if WIDEST * typical < high - low < inf:  # The far end only fences off wild values.
+            middle = np.sort(probes)[len(probes) // 2]
+            low, high = (low, inf) if abs(middle - low) < abs(middle - high) else (-inf, high)
         # A ramp must reach some rows, or nothing tells the fit which way to move it.
         softnesses = np.fmax(typical * SOFTNESSES, 1.2 * margin).clip(1e-100, (high - low) / 2)
         degrees = np.array([ramps(values, low, high, soft, gaps) for soft in softnesses])

@@ -1,0 +1,254 @@
+"""The default learner's parts, each against a plain version or a case worked by hand."""
+
+import random
+from dataclasses import replace
+from functools import partial
+from itertools import combinations, product
+from math import inf, nan
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import comb, expit
+
+from deap_cmgp import cmgp, lgp
+from deap_cmgp.cmgp import Band, Factor, OneOf, Rule, Score
+from deap_cmgp.cmgp.rules import scanning
+from deap_cmgp.cmgp.rules.archive import Member
+from deap_cmgp.cmgp.rules.factors import columns_of
+from deap_cmgp.cmgp.rules.rounding import tidied
+from deap_cmgp.cmgp.rules.rows import Rows
+
+ISET = lgp.InstructionSet(3, operators=["add", "sub", "mul", "div"])
+A, B, C = (Factor((column,)) for column in range(3))
+FREE = cmgp.Prices(0, 0, 0, 0, 0, ridge=0, sharpness=0, known=set(), sizes={})
+KEYS = np.array([1.0, 2.0, 3.0, 4.0, nan])
+SETS = [
+    OneOf((A,), categories, or_missing, negated)
+    for categories in [(), (1.0,), (1.0, 2.0), (2.0, 3.0)]
+    for or_missing, negated in product([False, True], repeat=2)
+]
+
+
+def rows_of(X):
+    return Rows(np.array(X, float), partial(lgp.execute, iset=ISET, dtype=float))
+
+
+def formula(code):
+    program = lgp.parse(code, ISET)
+    return Factor(columns_of(program), program)
+
+
+def task_under(score, n=1500):
+    """Return rows whose labels are drawn with the probabilities that `score` gives them."""
+    rng = np.random.default_rng(0)
+    rows, offsets = rows_of(rng.normal(size=(n, 3))), rng.normal(0, 0.3, n)
+    y = (rng.random(n) < expit(score.total(rows) - offsets)) * 1
+    return cmgp.Task(rows, y, 1, rng.uniform(0.5, 1.5, n), offsets, score.total(rows), {})
+
+
+@pytest.mark.parametrize(
+    ("band", "expected"),
+    [
+        (Band((A,), low=2, high=6, soft=1), [0, 0.25, 0.5, 1, 1, 0.5, 0, 0]),
+        (Band((A,), low=2, soft=2, if_missing=0.3), [0.25, 0.375, 0.5, 0.75, 1, 1, 1, 0.3]),
+        (Band((A,), high=3.5), [1, 1, 1, 1, 0, 0, 0, 0]),
+    ],
+)
+def test_a_bands_degrees_by_hand(band, expected):
+    cells = np.array([1, 1.5, 2, 3, 4, 6, inf, nan])[:, None]
+    assert band.degrees(rows_of(cells).values).tolist() == expected
+
+
+def test_a_sum_with_a_ratio_by_hand():
+    ratio = formula("r0 = copy(x0); r0 = r0 / x1")
+    band = Band((ratio, C), (1.0, -2.0), low=0, soft=2, if_missing=0.1)
+    rows = rows_of([[6, 2, 1], [0, 5, 0.5], [6, 0, 1], [nan, 2, 1], [6, 2, nan]])
+    assert band.degrees(rows.values).tolist() == [0.75, 0.25, 0.1, 0.1, 0.1]
+
+
+def test_a_score_by_hand():
+    edge, kind = Band((B,), low=0, soft=1), OneOf((A,), (1.0, 3.0), or_missing=True)
+    score = Score(-1, (Rule(4, (edge, kind)), Rule(2, (kind.opposite(),))))
+    rows = rows_of([[1, 0], [2, 9], [3, 0.5], [nan, 9], [1, nan]])
+    assert score.total(rows).tolist() == [1, 1, 2, 3, -1]
+    assert score.columns == [1, 0, 0]
+
+
+def test_a_term_is_a_mention_in_the_formula():
+    iset = lgp.InstructionSet(3, operators=["add", "mul", lgp.Operator("wave", 1, np.cos)])
+    code = "r1 = copy(x2); r0 = copy(x0); r0 = r0 + x1; r0 = wave(r0); r0 = r0 * r0"
+    assert columns_of(lgp.parse(code, iset), iset) == (0, 1, 0, 1)
+
+
+def test_and_also_has_the_truth_table_of_and():
+    values = rows_of(KEYS[:, None]).values
+    for first, second in product(SETS, repeat=2):
+        both = first.degrees(values) * second.degrees(values)
+        assert first.and_also(second).degrees(values).tolist() == both.tolist()
+
+
+def test_a_turned_rule_gives_the_same_score():
+    rows = rows_of(KEYS[:, None])
+    edges = [Band((A,), low=2.5, soft=1, if_missing=0.2), Band((A,), high=1.5)]
+    for condition in SETS + edges:
+        score = Score(1, (Rule(3, (condition,)),))
+        assert score.turned(0).rules[0].weight == -3
+        assert score.turned(0).total(rows) == pytest.approx(score.total(rows))
+    assert Score(0, (Rule(1, (Band((A,), low=0, high=1),)),)).turned(0) is None
+    assert Score(0, (Rule(1, tuple(edges)),)).turned(0) is None
+
+
+def two_rules(bias, first, second, low, high, soft, tilt, end, width):
+    band = Band((A,), low=low, high=high, soft=soft)
+    edge = Band((B, C), (1.0, tilt), high=end, soft=width)
+    return Score(bias, (Rule(first, (band,)), Rule(second, (edge,))))
+
+
+TRUTH = [-1, 4, -3, -0.8, 0.9, 0.5, 0.5, 0.2, 1.0]
+START = [0, 1, -1, -0.5, 1.2, 0.6, 0.1, 0.0, 1.5]
+
+
+@pytest.mark.parametrize(("ridge", "sharpness"), [(0, 0), (2, 3)])
+def test_the_fit_reaches_the_optimum_that_scipy_finds(ridge, sharpness):
+    task, prices = task_under(two_rules(*TRUTH)), replace(FREE, ridge=ridge, sharpness=sharpness)
+    spreads = task.rows.standardised[2]
+
+    def objective(score):
+        margins = (score.total(task.rows) - task.offsets) * (1 - 2 * task.y)
+        total = task.weights @ np.logaddexp(0, margins)
+        for weight, (band,) in score.rules:
+            own = [spreads[factor.columns[0]] for factor in band.factors]
+            slopes = np.multiply(band.coefficients, own) / (2 * band.soft)
+            total += ridge * weight**2 / 2 + sharpness * np.log(1 + slopes @ slopes) / 2
+        return total
+
+    best = minimize(lambda numbers: objective(two_rules(*numbers)), TRUTH).fun
+    fit = cmgp.fitNumbers(two_rules(*START), task, prices, iterations=50)
+    assert objective(two_rules(*START)) > best + 100
+    assert objective(fit.score) == pytest.approx(best, abs=1)  # It stops when gains are small.
+    assert fit.loss + fit.cost(prices) == pytest.approx(objective(fit.score), abs=0.01)
+
+
+def test_the_fit_recovers_a_constant_inside_a_formula():
+    def score(centre):
+        factor = formula(f"r0 = copy(x0); r0 = r0 - {centre}; r0 = r0 * x1")
+        return Score(-3, (Rule(6, (Band((factor,), low=0, soft=0.5),)),))
+
+    fit = cmgp.fitNumbers(score(0.1), task_under(score(0.7)), FREE, iterations=50)
+    assert fit.score.factors[0].constants == pytest.approx([0.7], abs=0.1)
+
+
+def test_the_fit_finds_how_far_a_gap_holds():
+    truth = Score(-3, (Rule(6, (Band((A,), low=0, soft=1, if_missing=0.7),)),))
+    X = np.random.default_rng(1).normal(size=(3000, 1))
+    X[::3] = nan
+    rows, ones = rows_of(X), np.ones(len(X))
+    y = (np.random.default_rng(2).random(len(X)) < expit(truth.total(rows))) * 1
+    start = truth.with_rule(0, Rule(2, (Band((A,), low=0, soft=1),)))
+    fitted = cmgp.fitNumbers(start, cmgp.Task(rows, y, 1, ones, 0 * ones, ones, {}), FREE).score
+    assert expit(fitted.total(rows)[0]) == pytest.approx(y[::3].mean(), abs=0.02)
+
+
+def gain_of(inside, g, h, sign):
+    excess = g[inside].sum() - h[inside].sum() * g.sum() / h.sum()
+    curvature = h[inside].sum() * h[~inside].sum() / h.sum() + scanning.STEADY
+    return excess**2 / (2 * curvature) if excess * sign >= 0 else 0
+
+
+@pytest.mark.parametrize("sign", [-1.0, 0.0, 1.0])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_interval_is_the_best_of_all(seed, sign):
+    rng = np.random.default_rng(seed)
+    values = np.append(np.arange(scanning.PROBES), rng.integers(-1, 17, 90)).astype(float)
+    values[-12:] = nan
+    g, h, price = rng.normal(size=len(values)), rng.random(len(values)), 0.3
+    nets = [
+        gain_of((low < values) & (values < high) | (gaps & np.isnan(values)), g, h, sign)
+        - price * (low > np.nanmin(values) and high < np.nanmax(values))
+        for low, high in combinations(np.arange(-2.5, 18), 2)
+        for gaps in (False, True)
+    ]
+    bins = scanning.binned(values[None], np.arange(scanning.PROBES))
+    found = scanning.best_intervals(bins, np.arange(len(values)), g, h, sign, price)
+    ((net, first, end, gaps),) = found
+    assert net == pytest.approx(max(nets))
+    inside = np.where(np.isnan(values), gaps, (first <= bins[0]) & (bins[0] < end)) > 0
+    is_band = first > 0 and end < scanning.GAPS
+    assert gain_of(inside, g, h, sign) - price * is_band == pytest.approx(net)
+
+
+@pytest.mark.parametrize("sign", [-1.0, 1.0])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_set_is_the_best_of_all(seed, sign):
+    # With equal curvatures, the best set of each size is sure to be among those that are scanned.
+    codes, h = np.arange(70, dtype=np.int32) % 7, np.full(70, 0.25)
+    g = np.random.default_rng(seed).normal(size=70)
+    nets = {
+        chosen: gain_of(np.isin(codes, chosen), g, h, sign) - 0.5 * np.log(comb(7, size) / 2)
+        for size in range(1, 7)
+        for chosen in combinations(range(7), size)
+    }
+    net, inside, outside = scanning.best_set(codes, 7, np.arange(70), g, h, sign, 0.5)
+    assert net == pytest.approx(max(nets.values()))
+    assert nets[tuple(sorted(inside))] == pytest.approx(net)
+    assert sorted([*inside, *outside]) == list(range(7))
+
+
+def test_prunings_estimates_are_those_of_a_least_squares_refit():
+    edges = [Band((factor,), low=0.2, soft=1) for factor in (A, B, C)]
+    score = Score(0.5, (Rule(2, (edges[0], edges[1])), Rule(-1, (edges[1],)), Rule(1, (edges[2],))))
+    task = task_under(score)
+    roots, options = np.sqrt(task.curvatures), list(cmgp.pruneWeakest(score, task, FREE))
+    for net, smaller in options:
+        active = [np.ones(len(task)), *(rule.degrees(task.rows.values) for rule in smaller.rules)]
+        rise = np.sum((roots * (smaller.total(task.rows) - task.scores)) ** 2) / 2
+        if len(smaller.rules) < len(score.rules):
+            least = np.linalg.lstsq((active * roots).T, task.scores * roots)[1][0] / 2
+            assert -net == pytest.approx(least, rel=1e-4)
+            assert rise == pytest.approx(least, rel=1e-4)
+        else:
+            assert 0 < rise < task.loss
+    assert sorted(len(smaller.rules) for _, smaller in options) == [2, 2, 2, 3, 3]
+    assert [net for net, _ in options] == sorted((net for net, _ in options), reverse=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_front_is_the_teams_that_nothing_beats(seed):
+    sizes = np.random.default_rng(seed).integers(0, 12, (60, 2)).tolist()
+    members = [Member(terms, noise - terms, ()) for terms, noise in sizes]
+    archive = cmgp.RuleArchive()
+    for member in members:
+        cmgp.updateFront(archive, member)
+    unbeaten = {
+        a
+        for a in members
+        if not any(b != a and b.terms <= a.terms and b.loss <= a.loss for b in members)
+    }
+    assert archive.front == sorted(unbeaten)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_changes_few_predictions(seed):
+    score = two_rules(*TRUTH * np.random.default_rng(seed).uniform(0.8, 1.2, len(TRUTH)))
+    rows = task_under(score).rows
+    rounded = tidied(score, rows)
+    assert np.mean((rounded.total(rows) > 0) == (score.total(rows) > 0)) > 0.98
+    for weight, (band,) in rounded.rules:
+        numbers = [weight, band.low, band.high, band.soft, *band.coefficients]
+        assert numbers == np.round(numbers, 2).tolist()
+
+
+def test_tidying_joins_equal_rules_and_drops_idle_ones():
+    rare, never, always = OneOf((A,), (1.0,)), OneOf((A,), (9.0,)), Band((A,), low=-50, soft=1)
+    rules = Rule(2, (rare,)), Rule(5, (never,)), Rule(-1, (rare.opposite(),))
+    score = Score(0, (*rules, Rule(0.5, (rare, always))))
+    assert tidied(score, rows_of(KEYS[:4, None])) == Score(-1, (Rule(3.5, (rare,)),))
+
+
+def test_a_sample_stands_for_all_the_rows():
+    task = task_under(two_rules(*TRUTH), 10_000)
+    sample = cmgp.sampleDoubtful(task, size=1000, rng=random.Random(0))
+    assert len(sample) == pytest.approx(1000, rel=0.15)
+    assert sample.loss == pytest.approx(task.loss, rel=0.05)
+    assert sample.weights.sum() == pytest.approx(task.weights.sum(), rel=0.1)
