@@ -25,6 +25,7 @@ plugins:
 nav:
   - index.md
   - tutorial.md
+  - reading-a-team.md
   - how-it-works.md
   - streams.md
   - deap.md

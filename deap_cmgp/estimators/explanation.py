@@ -100,7 +100,7 @@ def _cells(column: pd.Series) -> np.ndarray:
 
 def _cell(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
-        return f"{cell:.0f}" if 1e6 < abs(cell) < 1e15 else f"{cell:.7g}"
+        return f"{cell:.0f}" if 1e6 < abs(float(cell)) < 1e15 else f"{cell:.7g}"
     if isinstance(cell, str):
         return category_text(cell) if cell else "missing"
     return str(cell)

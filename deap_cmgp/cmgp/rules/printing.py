@@ -14,8 +14,8 @@ VOTES = (
     "the training rows on which it holds by half or more, and the share of those in the class.",
 )
 HALF = "A comparison holds by half exactly at its limit."
-EDGES = "'from a to b': it rises evenly from 0 at a to 1 at b."
-BANDS = "'give or take d': it rises evenly from 0 at d outside the nearer limit to 1 at d inside."
+EDGES = "With 'from ... to', it rises evenly from 0 to 1 over that range."
+BANDS = "With 'give or take', it rises evenly from 0 that far outside to 1 that far inside."
 NUMBERS = (
     "A number that is absent or cannot be computed (as on dividing by 0) is missing. A comparison",
     "with it does not hold, unless it says 'or missing' or how far it holds 'if missing'.",
@@ -113,7 +113,7 @@ def as_html(team: Tables) -> str:
 
     def row(tag: str, vote: str, conditions: Sequence[str], *shares: str) -> str:
         rule = "<br>and ".join(map(escape, conditions))
-        opening = f'<{tag} style="text-align: right; vertical-align: top">'
+        opening = f'<{tag} style="text-align: right; vertical-align: top; padding: 0.3em 0.6em">'
         numbers = "".join(f"{opening}{escape(number)}</{tag}>" for number in (*shares, vote))
         rule = f'<{tag} style="text-align: left">{rule}</{tag}>'
         return f"<tr>{numbers}{rule}</tr>"

@@ -16,6 +16,7 @@ from deap_cmgp.experiments.plots.style import BLUE, VERMILION, as_text, axes, se
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+REACH = 15  # An axis ends within this many of a condition's `soft` from its limits.
 GRID = 400  # Points along each side of a rule's shading.
 
 
@@ -39,7 +40,8 @@ def plot_explanation(model: Any, row: Any, ax: Axes | None = None, *, most: int 
             sizes[most - 1 :] = [sum(sizes[most - 1 :])]
         bars.append((f"Score of class {as_text(label)}: {own['score'].iloc[0]:.3g}", texts, sizes))
     ticks = [text for _, texts, _ in bars for text in texts]
-    ax, first = axes(ax, (9, 1.5 + 0.7 * len(ticks))), 0
+    inches = 0.5 + 0.7 * len(ticks)  # Of the bars, without the title and the legend.
+    ax, first = axes(ax, (9, 1.3 + inches)), 0
     for (name, _, sizes), colour in zip(bars, (BLUE, VERMILION), strict=False):
         drawn = ax.barh(first + np.arange(len(sizes)), sizes, 0.5, color=colour, label=name)
         ax.bar_label(drawn, fmt="%+.2g", padding=3)
@@ -50,7 +52,7 @@ def plot_explanation(model: Any, row: Any, ax: Axes | None = None, *, most: int 
     ax.margins(x=0.2)
     ax.invert_yaxis()
     ax.set(xlabel="Contribution", title=f"Predicted: {as_text(lines['predicted'].iloc[0])}")
-    _legend(ax)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.6 / inches), frameon=False)
     return ax
 
 
@@ -58,7 +60,7 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
     """Draw the rows by a rule's first two conditions, shaded as far as those hold.
 
     A rule of one condition has the classes on its other axis. Rows that fail a third are faint,
-    and the farthest 1% are drawn at the border.
+    and those far from the rule's limits are drawn at the border.
 
     Args:
         model: A fitted estimator with a team of rules, or such a team.
@@ -75,12 +77,15 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
         sides.append(_slots("Class", codes, list(map(as_text, labels)), np.ones(len(labels))))
     across, up = sides
     shade, extent = np.outer(up.degrees, across.degrees), (*across.ends, *up.ends)
-    ax.imshow(shade, "Greys", vmin=0, vmax=3, extent=extent, origin="lower", aspect="auto")
+    image = ax.imshow(shade, "Greys", vmin=0, vmax=3, extent=extent, origin="lower", aspect="auto")
+    image.set_interpolation("nearest")
     others = np.prod(
         [np.ones(len(rows)), *(c.degrees(rows.values) for c in rule.conditions[2:])], 0
     )
     for code, label in enumerate(labels):
-        own, style = codes == code, series(code) | {"s": 12, "linewidths": 0, "clip_on": False}
+        own = codes == code
+        style: Any = series(code) | {"s": 12, "linewidths": 0, "clip_on": False}
+        style["zorder"] = 3 - own.mean()  # The rarer classes go on top.
         ax.scatter(across.places[own], up.places[own], alpha=0.15 + 0.65 * others[own], **style)
         ax.scatter([], [], label=f"Class {as_text(label)}", **series(code))
     for axis, side in zip((ax.xaxis, ax.yaxis), sides, strict=True):
@@ -90,7 +95,7 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
     title = f"{rule.weight:+.1f} for {team.wording.label(number)} if {team.wording.rule(rule)}"
     ax.set_title(_lines(title), fontsize=10)
     ax.set(xlim=across.ends, ylim=up.ends)
-    _legend(ax)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
 
 
@@ -127,10 +132,11 @@ def _side(condition: Condition, rows: Rows, team: cmgp.RuleTeam) -> _Side:
         return _slots(name, holds, ["no", "yes"], np.array([0, 1]))
     name, numbers = team.wording.subject(condition), condition.number(rows.values)
     known, soft = numbers[~np.isnan(numbers)], condition.soft
-    marks = np.array([condition.low - soft, condition.low + soft, condition.high - soft])
-    marks = np.append(marks, condition.high + soft)
-    marks = np.append(marks, np.quantile(known, [0.01, 0.99]) if len(known) else [])
-    low, high = marks[np.isfinite(marks)].min(), marks[np.isfinite(marks)].max()
+    limits = [end for end in (condition.low, condition.high) if np.isfinite(end)]
+    low, high = np.quantile(known if len(known) else limits, [0.01, 0.99])
+    reach = REACH * soft or np.inf
+    low = np.clip(low, limits[0] - reach, limits[0] - soft)
+    high = np.clip(high, limits[-1] + soft, limits[-1] + reach)
     margin = 0.05 * (high - low) or 1
     ends = low - margin, high + margin
     degrees = ramps(np.linspace(*ends, GRID), condition.low, condition.high, soft, 0.0)
@@ -152,7 +158,3 @@ def _rule_team(model: Any) -> cmgp.RuleTeam:
 
 def _lines(text: str, width: int = 75) -> str:
     return "\n".join(wrap(text, width, max_lines=3, placeholder=" …")).replace("$", r"\$")
-
-
-def _legend(ax: Axes) -> None:
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
