@@ -28,8 +28,8 @@ VARIANTS = {
     "no novel rows": {"method": without("novel")},
     "no doubtful rows": {"method": without("doubtful")},
     "no audit": {"method": without("audit")},
-    "tuned, baseline": {"method": "baseline", "estimator": CMGPClassifier(team_size=10)},
-    "tuned, Bv-GP": {"method": "bv-gp", "estimator": CMGPClassifier(team_size=10)},
+    "tuned, baseline": {"method": "baseline", "estimator": CMGPClassifier()},
+    "tuned, Bv-GP": {"method": "bv-gp", "estimator": CMGPClassifier()},
     "active, forest": {"estimator": RandomForestClassifier(50, class_weight="balanced")},
 }
 

@@ -2,7 +2,7 @@
 
 import os
 import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,14 +11,36 @@ import pandas as pd
 from river import datasets as river_datasets
 from scipy import stats
 from sklearn import datasets
+from sklearn.model_selection import train_test_split
+
+
+def data_folder(name: str) -> Path:
+    """Return a folder under `$DEAP_CMGP_DATA`."""
+    if "DEAP_CMGP_DATA" not in os.environ:
+        raise SystemExit(f"Set DEAP_CMGP_DATA to the folder that holds {name}/.")
+    return Path(os.environ["DEAP_CMGP_DATA"], name)
+
+
+def load_tables(folder: str | None = None) -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
+    """Read the first 5,000 rows of each table in a folder, with the classes numbered."""
+    tables = {}
+    for path in sorted(Path(folder or data_folder("tables")).glob("*.csv.gz")):
+        table = pd.read_csv(path, nrows=5000)
+        y = np.unique(table.pop("label"), return_inverse=True)[1]
+        tables[path.name.removesuffix(".csv.gz")] = table, y
+    return tables
+
+
+def splits(X: pd.DataFrame, y: np.ndarray) -> Iterator[tuple[int, list]]:
+    """Yield three seeds, each with a stratified 70/30 split."""
+    for seed in range(3):
+        yield seed, train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
 
 
 @cache
 def load_stream(name: str) -> pd.DataFrame:
     """Read one of the block streams under `$DEAP_CMGP_DATA/streams`."""
-    if "DEAP_CMGP_DATA" not in os.environ:
-        raise SystemExit("Set DEAP_CMGP_DATA to the folder that holds streams/.")
-    return pd.read_csv(Path(os.environ["DEAP_CMGP_DATA"], "streams", f"{name}.csv.gz"))
+    return pd.read_csv(data_folder("streams") / f"{name}.csv.gz")
 
 
 @cache

@@ -184,8 +184,8 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     def front_(self) -> pd.DataFrame:
         if not isinstance(team := self.team_, cmgp.RuleTeam):
             raise AttributeError("only a team of rules has a front_")
-        rows = [(each.terms, len(each), each.loss, each) for each in team.front]
-        return pd.DataFrame(rows, columns=["terms", "rules", "loss", "team"])
+        rows = [(each.terms, len(each), each.loss) for each in team.front]
+        return pd.DataFrame(rows, columns=["terms", "rules", "loss"])
 
     @property
     def logbook_(self) -> tools.Logbook:

@@ -89,7 +89,7 @@ def test_a_predictor_has_the_front_and_transforms_and_exports(tmp_path):
     model = clone(TEAM).set_params(random_state=0).fit(X, y)
     save(model, tmp_path / "model", predictor_only=True)
     predictor = load(tmp_path / "model")
-    assert predictor.front_.drop(columns="team").equals(model.front_.drop(columns="team"))
+    assert predictor.front_.equals(model.front_)
     assert np.array_equal(predictor.transform(X), model.transform(X))
     assert predictor.to_python() == model.to_python()
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from deap_cmgp.cmgp.rules.model import Score
 
+DENSE, SPACING = 32, 1.5  # Past this size, the teams on a front may be this many times apart.
+
 
 class Member(NamedTuple):
     """A team as it was at one step: its terms, its mean training loss, and each class's score."""
@@ -38,5 +40,7 @@ def updateFront(archive: RuleArchive, member: Member) -> None:
     """
     smaller = [each for each in archive.front if each.terms <= member.terms]
     if not smaller or member.loss < smaller[-1].loss:
+        if len(smaller) > DENSE and member.terms < SPACING * smaller[-2].terms:
+            del smaller[-1]
         larger = [each for each in archive.front[len(smaller) :] if each.loss < member.loss]
         archive.front = [*(each for each in smaller if each.terms < member.terms), member, *larger]

@@ -17,7 +17,7 @@ from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.generation import pick
 from deap_cmgp.lgp.instructions import Instruction, Mode
 
-MAX_COLUMNS = 4  # In one formula, so that it can be read.
+MAX_COLUMNS = 3  # In one formula, so that it can be read.
 CENTRED = 0.3  # The share of products whose columns are first measured from their medians.
 
 
@@ -96,7 +96,7 @@ def extendBySign(
         iset: The operators and columns that may be used.
         scales: The columns' medians.
     """
-    short = [p for p in programs if isinstance(p, lgp.Program) and len(p) <= 2 * MAX_COLUMNS - 3]
+    short = [p for p in programs if isinstance(p, lgp.Program) and len(columns_of(p)) < MAX_COLUMNS]
     if not short or op.MUL not in iset.opcodes or iset.n_registers < 2:
         return []
     signs = np.sign(points.rows.execute(short, points.X)) * points.residuals
@@ -120,7 +120,7 @@ def mutFormula(
         rng: Draws the change.
     """
     places, draw = [i for i, step in enumerate(individual) if step.reads_input], rng.random()
-    if not places or len(individual) > 3 * MAX_COLUMNS:
+    if not places or len(individual) > 4 * MAX_COLUMNS:
         individual[:] = genFormula(iset, scales, rng=rng)
     elif draw < 0.5 and len(places) < MAX_COLUMNS:
         individual += _extension(iset, scales, int(individual[places[0]].operand), rng)
@@ -181,6 +181,7 @@ def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.nda
     """Return how much more each program gains than the best of its columns alone, and its terms.
 
     What one column can do is left to the greedy step, so that evolution seeks what that misses.
+    A formula that names a column twice, or more than three, is hard to read and gains nothing.
 
     Args:
         candidates: The programs, with their memberships.
@@ -195,7 +196,8 @@ def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.nda
     alone = _best_intervals(points.rows.columns, points)[1][:, 0].tolist()
     columns = list(map(columns_of, candidates.programs))
     rivals = [max((alone[column] for column in own), default=0) for own in columns]
-    return np.column_stack([gains - rivals, list(map(len, columns))])
+    is_readable = [len(set(own)) == len(own) <= MAX_COLUMNS for own in columns]
+    return np.column_stack([gains * is_readable - rivals, list(map(len, columns))])
 
 
 def nominateFront(learners: Sequence[Any], *, most: int = 3) -> list[int]:

@@ -10,13 +10,12 @@ from deap import base
 
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.points import TrainingSet
-from deap_cmgp.cmgp.rules.archive import Member, RuleArchive
+from deap_cmgp.cmgp.rules.archive import DENSE, SPACING, Member, RuleArchive
 from deap_cmgp.cmgp.rules.board import Board
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.rounding import tidied
 from deap_cmgp.cmgp.rules.team import RuleTeam
 
-DENSE, SPACING = 32, 1.5  # Past this many terms, the front keeps only teams this many times apart.
 TRIES = 8  # Smaller scores that are fitted for each one that is kept.
 
 

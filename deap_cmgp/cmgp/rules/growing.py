@@ -139,7 +139,8 @@ def _more_factors(score: Score, search: Search, most: int) -> Iterator[Move]:
             slopes, means, overlaps = np.array([g, h, h * number]) @ factors.T
             curves = np.maximum(squares @ h - means**2 / h_all - overlaps**2 / h_number, 0) + 1
             nets = slopes**2 / (2 * curves) - search.costs[usable] - search.prices.operation
-            nets[[search.factors[i] in band.factors for i in usable]] = -np.inf
+            named = {column for factor in band.factors for column in factor.columns}
+            nets[[not named.isdisjoint(search.factors[i].columns) for i in usable]] = -np.inf
             best = int(nets.argmax())
             (centre,), (spread,) = bases[usable[best]].centres, bases[usable[best]].spreads
             coefficient = (

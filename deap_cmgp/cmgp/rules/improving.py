@@ -8,6 +8,7 @@ from deap import base
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.rules.board import Board
 from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp.rules.fitting import Fit
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
@@ -39,13 +40,18 @@ def improve(
     refitted = toolbox.fit(held.score, points, prices)
     score, points = refitted.score, points.under(refitted.score)
 
+    def value(fit: Fit) -> float:
+        return fit.loss + fit.cost(prices)
+
     options = _options(score, points, prices, formulas, changes, board, toolbox)
     # A class gets one rule whatever that costs, since even a single row should be recognised.
     finalists = [(held, task), (refitted, task.under(score))] if score.rules or not options else []
     if options:
         fits = (toolbox.fit(option, points, prices, like=refitted) for option in options)
-        best = min(fits, key=lambda fit: fit.loss + fit.cost(prices))
-        if not finalists or best.loss + best.cost(prices) < refitted.loss + refitted.cost(prices):
+        best = min(fits, key=value)
+        if value(best) >= value(refitted):  # It may pay yet, once the other rules adapt to it.
+            best = toolbox.fit(best.score, points, prices)
+        if not finalists or value(best) < value(refitted):
             finalists.append((best, task.under(best.score)))
 
     # The points are only a sample, so all the rows decide.

@@ -10,7 +10,7 @@ from deap_cmgp.cmgp.rules.task import Task
 
 AMPLE = 60.0  # With less evidence than this, about 90 rows' worth, all prices fall in proportion.
 TRIED = 250.0  # A term costs the logarithm of the columns times the evidence, over this.
-RIDGE, LEAST_RIDGE = 0.4, 0.15  # For a score that explains nothing, and one that explains all.
+RIDGE, LEAST_RIDGE = 0.4, 0.25  # For a score that explains nothing, and one that explains all.
 SHARPNESS = 3.0
 
 
