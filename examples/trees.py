@@ -18,7 +18,8 @@ pset.renameArguments(ARG0="x", ARG1="y")
 creator.create("Tree", gp.PrimitiveTree, fitness=cmgp.GainFitness)
 
 toolbox = base.Toolbox()
-presets.tuned(toolbox, lgp.InstructionSet(2))  # Only what touches a program is replaced.
+presets.tuned(toolbox, lgp.InstructionSet(2, names=["x", "y"]))
+# Only what touches a program is replaced.
 toolbox.register("code", gp.genHalfAndHalf, pset, min_=1, max_=2)
 toolbox.register("individual", tools.initIterate, creator.Tree, toolbox.code)
 toolbox.register("population", tools.initRepeat, list, toolbox.individual)

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -152,7 +153,7 @@ def test_fit_reports_what_it_read_and_show_speaks_of_the_users_columns(learner, 
     assert "row index" in report["notes"][0]
     shown = command("show own")
     assert next(iter(shown["features"])) == "port"
-    assert ("port in {'80'}" if learner == "xcs" else "1 if port is '") in shown["model"]
+    assert re.search("port in {'80'}" if learner == "xcs" else "port is (80|22)", shown["model"])
 
 
 def test_predict_changes_nothing_and_prints_a_table(later, capsys):

@@ -75,15 +75,15 @@ def test_the_front_trades_loss_against_terms(large):
     assert len(front) > 3
     assert (np.diff(front["terms"]) > 0).all()
     assert (np.diff(front["loss"]) < 0).all()
-    for team, loss in zip(front["team"], front["loss"], strict=True):
+    for team, loss in zip(large.team_.front, front["loss"], strict=True):
         assert log_loss(WAVES, team.vote(X)[0], sample_weight=weights) == pytest.approx(loss)
-    assert str(front["team"].iloc[-1]) == str(large.team_)
+    assert str(large.team_.front[-1]) == str(large.team_)
 
 
 def test_with_terms_takes_a_team_from_the_front_and_fits_nothing(large, monkeypatch):
     monkeypatch.setattr("deap_cmgp.cmgp.rules.newton.minimise", None)
     before = str(large.team_)
-    for team in large.front_["team"][1:4]:
+    for team in large.team_.front[1:4]:
         smaller = large.with_terms(team.terms)
         assert str(smaller.team_) == str(team)
         assert np.array_equal(smaller.predict_proba(X), team.vote(X)[0])

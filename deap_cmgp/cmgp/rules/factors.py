@@ -60,7 +60,8 @@ class Factor(NamedTuple):
 def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[int, ...]:
     """Return the columns in a program's formula, once for each mention.
 
-    Without `iset`, an operator of the user's own is taken to have two arguments.
+    Without `iset`, an operator of the user's own is taken to have one argument if it is applied to
+    its own target, as in `genFormula`, and otherwise two.
     """
     if not isinstance(program, lgp.Program):  # `deap.gp` calls its arguments ARG0, ARG1 and so on.
         names = (str(node.name) for node in program if not node.arity)
@@ -72,7 +73,9 @@ def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[in
             read: tuple[int, ...] = (int(step.operand),)
         else:
             read = held.get(int(step.operand), ()) if step.mode == lgp.Mode.REGISTER else ()
-        held[step.target] = read if step.opcode in unary else held.get(step.target, ()) + read
+        is_own = not iset and step.opcode >= len(op.OPERATORS) and step.mode == lgp.Mode.REGISTER
+        is_unary = step.opcode in unary or (is_own and step.operand == step.target)
+        held[step.target] = read if is_unary else held.get(step.target, ()) + read
     return held.get(0, ())
 
 
