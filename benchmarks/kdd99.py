@@ -1,4 +1,9 @@
-"""KDD'99 in five classes: trained on the distinct rows of the 10% file, tested on corrected."""
+"""KDD'99 in five classes: trained on the distinct rows of the 10% file, tested on corrected.
+
+Name some of the learners to run only those.
+"""
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -26,10 +31,10 @@ LEARNERS = {
 if __name__ == "__main__":
     train, (X, y) = load_kdd99(distinct=True), load_kdd99("corrected")
     print("| |", " | ".join(KDD99_CLASSES), "| cost |")
-    for name, learn in LEARNERS.items():
+    for name in sys.argv[1:] or LEARNERS:
         scores = []
         for seed in SEEDS:
-            predicted = learn(*train, seed).predict(X)
+            predicted = LEARNERS[name](*train, seed).predict(X)
             recalls = recall_score(y, predicted, labels=KDD99_CLASSES, average=None)
             scores.append([*recalls, kdd99_cost(y, predicted)])
         cells = zip(np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1), strict=True)

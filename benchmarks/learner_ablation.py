@@ -126,5 +126,6 @@ if __name__ == "__main__":
     print("| | Formulas | Solved | Terms | Tables | Terms, two classes |")
     for name in names:
         score, solved, terms = np.mean(formulas[name], axis=0)
-        cells = f"{score:.3f} | {solved:.0%} | {terms:.1f}"
-        print(f"| {name} | {cells} | {{:.4f}} | {{:.1f}} |".format(*np.nanmean(tables[name], axis=0)))
+        real, real_terms = np.nanmean(tables[name], axis=0)
+        cells = f"{score:.3f} | {solved:.0%} | {terms:.1f} | {real:.4f} | {real_terms:.1f}"
+        print(f"| {name} | {cells} |")

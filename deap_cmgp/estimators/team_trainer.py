@@ -61,6 +61,12 @@ class TeamTrainer:
             self.evolution.reopen()
         self.logbook = self._evolve(training, generations)
 
+    def restart(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """Learn new rules from nothing. The thesis's learner only goes on, as the thesis has it."""
+        if self.takes_cells:
+            self.evolution = None
+        self.retrain(X, y, weights)
+
     def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Fit the team's numbers again, or choose it from the archives again, without evolving."""
         if self.evolution is None:

@@ -181,7 +181,7 @@ def _stream(old: Old) -> Old:
     owed, suspicion, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
     parts = [Entry(kind="audit", owed=owed or 0.0, suspicion=suspicion or 0.0)]
     if note := taken("retraining", dict, "credit"):
-        parts.append(Entry(kind="retraining credit", retrainings=note["credit"]))
+        parts.append(Entry(kind="retraining credit", retrainings=note["credit"], labels=0))
     if note := taken("yardstick", dict, "rows"):
         radii = {level: radius for level, radius in note.items() if level != "rows"}
         parts.append(Entry(kind="novelty radii", rows=note["rows"], radii=radii))

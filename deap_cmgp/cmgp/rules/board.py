@@ -7,12 +7,11 @@ import numpy as np
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.points import TrainingSet
 from deap_cmgp.cmgp.rules.archive import Member
-from deap_cmgp.cmgp.rules.model import Score
+from deap_cmgp.cmgp.rules.model import ABSENT, Score
 from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.cmgp.rules.task import Task, guessing_loss
 
 MAX_ROWS = 20_000  # A larger training set is thinned to this, its largest classes most.
-ABSENT = Score(-30.0)  # The score of a class that has no rows.
 MAX_SCORE = 200.0  # So that odds stay finite.
 LEAST_WEIGHT = 1e-9  # As a share of the largest, so that products of weights stay above 0.
 # A column of text is an identifier if it has this many categories, and this many for each row.

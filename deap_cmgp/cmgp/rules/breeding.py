@@ -181,7 +181,7 @@ def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.nda
     """Return how much more each program gains than the best of its columns alone, and its terms.
 
     What one column can do is left to the greedy step, so that evolution seeks what that misses.
-    A formula that names a column twice, or more than three, is hard to read and gains nothing.
+    A formula gains only if it names at most three columns, once each, so that it can be read.
 
     Args:
         candidates: The programs, with their memberships.

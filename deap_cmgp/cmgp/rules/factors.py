@@ -54,7 +54,7 @@ class Factor(NamedTuple):
             if not lacks_operand:
                 program.append(step)
         columns = tuple(other for other in self.columns if other != column)
-        return Factor(columns, program if len(program) > 1 else None)
+        return Factor(columns, program if len(columns) > 1 else None)
 
 
 def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[int, ...]:

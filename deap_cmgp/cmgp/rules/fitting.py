@@ -6,7 +6,7 @@ and the shift are fitted, and then read back as the band's own numbers.
 
 from collections.abc import Iterator
 from itertools import islice
-from math import inf
+from math import copysign, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from deap_cmgp.cmgp.rules.model import Band, Rule, Score
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.rows import Basis
 from deap_cmgp.cmgp.rules.task import Task
+
+FLATTEST = 1e-6
 
 
 class Fit(NamedTuple):
@@ -127,7 +129,7 @@ def _as_band(band: Any, bases: list[Basis], numbers: Iterator[float], has_gaps: 
     """Undo `_as_numbers`, taking from `numbers` as many as are the band's."""
     factors, scales, typical = [], [], 0.0
     for factor, basis in zip(band.factors, bases, strict=True):
-        slopes = [(next(numbers) or 1e-9) / spread for spread in basis.spreads]
+        slopes = [_not_flat(next(numbers)) / spread for spread in basis.spreads]
         typical += sum(slope * centre for slope, centre in zip(slopes, basis.centres, strict=True))
         scales.append(slopes[0])
         factors.append(
@@ -143,3 +145,8 @@ def _as_band(band: Any, bases: list[Basis], numbers: Iterator[float], has_gaps: 
     coefficients = tuple(scale / steepness for scale in scales)
     if_missing = next(numbers) if has_gaps else band.if_missing
     return Band(tuple(factors), coefficients, low, high, soft, if_missing)
+
+
+def _not_flat(slope: float) -> float:
+    """A useless ramp flattens with every fit, and at 0 its ends would be infinite."""
+    return copysign(max(abs(slope), FLATTEST), slope)

@@ -12,9 +12,11 @@ from deap_cmgp.cmgp.rules.fitting import Fit
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
+from deap_cmgp.lgp import operators as op
 
 OVERSHOOT = 4  # A team may grow to this many times `max_terms` before it is pruned back.
 PRUNING_EVERY = 3  # Generations, while a score keeps changing.
+_ARITHMETIC = (op.COPY, op.ADD, op.SUB, op.MUL, op.DIV)
 
 
 def improve(
@@ -88,8 +90,10 @@ def _options(
 
 
 def _is_usable(formula: Factor, max_terms: float) -> bool:
-    """Say whether a formula fits in a team, and is more than one column said several times."""
-    terms, first = len(formula.columns), formula.program[0]
-    if getattr(first, "mode", None) == lgp.Mode.CONSTANT:  # It only rescales the rest.
-        return False
-    return terms <= max_terms and (terms == 1 or len(set(formula.columns)) > 1)
+    """Say whether a formula fits in a team, and says more than a column or its rescaling does."""
+    if isinstance(formula.program, lgp.Program):
+        is_arithmetic = all(step.opcode in _ARITHMETIC for step in formula.program)
+        first = formula.program[0]
+        if (is_arithmetic and len(set(formula.columns)) < 2) or not first.reads_input:
+            return False
+    return len(formula.columns) <= max_terms

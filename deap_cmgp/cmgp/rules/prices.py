@@ -10,6 +10,7 @@ from deap_cmgp.cmgp.rules.task import Task
 
 AMPLE = 60.0  # With less evidence than this, about 90 rows' worth, all prices fall in proportion.
 TRIED = 250.0  # A term costs the logarithm of the columns times the evidence, over this.
+LEAST_PRICE = 2.0  # Even the first term tried brings two numbers to fit.
 RIDGE, LEAST_RIDGE = 0.4, 0.25  # For a score that explains nothing, and one that explains all.
 SHARPNESS = 3.0
 
@@ -71,7 +72,8 @@ def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Pr
 
     A term is the best of many that were tried, so its price rises with the columns and the rows.
     Chance gains shrink with the noise, so it falls as the score explains more. It is shared among
-    the classes, each of which has only its own part of the loss to gain from.
+    the classes, each of which has only its own part of the loss to gain from. That discount, and
+    a `thrift` below 1, are earned in full only by a score that has halved the loss.
 
     Args:
         task: All the rows.
@@ -79,9 +81,11 @@ def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Pr
         thrift: Multiplies the prices, except those of formulas and of sets of categories.
     """
     unit = min(1.0, task.evidence / AMPLE)
-    choice = unit * max(1.0, log(task.X.shape[1] * max(task.evidence, AMPLE) / TRIED))
-    noise = min(1.0, max(task.loss / task.evidence, 1e-3)) ** 0.25
-    discount = noise * 2 / (len(others) + 1)
+    choice = unit * max(LEAST_PRICE, log(task.X.shape[1] * max(task.evidence, AMPLE) / TRIED))
+    unexplained = min(1.0, max(task.loss / task.evidence, 1e-3))
+    noise, earned = unexplained**0.25, min(1.0, 2 * (1 - unexplained))
+    share, thrift = (2 / (len(others) + 1)) ** earned, max(thrift, thrift**earned * (thrift < 1))
+    discount = noise * share
     return Prices(
         term=thrift * choice * discount,
         new_column=thrift * choice * (1 - noise),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_cmgp.cmgp.rules.model import Band, Condition, OneOf, Score
+from deap_cmgp.cmgp.rules.model import ABSENT, Band, Condition, OneOf, Score
 from deap_cmgp.cmgp.rules.wording import Wording, number_text
 
 VOTES = (
@@ -50,7 +50,7 @@ def tables(
     """Return a team in words."""
     shares, other, parts = iter(zip(coverage, purity, strict=True)), unscored(scores), []
     for number, score in enumerate(scores):
-        if number == other:
+        if number == other or score == ABSENT:
             continue
         label, start = wording.label(number), _points(score.bias).removeprefix("+")
         lines = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import inf
+from math import inf, log1p
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from deap_cmgp.cmgp.rules.task import Task
 
 FAINT = 0.05  # Rows on which a rule holds less than this are left out of its search.
 SOFTNESSES = np.array([2, 1, 0.5, 0.2, 0.05])  # As multiples of the typical distance from an end.
+RIVALS = 8  # Factors whose margins are compared.
 WIDEST = 1e6  # A band, likewise. The fit could not place the near end of a wider one.
 
 Found = tuple[float, Callable[[], Condition | None]]
@@ -64,17 +65,29 @@ class Search:
         if self.factors:
             found = scanning.best_intervals(self.bins, rows, g, h, sign, prices.second_end)
             nets = np.where(found[:, 0] > 0, found[:, 0] - self.costs, -inf)
-            best = int(nets.argmax())
-            options.append((nets[best], partial(self._band, best, found[best], rows, g, h)))
+            options.append((nets.max(), partial(self._band, nets, found, rows, g, h)))
         for factor, cost in zip(self.texts, self.text_costs, strict=True):
             keys, codes = self.task.texts[factor.columns[0]]
             gain, *sides = scanning.best_set(codes, len(keys), rows, g, h, sign, prices.naming)
             options.append((gain - cost, partial(_one_of, factor, keys, *sides)))
         return max(options, key=lambda option: option[0])
 
-    def _band(self, index: int, found: np.ndarray, rows: Any, g: Any, h: Any) -> Condition | None:
+    def _roomiest(self, nets: np.ndarray, found: np.ndarray, rows: np.ndarray) -> int:
+        """Return the best factor, allowing for margins. Many may part a few rows from the rest."""
+
+        def worth(index: int) -> float:
+            values, bins = self.values[index][rows], self.bins[index][rows]
+            margin = scanning.ends_of(values, bins, *found[index, 1:3])[2]
+            room = margin / self.task.rows.basis(self.factors[index]).spreads[0]
+            return nets[index] + self.prices.sharpness * (log1p(room) if 0 < room < inf else 0)
+
+        leaders = np.argsort(-nets, kind="stable")[:RIVALS]
+        return max(leaders[nets[leaders] >= nets.max() - self.prices.sharpness].tolist(), key=worth)
+
+    def _band(self, nets: Any, found: Any, rows: Any, g: Any, h: Any) -> Condition | None:
+        index = self._roomiest(nets, found, rows)
         factor, values = self.factors[index], self.values[index][rows]
-        _, first, end, gaps = found.tolist()
+        _, first, end, gaps = found[index].tolist()
         if end - first in (0, scanning.GAPS):  # It parts the gaps from all the numbers.
             return None if factor.program else OneOf((factor,), (), True, negated=end > first)
         low, high, margin = scanning.ends_of(values, self.bins[index][rows], first, end)

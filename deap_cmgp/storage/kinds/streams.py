@@ -161,7 +161,9 @@ KINDS = {
         build=_state,
     ),
     "audit": Kind(Audit, {"owed": ("owed", number(0)), "suspicion": ("suspicion", number(0))}),
-    "retraining credit": Kind(RetrainingCredit, {"retrainings": ("retrainings", NUMBER)}),
+    "retraining credit": Kind(
+        RetrainingCredit, {"retrainings": ("retrainings", NUMBER), "labels": ("labels", COUNT)}
+    ),
     "novelty radii": Kind(
         Radii,
         {"rows": ("rows", COUNT), "radii": ("by_level", values(number(5e-324)))},

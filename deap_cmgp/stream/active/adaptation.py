@@ -21,9 +21,15 @@ MAX_SUSPICION = 3.0
 
 @dataclass
 class RetrainingCredit:
-    """How many more retrainings the labels so far have earned."""
+    """What the labels so far have earned.
+
+    Attributes:
+        retrainings: How many more retrainings.
+        labels: The labels since the learner last started afresh.
+    """
 
     retrainings: float = SAVED_RETRAININGS
+    labels: int = 0
 
 
 def mergeByAgreement(
@@ -95,17 +101,31 @@ def _redundant(state: StreamState, n: int) -> np.ndarray:
     return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
 
 
-def retrainOnMistakes(state: StreamState, new: Examples, *, labels_each: int = 5) -> bool:
+def retrainOnMistakes(
+    state: StreamState, new: Examples, *, labels_each: int = 5, restart_after: int = 100
+) -> bool:
     """After a mistake, refit the vote with `learner.adjust`; if that does not mend it, retrain.
 
     Retraining is rationed to once in `labels_each` labels, since on a noisy stream some mistakes
     cannot be mended. A new class is exempt, and so is a learner with no `adjust`.
+
+    Args:
+        state: Its learner is trained on its memory.
+        new: The examples that have just come.
+        labels_each: The labels that earn one retraining.
+        restart_after: Rules that are mended again and again become hard to read. So after this
+            many labels, a mistake makes a learner that has a `restart` begin afresh.
     """
     credit = state.part(RetrainingCredit)
     credit.retrainings = min(credit.retrainings + len(new) / labels_each, SAVED_RETRAININGS)
+    credit.labels += len(new)
     support = _support(state, new)
     if support.min() > SURE:
         return False
+    if credit.labels >= restart_after and support.min() < 0.5 and hasattr(state.learner, "restart"):
+        credit.labels = 0
+        state.learner.restart(state.memory_inputs, state.memory.y, state.memory.training_weights)
+        return True
     if hasattr(state.learner, "adjust") and support.min() > 0:
         state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.training_weights)
         if credit.retrainings < 1 or _support(state, new).min() > MENDED:
