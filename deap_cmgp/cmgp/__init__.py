@@ -14,7 +14,7 @@ from deap_cmgp.cmgp.objectives import (
 )
 from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
-from deap_cmgp.cmgp.rules.algorithm import Limits, evolveRules, stopIdle
+from deap_cmgp.cmgp.rules.algorithm import evolveRules, stopIdle
 from deap_cmgp.cmgp.rules.archive import RuleArchive, updateFront
 from deap_cmgp.cmgp.rules.breeding import (
     GainFitness,
@@ -31,7 +31,7 @@ from deap_cmgp.cmgp.rules.finishing import teamOfRules
 from deap_cmgp.cmgp.rules.fitting import fitNumbers
 from deap_cmgp.cmgp.rules.growing import growBest
 from deap_cmgp.cmgp.rules.model import Band, OneOf, Rule, Score
-from deap_cmgp.cmgp.rules.prices import Prices, priceByEvidence
+from deap_cmgp.cmgp.rules.prices import Limits, Prices, priceByEvidence
 from deap_cmgp.cmgp.rules.pruning import pruneWeakest
 from deap_cmgp.cmgp.rules.task import Task, sampleDoubtful
 from deap_cmgp.cmgp.rules.team import RuleTeam

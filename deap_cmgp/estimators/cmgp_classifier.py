@@ -38,8 +38,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             function `preset(toolbox, iset, rng)` that fills a toolbox.
         max_terms: The most mentions of a column in the printed team. None leaves the size to the
             evidence, which may also choose fewer.
-        thrift: Multiplies the price of a term, so that more gives smaller teams. None is 1, and 0.2
-            in a stream.
+        thrift: Multiplies the price of a term, so that more gives smaller teams. None is 1.
         generations: The most generations, T in the thesis. A class stops sooner once it is done.
         population_size: Programs for each class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.

@@ -164,7 +164,7 @@ def _team_learner(old: Old) -> Old:
     return {
         "settings": settings,
         "takes_cells": is_tuned,
-        "usual_thrift": 1.0,
+        "clean_thrift": 1.0,
         "evolution": None if is_tuned else old["evolution"],
         "logbook": Entry(logbook, printed=0, widths=None),
     }
@@ -211,7 +211,7 @@ def _stream_classifier(old: Old) -> Old:
         return {"file_layout": None, "record": None}
     preprocessing, learner = old["coding_"], old["state_"]["learner"]
     if learner["kind"] == "team learner":
-        learner["usual_thrift"] = _STREAM_THRIFT
+        learner["clean_thrift"] = _STREAM_THRIFT
         if old["estimator"] is None:  # Its `team_size` of 10 was the default's, and not the user's.
             learner["settings"]["team_size"] = None
     else:

@@ -1,7 +1,6 @@
 """The default learner's generations: evolve formulas, then grow or prune each class's rules."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import inf
 from typing import Any
 
@@ -24,25 +23,6 @@ FULL_CLASSES = 4  # Past this many classes, each breeds fewer programs.
 # While a score leaves this share of the guessing loss, a generation breeds again and again, until
 # so many rounds in a row have not raised the best gain by this share of that loss.
 UNEXPLAINED, PATIENCE, PROGRESS = 0.9, 16, 0.02
-
-
-@dataclass
-class Limits:
-    """Limits on a team's size, kept as `toolbox.limits`.
-
-    Attributes:
-        max_terms: The most mentions of a column.
-        rules_per_class: The most rules for each class. Two classes share one list of twice this.
-        thrift: Multiplies the price of a term. More gives smaller teams.
-    """
-
-    max_terms: float = inf
-    rules_per_class: float = inf
-    thrift: float = 1.0
-
-    def most_rules(self, board: Board) -> float:
-        """Return the most rules that one score may have."""
-        return self.rules_per_class * (2 if len(board.labels) == 1 else 1)
 
 
 def evolveRules(
@@ -110,7 +90,7 @@ def _start(
         state.reopen()
         for label in board.labels:
             task = board.task(label)
-            prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
+            prices = toolbox.price(task, board.other_columns(label), toolbox.limits)
             board.set(label, toolbox.fit(board.scores[label], task, prices).score)
         archive.scores, archive.front, archive.trained_on = list(board.scores), [], board.digest
         toolbox.archive(archive, board.member())

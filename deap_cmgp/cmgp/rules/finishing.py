@@ -36,7 +36,7 @@ def teamOfRules(
     """
     archive = copy(archives[0])
     board, limits = Board(training, archive.scores, execute), toolbox.limits
-    most_rules = limits.most_rules(board)
+    most_rules = limits.most_rules(len(board.labels))
     if is_limited := _crowded(board, limits.max_terms, most_rules):
         _shrink(board, archive, toolbox)
     chosen = board.member()
@@ -65,10 +65,10 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
     """Take away whichever part costs least to lose, until the team is within the limits."""
     offers: dict[int, list[tuple[float, int, Score]]] = {}  # The loss added, and the terms saved.
     limits = toolbox.limits
-    while labels := _crowded(board, limits.max_terms, limits.most_rules(board)):
+    while labels := _crowded(board, limits.max_terms, limits.most_rules(len(board.labels))):
         for label in set(labels) - offers.keys():
             task, score = board.task(label), board.scores[label]
-            prices = toolbox.price(task, board.other_columns(label), limits.thrift)
+            prices = toolbox.price(task, board.other_columns(label), limits)
             points = toolbox.sample(task)
             options = islice(toolbox.prune(score, points, prices), TRIES)
             fits = [toolbox.fit(option, points, prices).score for _, option in options]

@@ -37,7 +37,7 @@ def improve(
         changes: For each earlier generation, 1 if the form changed and 0 if not.
         toolbox: Holds `price`, `fit`, `grow` and `prune`.
     """
-    prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits.thrift)
+    prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits)
     held = toolbox.fit(board.scores[task.label], points, prices, iterations=0)
     refitted = toolbox.fit(held.score, points, prices)
     score, points = refitted.score, points.under(refitted.score)
@@ -85,7 +85,9 @@ def _options(
         if score.rules and (abs(points.in_class - points.probabilities) < 0.5).all():
             # Every row is right, so more of the same columns would only repeat a rule.
             larger = [option for option in larger if set(option.columns) - set(score.columns)]
-        options += [option for option in larger if len(option.rules) <= limits.most_rules(board)]
+        options += [
+            option for option in larger if len(option.rules) <= limits.most_rules(len(board.labels))
+        ]
     return options
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import lgamma, log
+from math import inf, lgamma, log
 
 from deap_cmgp.cmgp.rules.factors import Factor
 from deap_cmgp.cmgp.rules.model import Condition, OneOf, Score
@@ -11,8 +11,30 @@ from deap_cmgp.cmgp.rules.task import Task
 AMPLE = 60.0  # With less evidence than this, about 90 rows' worth, all prices fall in proportion.
 TRIED = 250.0  # A term costs the logarithm of the columns times the evidence, over this.
 LEAST_PRICE = 2.0  # Even the first term tried brings two numbers to fit.
-RIDGE, LEAST_RIDGE = 0.4, 0.25  # For a score that explains nothing, and one that explains all.
-SHARPNESS = 3.0
+RIDGE, LEAST_RIDGE = 0.4, 0.2  # For a score that explains nothing, and one that explains all.
+SHARPNESS = 4.0
+TERM = 0.8  # The share of that price that a term pays before any discount.
+
+
+@dataclass
+class Limits:
+    """Limits on a team's size, kept as `toolbox.limits`.
+
+    Attributes:
+        max_terms: The most mentions of a column.
+        rules_per_class: The most rules for each class. Two classes share one list of twice this.
+        thrift: Multiplies the price of a term. More gives smaller teams.
+        clean_thrift: Multiplies it again, once a score explains nearly all of its rows.
+    """
+
+    max_terms: float = inf
+    rules_per_class: float = inf
+    thrift: float = 1.0
+    clean_thrift: float = 1.0
+
+    def most_rules(self, n_scores: int) -> float:
+        """Return the most rules that each of `n_scores` scores may have."""
+        return self.rules_per_class * (2 if n_scores == 1 else 1)
 
 
 @dataclass
@@ -67,27 +89,28 @@ class Prices:
         return sum(map(self.of_condition, score.conditions)) + self.of_columns(score.columns)
 
 
-def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Prices:
+def priceByEvidence(task: Task, others: Sequence[set[int]], limits: Limits) -> Prices:
     """Return prices that a useless term is unlikely to pay by chance.
 
     A term is the best of many that were tried, so its price rises with the columns and the rows.
     Chance gains shrink with the noise, so it falls as the score explains more. It is shared among
-    the classes, each of which has only its own part of the loss to gain from. That discount, and
-    a `thrift` below 1, are earned in full only by a score that has halved the loss.
+    the classes, each of which has only its own part of the loss to gain from. That discount is
+    earned in full only by a score that has halved the loss.
 
     Args:
         task: All the rows.
         others: The columns that each of the other classes mentions.
-        thrift: Multiplies the prices, except those of formulas and of sets of categories.
+        limits: Their thrift multiplies the prices, except those of formulas and of sets of categories.
     """
     unit = min(1.0, task.evidence / AMPLE)
     choice = unit * max(LEAST_PRICE, log(task.X.shape[1] * max(task.evidence, AMPLE) / TRIED))
     unexplained = min(1.0, max(task.loss / task.evidence, 1e-3))
     noise, earned = unexplained**0.25, min(1.0, 2 * (1 - unexplained))
-    share, thrift = (2 / (len(others) + 1)) ** earned, max(thrift, thrift**earned * (thrift < 1))
+    share = (2 / (len(others) + 1)) ** earned
+    thrift = limits.thrift * max(limits.clean_thrift, unexplained**0.5)
     discount = noise * share
     return Prices(
-        term=thrift * choice * discount,
+        term=thrift * choice * discount * TERM,
         new_column=thrift * choice * (1 - noise),
         operation=choice * discount / 2,
         second_end=thrift * unit * discount,

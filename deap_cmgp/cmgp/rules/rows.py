@@ -104,11 +104,9 @@ class Rows:
             rows[1:] = (self.execute(moved, self.X) - values) / steps[:, None]
             rows[0] -= np.sum(constants[:, None] * rows[1:], axis=0)
             # A constant that is only added has one derivative everywhere, but for rounding.
-            middles = (
-                np.nanmedian(rows, axis=1, keepdims=True) if np.isfinite(values).any() else rows
-            )
-            is_same = np.abs(rows - middles) <= ROUNDING * np.abs(middles)
-            np.copyto(rows[1:], middles[1:], where=is_same[1:])
+            first = rows[1:, [np.argmax(~np.isnan(values))]]
+            is_same = np.abs(rows[1:] - first) <= ROUNDING * np.abs(first)
+            np.copyto(rows[1:], first, where=is_same)
         centres, spreads = standardise(rows)
         return Basis(list(rows), [1.0, *constants.tolist()], centres.tolist(), spreads.tolist())
 

@@ -102,7 +102,7 @@ def _redundant(state: StreamState, n: int) -> np.ndarray:
 
 
 def retrainOnMistakes(
-    state: StreamState, new: Examples, *, labels_each: int = 5, restart_after: int = 100
+    state: StreamState, new: Examples, *, labels_each: int = 15, restart_after: int = 100
 ) -> bool:
     """After a mistake, refit the vote with `learner.adjust`; if that does not mend it, retrain.
 
