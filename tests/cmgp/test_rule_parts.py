@@ -252,3 +252,11 @@ def test_a_sample_stands_for_all_the_rows():
     assert len(sample) == pytest.approx(1000, rel=0.15)
     assert sample.loss == pytest.approx(task.loss, rel=0.05)
     assert sample.weights.sum() == pytest.approx(task.weights.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("usual", [0.0, 0.01, 1.0])
+def test_rounding_errors_are_not_the_spread_of_a_column_that_is_mostly_one_value(usual):
+    X = np.random.default_rng(0).random((200, 3))
+    X[:, 0] = usual + 0.5 * (np.arange(200) % 20 == 1)
+    factor = Factor((0, 1), lgp.parse("r0 = copy(x0); r0 = r0 - 0.3 * x1", ISET))
+    assert rows_of(X).basis(factor).spreads[0] == pytest.approx(0.5)

@@ -133,12 +133,13 @@ OTHER_RULE_OPERATORS = OTHER_LEARNER_OPERATORS | {
 
 @cache
 def front_from(preset):
-    """Return a front's votes and a run's records, where every step has something to do."""
+    """Return some runs' fronts and records, on a table where every step has something to do."""
     X = np.random.default_rng(0).normal(size=(300, 16))
     y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
-    model = CMGPClassifier(preset, max_terms=6, generations=8, population_size=30, random_state=0)
-    votes = [team.vote(X)[0].tolist() for team in model.fit(X, y).team_.front]
-    return votes, model.logbook_.select("terms", "loss")
+    settings = {"max_terms": 4, "generations": 8, "population_size": 30}
+    models = [CMGPClassifier(preset, **settings, random_state=s).fit(X, y) for s in range(3)]
+    votes = [team.vote(X)[0].tolist() for model in models for team in model.team_.front]
+    return votes, [model.logbook_.select("terms", "loss") for model in models]
 
 
 @pytest.mark.parametrize("step", operators_of(presets.tuned, lgp.InstructionSet(3)))

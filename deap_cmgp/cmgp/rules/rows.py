@@ -103,10 +103,11 @@ class Rows:
             moved = [factor.with_constants(each).program for each in constants + np.diag(steps)]
             rows[1:] = (self.execute(moved, self.X) - values) / steps[:, None]
             rows[0] -= np.sum(constants[:, None] * rows[1:], axis=0)
-            # A constant that is only added has one derivative everywhere, but for rounding.
-            first = rows[1:, [np.argmax(~np.isnan(values))]]
-            is_same = np.abs(rows[1:] - first) <= ROUNDING * np.abs(first)
-            np.copyto(rows[1:], first, where=is_same)
+            # Where most of a row is one value, rounding errors must not pass for its spread.
+            usual = standardise(rows.copy())[0][:, None]
+            sizes = np.abs(rows)
+            sizes[0] = np.sum(np.abs(constants[:, None] * rows[1:]), axis=0)
+            np.copyto(rows, usual, where=np.abs(rows - usual) <= ROUNDING * sizes)
         centres, spreads = standardise(rows)
         return Basis(list(rows), [1.0, *constants.tolist()], centres.tolist(), spreads.tolist())
 
