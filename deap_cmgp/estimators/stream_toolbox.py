@@ -16,9 +16,6 @@ from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.stream.budget import tighter
 from deap_cmgp.stream.needs import needs_of
 
-# Where labels are seldom wrong, a few of a new kind must be enough to pay for a rule.
-CLEAN_THRIFT = 0.2
-
 
 def filled_toolbox(method: Any, budget: Any, rng: random.Random) -> base.Toolbox:
     """Return the toolbox of `method`, with the tighter of its budget and `budget`."""
@@ -53,4 +50,4 @@ def trainer_for(
         return EstimatorTrainer(estimator, preprocessor, rng)
     if estimator.random_state is not None:
         rng = private_generator(estimator.random_state)
-    return TeamTrainer(estimator.get_params(), preprocessor, rng, CLEAN_THRIFT)
+    return TeamTrainer(estimator.get_params(), preprocessor, rng)

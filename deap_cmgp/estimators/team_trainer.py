@@ -26,7 +26,7 @@ class TeamTrainer:
         settings: The parameters of a `CMGPClassifier`.
         preprocessor: Names the inputs and classes.
         rng: The generator that the preset is given.
-        clean_thrift: As for `cmgp.Limits`.
+        discount: Multiplies the settings' thrift. A stream's `retrain` may lower it.
         evolution: The populations and archives; None before the first training.
         takes_cells: Whether its inputs are the rows' own cells, and not their encoding.
         iset: The instruction set of the last training.
@@ -37,7 +37,7 @@ class TeamTrainer:
     settings: dict[str, Any]
     preprocessor: Preprocessor
     rng: random.Random
-    clean_thrift: float = 1.0
+    discount: float = 1.0
     evolution: cmgp.Evolution | None = None
     takes_cells: bool = field(init=False)
     iset: lgp.InstructionSet = field(init=False)
@@ -228,8 +228,7 @@ class TeamTrainer:
             if name in given:
                 most = arguments.whole_number(name, given[name], 1)
                 setattr(limits, limit, min(most, getattr(limits, limit)))
-        limits.thrift *= arguments.positive("thrift", given.get("thrift", 1))
-        limits.clean_thrift *= self.clean_thrift
+        limits.thrift *= arguments.positive("thrift", given.get("thrift", 1)) * self.discount
 
     def _kind_of_individual(self) -> tuple[Any, ...]:
         """Return what must stay the same for the present population to go on."""

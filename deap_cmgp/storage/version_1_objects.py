@@ -18,8 +18,6 @@ _BY_OPCODE = dict(enumerate(_OPERATORS.split())) | {128 + i: f"own {i}" for i in
 _PROGRAMS = {"Program": "program", "Learner": "learner"}
 _FITNESSES = {"base.Fitness": "fitness", "Fitness": "thesis fitness", "GainFitness": "gain fitness"}
 
-_STREAM_THRIFT = 0.2
-
 _WRAPPERS = "classes=labels centres widths"
 _TEAM = "programs wrappers class_count=n_classes instruction_set=execute legend"
 # A class's kind, and its fields as `new=old`, or as one name where they are the same.
@@ -164,7 +162,7 @@ def _team_learner(old: Old) -> Old:
     return {
         "settings": settings,
         "takes_cells": is_tuned,
-        "clean_thrift": 1.0,
+        "discount": 1.0,
         "evolution": None if is_tuned else old["evolution"],
         "logbook": Entry(logbook, printed=0, widths=None),
     }
@@ -181,7 +179,8 @@ def _stream(old: Old) -> Old:
     owed, suspicion, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
     parts = [Entry(kind="audit", owed=owed or 0.0, suspicion=suspicion or 0.0)]
     if note := taken("retraining", dict, "credit"):
-        parts.append(Entry(kind="retraining credit", retrainings=note["credit"], labels=0))
+        credit = {"retrainings": note["credit"], "labels": 0, "mistakes": 0.0}
+        parts.append(Entry(credit, kind="retraining credit"))
     if note := taken("yardstick", dict, "rows"):
         radii = {level: radius for level, radius in note.items() if level != "rows"}
         parts.append(Entry(kind="novelty radii", rows=note["rows"], radii=radii))
@@ -211,7 +210,6 @@ def _stream_classifier(old: Old) -> Old:
         return {"file_layout": None, "record": None}
     preprocessing, learner = old["coding_"], old["state_"]["learner"]
     if learner["kind"] == "team learner":
-        learner["clean_thrift"] = _STREAM_THRIFT
         if old["estimator"] is None:  # Its `team_size` of 10 was the default's, and not the user's.
             learner["settings"]["team_size"] = None
     else:

@@ -1,6 +1,7 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
-from deap_cmgp.stream.active.adaptation import mergeByAgreement, retrainOnMistakes
+from deap_cmgp.stream.active.adaptation import retrainOnMistakes
+from deap_cmgp.stream.active.forgetting import mergeByAgreement
 from deap_cmgp.stream.active.novelty import NOVEL, noveltyByDistance
 from deap_cmgp.stream.active.queries import queryActive
 from deap_cmgp.stream.active.surges import detectSurge

@@ -50,3 +50,10 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
 
 def detectNothing(state: StreamState) -> None:
     """Never raise an alarm."""
+
+
+def errors(state: StreamState, examples: Examples) -> np.ndarray:
+    """Return each example's true class, as an indicator, less the learner's vote."""
+    votes, _ = state.learner.vote(state.encode(examples.X))
+    truth = np.arange(max(votes.shape[1], examples.y.max() + 1)) == examples.y[:, None]
+    return truth - np.pad(votes, ((0, 0), (0, truth.shape[1] - votes.shape[1])))

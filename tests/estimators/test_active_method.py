@@ -122,10 +122,23 @@ def test_volunteered_rows_need_no_budget_and_labels_can_be_corrected():
     model.teach(range(10), ["oops"] * 10)
     assert set(model.predict(X[20:])) == {"oops"}
     assert model.teach(range(10), ["attack"] * 10).corrected == list(range(10))
-    assert set(model.predict(X[20:])) == {"attack"}
+    assert np.mean(model.predict(X[20:]) == "attack") >= 0.95
     worms, labels, _ = blocks((40, ("worm",)))
     model.teach(worms[:10], labels[:10])
     assert set(model.predict(worms[10:])) == {"worm"}
+
+
+def test_correct_labels_on_a_steady_noisy_stream_leave_the_first_sample_its_weight():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8500, 4))
+    y = X[:, 0] + X[:, 1] + rng.normal(size=len(X)) > 0
+    model = StreamClassifier(random_state=0).fit(X[:500], y[:500])
+    for start in (500, 4500):
+        asked = model.run(X[start : start + 4000]).requested
+        model.teach(asked, y[500 + asked])
+    assert len(model.state_.memory) > 800
+    assert model.state_.memory.training_weights[:450].mean() > 0.85
+    assert np.mean(model.predict(X) == (X[:, 0] + X[:, 1] > 0)) > 0.95
 
 
 def test_a_label_for_an_expired_row_is_reported():

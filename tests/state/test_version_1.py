@@ -120,7 +120,7 @@ def test_a_tuned_model_goes_on_with_rules_as_well_as_it_would_have(name, in_0_1_
 def test_a_default_stream_takes_todays_settings_and_a_users_own_stay():
     old = load(FOLDER / "command-line.cmgp").state_.learner
     new = StreamClassifier().fit(X[:20], y[:20]).state_.learner
-    assert (old.settings, old.clean_thrift) == (new.settings, new.clean_thrift)
+    assert (old.settings, old.discount) == (new.settings, new.discount)
     assert load(FOLDER / "operators.cmgp").operators == ["add", "aq", "log1p_abs", "sqrt"]
 
 

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
 from deap_cmgp.stream.active.distances import squared_distances
+from deap_cmgp.stream.active.drift import ErrorRuns
 from deap_cmgp.stream.active.surges import surge_chance
 
 
@@ -32,12 +33,28 @@ def test_three_percent_of_familiar_rows_are_novel():
 
 
 def test_contradicted_rows_leave_and_distant_ones_stay():
-    X = np.repeat([[0.0], [5.0]], 100, axis=0)
-    state = stream.StreamState(Constant(), stream.Examples.of(X, [0] * 200))
+    X = np.repeat([[0.0], [5.0], [9.0]], [100, 100, 1], axis=0)
+    state = stream.StreamState(Constant(), stream.Examples.of(X, [0] * 200 + [1]))
     for _ in range(3):
         stream.mergeByAgreement(state, stream.Examples.of([[0.0]], [1]))
     assert state.memory.y[state.memory.X[:, 0] == 0].tolist() == [1, 1, 1]
     assert state.memory.trust[state.memory.X[:, 0] == 5].tolist() == [1] * 100
+
+
+def test_a_new_class_contradicts_nothing():
+    state = stream.StreamState(Constant(), stream.Examples.of(np.zeros((20, 1)), [0] * 20))
+    stream.mergeByAgreement(state, stream.Examples.of(np.zeros((50, 1)), [2] * 50))
+    assert state.memory.training_weights.tolist() == [1] * 70
+
+
+@pytest.mark.parametrize(("swing", "low", "high"), [(0, 0, 0.1), (0.3, 0.85, 1)])
+def test_errors_come_in_runs_only_when_the_odds_move(swing, low, high):
+    rng, runs, shown = np.random.default_rng(0), ErrorRuns(), []
+    for t in range(3000):  # The learner is biased, and wrong on 4 labels in 10.
+        label = int(rng.random() < 0.4 + swing * np.sin(t / 10))
+        runs.add(np.eye(2)[label] - [0.8, 0.2])
+        shown.append(runs.shows_drift)
+    assert low <= np.mean(shown) <= high
 
 
 def test_label_noise_does_not_empty_the_memory():

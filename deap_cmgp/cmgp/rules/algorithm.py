@@ -90,7 +90,7 @@ def _start(
         state.reopen()
         for label in board.labels:
             task = board.task(label)
-            prices = toolbox.price(task, board.other_columns(label), toolbox.limits)
+            prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
             board.set(label, toolbox.fit(board.scores[label], task, prices).score)
         archive.scores, archive.front, archive.trained_on = list(board.scores), [], board.digest
         toolbox.archive(archive, board.member())

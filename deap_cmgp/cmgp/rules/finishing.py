@@ -68,7 +68,7 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
     while labels := _crowded(board, limits.max_terms, limits.most_rules(len(board.labels))):
         for label in set(labels) - offers.keys():
             task, score = board.task(label), board.scores[label]
-            prices = toolbox.price(task, board.other_columns(label), limits)
+            prices = toolbox.price(task, board.other_columns(label), limits.thrift)
             points = toolbox.sample(task)
             options = islice(toolbox.prune(score, points, prices), TRIES)
             fits = [toolbox.fit(option, points, prices).score for _, option in options]

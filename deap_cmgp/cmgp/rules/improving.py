@@ -37,7 +37,7 @@ def improve(
         changes: For each earlier generation, 1 if the form changed and 0 if not.
         toolbox: Holds `price`, `fit`, `grow` and `prune`.
     """
-    prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits)
+    prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits.thrift)
     held = toolbox.fit(board.scores[task.label], points, prices, iterations=0)
     refitted = toolbox.fit(held.score, points, prices)
     score, points = refitted.score, points.under(refitted.score)

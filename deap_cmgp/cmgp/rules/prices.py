@@ -24,13 +24,11 @@ class Limits:
         max_terms: The most mentions of a column.
         rules_per_class: The most rules for each class. Two classes share one list of twice this.
         thrift: Multiplies the price of a term. More gives smaller teams.
-        clean_thrift: Multiplies it again, once a score explains nearly all of its rows.
     """
 
     max_terms: float = inf
     rules_per_class: float = inf
     thrift: float = 1.0
-    clean_thrift: float = 1.0
 
     def most_rules(self, n_scores: int) -> float:
         """Return the most rules that each of `n_scores` scores may have."""
@@ -89,7 +87,7 @@ class Prices:
         return sum(map(self.of_condition, score.conditions)) + self.of_columns(score.columns)
 
 
-def priceByEvidence(task: Task, others: Sequence[set[int]], limits: Limits) -> Prices:
+def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Prices:
     """Return prices that a useless term is unlikely to pay by chance.
 
     A term is the best of many that were tried, so its price rises with the columns and the rows.
@@ -100,14 +98,13 @@ def priceByEvidence(task: Task, others: Sequence[set[int]], limits: Limits) -> P
     Args:
         task: All the rows.
         others: The columns that each of the other classes mentions.
-        limits: Their thrift multiplies the prices, except those of formulas and of sets of categories.
+        thrift: Multiplies the prices, except those of formulas and of sets of categories.
     """
     unit = min(1.0, task.evidence / AMPLE)
     choice = unit * max(LEAST_PRICE, log(task.X.shape[1] * max(task.evidence, AMPLE) / TRIED))
     unexplained = min(1.0, max(task.loss / task.evidence, 1e-3))
     noise, earned = unexplained**0.25, min(1.0, 2 * (1 - unexplained))
     share = (2 / (len(others) + 1)) ** earned
-    thrift = limits.thrift * max(limits.clean_thrift, unexplained**0.5)
     discount = noise * share
     return Prices(
         term=thrift * choice * discount * TERM,

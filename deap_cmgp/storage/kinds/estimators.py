@@ -250,7 +250,7 @@ KINDS = {
                 CMGPClassifier.get_params,
             ),
             "generator": ("rng", of(random.Random)),
-            "clean_thrift": ("clean_thrift", number(5e-324)),
+            "discount": ("discount", number(5e-324)),
             "evolution": ("evolution", of(cmgp.Evolution, None)),
             "logbook": ("logbook", of(tools.Logbook)),
         },

@@ -24,6 +24,7 @@ from deap_cmgp.storage.fields import (
     whole,
 )
 from deap_cmgp.stream.active.adaptation import RetrainingCredit
+from deap_cmgp.stream.active.drift import ErrorRuns
 from deap_cmgp.stream.active.novelty import SHARES, Radii
 from deap_cmgp.stream.active.queries import Audit
 from deap_cmgp.stream.active.surges import Rate, Surges
@@ -162,7 +163,22 @@ KINDS = {
     ),
     "audit": Kind(Audit, {"owed": ("owed", number(0)), "suspicion": ("suspicion", number(0))}),
     "retraining credit": Kind(
-        RetrainingCredit, {"retrainings": ("retrainings", NUMBER), "labels": ("labels", COUNT)}
+        RetrainingCredit,
+        {
+            "retrainings": ("retrainings", NUMBER),
+            "labels": ("labels", COUNT),
+            "mistakes": ("mistakes", number(0)),
+        },
+    ),
+    "error runs": Kind(
+        ErrorRuns,
+        {
+            "labels": ("labels", COUNT),
+            "usual": ("usual", array(np.floating, "error classes")),
+            "recent": ("recent", array(np.floating, "error classes")),
+            "agreement": ("agreement", NUMBER),
+            "variance": ("variance", number(0)),
+        },
     ),
     "novelty radii": Kind(
         Radii,
