@@ -14,13 +14,13 @@ from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, experiments, lgp, 
 from deap_cmgp.data import synthetic_flows
 
 LOOPS = {
-    "One generation of CMGP": {
-        "sample": "draw balanced\npoints",
-        "demand": "what do the\narchives lack?",
-        "parents, vary": "breed linear\nprograms",
-        "execute, wrap": "fit a Gaussian\nto each output",
-        "objectives, select": "score, and rank\nby dominance",
-        "archive": "keep learners and\npoints, by class",
+    "One generation of the default learner": {
+        "sample": "draw the rows\nin doubt",
+        "vary, select": "evolve formulas\nfor the errors",
+        "grow, prune": "propose larger\nand smaller rules",
+        "fit": "fit all numbers\ntogether",
+        "price": "keep a change\nonly if it pays",
+        "archive": "keep the front of\nloss against terms",
     },
     "Every 25 rows of a stream": {
         "classify": "the team votes;\npredictions are final",
@@ -28,7 +28,7 @@ LOOPS = {
         "detect": "raise an alarm,\nwith no label",
         "query": "ask for a\nfew labels",
         "merge": "renew the\ntraining set",
-        "retrain": "refit the vote,\nor evolve on",
+        "retrain": "refit the rules,\nor evolve on",
     },
 }
 
@@ -63,8 +63,8 @@ def timeline() -> Figure:
 def gallery() -> Figure:
     figure, axes = plt.subplots(2, 3, figsize=(14, 8), layout="constrained")
     X, y = make_moons(400, noise=0.15, random_state=0)
-    model = CMGPClassifier(team_size=3, random_state=0).fit(X, y)
-    experiments.plot_gp_out(model, 0, X, y, axes[0, 0])
+    model = CMGPClassifier(random_state=0).fit(X, y)
+    experiments.plot_rule(model, 0, X, y, axes[0, 0])
     experiments.plot_decision_regions(model, X, y, axes[0, 1])
     wine = CMGPClassifier(random_state=0).fit(*load_wine(return_X_y=True, as_frame=True))
     experiments.plot_feature_use(wine, axes[0, 2])
