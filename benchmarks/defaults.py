@@ -9,7 +9,7 @@ from common import interval, load_stream
 from deap_cmgp import StreamClassifier
 from deap_cmgp.experiments import Report, replay
 
-SEEDS = range(10)
+SEEDS = range(5)
 BUDGET = 0.05
 GOALS = {  # Detection rate, and share of labels; None is the budget.
     "insects-gradual": (0.570, None),

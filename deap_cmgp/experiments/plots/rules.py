@@ -93,7 +93,8 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
         if side.ticks:
             axis.set_ticks(range(len(side.ticks)), side.ticks)
     title = f"{rule.weight:+.1f} for {team.wording.label(number)} if {team.wording.rule(rule)}"
-    ax.set_title(_lines(title), fontsize=10)
+    inches = ax.bbox.width / ax.figure.dpi
+    ax.set_title(_lines(title, max(30, round(13 * inches))), fontsize=10)
     ax.set(xlim=across.ends, ylim=up.ends)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
