@@ -6,7 +6,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from deap_cmgp import CMGPClassifier, StreamClassifier
+from deap_cmgp import CMGPClassifier, StreamClassifier, presets
+from deap_cmgp.stream.active import queries
 
 KINDS = {  # Centre, and label.
     "web": ([0, 0, 0, 0], "normal"),
@@ -69,8 +70,9 @@ def test_a_new_kind_is_learned_and_still_known_when_it_recurs():
     assert len(result.alarms) == 1
 
 
-def test_what_new_labels_contradict_is_dropped():
-    X, y, _ = blocks((500, USUAL), (4000, ("web", "spam", "flood")))
+@pytest.mark.parametrize("seed", range(3))
+def test_what_new_labels_contradict_is_dropped(seed):
+    X, y, _ = blocks((500, USUAL), (4000, ("web", "spam", "flood")), seed=seed)
     assert np.mean((fitted().run(X, y.__getitem__).predictions == y)[-500:]) > 0.97
 
 
@@ -139,6 +141,21 @@ def test_correct_labels_on_a_steady_noisy_stream_leave_the_first_sample_its_weig
     assert len(model.state_.memory) > 800
     assert model.state_.memory.training_weights[:450].mean() > 0.85
     assert np.mean(model.predict(X) == (X[:, 0] + X[:, 1] > 0)) > 0.95
+
+
+@pytest.mark.parametrize(("look_back", "asked"), [(1000, 1), (25, 0)])
+def test_a_rare_kind_too_near_to_be_novel_is_asked_about_once(monkeypatch, look_back, asked):
+    def method(toolbox, rng):
+        presets.active(toolbox, rng)
+        toolbox.register("query", toolbox.query, kinds={"novel"})
+
+    monkeypatch.setattr(queries, "LOOK_BACK", look_back)
+    model = fitted(method=method)
+    X, _, _ = blocks((2000, USUAL))
+    probes = pd.DataFrame(np.outer(np.linspace(0, -2, 200), [0, 0, 0, 1]), columns=X.columns)
+    novelty = model.assess(probes).novelty
+    X.iloc[::100] = probes.iloc[np.abs(novelty - 0.48).argmin()].to_numpy()
+    assert np.sum(model.run(X).requested % 100 == 0) == asked
 
 
 def test_a_label_for_an_expired_row_is_reported():

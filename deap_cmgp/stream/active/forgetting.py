@@ -28,9 +28,9 @@ def mergeByAgreement(
 ) -> None:
     """Add new examples, and let them confirm or contradict the remembered rows around them.
 
-    A label contradicts its neighbours only while the learner's errors show drift, or if it is a
-    confident mistake among familiar rows. A new class contradicts nothing. Nothing leaves for its
-    age alone, so what was learned is still there when it recurs.
+    A label contradicts its neighbours only while the learner's errors show drift, if it is a
+    confident mistake among familiar rows, or if most of them are already in doubt. A new class
+    contradicts nothing. Nothing leaves for its age alone, so what recurs is still known.
 
     Args:
         state: Its memory is updated. A confident mistake among familiar rows suggests that labels
@@ -53,8 +53,11 @@ def mergeByAgreement(
         if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
             runs.add(new_errors[i])
         earlier = state.memory[: n_old + i]
-        may_doubt = surprises[i] or (runs.shows_drift and is_known[i])
-        _weigh_neighbours(earlier, label, squares[i, : n_old + i], k, twin, may_doubt)
+        near = _neighbours(squares[i, : n_old + i], k)
+        # Where most rows are already in doubt, a change has begun, and must be seen through.
+        is_disputed = 2 * np.sum(earlier.trust[near[:k]] < 1) > k
+        may_doubt = is_known[i] and (surprises[i] or is_disputed or runs.shows_drift)
+        _weigh_neighbours(earlier, label, near, squares[i] <= twin**2, may_doubt)
         if not runs.shows_drift:
             earlier.weights += (earlier.trust - earlier.weights) / RECOVERY
         elif missed[i] > 0.5:
@@ -67,19 +70,23 @@ def mergeByAgreement(
         state.remember(~_redundant(state, min(excess, 100)))
 
 
+def _neighbours(squares: np.ndarray, k: int) -> np.ndarray:
+    """Return the positions of the `k` nearest rows and any that tie, the nearest first."""
+    if not len(squares):
+        return np.zeros(0, int)
+    near = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
+    return near[np.argsort(squares[near], kind="stable")]
+
+
 def _weigh_neighbours(
-    memory: Examples, label: int, squares: np.ndarray, k: int, twin: float, may_doubt: bool
+    memory: Examples, label: int, near: np.ndarray, is_twin: np.ndarray, may_doubt: bool
 ) -> None:
     """Halve the trust in near rows of other classes, outwards until two rows agree."""
-    if not len(memory):
-        return
-    near = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
-    near = near[np.argsort(squares[near], kind="stable")]
     agrees = memory.y[near] == label
     contradicted = near[~agrees & (np.cumsum(agrees * memory.trust[near]) < 2) & may_doubt]
     confirmed = near[agrees][:N_CONFIRMED]
     # Classes may overlap, but a row whose twin is contradicted again and again is out of date.
-    doubts = np.where(squares[contradicted] <= twin**2, memory.trust[contradicted], 1) / 2
+    doubts = np.where(is_twin[contradicted], memory.trust[contradicted], 1) / 2
     for values in (memory.trust, memory.weights):
         values[contradicted] *= doubts
         values[confirmed] = np.minimum(1, 2 * values[confirmed])

@@ -17,6 +17,7 @@ from deap_cmgp.stream.state import Alarm, StreamState
 RESERVE = 0.3  # The share of a full bank that only novel rows may spend.
 MOST_NOVEL = 5  # At a time.
 CROWD, STRAY = 3.0, 1.15  # In radii: what one label must save a crowd, and how far a stray is.
+LOOK_EVERY, LOOK_BACK = 100, 1000  # Rows, for rare kinds that recur.
 RECENT = 200  # How many of the newest waiting or labelled rows are compared with.
 AUDIT_ROUND = 1500  # Rows after which a label no longer vouches for its kind.
 SUSPICION_HALF_LIFE = 400  # Rows.
@@ -69,6 +70,8 @@ def queryActive(
     coordinates = state.coordinates(state.encode(rows.X))
 
     novel = _novel(state, rows, coordinates, min(MOST_NOVEL, int(bank))) if "novel" in kinds else []
+    if "novel" in kinds and not novel and bank >= 1:
+        novel = _recurring(state)
     doubtful = _doubtful(state, rows, coordinates, margin) if "doubtful" in kinds else []
     doubtful = doubtful[: max(2, round(budget * state.spacing))]
     audited = _audited(state, rows, coordinates, audit, budget, rng) if "audit" in kinds else []
@@ -86,10 +89,7 @@ def _novel(state: StreamState, rows: Window, coordinates: np.ndarray, most: int)
     numbers, coordinates, distances = rows.rows[unusual], coordinates[unusual], distances[unusual]
     if not len(numbers):
         return []
-    if waiting := [request.x for request in islice(reversed(state.waiting.values()), RECENT)]:
-        distances = np.minimum(
-            distances, nearest(coordinates, state.coordinates(state.encode(np.array(waiting))))
-        )
+    distances = np.minimum(distances, _to_waiting(state, coordinates))
     between = np.sqrt(squared_distances(coordinates, coordinates))
     chosen: list[int] = []
     while len(chosen) < most:
@@ -103,6 +103,33 @@ def _novel(state: StreamState, rows: Window, coordinates: np.ndarray, most: int)
         chosen.append(int(numbers[best]))
         distances = np.minimum(distances, between[best])
     return chosen
+
+
+def _recurring(state: StreamState) -> list[int]:
+    """Now and then, return a row of a rare kind that keeps coming, too slowly to make a crowd."""
+    if state.seen % LOOK_EVERY >= state.spacing:
+        return []
+    rows = state.history.last(LOOK_BACK)
+    is_unusual = distances_of(state, rows.novelty) > radius(state, "unusual")
+    if not len(rows := rows[is_unusual & (rows.labels == UNLABELLED)]):
+        return []
+    coordinates = state.coordinates(state.encode(rows.X))
+    # Measured again, since labels may have come after these rows' novelty was.
+    distances = np.minimum(
+        nearest(coordinates, state.memory_coordinates), _to_waiting(state, coordinates)
+    )
+    between = np.sqrt(squared_distances(coordinates, coordinates))
+    # Familiar kinds have stragglers too, so only near twins count.
+    saving = np.where(between <= distances / 2, distances - between, 0).sum(axis=1)
+    return [int(rows.rows[saving.argmax()])] if saving.max() >= CROWD * radius(state) else []
+
+
+def _to_waiting(state: StreamState, coordinates: np.ndarray) -> np.ndarray:
+    """Return each row's distance from the nearest of those that wait for a label."""
+    waiting = [request.x for request in islice(reversed(state.waiting.values()), RECENT)]
+    if not waiting:
+        return np.full(len(coordinates), np.inf)
+    return nearest(coordinates, state.coordinates(state.encode(np.array(waiting))))
 
 
 def _doubtful(
