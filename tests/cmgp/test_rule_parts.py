@@ -260,3 +260,13 @@ def test_rounding_errors_are_not_the_spread_of_a_column_that_is_mostly_one_value
     X[:, 0] = usual + 0.5 * (np.arange(200) % 20 == 1)
     factor = Factor((0, 1), lgp.parse("r0 = copy(x0); r0 = r0 - 0.3 * x1", ISET))
     assert rows_of(X).basis(factor).spreads[0] == pytest.approx(0.5)
+
+
+def test_rounding_keeps_a_rule_whose_rows_are_not_the_typical_ones():
+    X = np.tile([0.0, 1.0, 0.0], (200, 1))
+    X[0, 0], X[-10:, 0] = 1e-4, 1
+    code = "r0 = copy(x0); r1 = copy(x1); r1 = r1 - 10.03; r0 = r0 * r1"
+    band = Band((Factor((0, 1), lgp.parse(code, ISET)),), high=-4.0, soft=1.0)
+    rows = rows_of(X)
+    (rule,) = tidied(Score(-2.0, (Rule(5.0, (band,)),)), rows).rules
+    assert rule.degrees(rows.values).tolist() == [0] * 190 + [1] * 10

@@ -8,6 +8,7 @@ from deap_cmgp.cmgp.rules.model import Band, Condition, Rule, Score
 from deap_cmgp.cmgp.rules.rows import Rows
 
 FINE = 0.1  # A number is rounded to a step that moves a ramp by at most this share of `soft`.
+FAR, MORE = 0.2, 12  # While a row's degree moves by more than this, up to so many digits are added.
 NEARLY = 0.05  # A degree this near to 0 or to 1 makes no difference worth printing.
 
 
@@ -43,7 +44,14 @@ def _to_step(number: float, step: float) -> float:
 def _rounded(band: Condition, rows: Rows) -> Condition:
     if not isinstance(band, Band):
         return band
-    before, step = band.number(rows.values), FINE * band.soft
+    # A step suits the typical row, and a rule may be about the others. So each result is checked.
+    degrees = band.degrees(rows.values)
+    options = (_rounded_to(band, rows, FINE * band.soft / 10**digits) for digits in range(MORE))
+    return next((b for b in options if np.abs(b.degrees(rows.values) - degrees).max() <= FAR), band)
+
+
+def _rounded_to(band: Band, rows: Rows, step: float) -> Band:
+    before = band.number(rows.values)
     is_known, factors, coefficients = ~np.isnan(before), [], []
     for factor, coefficient in zip(band.factors, band.coefficients, strict=True):
         _, (_, *constants), _, (spread, *spreads) = rows.basis(factor)
