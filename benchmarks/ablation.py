@@ -12,7 +12,7 @@ from deap_cmgp import CMGPClassifier, StreamClassifier, presets
 from deap_cmgp.experiments import replay
 
 SEEDS = range(3)
-STREAMS = ("kdd-blocks", "kdd-rare", "nims-blocks", "vpn-blocks", "electricity")
+STREAMS = ("kdd-blocks", "kdd-rare", "nims-blocks", "vpn-blocks")
 
 
 def without(kind: str) -> Callable[[base.Toolbox, Any], None]:
