@@ -17,7 +17,7 @@ from deap_cmgp.stream.state import Alarm, StreamState
 RESERVE = 0.3  # The share of a full bank that only novel rows may spend.
 MOST_NOVEL = 5  # At a time.
 CROWD, STRAY = 3.0, 1.15  # In radii: what one label must save a crowd, and how far a stray is.
-LOOK_EVERY, LOOK_BACK = 100, 1000  # Rows, for rare kinds that recur.
+LOOK_BACK = 1000  # Rows, for rare kinds that recur.
 RECENT = 200  # How many of the newest waiting or labelled rows are compared with.
 AUDIT_ROUND = 1500  # Rows after which a label no longer vouches for its kind.
 SUSPICION_HALF_LIFE = 400  # Rows.
@@ -106,22 +106,22 @@ def _novel(state: StreamState, rows: Window, coordinates: np.ndarray, most: int)
 
 
 def _recurring(state: StreamState) -> list[int]:
-    """Now and then, return a row of a rare kind that keeps coming, too slowly to make a crowd."""
-    if state.seen % LOOK_EVERY >= state.spacing:
-        return []
+    """Return a new row of a rare kind that keeps coming, too slowly to make a crowd."""
     rows = state.history.last(LOOK_BACK)
-    is_unusual = distances_of(state, rows.novelty) > radius(state, "unusual")
-    if not len(rows := rows[is_unusual & (rows.labels == UNLABELLED)]):
+    distances = distances_of(state, rows.novelty)
+    is_unusual = (distances > radius(state, "unusual")) & (rows.labels == UNLABELLED)
+    rows, distances = rows[is_unusual], distances[is_unusual]
+    is_new = rows.rows >= state.seen - state.spacing
+    if not is_new.any():
         return []
     coordinates = state.coordinates(state.encode(rows.X))
-    # Measured again, since labels may have come after these rows' novelty was.
-    distances = np.minimum(
-        nearest(coordinates, state.memory_coordinates), _to_waiting(state, coordinates)
-    )
-    between = np.sqrt(squared_distances(coordinates, coordinates))
+    # A new row's distance allows for the latest labels, which an earlier twin's does not.
+    own = np.minimum(distances[is_new], _to_waiting(state, coordinates[is_new]))[:, None]
+    between = np.sqrt(squared_distances(coordinates[is_new], coordinates))
     # Familiar kinds have stragglers too, so only near twins count.
-    saving = np.where(between <= distances / 2, distances - between, 0).sum(axis=1)
-    return [int(rows.rows[saving.argmax()])] if saving.max() >= CROWD * radius(state) else []
+    saving = np.where(between <= own / 2, own - between, 0).sum(axis=1)
+    best = int(rows.rows[is_new][saving.argmax()])
+    return [best] if saving.max() >= CROWD * radius(state) else []
 
 
 def _to_waiting(state: StreamState, coordinates: np.ndarray) -> np.ndarray:
