@@ -42,7 +42,9 @@ def text_of(path):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path):
+def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path, monkeypatch):
+    # Release 0.1.0 did not ask about rare kinds that recur. All its other requests must repeat.
+    monkeypatch.setattr("deap_cmgp.stream.active.queries.LOOK_BACK", 0)
     model, old = opened(name, tmp_path), expected(name)
     assert model.classes_.tolist() == old["classes"]
     np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], atol=1e-4)
