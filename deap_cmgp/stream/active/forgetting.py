@@ -45,25 +45,28 @@ def mergeByAgreement(
     new_errors, is_known = errors(state, new), np.isin(new.y, state.memory.y)
     missed = new_errors[np.arange(len(new)), new.y]
     state.remember(np.ones(n_old, bool), new)
-    squares = squared_distances(state.memory_coordinates[n_old:], state.memory_coordinates)
-    is_familiar = squares[:, :n_old].min(axis=1, initial=np.inf) <= radius(state, "unusual") ** 2
-    surprises = (missed > SURPRISING) & is_familiar & is_known
+    coordinates, unusual, surprises = state.memory_coordinates, radius(state, "unusual"), 0
     k, twin = min(neighbours, 1 + n_old // 10), radius(state) / 3
     for i, label in enumerate(new.y.tolist()):
         if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
             runs.add(new_errors[i])
         earlier = state.memory[: n_old + i]
-        near = _neighbours(squares[i, : n_old + i], k)
+        # One row at a time, so that memory does not grow with the square of a batch.
+        (squares,) = squared_distances(coordinates[[n_old + i]], coordinates)
+        is_familiar = squares[:n_old].min(initial=np.inf) <= unusual**2
+        is_surprise = bool(missed[i] > SURPRISING and is_familiar and is_known[i])
+        surprises += is_surprise
+        near = _neighbours(squares[: n_old + i], k)
         # Where most rows are already in doubt, a change has begun, and must be seen through.
         is_disputed = 2 * np.sum(earlier.trust[near[:k]] < 1) > k
-        may_doubt = is_known[i] and (surprises[i] or is_disputed or runs.shows_drift)
-        _weigh_neighbours(earlier, label, near, squares[i] <= twin**2, may_doubt)
+        may_doubt = is_known[i] and (is_surprise or is_disputed or runs.shows_drift)
+        _weigh_neighbours(earlier, label, near, squares <= twin**2, may_doubt)
         if not runs.shows_drift:
             earlier.weights += (earlier.trust - earlier.weights) / RECOVERY
         elif missed[i] > 0.5:
             earlier.weights[:] = np.maximum(earlier.weights * (1 - fade), FAINTEST * earlier.trust)
     audit = state.part(Audit)
-    audit.suspicion = min(audit.suspicion + int(surprises.sum()), MAX_SUSPICION)
+    audit.suspicion = min(audit.suspicion + surprises, MAX_SUSPICION)
     if not (is_trusted := state.memory.trust >= FORGOTTEN).all():
         state.remember(is_trusted)
     while (excess := len(state.memory) - max(capacity, n_old)) > 0:
