@@ -6,7 +6,7 @@ from deap_cmgp import StreamClassifier
 from deap_cmgp.data import DRIFTS, drifting_stream
 from deap_cmgp.experiments import replay, score_alarms
 
-SEEDS, METHODS = range(5), ("active", "bv-gp", "ent", "ent-pa")
+SEEDS, METHODS = range(5), ("active", "bv-gp", "bv-pattern", "ent", "ent-pa")
 
 if __name__ == "__main__":
     print("| |", " | ".join(METHODS), "|")

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, stream
 from deap_cmgp.lgp.operators import CONDITIONALS
+from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
 from deap_cmgp.toolboxes import late
 
@@ -24,6 +25,7 @@ __all__ = [
     "active",
     "baseline",
     "bv_gp",
+    "bv_pattern",
     "ent",
     "ent_pa",
     "literal",
@@ -192,12 +194,24 @@ def bv_gp(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> Non
     toolbox.register("detect", stream.detectBehaviour, fill=fill)
 
 
+def bv_pattern(toolbox: base.Toolbox, rng: Any = random) -> None:
+    """Register Bv-pattern: Bv-GP's learner and labels, watching which programs recognise a row.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The generator that every operator draws from.
+    """
+    bv_gp(toolbox, rng)
+    toolbox.register("detect", stream.detectPattern)
+
+
 def active(
     toolbox: base.Toolbox,
     rng: Any = random,
     *,
     budget: float | None = None,
     rows_per_false_alarm: float | None = None,
+    settings: stream.ActiveSettings = DEFAULTS,
 ) -> None:
     """Register the default method: alarms without labels, and a few well-chosen requests.
 
@@ -207,20 +221,26 @@ def active(
         budget: The labels that each row earns. If an estimator sets one too, the tighter binds.
             If neither does, it is 0.05.
         rows_per_false_alarm: As for `stream.detectSurge`.
+        settings: The other operators' numbers.
     """
     toolbox.needs = stream.Needs(budget, default_budget=DEFAULT_BUDGET, spacing=25)
     toolbox.register("classify", stream.classifyByVote)
     toolbox.register("novelty", stream.noveltyByDistance)
+    toolbox.register("temper", stream.temperByNovelty)
     toolbox.register("detect", stream.detectSurge, rows_per_false_alarm=rows_per_false_alarm)
-    toolbox.register("query", stream.queryActive, rng=rng)
-    toolbox.register("merge", stream.mergeByAgreement)
-    toolbox.register("retrain", stream.retrainOnMistakes)
+    toolbox.register("query", stream.queryActive, rng=rng, **settings.of("margin dispute audit"))
+    toolbox.register("merge", stream.mergeByAgreement, **settings.of("capacity fade coincidence"))
+    toolbox.register(
+        "retrain", stream.retrainOnMistakes, **settings.of("labels_each restart_after")
+    )
+    toolbox.register("lean", stream.leanByDrift)
 
 
 LEARNERS = {"tuned": tuned, "thesis": thesis, "literal": literal}
 METHODS: dict[str, Callable[..., None]] = {
     "active": active,
     "bv-gp": bv_gp,
+    "bv-pattern": bv_pattern,
     "ent": ent,
     "ent-pa": ent_pa,
     "baseline": baseline,

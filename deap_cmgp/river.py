@@ -1,7 +1,7 @@
 """The stream model as a River classifier, and River's drift detectors as its detector."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 from deap.base import Toolbox
 from river import base
+from river.drift.binary import FHDDM
 
 from deap_cmgp import presets, stream
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 
 __all__ = ["RiverClassifier", "detectDrift", "watched_by"]
 
+Detector = base.DriftDetector | base.BinaryDriftDetector
 Features = dict[Hashable, Any]
 Answer = tuple[int, float]  # A class number and a weight.
 
@@ -132,29 +134,51 @@ def _is_gap(value: Any) -> bool:
 @dataclass
 class _Watcher:
     detector: Any = None
+    fed: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # Rows' numbers.
 
 
-def detectDrift(state: stream.StreamState, *, detector: base.DriftDetector) -> stream.Alarm | None:
-    """Feed the team's confidence in each new row to a copy of one of River's drift detectors.
+def detectDrift(state: stream.StreamState, *, detector: Detector) -> stream.Alarm | None:
+    """Feed a copy of one of River's drift detectors with what it expects of each new row.
 
     The copy lives in the state, so such a model can be pickled but not saved.
+
+    Args:
+        state: The stream.
+        detector: A `BinaryDriftDetector`, such as DDM, is told whether each labelled row was a
+            mistake. Any other, such as ADWIN, is given the team's confidence.
     """
     kept = state.part(_Watcher)
     if kept.detector is None:
         kept.detector = detector.clone()
     watcher, has_drifted = kept.detector, False
-    for confidence in state.history.last(state.spacing).confidence.tolist():
-        watcher.update(confidence)
+    if isinstance(watcher, base.BinaryDriftDetector):
+        labelled = state.history.labelled()
+        rows, kept.fed = state.history[np.setdiff1d(labelled, kept.fed)], labelled
+        # FHDDM fires when its bits fall, so it must be given the successes.
+        values = (rows.labels != rows.predictions) != isinstance(watcher, FHDDM)
+    else:
+        values = state.history.last(state.spacing).confidence
+    for value in values.tolist():
+        watcher.update(value)
         has_drifted |= watcher.drift_detected
     return state.alarm(type(watcher).__name__) if has_drifted else None
 
 
-def watched_by(detector: base.DriftDetector) -> Callable[[Toolbox, Any], None]:
-    """Return a `method` for `StreamClassifier`: label the newest window when `detector` fires."""
+def watched_by(detector: Detector) -> Callable[[Toolbox, Any], None]:
+    """Return a `method` for `StreamClassifier`: train on the newest window when `detector` fires.
+
+    Args:
+        detector: One of River's drift detectors. One that expects an error bit makes the method
+            ask for every label, as far as the budget allows.
+    """
+    if not isinstance(detector, Detector):
+        raise TypeError(f"detector must be one of River's drift detectors, got {detector!r}")
     return partial(_register, detector=detector)
 
 
-def _register(toolbox: Toolbox, rng: Any, *, detector: base.DriftDetector) -> None:
+def _register(toolbox: Toolbox, rng: Any, *, detector: Detector) -> None:
     presets.baseline(toolbox, rng)
     toolbox.needs = stream.Needs()  # The default learner, in place of the thesis's.
     toolbox.register("detect", detectDrift, detector=detector)
+    if isinstance(detector, base.BinaryDriftDetector):
+        toolbox.register("monitor", stream.queryAll)

@@ -26,7 +26,7 @@ def main() -> None:
         accuracy = np.mean(result.predictions == y[today])
         print(f"Day {day}: asked for {len(yesterday)}, learned {len(lesson.learned)}")
         for alarm in result.alarms:
-            print(f"  Alarm at row {alarm.row}: {', '.join(alarm.features)} moved")
+            print(" ", alarm)
 
     print("Classes:", *model.classes_)
     print(f"Accuracy on the last day: {accuracy:.2f}")

@@ -11,7 +11,7 @@ import deap_cmgp
 ROOT = Path(deap_cmgp.__file__).parent
 LAYERS = [
     {"compiled", "toolboxes"},
-    {"lgp", "parallel"},
+    {"lgp", "parallel", "scaling"},
     {"cmgp", "xcs", "stream", "data"},
     {"presets"},
     {"estimators"},

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-METHODS = ("active", "bv-gp", "ent", "ent-pa", "baseline")
+METHODS = ("active", "bv-gp", "bv-pattern", "ent", "ent-pa", "baseline")
 DEFAULT_METHOD = "active"
 DEFAULT_TRAIN_ROWS = 1000
 

@@ -17,7 +17,7 @@ def register(commands: Any) -> options.Parser:
     parser = options.add_command(
         commands,
         "thesis",
-        summary="compare the thesis's four methods and the active one on its three scenarios",
+        summary="compare the thesis's methods, Bv-pattern and the active one on its scenarios",
         example="deap-cmgp reproduce thesis --runs 5 --jobs 2",
     )
     parser.add_argument(

@@ -60,7 +60,10 @@ def run(args: argparse.Namespace) -> None:
     summary = {
         "rows": result.rows,
         "rows_seen": result.rows_seen,
-        "alarms": list(map(asdict, result.alarms)),
+        "alarms": [
+            asdict(alarm) | {"moves": [move._asdict() for move in alarm.moves]}
+            for alarm in result.alarms
+        ],
         "requested": result.requested,
         "requests": files,
         "waiting": result.waiting,
@@ -77,5 +80,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _describe(alarm: Any) -> str:
-    moved = f": {', '.join(alarm.features)} moved" if alarm.features else ""
-    return f"Alarm at row {alarm.row}, line {alarm.line} ({alarm.cause}){moved}"
+    moved = "; ".join(map(str, alarm.moves)) or ", ".join(alarm.features)
+    examples = f". See rows {', '.join(map(str, alarm.examples))}." if alarm.examples else ""
+    where = f"Alarm at row {alarm.row}, line {alarm.line} ({alarm.cause})"
+    return f"{where}: {moved}{examples}" if moved else where

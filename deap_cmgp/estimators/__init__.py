@@ -2,7 +2,8 @@
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.rule_table import RuleTable
-from deap_cmgp.estimators.stream_classifier import StreamClassifier, StreamResult
+from deap_cmgp.estimators.stream_classifier import StreamClassifier
+from deap_cmgp.estimators.stream_result import StreamResult
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 __all__ = [

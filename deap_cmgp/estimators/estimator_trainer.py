@@ -40,6 +40,11 @@ class EstimatorTrainer:
         """Whether its inputs are the rows' own cells, and not their encoding."""
         return isinstance(vars(self).get("estimator", self.fitted), CMGPClassifier)
 
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether its inputs may change their scale and order at each retraining."""
+        return not self.takes_cells
+
     def inputs(self, rows: np.ndarray) -> np.ndarray:
         """Return what its other methods take for `rows`."""
         return rows if self.takes_cells else self.preprocessor.encoder.transform(rows)
@@ -105,6 +110,10 @@ class EstimatorTrainer:
             labels = self.preprocessor.classes.decode(self.classes)
             votes[:, self.classes] = np.asarray(model.predict(X))[:, None] == labels
         return votes, model.team_.vote(X)[1] if self.takes_cells else votes.max(axis=1)
+
+    def memberships(self, X: np.ndarray) -> np.ndarray:
+        """Return how far each member of a `CMGPClassifier` subclass's team recognises each row."""
+        return self.labelled_team().memberships(self._table(X))
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the training rows that are in the point archive of a `CMGPClassifier` subclass."""

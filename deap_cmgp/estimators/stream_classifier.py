@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from deap_cmgp.estimators.generators import private_generator, seeded_globals, s
 from deap_cmgp.estimators.labelling_record import LabellingRecord, keys_of
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
+from deap_cmgp.estimators.stream_result import StreamResult, request_table
 from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
@@ -30,27 +31,6 @@ MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and rememb
 MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
 
 
-@dataclass
-class StreamResult:
-    """What one call of `StreamClassifier.run` did.
-
-    Attributes:
-        predictions: A label for each row.
-        confidence: That label's share of the vote.
-        novelty: How unfamiliar each row was, from 0 to 1.
-        requested: The numbers of the rows whose labels were asked for, perhaps of earlier calls.
-        alarms: The changes detected. Each has the `row` where it fired.
-        retrains: The numbers of the rows after which the learner was retrained.
-    """
-
-    predictions: np.ndarray
-    confidence: np.ndarray
-    novelty: np.ndarray
-    requested: np.ndarray
-    alarms: list[stream.Alarm]
-    retrains: np.ndarray
-
-
 class StreamClassifier(TableClassifier):
     """Classifies a stream, watches it for change, and asks for the labels that it needs.
 
@@ -58,12 +38,12 @@ class StreamClassifier(TableClassifier):
 
     Args:
         estimator: Any scikit-learn classifier; it is given the encoded inputs. None is CMGP, with
-            the preset that the method declares: the thesis's under its four, and else the tuned.
-        method: `"active"`, `"bv-gp"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a function
-            `method(toolbox, rng)` that fills a toolbox. See `stream.Needs` for what it declares.
+            the preset that the method declares: the tuned under `"active"`, else the thesis's.
+        method: `"active"`, `"bv-gp"`, `"bv-pattern"`, `"ent"`, `"ent-pa"`, `"baseline"`, or a
+            function `method(toolbox, rng)` that fills a toolbox, and may declare `stream.Needs`.
         budget: At most `budget * (rows seen + 1000)` labels are asked for. If the method sets a
-            budget too, the tighter binds; if neither does, `"active"` has 0.05. The thesis's three
-            detectors take none.
+            budget too, the tighter binds; if neither does, `"active"` has 0.05. The thesis's
+            detectors and Bv-pattern take none.
         rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
             many rows. If the method sets it too, the larger binds; if neither does, it is 100,000.
         spacing: Rows from one test for change, and request for labels, to the next. None is the
@@ -151,14 +131,7 @@ class StreamClassifier(TableClassifier):
         ):
             steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
-        return StreamResult(
-            predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
-            confidence=np.concatenate([s.window.confidence for s in steps]),
-            novelty=np.concatenate([s.window.novelty for s in steps]),
-            requested=np.array([row for s in steps for row in s.requested], np.int64),
-            alarms=[s.alarm for s in steps if s.alarm],
-            retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
-        )
+        return StreamResult.of(steps, classes)
 
     def teach(
         self, rows: Any, labels: Any, X: Any = None, sample_weight: Any = None
@@ -213,11 +186,7 @@ class StreamClassifier(TableClassifier):
         """Return what `run` would make of the rows now, without adding them to the stream."""
         rows = self._cells(X)
         window = stream.classify(rows, self.state_.encode(rows), self._toolbox(), self.state_)
-        predictions, nothing = (
-            self.preprocessor_.classes.decode(window.predictions),
-            np.empty(0, np.int64),
-        )
-        return StreamResult(predictions, window.confidence, window.novelty, nothing, [], nothing)
+        return StreamResult.of([stream.Step(window)], self.preprocessor_.classes)
 
     def add_column(self, name: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row."""
@@ -264,6 +233,13 @@ class StreamClassifier(TableClassifier):
         """The numbers of the rows that wait for a label."""
         check_is_fitted(self)
         return np.array(sorted(self.state_.waiting), np.int64)
+
+    @property
+    def requests_(self) -> pd.DataFrame:
+        """The `row`, `reason` and `worth` of each request that waits, the most useful first."""
+        check_is_fitted(self)
+        waiting = self.state_.waiting.items()
+        return request_table(stream.Wanted(row, r.reason, r.worth) for row, r in waiting)
 
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.

@@ -11,6 +11,7 @@ from deap import base, tools
 from tqdm.auto import tqdm
 
 from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp.cmgp.rules.model import ABSENT, Score
 from deap_cmgp.data.encoding.encoder import Kind
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import StandIns, private_generator, seeded_globals
@@ -27,6 +28,7 @@ class TeamTrainer:
         preprocessor: Names the inputs and classes.
         rng: The generator that the preset is given.
         discount: Multiplies the settings' thrift. A stream's `retrain` may lower it.
+        leaning: What `lean` has added to each class's score since the last training.
         evolution: The populations and archives; None before the first training.
         takes_cells: Whether its inputs are the rows' own cells, and not their encoding.
         iset: The instruction set of the last training.
@@ -38,6 +40,7 @@ class TeamTrainer:
     preprocessor: Preprocessor
     rng: random.Random
     discount: float = 1.0
+    leaning: np.ndarray = field(default_factory=lambda: np.zeros(0))
     evolution: cmgp.Evolution | None = None
     takes_cells: bool = field(init=False)
     iset: lgp.InstructionSet = field(init=False)
@@ -74,6 +77,22 @@ class TeamTrainer:
         else:
             self._evolve(self._training_set(X, y, weights), 0)
 
+    def lean(self, shifts: np.ndarray) -> None:
+        """Add `shifts` to the classes' starting scores, in place of the last ones."""
+        if not isinstance(self.team, cmgp.RuleTeam):
+            return
+        scores, leaning = self.team.scores, np.zeros(self.team.n_classes)
+        leaning[: len(shifts)] = shifts[: len(scores)]
+        # Of two classes, the print has only one's score, so the other's must stay at 0.
+        leaning -= next(
+            (s for s, score in zip(leaning, scores, strict=True) if score == Score()), 0
+        )
+        leaning = leaning.round(1) * [score != ABSENT for score in scores]
+        if (steps := leaning - (self.leaning if len(self.leaning) else 0)).any():
+            moved = zip(scores, steps.tolist(), strict=True)
+            scores = tuple(Score(round(s.bias + step, 1) + 0.0, s.rules) for s, step in moved)
+            self.team, self.leaning = replace(self.team, scores=scores), leaning
+
     def reconfigured(self, settings: dict[str, Any]) -> "TeamTrainer":
         """Return a trainer with other settings. It starts afresh if they make other individuals."""
         changed = {name for name, new in settings.items() if not _same(new, self.settings[name])}
@@ -88,9 +107,16 @@ class TeamTrainer:
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership."""
+        return self.team.vote(self._for_team(X))
+
+    def memberships(self, X: np.ndarray) -> np.ndarray:
+        """Return how far each program or rule recognises each row: (members, rows)."""
+        return self.team.memberships(self._for_team(X))
+
+    def _for_team(self, X: np.ndarray) -> np.ndarray:
         if self.takes_cells and isinstance(self.team, cmgp.Team):  # From a file of version 1.
             X = self.preprocessor.encoder.transform(X)
-        return self.team.vote(X[:, : self.iset.n_inputs])  # Inputs may have been added since.
+        return X[:, : self.iset.n_inputs]  # Inputs may have been added since.
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the inputs and classes in the point archive. The default learner's is empty."""
@@ -148,7 +174,7 @@ class TeamTrainer:
             self.team = self._named(
                 toolbox.team(self.evolution.archives, training, toolbox.execute)
             )
-            self.iset = iset
+            self.iset, self.leaning = iset, np.zeros(0)
         return logbook
 
     def _named(self, team: Any) -> Any:

@@ -66,7 +66,7 @@ class ChunkRunner:
         requests = _beside_cells({"row": result.requested}, asked, schema)
         requests[schema["label"]] = ""
         alarms = [
-            LocatedAlarm(a.row, a.cause, a.features, int(chunk.lines[a.row - first]))
+            LocatedAlarm(a.row, a.cause, a.features, int(chunk.lines[a.row - first]), *a[3:])
             for a in result.alarms
         ]
         return predictions, requests, alarms

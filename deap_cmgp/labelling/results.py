@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from deap_cmgp.stream import Move
+
 
 @dataclass(frozen=True)
 class HeldOutScore:
@@ -56,12 +58,16 @@ class LocatedAlarm:
         cause: Which test fired.
         features: The columns that moved most, where the detector can tell.
         line: The row's line in the input, where the header is line 1.
+        moves: The columns' values before and after.
+        examples: The numbers of a few rows that show the change.
     """
 
     row: int
     cause: str
     features: tuple[str, ...]
     line: int
+    moves: tuple[Move, ...] = ()
+    examples: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,7 +82,7 @@ _KINDS = {
     ),
 }
 _TUPLES = {
-    "Alarm": ("alarm", "row cause columns"),
+    "Alarm": ("alarm", "row cause columns moves examples"),
     "Settings": (
         "xcs settings",
         "population_size beta alpha epsilon_0 nu theta_ga chi mu mutation_step spread theta_del "
@@ -113,6 +113,8 @@ def converted(name: Any, items: list[Any], old: Old) -> Any:
         return old["labels"]
     if name == "Request":
         return tuple(items)
+    if name == "Alarm":
+        items = [*items, (), ()]
     if name in _TUPLES:
         return Entry(zip(_TUPLES[name][1].split(), items, strict=True), kind=_TUPLES[name][0])
     entry = _renamed(*_KINDS[name], old | {"items": items})
@@ -163,6 +165,7 @@ def _team_learner(old: Old) -> Old:
         "settings": settings,
         "takes_cells": is_tuned,
         "discount": 1.0,
+        "leaning": np.zeros(0),
         "evolution": None if is_tuned else old["evolution"],
         "logbook": Entry(logbook, printed=0, widths=None),
     }
@@ -176,19 +179,14 @@ def _stream(old: Old) -> Old:
         note: Any = notes.get(name)
         return notes.pop(name) if isinstance(note, cls) and all(k in note for k in keys) else None
 
-    owed, suspicion, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
-    parts = [Entry(kind="audit", owed=owed or 0.0, suspicion=suspicion or 0.0)]
+    owed, _, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
+    parts = [Entry(kind="audit", owed=owed or 0.0)]
     if note := taken("retraining", dict, "credit"):
-        credit = {"retrainings": note["credit"], "labels": 0, "mistakes": 0.0}
+        credit = {"retrainings": note["credit"], "labels": 0, "counted_to": seen}
         parts.append(Entry(credit, kind="retraining credit"))
-    if note := taken("yardstick", dict, "rows"):
-        radii = {level: radius for level, radius in note.items() if level != "rows"}
-        parts.append(Entry(kind="novelty radii", rows=note["rows"], radii=radii))
-    if note := taken("surge", dict, "landmarks"):
-        kinds = ("novel", "unusual", "unrecognised")
-        rates = {kind: Entry(note[kind], kind="surge rate") for kind in kinds}
-        names = "rates landmarks trainings last_surge=last"
-        parts.append(_renamed("surge detector", names, note | {"rates": rates}))
+    # Like the suspicion, these were worked out from the rows, and are now worked out again.
+    taken("yardstick", dict, "rows")
+    taken("surge", dict, "landmarks")
     if note := taken("behaviour", dict, "reference"):
         parts.append(_renamed("behaviour detector", "trainings since memberships=reference", note))
     if note := taken("entropy", dict, "newest"):
@@ -198,6 +196,9 @@ def _stream(old: Old) -> Old:
         "waiting_numbers": np.array(list(old["waiting"]), np.int64),
         "waiting_cells": np.array(cells) if cells else old["memory"]["cells"][:0],
         "waiting_to_train": np.array([to_train for _, to_train in requests], bool),
+        "waiting_reasons": [""] * len(cells),
+        "waiting_worths": np.zeros(len(cells)),
+        "geometry": None,
         "budget": Entry(kind="budget", rate=None, bank=bank, counted_to=last_test),
         "rows_per_false_alarm": None,
         "operator_states": parts,

@@ -1,43 +1,52 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
 from deap_cmgp.stream.active.adaptation import retrainOnMistakes
+from deap_cmgp.stream.active.drift import leanByDrift
 from deap_cmgp.stream.active.forgetting import mergeByAgreement
-from deap_cmgp.stream.active.novelty import NOVEL, noveltyByDistance
+from deap_cmgp.stream.active.novelty import NOVEL, noveltyByDistance, temperByNovelty
 from deap_cmgp.stream.active.queries import queryActive
+from deap_cmgp.stream.active.settings import ActiveSettings
 from deap_cmgp.stream.active.surges import detectSurge
+from deap_cmgp.stream.alarms import Alarm, Move
 from deap_cmgp.stream.algorithm import Step, classify, eaStream, iterStream
 from deap_cmgp.stream.history import UNLABELLED, History, Window
-from deap_cmgp.stream.labels import Lesson, queryAll, queryWindow, teach, volunteer
+from deap_cmgp.stream.labels import Lesson, Wanted, queryAll, queryWindow, teach, volunteer
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.needs import Needs
-from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.thesis.ageing import mergeByAge
 from deap_cmgp.stream.thesis.behaviour import detectBehaviour
 from deap_cmgp.stream.thesis.entropy import detectEntropy, window_entropy
+from deap_cmgp.stream.thesis.patterns import detectPattern
 from deap_cmgp.stream.thesis.ttest import t_test
 
 __all__ = [
     "NOVEL",
     "NO_ROW",
     "UNLABELLED",
+    "ActiveSettings",
     "Alarm",
     "Examples",
     "History",
     "Learner",
     "Lesson",
+    "Move",
     "Needs",
     "Step",
     "StreamState",
+    "Wanted",
     "Window",
     "classify",
     "classifyByVote",
     "detectBehaviour",
     "detectEntropy",
     "detectNothing",
+    "detectPattern",
     "detectSurge",
     "eaStream",
     "iterStream",
+    "leanByDrift",
     "mergeByAge",
     "mergeByAgreement",
     "noveltyByDistance",
@@ -48,6 +57,7 @@ __all__ = [
     "retrainOnMistakes",
     "t_test",
     "teach",
+    "temperByNovelty",
     "volunteer",
     "window_entropy",
 ]

@@ -7,13 +7,16 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
+from deap_cmgp.stream.alarms import Alarm
+from deap_cmgp.stream.geometry import WINDOW
 from deap_cmgp.stream.history import UNLABELLED, Window
-from deap_cmgp.stream.labels import request
+from deap_cmgp.stream.labels import Wanted, request
 from deap_cmgp.stream.needs import needs_of
-from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.stream.state import StreamState
 from deap_cmgp.toolboxes import warn_of_unused
 
-STEPS = ("classify", "novelty", "monitor", "detect", "query", "oracle", "merge", "retrain")
+STEPS = ("classify", "detect", "query", "merge", "retrain")
+OPTIONAL = ("oracle", "monitor", "novelty", "temper", "lean")
 SYNONYMS = {"predict": "classify", "adapt": "retrain", "request": "query"}
 
 
@@ -23,7 +26,7 @@ class Step:
 
     window: Window
     alarm: Alarm | None = None
-    requested: list[int] = field(default_factory=list)
+    requested: list[Wanted] = field(default_factory=list)
     retrained: bool = False
 
 
@@ -34,12 +37,14 @@ def iterStream(
 
     Tests fall on multiples of `state.spacing`, so how the stream is cut changes nothing.
     """
-    warn_of_unused(toolbox, "The stream loop", STEPS, SYNONYMS)
+    warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
     needs = needs_of(toolbox)
     for X in _cut(chunks, state):
         step = Step(classify(X, state.encode(X), toolbox, state))
         state.history.append(step.window)
         if state.seen % state.spacing == 0:
+            if state.seen % WINDOW < state.spacing:
+                state.follow_trends()
             state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
             if hasattr(toolbox, "monitor"):
                 step.requested, _ = request(
@@ -49,6 +54,8 @@ def iterStream(
             wanted = toolbox.query(state, step.alarm)
             asked, step.retrained = request(state, toolbox, wanted, for_training=True)
             step.requested += asked
+            if hasattr(toolbox, "lean"):
+                toolbox.lean(state)
         yield step
 
 
@@ -72,7 +79,9 @@ def eaStream(
     | `retrain` | `(state, examples)` | False if it saw no need to |
     | `oracle`, optional | `(rows)` | their classes; without it, rows wait for `teach` |
     | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
-    | `novelty`, optional | `(state, inputs)` | a score for each row, in place of 1 - membership |
+    | `novelty`, optional | `(state, X)` | a score for each row, in place of 1 - membership |
+    | `temper`, optional | `(shares, novelty)` | the confidence, in place of the winner's share |
+    | `lean`, optional | `(state)` | nothing: it may shift the vote, after each test and lesson |
 
     The loop drops the requests that the budget in `toolbox.needs` cannot pay for.
 
@@ -103,14 +112,16 @@ def classify(
     """Return what the model makes of the next rows, given their inputs, and change nothing."""
     votes, membership = toolbox.classify(state.learner, inputs)
     ranked = np.sort(votes, axis=1)
+    novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - membership
+    shares = ranked[:, -1]
     return Window(
         rows=state.seen + np.arange(len(X)),
         X=X,
         predictions=np.argmax(votes, axis=1),
-        confidence=ranked[:, -1],
+        confidence=toolbox.temper(shares, novelty) if hasattr(toolbox, "temper") else shares,
         margin=ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0),
         membership=membership,
-        novelty=toolbox.novelty(state, inputs) if hasattr(toolbox, "novelty") else 1 - membership,
+        novelty=novelty,
         labels=np.full(len(X), UNLABELLED),
     )
 

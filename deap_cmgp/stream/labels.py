@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from deap import base
 
+from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.memory import NO_ROW, Examples
-from deap_cmgp.stream.state import Alarm, Request, StreamState
+from deap_cmgp.stream.state import Request, StreamState
 
 MERGED_AT_ONCE = 2000  # A merge may compare each new row with every other.
 
@@ -32,19 +33,38 @@ class Lesson:
     retrained: bool = False
 
 
+class Wanted(int):
+    """A row's number, as a query may return it: with why its label is wanted.
+
+    Args:
+        row: The number.
+        reason: A word for why.
+        worth: About how many mistakes the label may prevent.
+    """
+
+    reason: str
+    worth: float
+
+    def __new__(cls, row: int, reason: str = "", worth: float = 0.0) -> "Wanted":
+        wanted = super().__new__(cls, row)
+        wanted.reason, wanted.worth = reason, float(worth)
+        return wanted
+
+
 def queryAll(state: StreamState) -> Iterable[int]:
     """Ask for the label of every row since the last test, as the entropy filters must."""
-    return range(state.seen - state.spacing, state.seen)
+    return [Wanted(row, "monitor") for row in range(state.seen - state.spacing, state.seen)]
 
 
 def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
     """Ask for the labels of the window that raised an alarm, and otherwise for none."""
-    return range(max(0, state.seen - state.window), state.seen) if alarm else ()
+    rows = range(max(0, state.seen - state.window), state.seen) if alarm else ()
+    return [Wanted(row, "alarm") for row in rows]
 
 
 def request(
     state: StreamState, toolbox: base.Toolbox, rows: Iterable[int], *, for_training: bool
-) -> tuple[list[int], bool]:
+) -> tuple[list[Wanted], bool]:
     """Put `rows` on the waiting list, and ask `toolbox.oracle` for them if there is one.
 
     Rows that the budget cannot pay for are dropped, from the last.
@@ -52,15 +72,16 @@ def request(
     Returns:
         The rows that had not been asked for before, and whether the learner was retrained.
     """
-    wanted = sorted(_affordable(state, list(dict.fromkeys(map(int, rows)))))
+    named = (row if isinstance(row, Wanted) else Wanted(row) for row in rows)
+    wanted = sorted(_affordable(state, list(dict.fromkeys(named))))
     if not wanted:
         return [], False
     window = state.history[np.array(wanted)]
-    labels = dict(zip(wanted, window.labels.tolist(), strict=True))
+    labels = dict(zip(map(int, wanted), window.labels.tolist(), strict=True))
     asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
     for row, x in zip(wanted, window.X, strict=True):
         if for_training or row in asked:
-            state.waiting[row] = Request(x.copy(), for_training)
+            state.waiting[int(row)] = Request(x.copy(), for_training, row.reason, row.worth)
     if asked and hasattr(toolbox, "oracle"):
         labels.update(zip(asked, toolbox.oracle(np.array(asked)), strict=True))
     lesson = teach(state, toolbox, labels)
@@ -69,7 +90,7 @@ def request(
     return asked, lesson.retrained
 
 
-def _affordable(state: StreamState, rows: list[int]) -> list[int]:
+def _affordable(state: StreamState, rows: list[Wanted]) -> list[Wanted]:
     """Pay for the first rows that the budget allows. One that was asked for before is free."""
     if rows and (min(rows) not in state.history or max(rows) not in state.history):
         raise ValueError(f"a query named rows {min(rows)} to {max(rows)}, not all in the history")
@@ -164,8 +185,11 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     """Merge examples into the training set and retrain. Say whether the learner was retrained."""
     state.extend_encoder(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
-        toolbox.merge(state, new[start : start + MERGED_AT_ONCE])
+        with state.following(part := new[start : start + MERGED_AT_ONCE]):
+            toolbox.merge(state, part)
     retrained = toolbox.retrain(state, new) is not False
     if retrained:
         state.trained_at, state.trainings = state.seen, state.trainings + 1
+    if hasattr(toolbox, "lean"):
+        toolbox.lean(state)
     return retrained

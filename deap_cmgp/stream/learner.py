@@ -1,5 +1,6 @@
 """The operators through which the ready-made stream methods reach a learner."""
 
+from contextlib import nullcontext
 from typing import Protocol
 
 import numpy as np
@@ -44,16 +45,25 @@ def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np
 
 
 def retrainAlways(state: StreamState, new: Examples) -> None:
-    """Retrain on the whole training set, whenever labels arrive."""
-    state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.training_weights)
+    """Retrain on the whole training set, whenever labels arrive.
+
+    Args:
+        state: If its learner `starts_afresh`, no old scale binds it, and the encoder is renewed.
+        new: Not used.
+    """
+    with state.new_encoding() if getattr(state.learner, "starts_afresh", False) else nullcontext():
+        state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.training_weights)
 
 
 def detectNothing(state: StreamState) -> None:
     """Never raise an alarm."""
 
 
-def errors(state: StreamState, examples: Examples) -> np.ndarray:
-    """Return each example's true class, as an indicator, less the learner's vote."""
+def plain_votes(state: StreamState, examples: Examples) -> np.ndarray:
+    """Return the learner's vote on examples, less its `leaning`, with a column for every class."""
     votes, _ = state.learner.vote(state.encode(examples.X))
-    truth = np.arange(max(votes.shape[1], examples.y.max() + 1)) == examples.y[:, None]
-    return truth - np.pad(votes, ((0, 0), (0, truth.shape[1] - votes.shape[1])))
+    if len(leaning := getattr(state.learner, "leaning", np.zeros(0))):
+        votes = votes * np.exp(-leaning)
+        votes /= votes.sum(axis=1, keepdims=True)
+    n_classes = max(state.memory.y.max(), examples.y.max()) + 1
+    return np.pad(votes, ((0, 0), (0, max(0, n_classes - votes.shape[1]))))

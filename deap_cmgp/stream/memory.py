@@ -18,7 +18,7 @@ class Examples:
         X: The rows as they arrived.
         y: Their classes, numbered from 0.
         rows: Their numbers in the stream, or `NO_ROW` for those from elsewhere.
-        ages: 1 on arrival, and one more after each merge.
+        ages: 1 on arrival, and greater after each merge.
         trust: How far each label is still believed, from 0 to 1.
         weights: Each one's trust, or less if it has faded.
         sample_weights: How much the user said that each counts. No operator changes them.

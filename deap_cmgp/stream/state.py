@@ -1,38 +1,37 @@
 """All that the stream loop remembers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import Budget
+from deap_cmgp.stream.geometry import WINDOW, Geometry, trends_in
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import Examples
-
-REACH = 6.0  # Inputs are clipped to this, so that one wild value does not dominate a distance.
+from deap_cmgp.stream.space import Space
 
 Part = TypeVar("Part")
 
 
-class Alarm(NamedTuple):
-    """A change was detected.
+class Request(NamedTuple):
+    """A row that waits for its label.
 
     Attributes:
-        row: The row at which the alarm fired. The change began at or before it.
-        cause: Which test fired.
-        features: The columns that moved most, where the detector can tell.
+        x: The row.
+        for_training: Whether the label is to be trained on.
+        reason: Why it was asked for, or "" if the query did not say.
+        worth: About how many mistakes the label may prevent.
     """
-
-    row: int
-    cause: str
-    features: tuple[str, ...] = ()
-
-
-class Request(NamedTuple):
-    """A row that waits for its label, and whether the label is to be trained on."""
 
     x: np.ndarray
     for_training: bool
+    reason: str = ""
+    worth: float = 0.0
 
 
 @dataclass
@@ -46,7 +45,7 @@ class StreamState:
         spacing: The number of rows from one test for change to the next. The thesis has 1.
         encoder: An object whose `transform` makes the learner's inputs from rows, and whose
             `update` learns from labelled rows, as `data.Encoder` does. With None, the learner takes
-            rows as they are, and for the active method they should be standardised.
+            rows as they are.
         max_waiting: The most rows that wait for a label. Past it, the oldest expire.
         history: The newest rows.
         waiting: The rows whose labels were asked for and have not come, oldest first.
@@ -56,6 +55,7 @@ class StreamState:
         budget: The labels that may still be asked for. The loop keeps it.
         rows_per_false_alarm: The least distance between false alarms that the user has asked for.
         parts: What each built-in operator remembers, by its type.
+        geometry: The space in which rows are compared, once it has been measured.
     """
 
     learner: Any
@@ -72,6 +72,7 @@ class StreamState:
     budget: Budget = field(default_factory=Budget)
     rows_per_false_alarm: float | None = None
     parts: dict[type, Any] = field(default_factory=dict)
+    geometry: Geometry | None = None
 
     def __post_init__(self) -> None:
         for name in ("window", "spacing", "max_waiting"):
@@ -99,11 +100,6 @@ class StreamState:
         """Return the learner's inputs as finite numbers of one scale."""
         return self.encoder.transform(inputs) if self.encoder and self._takes_cells else inputs
 
-    def coordinates(self, inputs: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs as distances are measured between them."""
-        clipped = np.maximum(np.minimum(self.scaled(inputs), REACH), -REACH)
-        return clipped.astype(np.float32, copy=False)
-
     @property
     def _takes_cells(self) -> bool:
         return getattr(self.learner, "takes_cells", False)
@@ -111,28 +107,58 @@ class StreamState:
     @property
     def memory_inputs(self) -> np.ndarray:
         """The training set, as the learner takes it."""
-        return self._encoded_memory()[0]
+        if vars(self).get("_inputs", [None])[0] is not self.memory.X:
+            self._inputs = self.memory.X, self.encode(self.memory.X)
+        return self._inputs[1]
+
+    @property
+    def space(self) -> Space:
+        """Measures distances between rows."""
+        return self._measured().space
 
     @property
     def memory_coordinates(self) -> np.ndarray:
-        """The training set, as distances are measured."""
-        return self._encoded_memory()[1]
+        """The training set in `space`, with a column for each row."""
+        return self._measured().of_memory(self.memory)
 
-    def _encoded_memory(self) -> tuple[np.ndarray, np.ndarray]:
-        if vars(self).get("_cache", [None])[0] is not self.memory.X:
-            inputs = self.encode(self.memory.X)
-            self._cache = self.memory.X, inputs, np.asfortranarray(self.coordinates(inputs))
-        return self._cache[1:]
+    def recent_coordinates(self, n: int) -> np.ndarray:
+        """Return the newest `n` rows in `space`, with a column for each."""
+        return self._measured().of_recent(self.history, n)
+
+    def waiting_coordinates(self, since: int = 0) -> np.ndarray:
+        """Return the newest waiting rows in `space`, from row `since` on."""
+        newest = islice(reversed(self.waiting.items()), WINDOW)
+        cells = [request.x for row, request in newest if row >= since]
+        return self.space.coordinates(np.reshape(cells, (-1, self.memory.X.shape[1])))
+
+    @contextmanager
+    def following(self, new: Examples) -> Iterator[None]:
+        """Measure the space again once `new` has been merged, if the labels have outdated it."""
+        geometry = self._measured()  # Before the merge, whether or not anything has needed it yet.
+        yield
+        if geometry.is_outdated_by(new, self.memory):
+            self._measure()
+
+    def follow_trends(self) -> None:
+        """Measure the space again, if a column has begun or ceased to trend."""
+        if (self._measured().trends != trends_in(self.memory, self.history)).any():
+            self._measure()
+
+    def _measured(self) -> Geometry:
+        return self.geometry or self._measure()
+
+    def _measure(self) -> Geometry:
+        self.geometry = Geometry.of(self.memory, self.history, self._is_text)
+        return self.geometry
+
+    @property
+    def _is_text(self) -> np.ndarray:
+        columns = getattr(self.encoder, "columns", None)
+        return np.array(columns.is_text if columns else [False] * self.memory.X.shape[1], bool)
 
     def remember(self, kept: np.ndarray, new: Examples | None = None) -> None:
-        """Keep the examples marked in `kept` and add `new`, without encoding the old ones again."""
-        rows = slice(None) if kept.all() else kept
-        added = self.memory[:0] if new is None else new
-        (inputs, coordinates), fresh = self._encoded_memory(), self.encode(added.X)
-        by_column = np.empty((kept.sum() + len(added), coordinates.shape[1]), np.float32, order="F")
-        np.concatenate([coordinates[rows], self.coordinates(fresh)], out=by_column)
-        self.memory = self.memory[rows] + added
-        self._cache = self.memory.X, np.concatenate([inputs[rows], fresh]), by_column
+        """Keep the examples marked in `kept`, and add `new`."""
+        self.memory = self._measured().updated(self.memory, kept, new or self.memory[:0])
 
     def content(self, row: int) -> np.ndarray | None:
         """Return a row of the stream, if it waits for a label or is recent."""
@@ -148,11 +174,25 @@ class StreamState:
         self.waiting = {
             row: r._replace(x=np.append(r.x, np.nan)) for row, r in self.waiting.items()
         }
+        self._measure()
 
     def extend_encoder(self, X: np.ndarray) -> None:
         """Let the encoder learn from newly labelled rows."""
         if self.encoder is not None and self.encoder.update(X):
-            vars(self).pop("_cache", None)
+            vars(self).pop("_inputs", None)
+
+    @contextmanager
+    def new_encoding(self) -> Iterator[None]:
+        """Learn the encoder afresh from the training set, and undo that if the training fails."""
+        before = dict(vars(self.encoder))
+        self.encoder.renew(self.memory.X)
+        try:
+            vars(self).pop("_inputs", None)
+            yield
+        except BaseException:
+            vars(self.encoder).update(before)
+            vars(self).pop("_inputs", None)
+            raise
 
     def alarm(self, cause: str, features: tuple[str, ...] = ()) -> Alarm:
         """Return an alarm at the newest row."""

@@ -166,6 +166,19 @@ plot_timeline(report)
 plt.show()
 
 # %% [markdown]
+# ## 4. How well, or by whom?
+#
+# The thesis's Bv-GP watches *how well* the best program recognises a row. In a large team, some
+# program nearly always does. Bv-pattern has the same learner and labels, but watches *which*
+# programs recognise the row. Predict which of them will notice a new class.
+
+# %%
+table, changes = drifting_stream("new-class", n_changes=1)
+for method in ("bv-gp", "bv-pattern"):
+    report = replay(StreamClassifier(method=method, random_state=0), table, block="block")
+    print(f"{method}: {report.detection_rate:.3f}; {score_alarms(report.alarms, changes)}")
+
+# %% [markdown]
 # ## To discuss
 #
 # 1. Could any detector that sees no label find the change in the second stream?

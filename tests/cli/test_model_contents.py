@@ -110,8 +110,13 @@ def test_a_shared_copy_predicts_the_same_and_cannot_be_run(later, command):
     command("run model later.csv -o out.csv")
     command("share model -o copy")
     original, copy = (command(f"predict {name} later.csv") for name in ("model", "copy"))
-    for name in ("prediction", "confidence"):
-        assert [r[name] for r in copy["predictions"]] == [r[name] for r in original["predictions"]]
+    for ours, theirs in zip(copy["predictions"], original["predictions"], strict=True):
+        assert ours["prediction"] == theirs["prediction"]
+        distance = theirs["novelty"] / (
+            1 - theirs["novelty"]
+        )  # The copy has no rows to measure by.
+        tempered = ours["confidence"] / (1 + (distance / 2) ** 4)
+        assert theirs["confidence"] == pytest.approx(tempered, abs=1e-3)
     assert command("show copy")["model"] == command("show model")["model"]
     for verb in ("run", "teach"):
         assert "can only 'predict'" in command(f"{verb} copy later.csv", fails=True)

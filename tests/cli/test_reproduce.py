@@ -51,6 +51,13 @@ def test_the_thesis_takes_real_flows_and_skips_a_missing_source(command, monkeyp
     report = command(f"{line} --literal")
     (scenario,) = report["scenarios"]
     assert (scenario["stream"], list(report["skipped"])) == ("SPS, literal", ["kdd"])
-    assert list(scenario["methods"]) == ["baseline", "ent", "ent-pa", "bv-gp", "active"]
+    assert list(scenario["methods"]) == [
+        "baseline",
+        "ent",
+        "ent-pa",
+        "bv-gp",
+        "bv-pattern",
+        "active",
+    ]
     assert scenario["methods"]["active"]["detection_rate"] == 1
     assert Path("thesis-results/sps-literal/t-tests.csv").exists()

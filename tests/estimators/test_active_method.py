@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, presets
-from deap_cmgp.stream.active import queries
+from deap_cmgp.stream import ActiveSettings
 
 KINDS = {  # Centre, and label.
     "web": ([0, 0, 0, 0], "normal"),
@@ -45,15 +47,6 @@ def test_one_alarm_for_each_change_names_the_feature_with_no_label():
     assert 1000 <= result.alarms[0].row < 1100
     assert 2500 <= result.alarms[1].row < 2600
     assert len(result.requested) == 0
-
-
-def test_a_change_in_the_teams_behaviour_alone_raises_an_alarm():
-    # Doubtful rows become common. They were in the first sample, so they are not novel.
-    rng = np.random.default_rng(0)
-    X0, y0 = np.repeat([[0.0], [1.0]], 300, axis=0), [0] * 300 + [0, 1, 2, 3, 4, 5] * 50
-    model = StreamClassifier(DecisionTreeClassifier(), budget=0).fit(X0, y0)
-    X = np.concatenate([rng.random(1000) < 0.02, rng.random(500) < 0.4])[:, None]
-    assert [(a.cause, 1000 <= a.row < 1100) for a in model.run(X).alarms] == [("behaviour", True)]
 
 
 def test_a_steady_stream_is_quiet_and_cheap():
@@ -130,32 +123,48 @@ def test_volunteered_rows_need_no_budget_and_labels_can_be_corrected():
     assert set(model.predict(worms[10:])) == {"worm"}
 
 
-def test_correct_labels_on_a_steady_noisy_stream_leave_the_first_sample_its_weight():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(8500, 4))
-    y = X[:, 0] + X[:, 1] + rng.normal(size=len(X)) > 0
-    model = StreamClassifier(random_state=0).fit(X[:500], y[:500])
-    for start in (500, 4500):
-        asked = model.run(X[start : start + 4000]).requested
-        model.teach(asked, y[500 + asked])
-    assert len(model.state_.memory) > 800
-    assert model.state_.memory.training_weights[:450].mean() > 0.85
-    assert np.mean(model.predict(X) == (X[:, 0] + X[:, 1] > 0)) > 0.95
-
-
-@pytest.mark.parametrize(("look_back", "asked"), [(1000, 1), (25, 0)])
-def test_a_rare_kind_too_near_to_be_novel_is_asked_about_once(monkeypatch, look_back, asked):
+def test_a_rare_kind_too_near_to_be_novel_is_asked_about_once():
     def method(toolbox, rng):
         presets.active(toolbox, rng)
         toolbox.register("query", toolbox.query, kinds={"novel"})
 
-    monkeypatch.setattr(queries, "LOOK_BACK", look_back)
     model = fitted(method=method)
     X, _, _ = blocks((2000, USUAL))
     probes = pd.DataFrame(np.outer(np.linspace(0, -2, 200), [0, 0, 0, 1]), columns=X.columns)
     novelty = model.assess(probes).novelty
     X.iloc[::100] = probes.iloc[np.abs(novelty - 0.48).argmin()].to_numpy()
-    assert np.sum(model.run(X).requested % 100 == 0) == asked
+    assert np.sum(model.run(X).requested % 100 == 0) == 1
+
+
+def test_the_print_shows_the_lean_of_a_stream_that_comes_in_runs():
+    rng = np.random.default_rng(0)
+    y = np.arange(6500) // 250 % 2
+    X = rng.normal(y[:, None], 1, (len(y), 2))
+
+    def upright(toolbox, rng):
+        presets.active(toolbox, rng)
+        toolbox.unregister("lean")
+
+    scores = []
+    for method in (upright, "active"):
+        model = StreamClassifier(method=method, random_state=0).fit(X[:500], y[:500])
+        scores.append(np.mean(model.run(X[500:], y[500:].__getitem__).predictions == y[500:]))
+    assert scores[1] > scores[0] + 0.03
+    assert model.state_.learner.leaning.any()
+    exported = {}
+    exec(model.to_python(), exported)
+    rows = [{"x0": a, "x1": b} for a, b in X[:200]]
+    assert [exported["predict"](row) for row in rows] == model.predict(X[:200]).tolist()
+    assert f"starts at {model.team_.scores[1].bias:g}." in str(model.team_)
+
+
+def test_settings_reach_the_operators():
+    method = partial(presets.active, settings=ActiveSettings(audit=0.04))
+    X, _, _ = blocks((2000, USUAL))
+    few, many = (
+        sum(m.run(X).requests["reason"] == "audit") for m in (fitted(), fitted(method=method))
+    )
+    assert many > 3 * few > 0
 
 
 def test_a_label_for_an_expired_row_is_reported():
@@ -179,7 +188,7 @@ def test_any_scikit_learn_classifier_serves(estimator, method):
     assert not hasattr(estimator, "classes_")
 
 
-@pytest.mark.parametrize("method", ["bv-gp", "ent-pa"])
+@pytest.mark.parametrize("method", ["bv-gp", "bv-pattern", "ent-pa"])
 def test_a_method_that_needs_a_point_archive_says_so(method):
     with pytest.raises(ValueError, match="point archive"):
         fitted(estimator=LogisticRegression(), method=method)

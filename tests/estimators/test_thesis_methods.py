@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
-from deap_cmgp import CMGPClassifier, StreamClassifier
+from deap_cmgp import CMGPClassifier, StreamClassifier, experiments
+from deap_cmgp.data import drifting_stream
+from deap_cmgp.stream.thesis.patterns import hamming
 
-DETECTORS = ["ent", "ent-pa", "bv-gp"]
+DETECTORS = ["ent", "ent-pa", "bv-gp", "bv-pattern"]
 CHANGE = 1500
 
 
@@ -42,6 +45,22 @@ def test_bv_gp_gets_only_the_labels_of_windows_that_raised_an_alarm():
     result, _ = replay("bv-gp", 0, second_centre=-3)
     windows = [row for alarm in result.alarms for row in range(alarm.row - 99, alarm.row + 1)]
     assert result.requested.tolist() == windows != []
+
+
+def test_bv_pattern_sees_a_new_cluster_that_bv_gp_misses():
+    table, changes = drifting_stream("new-class", seed=0, n_changes=1)
+    found = {}
+    for method in ("bv-gp", "bv-pattern"):
+        report = experiments.replay(
+            StreamClassifier(None, method, random_state=0), table, block="block"
+        )
+        found[method] = any(0 <= alarm.row - changes[0] < 300 for alarm in report.alarms)
+    assert found == {"bv-gp": False, "bv-pattern": True}
+
+
+def test_hamming_against_scipy():
+    a, b = np.random.default_rng(0).random((2, 20, 9)) < 0.4
+    np.testing.assert_allclose(hamming(a, b), 9 * cdist(a, b, "hamming"))
 
 
 def test_the_baseline_takes_no_label_and_the_filters_take_all():

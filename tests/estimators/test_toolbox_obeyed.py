@@ -165,6 +165,8 @@ def alarm_at_500(state):
 OTHER_METHOD_OPERATORS = {
     "classify": then(lambda vote: (vote[0][:, ::-1], vote[1])),
     "novelty": then(lambda novelty: novelty / 2),
+    "temper": then(lambda confidence: confidence / 2),
+    "lean": lambda _: lambda state: state.seen == 500 and stream.retrainAlways(state, None),
     "monitor": lambda _: lambda state: [],
     "detect": lambda _: alarm_at_500,
     "query": lambda _: lambda state, alarm: [state.seen - 1],

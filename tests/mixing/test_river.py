@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 from river import checks, datasets, drift, evaluate, metrics
+from sklearn.tree import DecisionTreeClassifier
 
 from deap_cmgp import CMGPClassifier, StreamClassifier
 from deap_cmgp.river import RiverClassifier, watched_by
@@ -43,6 +44,22 @@ def test_a_river_detector_hears_confidence_fall(detector):
     result = model.run(X[200:], y[200:].__getitem__)
     assert 1000 <= result.alarms[0].row < 1300
     assert result.retrains[0] == result.alarms[0].row
+
+
+@pytest.mark.parametrize("name", ["DDM", "EDDM", "FHDDM", "HDDMA", "HDDMW"])
+@pytest.mark.parametrize("late", [False, True])
+def test_a_detector_that_expects_error_bits_sees_the_labels_flip(name, late):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2700, 1))
+    y = (X[:, 0] > 0) ^ (rng.random(len(X)) < 0.05) ^ (np.arange(len(X)) >= 2200)
+    method = watched_by(getattr(drift.binary, name)())
+    model = StreamClassifier(DecisionTreeClassifier(max_depth=1), method).fit(X[:200], y[:200])
+    alarms = []
+    for start in range(200, 2700, 100):
+        result = model.run(X[start : start + 100], None if late else y[200:].__getitem__)
+        model.teach(model.waiting_, y[200 + model.waiting_])
+        alarms += result.alarms
+    assert any(2000 <= alarm.row < 2300 for alarm in alarms)
 
 
 @pytest.mark.parametrize("at", [10, 60])

@@ -13,7 +13,6 @@ import sympy
 from deap import base
 
 from deap_cmgp import StreamClassifier, cmgp, lgp, load, presets, save, xcs
-from deap_cmgp.stream.active.queries import Audit
 
 FOLDER = Path(__file__).with_name("version-1")
 MODELS = sorted(path.stem for path in FOLDER.glob("*.cmgp") if "checkpoint" not in path.stem)
@@ -42,9 +41,7 @@ def text_of(path):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path, monkeypatch):
-    # Release 0.1.0 did not ask about rare kinds that recur. All its other requests must repeat.
-    monkeypatch.setattr("deap_cmgp.stream.active.queries.LOOK_BACK", 0)
+def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path):
     model, old = opened(name, tmp_path), expected(name)
     assert model.classes_.tolist() == old["classes"]
     np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], atol=1e-4)
@@ -67,9 +64,10 @@ def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_p
     assert not model.state_.notes
 
     result = model.run(X[333:])
-    assert result.requested.tolist() == old["next"]["requested"]
-    assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
-    if name != "stream-baseline":  # Release 0.1.0 gave it 1 - membership, and not a distance.
+    if model.method != "active":  # It now measures distances otherwise, and asks accordingly.
+        assert result.requested.tolist() == old["next"]["requested"]
+        assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
+    if model.method not in ("active", "baseline"):
         np.testing.assert_allclose(result.novelty, old["next"]["novelty"], atol=1e-4)
     model.teach(model.waiting_, y[60 + model.waiting_])
     model.teach(X[:30].assign(size=-40.0), ["late"] * 30)
@@ -189,7 +187,7 @@ def test_a_checkpoint_holds_what_it_did(tmp_path):
     assert type(stored["evolution"].population[0]) is cmgp.Learner
     state = stored["state"]
     assert state.notes == {"mine": [1, "two"]}
-    assert (state.budget.bank, state.part(Audit).suspicion) == (7.5, 2.0)
+    assert state.budget.bank == 7.5
 
 
 def test_a_list_of_models_opens_whole():

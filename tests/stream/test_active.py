@@ -4,9 +4,10 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
-from deap_cmgp.stream.active.distances import squared_distances
-from deap_cmgp.stream.active.drift import ErrorRuns
+from deap_cmgp.stream.active.drift import Drift
 from deap_cmgp.stream.active.surges import surge_chance
+from deap_cmgp.stream.space import Space
+from deap_cmgp.stream.trends import trending
 
 
 class Constant:
@@ -14,15 +15,56 @@ class Constant:
         return np.tile([0.9, 0.1], (len(X), 1)), np.ones(len(X))
 
 
+def space_of(X, is_text=None):
+    none = np.zeros(X.shape[1], bool)
+    return Space.of(X, none if is_text is None else np.array(is_text), none)
+
+
 def test_distances_against_scipy():
-    a, b = np.random.default_rng(0).normal(size=(2, 30, 7))
-    np.testing.assert_allclose(squared_distances(a, b), cdist(a, b, "sqeuclidean"), rtol=1e-5)
+    X = np.random.default_rng(0).uniform(-1, 1, (300, 7)) * np.arange(1, 8) + 50
+    space, standard = space_of(X), stats.zscore(X)
+    points = space.coordinates(X)
+    expected = cdist(standard[:30], standard)
+    np.testing.assert_allclose(
+        space.distances(points[:, :30], points) * space.radius, expected, atol=1e-4
+    )
 
 
-@pytest.mark.parametrize("odd", [0, 2, 4, 9, 30])
+def test_each_kind_of_cell_adds_what_was_worked_by_hand():
+    # A number with a spread of 1, a category that differs half of the time, and a constant.
+    space = space_of(np.array([[-1.0, 7, 5], [1, 8, 5]]), [False, True, False])
+    others = np.array([[2, 7, 5], [1e9, 7, 5], [np.nan, 7, 5], [0, 9e9, 5], [0, 7, 5.1]])
+    distances = space.distances(
+        space.coordinates(np.array([[0.0, 7, 5]])), space.coordinates(others)
+    )
+    assert (distances[0] * space.radius) ** 2 == pytest.approx([4, 6, 6, 4, 6])
+
+
+def test_a_placeholder_does_not_flatten_its_column():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    X[0] = -1e30
+    assert space_of(X).spreads[0] == pytest.approx(1, abs=0.1)
+
+
+def test_only_a_column_that_keeps_moving_one_way_trends():
+    t, noise = np.arange(1000.0), np.random.default_rng(0).normal(size=1000)
+    gappy = np.where(t % 3, t, np.nan)
+    X = np.c_[
+        t + 20 * noise, -t, t % 400, gappy, noise, noise + 9 * (t > 500), np.sin(t / 50), 0 * t
+    ]
+    assert trending(X).tolist() == [True] * 4 + [False] * 4
+
+
+@pytest.mark.parametrize("odd", [11, 14, 21, 60])
 def test_surge_chance_against_scipy(odd):
-    expected = stats.betabinom.sf(odd - 1, 100, 31, 971)
-    assert surge_chance(odd, 100, 30, 1000) == pytest.approx(expected, rel=1e-6, abs=1e-10)
+    expected = stats.hypergeom.sf(odd - 1, 1200, 60, 200)
+    assert surge_chance(odd, 200, 60, 1200) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("wrong", [{"fade": 2}, {"audit": np.nan}, {"capacity": 0}])
+def test_a_setting_out_of_range_is_named(wrong):
+    with pytest.raises(ValueError, match=f"{next(iter(wrong))} must be from"):
+        stream.ActiveSettings(**wrong)
 
 
 def test_three_percent_of_familiar_rows_are_novel():
@@ -35,9 +77,11 @@ def test_three_percent_of_familiar_rows_are_novel():
 def test_contradicted_rows_leave_and_distant_ones_stay():
     X = np.repeat([[0.0], [5.0], [9.0]], [100, 100, 1], axis=0)
     state = stream.StreamState(Constant(), stream.Examples.of(X, [0] * 200 + [1]))
-    for _ in range(3):
+    for trust in (1, 1, 0.5, 0.25):  # Two labels could be slips.
         stream.mergeByAgreement(state, stream.Examples.of([[0.0]], [1]))
-    assert state.memory.y[state.memory.X[:, 0] == 0].tolist() == [1, 1, 1]
+        assert state.memory.trust[0] == trust
+    stream.mergeByAgreement(state, stream.Examples.of([[0.0]] * 5, [1] * 5))
+    assert state.memory.y[state.memory.X[:, 0] == 0].tolist() == [1] * 9
     assert state.memory.trust[state.memory.X[:, 0] == 5].tolist() == [1] * 100
 
 
@@ -47,14 +91,22 @@ def test_a_new_class_contradicts_nothing():
     assert state.memory.training_weights.tolist() == [1] * 70
 
 
-@pytest.mark.parametrize(("swing", "low", "high"), [(0, 0, 0.1), (0.3, 0.85, 1)])
-def test_errors_come_in_runs_only_when_the_odds_move(swing, low, high):
-    rng, runs, shown = np.random.default_rng(0), ErrorRuns(), []
+@pytest.mark.parametrize(("swing", "low", "high"), [(0, 0, 0.1), (0.35, 0.85, 1)])
+def test_drift_is_shown_only_when_the_odds_move(swing, low, high):
+    rng, drift, shown = np.random.default_rng(0), Drift(), []
     for t in range(3000):  # The learner is biased, and wrong on 4 labels in 10.
         label = int(rng.random() < 0.4 + swing * np.sin(t / 10))
-        runs.add(np.eye(2)[label] - [0.8, 0.2])
-        shown.append(runs.shows_drift)
+        drift.add(np.array([0.8, 0.2]), label, 20 * t)
+        shown.append(drift.is_shown)
     assert low <= np.mean(shown) <= high
+
+
+def test_a_shift_favours_the_class_that_was_missed_and_dies_away():
+    drift = Drift()
+    for row in range(0, 200, 20):
+        drift.add(np.array([0.9, 0.1]), 1, row)
+    assert np.diff(drift.shift(200)) > 2
+    assert np.abs(drift.shift(5000)).max() < 0.01
 
 
 def test_label_noise_does_not_empty_the_memory():

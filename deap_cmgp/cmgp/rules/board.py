@@ -7,7 +7,7 @@ import numpy as np
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.points import TrainingSet
 from deap_cmgp.cmgp.rules.archive import Member
-from deap_cmgp.cmgp.rules.model import ABSENT, Score
+from deap_cmgp.cmgp.rules.model import ABSENT, ONE_OFF, Score
 from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.cmgp.rules.task import Task, guessing_loss
 
@@ -124,7 +124,9 @@ def _relative(weights: np.ndarray) -> np.ndarray:
 
 
 def _coded(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    keys, codes = np.unique(cells, return_inverse=True)
+    keys, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
     if len(keys) >= max(IDENTIFIERS, DISTINCT * len(cells)):
-        codes[:] = 0  # As one category, it offers no set to memorise.
+        # Those that occur once count as one category, so there is no set to memorise.
+        keys = np.append(ONE_OFF, keys[counts > 1])
+        codes = np.where(counts > 1, np.cumsum(counts > 1), 0)[codes]
     return keys, codes.astype(np.int32)

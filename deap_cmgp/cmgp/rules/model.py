@@ -158,6 +158,9 @@ class Score(NamedTuple):
         return Score(self.bias + weight, replaced(self.rules, index, Rule(-weight, (opposite,))))
 
 
+ONE_OFF = -1.0
+"""Stands for all of an identifier's values that occur once. No fingerprint is below 0."""
+
 ABSENT = Score(-30.0)
 """The score of a class that has no rows. It never wins."""
 

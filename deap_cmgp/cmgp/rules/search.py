@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_cmgp.cmgp.rules import scanning
 from deap_cmgp.cmgp.rules.factors import Factor
-from deap_cmgp.cmgp.rules.model import Band, Condition, OneOf, ramps
+from deap_cmgp.cmgp.rules.model import ONE_OFF, Band, Condition, OneOf, ramps
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
 
@@ -105,11 +105,11 @@ class Search:
 
 def _one_of(factor: Factor, keys: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> OneOf:
     """Return the condition that holds for the categories `inside`, naming the shorter side."""
-    listed = np.sort(keys[min(inside, outside, key=len)])
+    # One-off values have no name, so the side that holds them is the one left unnamed.
+    side = min(inside, outside, key=lambda codes: (ONE_OFF in keys[codes], len(codes)))
+    listed = np.sort(keys[side])
     is_gap = np.isnan(listed)
-    return OneOf(
-        (factor,), tuple(listed[~is_gap].tolist()), bool(is_gap.any()), len(outside) < len(inside)
-    )
+    return OneOf((factor,), tuple(listed[~is_gap].tolist()), bool(is_gap.any()), side is outside)
 
 
 def newton_steps(

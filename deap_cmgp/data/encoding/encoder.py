@@ -10,6 +10,7 @@ import numpy as np
 from deap_cmgp.compiled import kernel
 from deap_cmgp.data.encoding.columns import Columns
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
+from deap_cmgp.scaling import scale, squash, tail_unit
 
 __all__ = ["Encoder"]
 
@@ -96,6 +97,12 @@ class Encoder:
         before, self.table = self.table, np.array(fields).T.copy()
         return not np.array_equal(before, self.table)
 
+    def renew(self, rows: np.ndarray) -> None:
+        """Forget all inputs, and learn them from `rows` alone."""
+        if not np.isnan(rows).all():
+            self.inputs = []
+            self.update(rows)
+
     def check(self) -> None:
         """Raise unless `table` describes the inputs."""
         columns, kinds = self.table[:2]
@@ -152,13 +159,13 @@ class Encoder:
         if (values == number.centre).all():
             return
         size = max(float(np.abs(values).max()), abs(number.centre))  # Keeps every sum finite.
-        unit = _tail_unit(values / size)
-        squashed = _squash(np.append(values, number.centre) / size, unit)
+        unit = tail_unit(values / size)
+        squashed = squash(np.append(values, number.centre) / size, unit)
         # A column that was constant keeps that value at 0, which is how programs have known it.
         centre = float(squashed[-1] if was_constant else squashed[:-1].mean())
         spread = float(np.sqrt(np.mean((squashed[:-1] - centre) ** 2)))
-        scale = 1.0 if unit else size
-        number.centre, number.spread = centre * scale, spread * scale or 1.0
+        factor = 1.0 if unit else size
+        number.centre, number.spread = centre * factor, spread * factor or 1.0
         number.unit, number.varies = unit * size, True
 
     def _learn_text(self, column: int, values: np.ndarray, own: list[Input]) -> None:
@@ -201,26 +208,6 @@ def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
     return text or f"{name} is not a gap" * has_gaps
 
 
-def _squash(values: np.ndarray, unit: float) -> np.ndarray:
-    return np.arcsinh(values / unit) if unit else values
-
-
-def _tail_unit(values: np.ndarray) -> float:
-    """Return the size above which to take logarithms, or 0 if that shortens no long tail."""
-    sizes = np.abs(values[values != 0])
-    unit = max(float(np.quantile(sizes, 0.1)), 1e-100) if len(sizes) else 0.0
-    tail = _skew(values)
-    return unit if tail > 1 and _skew(_squash(values, unit)) < 0.99 * tail else 0.0
-
-
-def _skew(values: np.ndarray) -> float:
-    deviations = values - values.mean()
-    if not (largest := np.abs(deviations).max()):
-        return 0.0
-    deviations /= largest
-    return abs(float(np.mean(deviations**2 * deviations) / np.mean(deviations**2) ** 1.5))
-
-
 @kernel
 def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
     inputs = np.zeros((columns.shape[1], table.shape[1]), np.float32)
@@ -231,7 +218,7 @@ def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
             column, kind, centre = int(table[0, i]), table[1, i], table[2, i]
             values = columns[column, first : first + BLOCK]
             if kind == Kind.NUMBER.value:
-                _scale(values, centre, table[3, i], table[4, i], block[:, i])
+                scale(values, centre, table[3, i], table[4, i], CLIP, block[:, i])
             elif kind == Kind.CATEGORY.value:
                 for row in range(len(values)):
                     if values[row] == centre:
@@ -242,16 +229,3 @@ def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
                 for row in range(len(values)):
                     block[row, i] = np.isnan(values[row]) == (kind == Kind.GAP.value)
     return inputs
-
-
-@kernel
-def _scale(values: np.ndarray, centre: float, unit: float, spread: float, out: np.ndarray) -> None:
-    previous, scaled = np.nan, 0.0
-    for row in range(len(values)):
-        if values[row] != previous:  # Runs of one value are common, and `arcsinh` is slow.
-            previous = values[row]
-            squashed = np.arcsinh(previous / unit) if unit and previous else previous
-            scaled = (
-                0 if np.isnan(previous) else min(max((squashed - centre) / spread, -CLIP), CLIP)
-            )
-        out[row] = scaled

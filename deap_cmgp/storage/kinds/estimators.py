@@ -251,6 +251,7 @@ KINDS = {
             ),
             "generator": ("rng", of(random.Random)),
             "discount": ("discount", number(5e-324)),
+            "leaning": ("leaning", array(np.floating, "classes")),
             "evolution": ("evolution", of(cmgp.Evolution, None)),
             "logbook": ("logbook", of(tools.Logbook)),
         },

@@ -20,24 +20,27 @@ from deap_cmgp.storage.fields import (
     of,
     optional,
     require,
-    values,
     whole,
 )
 from deap_cmgp.stream.active.adaptation import RetrainingCredit
-from deap_cmgp.stream.active.drift import ErrorRuns
-from deap_cmgp.stream.active.novelty import SHARES, Radii
-from deap_cmgp.stream.active.queries import Audit
-from deap_cmgp.stream.active.surges import Rate, Surges
+from deap_cmgp.stream.active.audit import Audit
+from deap_cmgp.stream.active.drift import SPANS, Drift
+from deap_cmgp.stream.active.forgetting import Overlap
+from deap_cmgp.stream.active.surges import Surges
 from deap_cmgp.stream.budget import Budget
+from deap_cmgp.stream.geometry import Geometry
+from deap_cmgp.stream.space import Space
 from deap_cmgp.stream.state import Request
 from deap_cmgp.stream.thesis.behaviour import BehaviourReference
 from deap_cmgp.stream.thesis.entropy import Entropies
+from deap_cmgp.stream.thesis.patterns import PatternReference
 
 
 def _state(**attributes: Any) -> stream.StreamState:
     if "numbers" in attributes:
         numbers, cells, flags = (attributes.pop(name) for name in ("numbers", "cells", "flags"))
-        requests = map(Request, cells, flags.tolist())
+        reasons, worths = attributes.pop("reasons"), attributes.pop("worths").tolist()
+        requests = map(Request, cells, flags.tolist(), reasons, worths)
         attributes["waiting"] = dict(zip(numbers.tolist(), requests, strict=True))
     return bare(stream.StreamState, **attributes)
 
@@ -52,6 +55,9 @@ def _check_state(state: stream.StreamState) -> None:
     widths = {state.memory.X.shape[1], *(len(request.x) for request in state.waiting.values())}
     require(widths >= {ring.X.shape[1]} if ring else True, "the newest rows have another width")
     require(len(widths) == 1, "the waiting rows have another width")
+    if state.geometry:
+        sizes = {len(state.geometry.trends), len(state.geometry.space.units)}
+        require(sizes == widths, "the space has another width")
     below(list(state.waiting), state.seen, "a waiting row is not in the stream")
     require(state.budget.counted_to <= state.seen, "the budget is ahead of the stream")
 
@@ -62,13 +68,10 @@ def _check_history(history: stream.History) -> None:
     require(is_whole, "the newest rows do not fill their ring")
 
 
-def _check_radii(radii: Radii) -> None:
-    require(not radii.rows or radii.by_level.keys() == SHARES.keys(), "a radius is missing")
-
-
-def _check_surges(surges: Surges) -> None:
-    kinds = {*SHARES, "unrecognised"}
-    require(not surges.rates or surges.rates.keys() == kinds, "a surge's rate is missing")
+def _check_space(space: Space) -> None:
+    below(space.flagged, len(space.units), "a space flags a column that it lacks")
+    require((np.diff(space.flagged) > 0).all(), "a space's flagged columns are out of order")
+    require(len(space.ceilings) == len(space.sources), "a space's ceilings do not fit it")
 
 
 _CELLS = array(np.number, "rows", "columns", gaps=True)
@@ -111,7 +114,21 @@ KINDS = {
     ),
     "alarm": Kind(
         stream.Alarm,
-        {"row": ("row", whole()), "cause": ("cause", TEXT), "columns": ("features", each(TEXT))},
+        {
+            "row": ("row", whole()),
+            "cause": ("cause", TEXT),
+            "columns": ("features", each(TEXT)),
+            "moves": ("moves", each(of(stream.Move))),
+            "examples": ("examples", each(COUNT)),
+        },
+    ),
+    "move": Kind(
+        stream.Move,
+        {
+            "column": ("column", TEXT),
+            "before": ("before", of(float, str, None)),
+            "after": ("after", of(float, str, None)),
+        },
     ),
     "budget": Kind(
         Budget,
@@ -143,6 +160,17 @@ KINDS = {
                 array(np.bool_, "waiting"),
                 lambda state: np.array([r.for_training for r in state.waiting.values()], bool),
             ),
+            "waiting_reasons": (
+                "reasons",
+                each(TEXT, "waiting"),
+                lambda state: [request.reason for request in state.waiting.values()],
+            ),
+            "waiting_worths": (
+                "worths",
+                array(np.floating, "waiting", gaps=True),
+                lambda state: np.array([r.worth for r in state.waiting.values()], float),
+            ),
+            "geometry": ("geometry", of(Geometry, None)),
             "most_waiting": ("max_waiting", whole(1)),
             "window": ("window", whole(1)),
             "spacing": ("spacing", whole(1)),
@@ -161,48 +189,60 @@ KINDS = {
         check_to_go_on=_check_state,
         build=_state,
     ),
-    "audit": Kind(Audit, {"owed": ("owed", number(0)), "suspicion": ("suspicion", number(0))}),
+    "space": Kind(
+        Space,
+        {
+            "units": ("units", array(np.float64, "columns", least=0)),
+            "centres": ("centres", array(np.float64, "columns")),
+            "spreads": ("spreads", array(np.float64, "columns", least=0)),
+            "flagged": ("flagged", array(np.int64, "flags", least=0)),
+            "ceilings": ("ceilings", array(np.float32, "coordinates", least=0)),
+            "radius": ("radius", number(1e-30)),
+        },
+        check=_check_space,
+    ),
+    "geometry": Kind(
+        Geometry,
+        {
+            "space": ("space", of(Space)),
+            "trends": ("trends", array(np.bool_, "columns")),
+            "labels": ("labels", COUNT),
+        },
+    ),
+    "audit": Kind(Audit, {"owed": ("owed", number(0))}),
     "retraining credit": Kind(
         RetrainingCredit,
         {
             "retrainings": ("retrainings", NUMBER),
             "labels": ("labels", COUNT),
-            "mistakes": ("mistakes", number(0)),
+            "counted_to": ("counted_to", COUNT),
         },
     ),
-    "error runs": Kind(
-        ErrorRuns,
+    "overlap": Kind(Overlap, {"share": ("share", number(0))}),
+    "drift": Kind(
+        Drift,
         {
-            "labels": ("labels", COUNT),
-            "usual": ("usual", array(np.floating, "error classes")),
-            "recent": ("recent", array(np.floating, "error classes")),
-            "agreement": ("agreement", NUMBER),
-            "variance": ("variance", number(0)),
-        },
-    ),
-    "novelty radii": Kind(
-        Radii,
-        {"rows": ("rows", COUNT), "radii": ("by_level", values(number(5e-324)))},
-        check=_check_radii,
-    ),
-    "surge rate": Kind(
-        Rate,
-        {
-            "odd": ("odd", number(0)),
-            "rows": ("rows", number(0)),
-            "floor": ("floor", number(0)),
-            "recent": ("recent", array(np.bool_, "rows")),
+            "bias": ("bias", array(np.floating, "classes")),
+            "shifts": ("shifts", array(np.floating, len(SPANS), "classes")),
+            "evidence": ("evidence", array(np.floating, len(SPANS))),
+            "row": ("row", COUNT),
         },
     ),
     "surge detector": Kind(
         Surges,
         {
-            "rates": ("rates", values(of(Rate))),
-            "landmarks": ("landmarks", array(np.float32, "rows", "inputs")),
-            "trainings": ("trainings", whole(-1)),
-            "last_surge": ("last", whole()),
+            "strangeness": ("strangeness", array(np.floating, "rows", least=0)),
+            "quiet_until": ("quiet_until", whole(-1)),
         },
-        check=_check_surges,
+    ),
+    "pattern detector": Kind(
+        PatternReference,
+        {
+            "trainings": ("trainings", whole(-1)),
+            "since": ("since", COUNT),
+            "patterns": ("patterns", array(np.bool_, "rows", "programs")),
+            "distances": ("distances", array(np.floating, 2, "probes")),
+        },
     ),
     "behaviour detector": Kind(
         BehaviourReference,

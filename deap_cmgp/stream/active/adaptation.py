@@ -4,70 +4,102 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_cmgp.stream.learner import errors, retrainAlways
+from deap_cmgp.stream.active.drift import Drift
+from deap_cmgp.stream.active.forgetting import USUAL_OVERLAP, Overlap
+from deap_cmgp.stream.active.settings import DEFAULTS
+from deap_cmgp.stream.budget import DEFAULT_BUDGET
+from deap_cmgp.stream.learner import plain_votes, retrainAlways
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.state import StreamState
 
-SURE, MENDED = 0.8, 0.6  # Shares of the vote that went to the true class.
+SURE = 0.75  # A label that gets this share of the vote needs no more learning.
 SAVED_RETRAININGS = 4
-# Where labels are seldom wrong, a few of a new kind must be enough to pay for a rule. So a term's
-# price follows the share of mistakes among the last labels, and is full from NOISY on.
-LAST_LABELS, NOISY, LEAST_DISCOUNT = 100, 0.4, 0.2
+DISCOUNTS = 0.2, 2.0  # The least and the most by which the price of a term is multiplied.
+FADED = 0.15  # Rows below this share of their class's heaviest are sampled.
 
 
 @dataclass
 class RetrainingCredit:
-    """What the labels so far have earned.
+    """What the stream has earned so far.
 
     Attributes:
         retrainings: How many more retrainings.
         labels: The labels since the learner last started afresh.
-        mistakes: The share of recent labels on which the learner was wrong.
+        counted_to: How many rows had been seen at the last label.
     """
 
     retrainings: float = SAVED_RETRAININGS
     labels: int = 0
-    mistakes: float = 0.0
+    counted_to: int = 0
 
 
 def retrainOnMistakes(
-    state: StreamState, new: Examples, *, labels_each: int = 15, restart_after: int = 100
+    state: StreamState,
+    new: Examples,
+    *,
+    labels_each: float = DEFAULTS.labels_each,
+    restart_after: float = DEFAULTS.restart_after,
 ) -> bool:
     """After a mistake, refit the vote with `learner.adjust`; if that does not mend it, retrain.
 
-    Retraining is rationed to once in `labels_each` labels, since on a noisy stream some mistakes
-    cannot be mended. A new class is exempt, and so is a learner with no `adjust`.
+    Retraining is rationed, since on a noisy stream some mistakes cannot be mended. A new class is
+    exempt, and so is a learner with no `adjust`.
 
     Args:
         state: Its learner is trained on its memory, and its `discount` is set if it has one.
         new: The examples that have just come.
-        labels_each: The labels that earn one retraining.
+        labels_each: The labels that earn one retraining. Rows that needed no label earn it too.
         restart_after: Rules that are mended again and again become hard to read. So after this
-            many labels, a mistake makes a learner that has a `restart` begin afresh.
+            many labels, a mistake makes a learner that has a `restart` begin afresh. A new class
+            does not, so that the known ones keep their rules.
     """
-    credit = state.part(RetrainingCredit)
-    credit.retrainings = min(credit.retrainings + len(new) / labels_each, SAVED_RETRAININGS)
-    credit.labels += len(new)
-    least = (votes := _support(state, new)).min()
-    for vote in votes.tolist():
-        credit.mistakes += ((vote < 0.5) - credit.mistakes) / LAST_LABELS
-    if hasattr(state.learner, "discount"):
-        state.learner.discount = min(1.0, max(LEAST_DISCOUNT, credit.mistakes / NOISY))
-    if least > SURE:
+    credit, learner = state.part(RetrainingCredit), state.learner
+    earned = max(len(new), DEFAULT_BUDGET * (state.seen - credit.counted_to)) / labels_each
+    credit.retrainings = min(credit.retrainings + earned, SAVED_RETRAININGS)
+    credit.labels, credit.counted_to = credit.labels + len(new), state.seen
+    if (least := _least_support(state, new)) > SURE:
         return False
-    if credit.labels >= restart_after and least < 0.5 and hasattr(state.learner, "restart"):
-        credit.labels = 0
-        state.learner.restart(state.memory_inputs, state.memory.y, state.memory.training_weights)
+    if not hasattr(learner, "adjust"):
+        retrainAlways(state, new)
         return True
-    if hasattr(state.learner, "adjust") and least > 0:
-        state.learner.adjust(state.memory_inputs, state.memory.y, state.memory.training_weights)
-        if credit.retrainings < 1 or _support(state, new).min() > MENDED:
+    if hasattr(learner, "discount"):
+        learner.discount = _discount(state)
+    training = _training_set(state)
+    if credit.labels >= restart_after and 0 < least < 0.5 and hasattr(learner, "restart"):
+        credit.labels = 0
+        learner.restart(*training)
+        return True
+    if least > 0:
+        learner.adjust(*training)
+        if credit.retrainings < 1 or _least_support(state, new) > SURE:
             return False
         credit.retrainings -= 1
-    retrainAlways(state, new)
+    learner.retrain(*training)
     return True
 
 
-def _support(state: StreamState, examples: Examples) -> np.ndarray:
-    """Return the share of the learner's vote that goes to each example's true class."""
-    return 1 - errors(state, examples)[np.arange(len(examples)), examples.y]
+def _discount(state: StreamState) -> float:
+    """Return how dear a term should be.
+
+    Where neighbours agree, a mistake is the rules' own, and a few labels should pay for a new rule.
+    Where they disagree during drift, more terms would only fit what is about to pass.
+    """
+    least, most = DISCOUNTS
+    discount = (state.part(Overlap).share / USUAL_OVERLAP) ** 2
+    return min(max(discount, least), most if state.part(Drift).is_shown else 1.0)
+
+
+def _least_support(state: StreamState, examples: Examples) -> float:
+    """Return the least share of the learner's vote that goes to an example's true class."""
+    return plain_votes(state, examples)[np.arange(len(examples)), examples.y].min()
+
+
+def _training_set(state: StreamState) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the memory, with a few of the faded rows standing for the rest. That is quicker."""
+    memory = state.memory
+    heaviest = np.zeros(memory.y.max() + 1)
+    np.maximum.at(heaviest, memory.y, memory.weights)
+    weights = np.maximum(memory.weights, FADED * heaviest[memory.y])
+    # Multiples of the golden ratio spread evenly, whatever the order of the rows.
+    kept = np.arange(len(memory)) * (5**0.5 - 1) / 2 % 1 * weights < memory.weights
+    return state.memory_inputs[kept], memory.y[kept], (weights * memory.sample_weights)[kept]

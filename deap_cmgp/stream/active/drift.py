@@ -1,45 +1,83 @@
-"""Whether the labels show that the stream is moving: then the learner's errors come in runs."""
+"""Whether the labels show that the stream is moving, and which way.
+
+On a steady stream, one mistake says nothing about the next. Under drift, mistakes come in runs, so
+it pays to shift the vote towards the classes that were missed lately. Several such shifts, with
+short and long memories, compete with no shift at all to predict each new label.
+"""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
-RECENT, HORIZON = 5, 300  # Labels in a run, and labels that the test looks back over.
-STANDARD_ERRORS = 2
+from deap_cmgp.stream.active.settings import LATEST
+from deap_cmgp.stream.state import StreamState
+
+# Each rival forgets over so many rows, and takes such a step on each error. The first never moves.
+SPANS, STEPS = np.array([(1, 0), *product((30, 120, 500), (0.3, 1, 3))]).T
+HORIZON = 200  # Labels over which the rivals are judged.
+DOUBT = 0.1  # Drift is shown once "no shift" is believed less than this.
 
 
 @dataclass
-class ErrorRuns:
-    """A running test of whether an error points the same way as the last few did.
-
-    An error is the true class's indicator less the vote. Noise, overlapping classes and a
-    learner's bias all give errors, but on a steady stream one says nothing about the next.
+class Drift:
+    """The contest between the shifts.
 
     Attributes:
-        labels: How many errors were counted.
-        usual: The mean error over the long run, for each class.
-        recent: The mean of the last few errors, less `usual`.
-        agreement: The sum of each error's product with `recent`.
-        variance: What the variance of `agreement` would be on a steady stream.
+        bias: A shift that all rivals share and none applies. It learns the learner's lasting bias,
+            which is no drift.
+        shifts: Each rival's own shift of each class's log odds.
+        evidence: Each rival's log likelihood of the latest labels, less the first rival's.
+        row: The row of the last label.
     """
 
-    labels: int = 0
-    usual: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    recent: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    agreement: float = 0.0
-    variance: float = 0.0
+    bias: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    shifts: np.ndarray = field(default_factory=lambda: np.zeros((len(SPANS), 0)))
+    evidence: np.ndarray = field(default_factory=lambda: np.zeros(len(SPANS)))
+    row: int = 0
 
-    def add(self, error: np.ndarray) -> None:
-        """Count the error on one label, with an entry for each class. Older ones count less."""
-        usual, recent = (np.pad(v, (0, len(error) - len(v))) for v in (self.usual, self.recent))
-        product, kept = float(np.sum((error - usual) * recent)), 1 - 1 / HORIZON
-        self.labels += 1
-        self.agreement = kept * self.agreement + product
-        self.variance = kept**2 * self.variance + product**2
-        self.recent = recent + (error - usual - recent) / RECENT
-        self.usual = usual + (error - usual) / min(self.labels, HORIZON)
+    def add(self, votes: np.ndarray, label: int, row: int) -> None:
+        """Score each rival on one label, given the unshifted votes, and let it learn from it."""
+        if (added := len(votes) - len(self.bias)) < 0:
+            votes = np.pad(votes, (0, -added))
+        elif added:
+            self.bias = np.pad(self.bias, (0, added))
+            self.shifts = np.pad(self.shifts, ((0, 0), (0, added)))
+        self.shifts, self.row = self._faded_to(row), row
+        # No vote is taken as certain, so that one wrong label cannot decide the contest.
+        chances = (votes + 1 / LATEST / len(votes)) * np.exp(self.bias + self.shifts)
+        chances /= chances.sum(axis=1, keepdims=True)
+        errors = (np.arange(len(votes)) == label) - chances
+        self.evidence += np.log(chances[:, label] / chances[0, label]) - self.evidence / HORIZON
+        self.shifts += STEPS[:, None] * errors
+        self.bias += errors[0] / LATEST
 
     @property
-    def shows_drift(self) -> bool:
-        """Whether errors agree with the last few by more than chance would give."""
-        return self.agreement > STANDARD_ERRORS * self.variance**0.5
+    def beliefs(self) -> np.ndarray:
+        """How far each rival is believed. At first, "no shift" counts as much as all the others."""
+        return softmax(self.evidence + np.log(len(SPANS) - 1) * (STEPS == 0))
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the labels show drift."""
+        return bool(self.beliefs[0] < DOUBT)
+
+    def shift(self, row: int) -> np.ndarray:
+        """Return the rivals' shifts at `row`, averaged by belief."""
+        return np.sum(self.beliefs[:, None] * self._faded_to(row), axis=0)
+
+    def _faded_to(self, row: int) -> np.ndarray:
+        return self.shifts * np.exp(-abs(row - self.row) / SPANS)[:, None]
+
+
+def leanByDrift(state: StreamState) -> None:
+    """Shift each class's score towards the classes that were missed lately, if that has paid.
+
+    The shift dies away as rows pass, so a label that comes late moves little.
+
+    Args:
+        state: Its learner's `lean` is given the shifts. A learner that has none is left alone.
+    """
+    if hasattr(state.learner, "lean"):
+        state.learner.lean(state.part(Drift).shift(state.seen + state.spacing // 2))

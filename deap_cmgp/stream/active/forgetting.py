@@ -1,106 +1,110 @@
 """Which remembered labels still count. Forgetting costs a steady stream, so it needs evidence."""
 
+from dataclasses import dataclass
+from math import comb
+
 import numpy as np
 
-from deap_cmgp.stream.active.distances import squared_distances
-from deap_cmgp.stream.active.drift import ErrorRuns
-from deap_cmgp.stream.active.novelty import radius
-from deap_cmgp.stream.active.queries import Audit
-from deap_cmgp.stream.learner import errors
+from deap_cmgp.stream.active.drift import Drift
+from deap_cmgp.stream.active.settings import DEFAULTS, LATEST
+from deap_cmgp.stream.learner import plain_votes
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.state import StreamState
 
-FORGOTTEN = 0.05  # A row whose trust falls below this leaves.
-FAINTEST = 0.05  # Fading alone takes a row's weight no lower.
-RECOVERY = 200  # Roughly how many labels it takes a faded weight to return, once drift has ended.
-N_CONFIRMED = 10  # The most neighbours that one new label confirms.
-SURPRISING = 0.85  # The share of the vote that missed the true class.
-MAX_SUSPICION = 3.0
+FAINTEST = 0.01  # Fading takes a weight no lower, and a row that is trusted less than this leaves.
+USUAL_OVERLAP = 1 / 3
+
+
+@dataclass
+class Overlap:
+    """How far the classes overlap, whichever learner is used.
+
+    Attributes:
+        share: The share of the latest labels whose nearest remembered row was of another class.
+    """
+
+    share: float = USUAL_OVERLAP
 
 
 def mergeByAgreement(
     state: StreamState,
     new: Examples,
     *,
-    capacity: int = 2000,
-    neighbours: int = 30,
-    fade: float = 0.04,
+    capacity: int = DEFAULTS.capacity,
+    fade: float = DEFAULTS.fade,
+    coincidence: float = DEFAULTS.coincidence,
 ) -> None:
-    """Add new examples, and let them confirm or contradict the remembered rows around them.
+    """Add new examples, and forget only what they give evidence against.
 
-    A label contradicts its neighbours only while the learner's errors show drift, if it is a
-    confident mistake among familiar rows, or if most of them are already in doubt. A new class
-    contradicts nothing. Nothing leaves for its age alone, so what recurs is still known.
+    While the labels show drift, each one that its nearest remembered row disagrees with fades all
+    earlier rows; at other times their weights slowly come back. Where three newer labels agree
+    among older rows that all differ, those rows lose trust. A new class contradicts nothing.
 
     Args:
-        state: Its memory is updated. A confident mistake among familiar rows suggests that labels
-            have changed, and raises the suspicion that `queryActive` audits by.
+        state: Its memory is updated.
         new: The examples.
         capacity: Past this, redundant rows of the largest class leave. A larger first sample
             keeps its size.
-        neighbours: The most rows that one new label can contradict.
-        fade: During drift, each mistake takes this share off every earlier row's weight.
+        fade: The share of their weight that earlier rows lose to such a label.
+        coincidence: Newer labels overrule older ones if chance would give their order less often
+            than this.
     """
-    n_old, runs = len(state.memory), state.part(ErrorRuns)
-    new_errors, is_known = errors(state, new), np.isin(new.y, state.memory.y)
-    missed = new_errors[np.arange(len(new)), new.y]
+    n_old, drift, overlap = len(state.memory), state.part(Drift), state.part(Overlap)
+    votes, is_known = plain_votes(state, new), np.isin(new.y, state.memory.y)
     state.remember(np.ones(n_old, bool), new)
-    coordinates, unusual, surprises = state.memory_coordinates, radius(state, "unusual"), 0
-    k, twin = min(neighbours, 1 + n_old // 10), radius(state) / 3
+    points = state.memory_coordinates
     for i, label in enumerate(new.y.tolist()):
-        if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
-            runs.add(new_errors[i])
         earlier = state.memory[: n_old + i]
+        earlier.ages += 1
+        if not is_known[i]:
+            continue
         # One row at a time, so that memory does not grow with the square of a batch.
-        (squares,) = squared_distances(coordinates[[n_old + i]], coordinates)
-        is_familiar = squares[:n_old].min(initial=np.inf) <= unusual**2
-        is_surprise = bool(missed[i] > SURPRISING and is_familiar and is_known[i])
-        surprises += is_surprise
-        near = _neighbours(squares[: n_old + i], k)
-        # Where most rows are already in doubt, a change has begun, and must be seen through.
-        is_disputed = 2 * np.sum(earlier.trust[near[:k]] < 1) > k
-        may_doubt = is_known[i] and (is_surprise or is_disputed or runs.shows_drift)
-        _weigh_neighbours(earlier, label, near, squares <= twin**2, may_doubt)
-        if not runs.shows_drift:
-            earlier.weights += (earlier.trust - earlier.weights) / RECOVERY
-        elif missed[i] > 0.5:
-            earlier.weights[:] = np.maximum(earlier.weights * (1 - fade), FAINTEST * earlier.trust)
-    audit = state.part(Audit)
-    audit.suspicion = min(audit.suspicion + surprises, MAX_SUSPICION)
-    if not (is_trusted := state.memory.trust >= FORGOTTEN).all():
+        distances = state.space.distances(points[:, [n_old + i]], points)[0, : n_old + i]
+        is_unexpected = bool(earlier.y[distances.argmin()] != label)
+        overlap.share += (is_unexpected - overlap.share) / LATEST
+        if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
+            drift.add(votes[i], label, int(new.rows[i]))
+            if not drift.is_shown:
+                earlier.weights += (earlier.trust - earlier.weights) / capacity
+            elif is_unexpected:
+                faded = earlier.weights * (1 - fade)
+                earlier.weights[:] = np.maximum(faded, FAINTEST * earlier.trust)
+        _weigh_neighbours(earlier, label, distances, coincidence)
+    if not (is_trusted := state.memory.trust >= FAINTEST).all():
         state.remember(is_trusted)
     while (excess := len(state.memory) - max(capacity, n_old)) > 0:
-        state.remember(~_redundant(state, min(excess, 100)))
-
-
-def _neighbours(squares: np.ndarray, k: int) -> np.ndarray:
-    """Return the positions of the `k` nearest rows and any that tie, the nearest first."""
-    if not len(squares):
-        return np.zeros(0, int)
-    near = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
-    return near[np.argsort(squares[near], kind="stable")]
+        state.remember(~_redundant(state, excess))
 
 
 def _weigh_neighbours(
-    memory: Examples, label: int, near: np.ndarray, is_twin: np.ndarray, may_doubt: bool
+    memory: Examples, label: int, distances: np.ndarray, coincidence: float
 ) -> None:
-    """Halve the trust in near rows of other classes, outwards until two rows agree."""
-    agrees = memory.y[near] == label
-    contradicted = near[~agrees & (np.cumsum(agrees * memory.trust[near]) < 2) & may_doubt]
-    confirmed = near[agrees][:N_CONFIRMED]
-    # Classes may overlap, but a row whose twin is contradicted again and again is out of date.
-    doubts = np.where(is_twin[contradicted], memory.trust[contradicted], 1) / 2
+    """Confirm the two nearest rows of the label's class, and perhaps doubt those that are nearer.
+
+    If nothing has changed, the order in which neighbours came says nothing about their classes.
+    So the three that agree are the newest of `n + 3` only once in `comb(n + 3, 3)` times.
+    """
+    agreeing = np.flatnonzero(memory.y == label)
+    reach = np.sort(distances[agreeing])[:2].max()
+    witnesses = agreeing[distances[agreeing] <= reach][-2:]
+    others = np.flatnonzero((memory.y != label) & (distances <= reach))
+    is_overruled = (
+        len(witnesses) == 2
+        and reach <= 1
+        and comb(len(others) + 3, 3) * coincidence > 1
+        and memory.ages[witnesses].max() < memory.ages[others].min()
+    )
     for values in (memory.trust, memory.weights):
-        values[contradicted] *= doubts
-        values[confirmed] = np.minimum(1, 2 * values[confirmed])
+        values[others] /= 1 + is_overruled
+        values[witnesses] = np.minimum(1, 2 * values[witnesses])
 
 
-def _redundant(state: StreamState, n: int) -> np.ndarray:
-    """Mark up to `n` rows of the largest class: of its oldest, those closest to a newer row."""
-    memory, coordinates = state.memory, state.memory_coordinates
+def _redundant(state: StreamState, excess: int) -> np.ndarray:
+    """Mark up to `excess` rows of the largest class: old ones that are close to a newer row."""
+    memory, points, n = state.memory, state.memory_coordinates, min(excess, 100)
     members = np.flatnonzero(memory.y == np.bincount(memory.y).argmax())
-    oldest = members[: 20 * n]
-    squares = squared_distances(coordinates[oldest], coordinates[members])
-    squares[oldest[:, None] >= members] = np.inf
-    worth = squares.min(axis=1) * memory.training_weights[oldest]
+    oldest = members[: 20 * n]  # Comparing all pairs for each label would be slow.
+    distances = state.space.distances(points[:, oldest], points[:, members])
+    distances[oldest[:, None] >= members] = np.inf
+    worth = distances.min(axis=1) * memory.training_weights[oldest]
     return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])

@@ -1,52 +1,42 @@
-"""How unfamiliar a row is: its distance from the labelled rows that are remembered."""
-
-from dataclasses import dataclass, field
+"""How unfamiliar a row is, and how much that takes from the confidence in its class."""
 
 import numpy as np
 
-from deap_cmgp.stream.active.distances import nearest, squared_distances
 from deap_cmgp.stream.state import StreamState
 
 NOVEL = 0.5
 """A row whose novelty is above this is novel."""
-SHARES = {"novel": 0.03, "unusual": 0.15}
-"""The share of rows that are novel, and that are at least unusual, when nothing has changed."""
-LEAST_DISTANCE = 0.01  # For a first sample in which nearly every row has a twin.
-ENOUGH_ROWS = 500  # From a smaller memory, the radius is measured again as it grows.
+REACH = 2  # In radii: the distance at which a vote is believed by half.
 
 
-@dataclass
-class Radii:
-    """The distance for each level of `SHARES`, and the number of rows that it was measured on."""
+def noveltyByDistance(state: StreamState, X: np.ndarray) -> np.ndarray:
+    """Return `d / (d + 1)`, where `d` is the distance to the nearest remembered row, in radii.
 
-    rows: int = 0
-    by_level: dict[str, float] = field(default_factory=dict)
+    The radius is the distance within which 97% of the remembered rows have a neighbour.
 
-
-def noveltyByDistance(state: StreamState, inputs: np.ndarray) -> np.ndarray:
-    """Return `d / (d + radius)`, where `d` is the distance to the nearest remembered row.
-
-    The radius is the distance within which 97% of the first sample's rows have a neighbour.
+    Args:
+        state: Its memory is compared with.
+        X: The rows, as they arrived.
     """
-    distances = nearest(state.coordinates(inputs), state.memory_coordinates)
-    return distances / (distances + radius(state))
+    distances = state.space.nearest(state.space.coordinates(X), state.memory_coordinates)
+    return distances / (distances + 1)
 
 
-def distances_of(state: StreamState, novelty: np.ndarray) -> np.ndarray:
-    """Return the distances that `novelty` stands for."""
-    return radius(state) * novelty / (1 - novelty)
+def distances_of(novelty: np.ndarray) -> np.ndarray:
+    """Return the distances, in radii, that `novelty` stands for."""
+    return novelty / np.maximum(1 - novelty, 1e-9)
 
 
-def radius(state: StreamState, level: str = "novel") -> float:
-    """Return the distance beyond which a row is novel, or unusual."""
-    radii = state.part(Radii)
-    if radii.rows < ENOUGH_ROWS and len(state.memory) >= 2 * radii.rows:
-        coordinates = state.memory_coordinates
-        probes = np.unique(np.linspace(0, len(coordinates) - 1, 1000, dtype=int))
-        squares = squared_distances(coordinates[probes], coordinates)
-        squares[np.arange(len(probes)), probes] = np.inf if len(coordinates) > 1 else 1
-        distances = np.sqrt(squares.min(axis=1))
-        radii.rows = len(coordinates)
-        for name, share in SHARES.items():
-            radii.by_level[name] = max(float(np.quantile(distances, 1 - share)), LEAST_DISTANCE)
-    return radii.by_level[level]
+def familiarity(distances: np.ndarray) -> np.ndarray:
+    """Return how far a vote can be believed at these distances from the nearest label."""
+    return 1 / (1 + (distances / REACH) ** 4)
+
+
+def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+    """Return the winner's share of the vote, lowered on rows that are far from every label.
+
+    Args:
+        shares: The winner's share on each row.
+        novelty: Each row's novelty, from 0 to 1.
+    """
+    return shares * familiarity(distances_of(novelty))

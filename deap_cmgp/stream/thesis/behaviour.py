@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.learner import archive_window
-from deap_cmgp.stream.state import Alarm, StreamState
+from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 

@@ -1,0 +1,63 @@
+"""What a stream made of some rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from deap_cmgp import stream
+from deap_cmgp.estimators.classes import Classes
+
+
+@dataclass
+class StreamResult:
+    """What one call of `StreamClassifier.run` did.
+
+    Attributes:
+        predictions: A label for each row.
+        confidence: That label's share of the vote. The active method lowers it on unfamiliar rows.
+        novelty: How unfamiliar each row was, from 0 to 1.
+        requested: The numbers of the rows whose labels were asked for, perhaps of earlier calls.
+        alarms: The changes detected. Each has the `row` where it fired.
+        retrains: The numbers of the rows after which the learner was retrained.
+        wanted: The same rows as `requested`, each with its reason and worth.
+    """
+
+    predictions: np.ndarray
+    confidence: np.ndarray
+    novelty: np.ndarray
+    requested: np.ndarray
+    alarms: list[stream.Alarm]
+    retrains: np.ndarray
+    wanted: list[stream.Wanted] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def of(cls, steps: Sequence[stream.Step], classes: Classes) -> "StreamResult":
+        """Join the loop's `steps`, with the labels of `classes` in place of their numbers."""
+        wanted = [row for step in steps for row in step.requested]
+        return cls(
+            predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
+            confidence=np.concatenate([s.window.confidence for s in steps]),
+            novelty=np.concatenate([s.window.novelty for s in steps]),
+            requested=np.array(wanted, np.int64),
+            alarms=[s.alarm for s in steps if s.alarm],
+            retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
+            wanted=wanted,
+        )
+
+    @property
+    def unfamiliar(self) -> np.ndarray:
+        """Whether each row was unlike all the labelled ones, so that its label is a guess."""
+        return self.novelty > stream.NOVEL
+
+    @property
+    def requests(self) -> pd.DataFrame:
+        """The `row`, `reason` and `worth` of each request, the most useful first."""
+        return request_table(self.wanted)
+
+
+def request_table(wanted: Iterable[stream.Wanted]) -> pd.DataFrame:
+    """Return a line for each request, in order of worth."""
+    lines = sorted(((int(w), w.reason, w.worth) for w in wanted), key=lambda w: (-w[2], w[0]))
+    return pd.DataFrame(lines, columns=["row", "reason", "worth"]).astype({"row": np.int64})

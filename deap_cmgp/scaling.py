@@ -1,0 +1,42 @@
+"""Bringing a column of numbers to one scale, with a logarithm where it has a long tail."""
+
+import numpy as np
+
+from deap_cmgp.compiled import kernel
+
+
+def squash(values: np.ndarray, unit: float) -> np.ndarray:
+    """Return `asinh(values / unit)`, which is a logarithm for large values. 0 changes nothing."""
+    return np.arcsinh(values / unit) if unit else values
+
+
+def tail_unit(values: np.ndarray) -> float:
+    """Return the size above which to take logarithms, or 0 if that shortens no long tail."""
+    if (tail := _skew(values)) <= 1:
+        return 0.0
+    unit = max(float(np.quantile(np.abs(values[values != 0]), 0.1)), 1e-100)
+    return unit if _skew(squash(values, unit)) < 0.99 * tail else 0.0
+
+
+def _skew(values: np.ndarray) -> float:
+    deviations = values - values.mean()
+    if not (largest := np.abs(deviations).max()):
+        return 0.0
+    deviations /= largest
+    return abs(float(np.mean(deviations**2 * deviations) / np.mean(deviations**2) ** 1.5))
+
+
+@kernel
+def scale(
+    values: np.ndarray, centre: float, unit: float, spread: float, limit: float, out: np.ndarray
+) -> None:
+    """Set `out` to `(squash(values, unit) - centre) / spread`, within `limit`. A gap gives 0."""
+    previous, scaled = np.nan, 0.0
+    for row in range(len(values)):
+        if values[row] != previous:  # Runs of one value are common, and `arcsinh` is slow.
+            previous = values[row]
+            squashed = np.arcsinh(previous / unit) if unit and previous else previous
+            scaled = (
+                0 if np.isnan(previous) else min(max((squashed - centre) / spread, -limit), limit)
+            )
+        out[row] = scaled

@@ -1,0 +1,43 @@
+"""Requests at random: the only way to find a change in the labels alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.stream.geometry import RECENT
+from deap_cmgp.stream.state import StreamState
+
+
+@dataclass
+class Audit:
+    """What the audit remembers: `owed` is the part of a label that it has earned."""
+
+    owed: float = 0.0
+
+
+def audited(
+    state: StreamState, points: np.ndarray, share: float, sure: float, rng: Any
+) -> list[int]:
+    """Return the positions of some of `points`, drawn at random.
+
+    A row that is near a recent label or request counts for less, so a flood costs next to nothing.
+
+    Args:
+        state: The stream.
+        points: The coordinates of the rows to draw from.
+        share: The share to draw. Each recent confident mistake adds half as much again, up to
+            half of the budget.
+        sure: The confidence above which a mistake counts.
+        rng: Draws them.
+    """
+    since = max(0, state.seen - RECENT)
+    labelled = state.memory_coordinates[:, state.memory.rows >= since]
+    waiting = state.waiting_coordinates(since)
+    weights = np.minimum(state.space.nearest(points, np.hstack([labelled, waiting])), 1) ** 2
+    known = state.history[state.history.labelled(since)]
+    surprises = np.sum((known.labels != known.predictions) & (known.confidence > sure))
+    record = state.part(Audit)
+    share = min(share * (1 + surprises / 2), max(share, (state.budget.rate or 0) / 2))
+    n, record.owed = divmod(record.owed + float(weights.sum() * share), 1)
+    return rng.choices(range(len(weights)), weights.tolist(), k=int(n)) if n else []

@@ -1,0 +1,51 @@
+"""What a detector reports."""
+
+from typing import NamedTuple
+
+Cell = float | str | None
+
+
+class Move(NamedTuple):
+    """How one column differs between the rows that raised an alarm and the nearest earlier ones.
+
+    Attributes:
+        column: Its name.
+        before: Its median in the earlier rows, or its commonest category. None is a gap.
+        after: The same, in the new rows.
+    """
+
+    column: str
+    before: Cell
+    after: Cell
+
+    def __str__(self) -> str:
+        return f"{self.column} went from {_in_words(self.before)} to {_in_words(self.after)}"
+
+
+class Alarm(NamedTuple):
+    """A change was detected.
+
+    Attributes:
+        row: The row at which the alarm fired. The change began at or before it.
+        cause: Which test fired.
+        features: The columns that moved most, where the detector can tell.
+        moves: Their values before and after.
+        examples: The numbers of a few rows that show the change.
+    """
+
+    row: int
+    cause: str
+    features: tuple[str, ...] = ()
+    moves: tuple[Move, ...] = ()
+    examples: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        what = "; ".join(map(str, self.moves)) or ", ".join(self.features) or self.cause
+        examples = f" (see rows {', '.join(map(str, self.examples))})" if self.examples else ""
+        return f"Alarm at row {self.row}: {what}{examples}"
+
+
+def _in_words(cell: Cell) -> str:
+    if cell is None or isinstance(cell, str):
+        return "a gap" if cell is None else repr(cell)
+    return f"{cell:.0f}" if 1e3 <= abs(cell) < 1e15 else f"{cell:.4g}"

@@ -1,0 +1,85 @@
+"""A stream's space, kept up to date, with the coordinates of the rows that it holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_cmgp.stream.history import History
+from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.space import NOVEL_SHARE, Space
+from deap_cmgp.stream.trends import trending
+
+RECENT = 1000
+"""How many of the newest rows stand for the stream as it is now."""
+WINDOW = 200
+"""The rows in which a change is looked for."""
+RENEWAL = (
+    0.1  # The share of the remembered rows that may be new before the space is measured again.
+)
+
+
+@dataclass
+class Geometry:
+    """The space in which a stream's rows are compared.
+
+    Attributes:
+        space: The space.
+        trends: Which columns it leaves out, since they only trend.
+        labels: How many labels have come since it was measured.
+    """
+
+    space: Space
+    trends: np.ndarray
+    labels: int = 0
+
+    @classmethod
+    def of(cls, memory: Examples, history: History, is_text: np.ndarray) -> "Geometry":
+        """Measure the space on the remembered rows."""
+        trends = trends_in(memory, history)
+        space = Space.of(memory.X, is_text, trends)
+        if history.seen >= RECENT:
+            # Rows are often asked about for being far from the others, which widens the radius.
+            rows = history.last(history.capacity).X
+            probes = space.coordinates(rows[:: len(rows) // min(len(rows), RECENT)])
+            distances = space.nearest(probes, space.coordinates(memory.X))
+            space.radius *= float(np.clip(np.quantile(distances, 1 - NOVEL_SHARE), 0.5, 1))
+        return cls(space, trends)
+
+    def is_outdated_by(self, new: Examples, memory: Examples) -> bool:
+        """Count some new labels, and say whether the space should be measured again."""
+        self.labels += len(new)
+        return self.labels >= RENEWAL * len(memory) or self.space.lacks_a_scale_for(new.X)
+
+    def of_memory(self, memory: Examples) -> np.ndarray:
+        """Return the coordinates of the remembered rows."""
+        if vars(self).get("_memory", [None])[0] is not memory.X:
+            self._memory = memory.X, self.space.coordinates(memory.X)
+        return self._memory[1]
+
+    def updated(self, memory: Examples, kept: np.ndarray, new: Examples) -> Examples:
+        """Return the `kept` rows of `memory` and then `new`, whose coordinates are then at hand."""
+        rows = slice(None) if kept.all() else kept
+        points = np.hstack([self.of_memory(memory)[:, rows], self.space.coordinates(new.X)])
+        memory = memory[rows] + new
+        self._memory = memory.X, np.ascontiguousarray(points)
+        return memory
+
+    def of_recent(self, history: History, n: int) -> np.ndarray:
+        """Return the coordinates of the newest `n` rows, or of as many as there are."""
+        seen, points = vars(self).get("_recent", (0, np.empty((len(self.space.ceilings), 0), "f")))
+        n = min(n, history.seen, history.capacity)
+        if points.shape[1] + history.seen - seen < n:
+            points = self.space.coordinates(history.last(n).X)
+        elif seen < history.seen:
+            size = max(n, RECENT + WINDOW)
+            added = self.space.coordinates(history.last(min(size, history.seen - seen)).X)
+            points = np.concatenate([points, added], axis=1)[:, -size:]
+        self._recent = history.seen, points
+        return points[:, points.shape[1] - n :]
+
+
+def trends_in(memory: Examples, history: History) -> np.ndarray:
+    """Mark the columns that trend in the newest rows. The first sample comes before the stream."""
+    rows = [memory.X[memory.rows == NO_ROW]] if history.seen < RECENT else []
+    rows += [history.last(RECENT).X] if history.seen else []
+    return trending(np.concatenate(rows)[-RECENT:])
