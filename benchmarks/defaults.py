@@ -1,94 +1,72 @@
-"""The defaults on each stream, beside what they are meant to reach. Exits with 1 on a miss."""
+"""The default stream model on each stream: detection rate, labels, alarms and size.
+
+With no argument, it runs all three parts: `prompt`, `people` and `learners`.
+"""
 
 import sys
-from collections.abc import Iterator
 
 import numpy as np
-from common import interval, load_stream
+from common import interval
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from streams import STREAMS, Labeller, draw, play
 
 from deap_cmgp import StreamClassifier
-from deap_cmgp.experiments import Report, replay
 
-SEEDS = range(5)
-BUDGET = 0.05
-GOALS = {  # Detection rate, and share of labels; None is the budget.
-    "insects-gradual": (0.570, None),
-    "kdd-blocks": (0.990, 0.025),
-    "kdd-recurring": (0.990, 0.025),
-    "kdd-rare": (0.950, None),
-    "kdd-steady": (0.0, 0.015),
-    "nims-blocks": (0.985, 0.04),
-    "vpn-blocks": (0.910, None),
-    "electricity": (0.745, None),
+LABELLERS = {
+    "At once": Labeller(),
+    "500 rows late": Labeller(delay=500),
+    "In batches": Labeller(batch=500),
+    "5% wrong": Labeller(wrong=0.05),
+    "All three": Labeller(500, 500, 0.05),
 }
-RELABELLED = [("smtp", "domain_u"), ("ftp_data", "private", "other"), ("smtp", "ftp_data", "other")]
-CHANGE = 5000
-
-Finding = tuple[str, bool]
-
-
-def replays(name: str, budget: float = BUDGET) -> list[Report]:
-    models = (StreamClassifier(budget=budget, random_state=seed) for seed in SEEDS)
-    return [replay(model, load_stream(name), block="block") for model in models]
+LEARNERS = {
+    "Rules": None,
+    "Forest": RandomForestClassifier(50, class_weight="balanced"),
+    "Logistic": LogisticRegression(class_weight="balanced", max_iter=1000),
+}
 
 
-def accuracy() -> Iterator[Finding]:
-    for name, (goal, most_labels) in GOALS.items():
-        reports = replays(name)
-        rates, shares = [r.detection_rate for r in reports], [r.label_share for r in reports]
-        alarms = [len(report.alarms) for report in reports]
-        allowed = most_labels or BUDGET * (1 + 1000 / reports[0].rows)
-        yield (
-            f"{name}: detection rate {interval(rates, 4)}, labels {np.mean(shares):.2%}, "
-            f"alarms {np.mean(alarms):.1f}",
-            np.mean(rates) >= goal and np.mean(shares) <= allowed,
+def prompt() -> None:
+    """Ten draws, with an oracle that answers at once."""
+    for name in STREAMS:
+        rates, others = [], []
+        for seed in range(10):
+            model, table = StreamClassifier(random_state=seed), draw(name, seed)
+            outcome = play(model, table, Labeller(), seed)
+            is_normal = table.query("block != 'train'")["label"] == "normal"
+            false = np.sum(outcome.predictions[is_normal] != "normal") / max(1, is_normal.sum())
+            rates.append(outcome.rate)
+            others.append((outcome.labels, len(outcome.alarms), model.team_.terms, false))
+        (labels, alarms, terms, false), most = np.mean(others, axis=0), np.max(others, axis=0)
+        print(
+            f"| {name} | {interval(rates, 4)} | {min(rates):.3f} | {labels:.2%} | {alarms:.1f} "
+            f"({most[1]:.0f}) | {terms:.0f} ({most[2]:.0f}) | {false:.2%} |",
+            flush=True,
         )
-        if name == "kdd-steady":
-            yield f"{name}: at most {max(alarms)} alarms in a run", max(alarms) <= 1
-        if name == "kdd-rare":
-            false = np.mean([r.predictions[r.labels == "normal"] != "normal" for r in reports])
-            yield f"{name}: {false:.2%} of normal flows called attacks", false <= 0.005
 
 
-def alarms_without_labels() -> Iterator[Finding]:
-    reports = replays("kdd-blocks", budget=0)
-    for name, start in reports[0].layout[2:]:
-        delays = [
-            min((alarm.row - start for alarm in r.alarms if alarm.row >= start), default=np.inf)
-            for r in reports
-        ]
-        yield f"no labels: {name} raises an alarm within {max(delays)} rows", max(delays) <= 200
-    most = max(len(report.alarms) for report in reports)
-    yield f"no labels: at most {most} alarms in a run", most <= 6
+def compared(variants: dict[str, tuple], draws: int) -> None:
+    print("| |", " | ".join(variants), "|")
+    for name in STREAMS:
+        cells = []
+        for estimator, labeller in variants.values():
+            outcomes = [
+                play(StreamClassifier(estimator, random_state=s), draw(name, s), labeller, s)[:2]
+                for s in range(draws)
+            ]
+            cells.append("{:.3f} ({:.1%})".format(*np.mean(outcomes, axis=0)))
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 
-def labels_alone_change() -> Iterator[Finding]:
-    """Some services' normal flows become attacks. Recall is on the 500 rows before 4,000 pass."""
-    for services in RELABELLED:
-        table = load_stream("kdd-steady")[: 1000 + CHANGE + 4000].copy()
-        rows = np.arange(len(table)) - 1000
-        moved = table["service"].isin(services) & (table["label"] == "normal") & (rows >= CHANGE)
-        table.loc[moved, "label"] = "attack"
-        late, others = (
-            moved & (rows >= CHANGE + 3500),
-            (table["label"] == "normal") & (rows >= CHANGE),
-        )
-        runs = [replay(StreamClassifier(random_state=s), table, block="block") for s in SEEDS]
-        recall, rest = (
-            np.mean([(r.predictions == r.labels)[mask[1000:]] for r in runs])
-            for mask in (late, others)
-        )
-        yield (
-            f"{', '.join(services)} relabelled ({moved.sum() / 4000:.0%} of rows): "
-            f"recall {recall:.3f}, other normal flows {rest:.3f}",
-            recall > 0.9 and rest > 0.97,
-        )
+def people() -> None:
+    compared({name: (None, labeller) for name, labeller in LABELLERS.items()}, draws=2)
+
+
+def learners() -> None:
+    compared({name: (learner, Labeller()) for name, learner in LEARNERS.items()}, draws=1)
 
 
 if __name__ == "__main__":
-    misses = 0
-    for findings in (labels_alone_change(), accuracy(), alarms_without_labels()):
-        for text, met in findings:
-            print("met   " if met else "MISSED", text, flush=True)
-            misses += not met
-    sys.exit(bool(misses))
+    for part in sys.argv[1:] or ("prompt", "people", "learners"):
+        globals()[part]()

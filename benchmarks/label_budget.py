@@ -1,5 +1,6 @@
 """The defaults beside other learners that spend few labels: detection rate (share of labels)."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,15 +13,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
+from streams import STREAMS, mean_over_blocks
 
 from deap_cmgp import StreamClassifier
-from deap_cmgp.experiments import detection_rate, replay
+from deap_cmgp.experiments import replay
 
 SEEDS = range(3)
-STREAMS = (
-    *("kdd-blocks", "kdd-rare", "kdd-recurring", "nims-blocks", "vpn-blocks"),
-    *("insects-gradual", "electricity"),
-)
 WINDOW, MEMORY = 100, 1000
 
 Outcome = tuple[Any, int]  # A prediction for each streamed row, and the number of labels used.
@@ -80,11 +78,8 @@ def ours(table: pd.DataFrame, seed: int) -> Outcome:
 
 
 def scored(table: pd.DataFrame, predictions: Any, labels: int) -> tuple[float, float]:
-    stream = table.query("block != 'train'")[["block", "label"]].assign(predicted=predictions)
-    rates = [
-        detection_rate(rows["label"], rows["predicted"]) for _, rows in stream.groupby("block")
-    ]
-    return np.mean(rates), labels / len(stream)
+    stream = table.query("block != 'train'")
+    return mean_over_blocks(stream, predictions), labels / len(stream)
 
 
 LEARNERS = {
@@ -97,7 +92,7 @@ LEARNERS = {
 
 if __name__ == "__main__":
     print("| |", " | ".join(LEARNERS), "|")
-    for name in STREAMS:
+    for name in sys.argv[1:] or STREAMS:
         table = load_stream(name)
         means = (
             np.mean([scored(table, *learner(table, seed)) for seed in SEEDS], axis=0)

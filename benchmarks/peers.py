@@ -2,11 +2,12 @@
 
 import operator
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyoperon
 import xcsf
 from deap import algorithms, base, creator, gp, tools
 from river import forest
@@ -63,7 +64,9 @@ class TreeClassifier:
         return gp.compile(tree, self.pset)(*columns) > 0
 
 
-def river_rows(table: pd.DataFrame, one_hot: bool) -> tuple[list[Any], list[Any], np.ndarray]:
+def river_rows(
+    table: pd.DataFrame, one_hot: bool = False
+) -> tuple[list[Any], list[Any], np.ndarray]:
     """Return a block stream as dicts of numbers, with its labels and which rows are the sample."""
     X = table.drop(columns=["label", "block"])
     numbers = pd.get_dummies(X, dtype=float) if one_hot else text_as_codes().fit_transform(X)
@@ -77,9 +80,11 @@ def test_then_train(
     is_sample: Iterable[bool],
     share: float = 1.0,
     seed: int = 0,
+    model: Any = None,
 ) -> tuple[list[Any], int]:
-    """Return River's adaptive random forest's predictions, and how many labels it was given."""
-    model, rng, predictions, given = forest.ARFClassifier(seed=seed), random.Random(seed), [], 0
+    """Return the predictions of `model` or River's adaptive random forest, and its label count."""
+    model = forest.ARFClassifier(seed=seed) if model is None else model
+    rng, predictions, given = random.Random(seed), [], 0
     for x, y, in_sample in zip(rows, labels, is_sample, strict=True):
         if not in_sample:
             predictions.append(model.predict_one(x))
@@ -87,6 +92,20 @@ def test_then_train(
             model.learn_one(x, y)
             given += not in_sample
     return predictions, given
+
+
+def operon_trees(X: np.ndarray, n: int) -> tuple[int, Callable[[], None]]:
+    """Return how many operators `n` random trees have, and what runs them on one thread."""
+    data = pyoperon.Dataset(np.asfortranarray(X))
+    problem, kinds = pyoperon.Problem(data), pyoperon.NodeType
+    arithmetic = kinds.Add, kinds.Sub, kinds.Mul, kinds.Div, kinds.Constant, kinds.Variable
+    used = (*arithmetic, kinds.Sin, kinds.Exp, kinds.Log)
+    problem.ConfigurePrimitiveSet(sum(map(int, used)))
+    grammar, rng = problem.PrimitiveSet, pyoperon.RandomGenerator(0)
+    create = pyoperon.BalancedTreeCreator(grammar, data.VariableHashes, 0)
+    trees, outputs = [create(rng, 30, 1, 10) for _ in range(n)], np.empty(n * len(X), np.float32)
+    steps = sum(node.Arity > 0 for tree in trees for node in tree.Nodes)
+    return steps, lambda: pyoperon.EvaluateTrees(trees, data, pyoperon.Range(0, len(X)), outputs, 1)
 
 
 def train_xcsf(X: np.ndarray, y: np.ndarray) -> None:

@@ -1,8 +1,9 @@
 """The stream model as a River classifier, and River's drift detectors as its detector."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import zip_longest
 from numbers import Real
 from typing import Any
 
@@ -51,6 +52,7 @@ class RiverClassifier(base.Classifier):
         self._counts: dict[Any, float] = {}
         self._names: dict[Hashable, str] = {}
         self._is_text: dict[Hashable, bool] = {}
+        self._types: dict[Hashable, type] = {}
         self._answers: list[Answer] = []  # Of the newest rows, which a request may name.
         self._pending: list[tuple[Features, Answer]] = []
 
@@ -71,7 +73,12 @@ class RiverClassifier(base.Classifier):
         if w == 0:
             return
         w = arguments.positive("w", w)
-        self._is_text |= {f: self._holds_text(f, v) for f, v in x.items() if not _is_gap(v)}
+        # Most values are of the type that their feature had last, and need no second look.
+        types = self._types
+        changed = {f: v for f, v in x.items() if type(v) is not types.get(f) and not _is_gap(v)}
+        kinds = {feature: self._holds_text(feature, value) for feature, value in changed.items()}
+        self._is_text |= kinds
+        types |= {f: type(v) for f, v in changed.items() if kinds[f] or not isinstance(v, str)}
         is_new = y not in self._counts
         self._counts[y] = self._counts.get(y, 0) + w
         number = list(self._counts).index(y)
@@ -91,7 +98,8 @@ class RiverClassifier(base.Classifier):
             offset = first + len(answers) - len(self._answers)
             asked = self.model.run(X).requested
             labels, weights = ([self._answers[row - offset][i] for row in asked] for i in (0, 1))
-            self.model.teach(asked, labels, sample_weight=weights)
+            if len(asked):
+                self.model.teach(asked, labels, sample_weight=weights)
             if is_new:
                 self.model.teach([state.seen - 1], [number], sample_weight=[w])
 
@@ -100,8 +108,12 @@ class RiverClassifier(base.Classifier):
         if self.model is None:
             total = sum(self._counts.values())
             return {label: count / total for label, count in self._counts.items()}
-        row = np.array([[x.get(feature) for feature in self._names]], object)
-        return dict(zip(self._counts, self.model.predict_proba(row)[0].tolist(), strict=True))
+        rows = self.model.preprocessor_.cells(self._as_table([x]))
+        votes, _ = self.model.state_.learner.vote(rows)
+        return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
+
+    def _as_table(self, rows: Sequence[Features]) -> np.ndarray:
+        return np.array([list(map(row.get, self._names)) for row in rows], object)
 
     def _holds_text(self, feature: Hashable, value: Any) -> bool:
         """Say whether a feature is text, as its first value was. Refuse a value that cannot be."""
@@ -112,16 +124,18 @@ class RiverClassifier(base.Classifier):
             raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")
         return self._is_text.get(feature, is_word)
 
-    def _take_pending(self) -> tuple[pd.DataFrame, list[Answer]]:
+    def _take_pending(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:
         rows, answers = zip(*self._pending, strict=True)
         self._pending = []
-        for feature in sorted({key for row in rows for key in row} - set(self._names), key=repr):
+        for feature in sorted(set().union(*rows) - self._names.keys(), key=repr):
             name = str(feature)
             while name in self._names.values():
                 name += "'"
             self._names[feature] = name
             if self.model is not None:
                 self.model.add_column(name)
+        if self.model is not None and None not in self.model.preprocessor_.encoder.columns.is_text:
+            return self._as_table(rows), list(answers)
         X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})
         texts = [name for feature, name in self._names.items() if self._is_text.get(feature)]
         return X.astype(dict.fromkeys(texts, "category")), list(answers)

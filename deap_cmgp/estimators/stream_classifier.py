@@ -1,9 +1,8 @@
 """A classifier for a stream that changes."""
 
-import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -22,6 +21,7 @@ from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
 from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.undoing import Undo
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 Oracle = Callable[[np.ndarray], Any]
@@ -121,14 +121,8 @@ class StreamClassifier(TableClassifier):
         classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        if oracle is not None:
-            toolbox.register("oracle", self._ask, oracle)
         self.state_.rows_per_false_alarm = self._alarm_rarity()
-        is_test_due = self.state_.seen % self.state_.spacing + len(rows) >= self.state_.spacing
-        with (
-            self._all_or_nothing() if oracle is not None and is_test_due else nullcontext(),
-            self._seeded_globals(),
-        ):
+        with self._asking(oracle, toolbox, len(rows)), self._seeded_globals():
             steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
         return StreamResult.of(steps, classes)
@@ -244,10 +238,6 @@ class StreamClassifier(TableClassifier):
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.
 
-    def _ask(self, oracle: Oracle, rows: np.ndarray) -> np.ndarray:
-        with stand_ins(self.state_, self.rng_).aside():
-            return self._numbers(rows, oracle(rows))
-
     def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
         """Return the class numbers of the labels that were given for `rows`."""
         return self.preprocessor_.classes.encode(arguments.labels_for(rows, labels), len(rows))
@@ -260,13 +250,24 @@ class StreamClassifier(TableClassifier):
         return weights
 
     @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """Undo a call that fails. Otherwise its rows, given again, would get other numbers."""
-        before = copy.deepcopy((self.state_, self.preprocessor_, self.rng_))
+    def _asking(self, oracle: Oracle | None, toolbox: base.Toolbox, n_rows: int) -> Iterator[None]:
+        """Register `oracle`, and undo a call that fails, so that its rows can be given again."""
+        state = self.state_
+        if oracle is None or state.seen % state.spacing + n_rows < state.spacing:
+            yield
+            return
+
+        def ask(rows: np.ndarray) -> np.ndarray:
+            undo.before_learning(state.seen, state.spacing, hasattr(toolbox, "monitor"))
+            with stand_ins(state, self.rng_).aside():
+                return self._numbers(rows, oracle(rows))
+
+        undo = Undo(state, self.preprocessor_, self.rng_, n_rows)
+        toolbox.register("oracle", ask)
         try:
             yield
         except BaseException:
-            self.state_, self.preprocessor_, self.rng_ = before
+            self.state_, self.preprocessor_, self.rng_ = undo.undone()
             raise
 
     def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:

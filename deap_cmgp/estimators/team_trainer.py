@@ -28,6 +28,8 @@ class TeamTrainer:
         preprocessor: Names the inputs and classes.
         rng: The generator that the preset is given.
         discount: Multiplies the settings' thrift. A stream's `retrain` may lower it.
+        focus: The classes that the next training should work on, or None for all. A stream's
+            `retrain` may narrow it, for one training.
         leaning: What `lean` has added to each class's score since the last training.
         evolution: The populations and archives; None before the first training.
         takes_cells: Whether its inputs are the rows' own cells, and not their encoding.
@@ -40,6 +42,7 @@ class TeamTrainer:
     preprocessor: Preprocessor
     rng: random.Random
     discount: float = 1.0
+    focus: set[int] | None = None
     leaning: np.ndarray = field(default_factory=lambda: np.zeros(0))
     evolution: cmgp.Evolution | None = None
     takes_cells: bool = field(init=False)
@@ -65,10 +68,16 @@ class TeamTrainer:
         self.logbook = self._evolve(training, generations)
 
     def restart(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Learn new rules from nothing. The thesis's learner only goes on, as the thesis has it."""
-        if self.takes_cells:
-            self.evolution = None
-        self.retrain(X, y, weights)
+        """Learn new rules for the classes in `focus`. The thesis's learner only goes on."""
+        if not self.takes_cells or not (self.evolution and self.evolution.archives):
+            self.retrain(X, y, weights)
+            return
+        # The programs stay, to be built on.
+        (archive,), training = self.evolution.archives, self._training_set(X, y, weights)
+        focus = range(len(archive.scores)) if training.focus is None else training.focus
+        scores = [ABSENT if label in focus else old for label, old in enumerate(archive.scores)]
+        self.evolution.archives = [cmgp.RuleArchive(scores)]
+        self.logbook = self._evolve(training, self.settings["generations"], front=False)
 
     def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Fit the team's numbers again, or choose it from the archives again, without evolving."""
@@ -145,7 +154,9 @@ class TeamTrainer:
             totals[used] += weight / max(1, len(used))
         return self.preprocessor.by_column(totals)
 
-    def _evolve(self, training: cmgp.TrainingSet, generations: int) -> tools.Logbook:
+    def _evolve(
+        self, training: cmgp.TrainingSet, generations: int, *, front: bool = True
+    ) -> tools.Logbook:
         settings, logbook = self.settings, tools.Logbook()
         seconds = settings["time_limit"]
         deadline = time.monotonic() + (
@@ -171,6 +182,8 @@ class TeamTrainer:
                 logbook.record(**record)
                 if time.monotonic() > deadline:
                     break
+            if not front and toolbox.limits.max_terms == inf:  # Each member is slow to finish.
+                self.evolution.archives[0].front = []
             self.team = self._named(
                 toolbox.team(self.evolution.archives, training, toolbox.execute)
             )
@@ -188,6 +201,7 @@ class TeamTrainer:
 
     def _training_set(self, X: np.ndarray, y: np.ndarray, weights: Any) -> cmgp.TrainingSet:
         given, classes = self.settings["class_weight"], self.preprocessor.classes
+        focus, self.focus = self.focus, None
         return cmgp.TrainingSet(
             X,
             y,
@@ -195,6 +209,7 @@ class TeamTrainer:
             as_cells=self.takes_cells,
             text_columns=np.flatnonzero(self.preprocessor.encoder.columns.is_text).tolist(),
             class_weights=None if given == "balanced" else classes.weights(given),
+            focus=focus,
         )
 
     def _capacity(self, n_classes: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.compiled import inlined, kernel
+from deap_cmgp.lgp import elementary
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.own_operators import call_address
 
@@ -126,6 +127,16 @@ def _apply_other(
         call_address(address, wide[0].ctypes.data, wide[1].ctypes.data, len(a))
         for i in range(len(a)):
             a[i] = read(wide[0, i], np.float64(limit))
+    elif limit <= op.LIMIT and opcode in (op.SIN, op.COS):  # That limit is single precision's.
+        phase = 0.5 * (opcode == op.COS)
+        for i in range(len(a)):
+            a[i] = elementary.sine(np.float64(b[i]), phase)
+    elif limit <= op.LIMIT and opcode == op.EXP:
+        for i in range(len(a)):
+            a[i] = min(elementary.exp(np.float64(b[i])), op.LIMIT)
+    elif limit <= op.LIMIT and opcode == op.LOG:
+        for i in range(len(a)):
+            a[i] = elementary.log_abs(np.float64(b[i]))
     elif opcode < op.LT:
         for i in range(len(a)):
             value = _transcendental(opcode, np.float64(a[i]), np.float64(b[i]))

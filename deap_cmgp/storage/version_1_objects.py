@@ -182,7 +182,7 @@ def _stream(old: Old) -> Old:
     owed, _, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
     parts = [Entry(kind="audit", owed=owed or 0.0)]
     if note := taken("retraining", dict, "credit"):
-        credit = {"retrainings": note["credit"], "labels": 0, "counted_to": seen}
+        credit = {"retrainings": note["credit"], "labels": 0, "counted_to": seen, "confused": []}
         parts.append(Entry(credit, kind="retraining credit"))
     # Like the suspicion, these were worked out from the rows, and are now worked out again.
     taken("yardstick", dict, "rows")

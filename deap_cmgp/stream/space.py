@@ -67,18 +67,22 @@ class Space:
 
     def distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distance from each of some coordinates to each of the others, in radii."""
-        some, others = np.ascontiguousarray(some), np.ascontiguousarray(others)
-        return np.sqrt(_squares(some, others, self.ceilings)) / np.float32(self.radius)
+        return np.sqrt(self._squares(some, others)) / np.float32(self.radius)
 
     def nearest(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distance to the nearest of the others, in radii, or infinity for none."""
-        return self.distances(some, others).min(axis=1, initial=np.inf).astype(float)
+        if not some.shape[1] or not others.shape[1]:
+            return np.full(some.shape[1], np.inf)
+        return np.sqrt(self._squares(some, others).min(axis=1), dtype=float) / self.radius
+
+    def _squares(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return _squares(np.ascontiguousarray(some), np.ascontiguousarray(others), self.ceilings)
 
     def spacings(self, X: np.ndarray, most: int = 1000) -> np.ndarray:
         """Return the distance from evenly spaced rows of `X` to their nearest other one."""
         probes = np.unique(np.linspace(0, len(X) - 1, most, dtype=int))
         points = self.coordinates(X)
-        squares = _squares(np.ascontiguousarray(points[:, probes]), points, self.ceilings)
+        squares = self._squares(points[:, probes], points)
         squares[np.arange(len(probes)), probes] = self.ceilings.sum()
         return np.sqrt(squares.min(axis=1))
 

@@ -48,10 +48,13 @@ def evolveRules(
             # Evolve formulas that explain what the class's rules still get wrong.
             older = members[label] or _founders(state, board.labels, label, toolbox)
             patience = PATIENCE if task.loss > UNEXPLAINED * task.evidence else 1
-            members[label], formulas, bred = _evolve_formulas(
-                older, toolbox, points, quota, patience
-            )
-            nevals += bred
+            members[label], formulas = older, list[Factor]()
+            # A run that goes on has good programs already, so it breeds once greedy steps fail.
+            if not niche.reopened or niche.has_stayed_below(0, 1):
+                members[label], formulas, bred = _evolve_formulas(
+                    older, toolbox, points, quota, patience
+                )
+                nevals += bred
 
             # Grow or prune its rules by one step, and note the team on the front.
             has_changed = improve(board, task, points, formulas, niche.progress, toolbox)
@@ -86,14 +89,19 @@ def _start(
         dict(enumerate(centres)),
         dict(enumerate(spreads)),
     )
+    aside = set()  # Classes that keep the rules that they have.
+    if training.focus is not None and len(board.labels) > 1:
+        aside = {c for c in board.labels if c not in training.focus and board.scores[c].rules}
     if archive.trained_on != board.digest:
         state.reopen()
-        for label in board.labels:
+        for label in sorted(set(board.labels) - aside):
             task = board.task(label)
             prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
             board.set(label, toolbox.fit(board.scores[label], task, prices).score)
         archive.scores, archive.front, archive.trained_on = list(board.scores), [], board.digest
         toolbox.archive(archive, board.member())
+    for label in aside:
+        state.niches[label].settled = True
     return archive, board
 
 

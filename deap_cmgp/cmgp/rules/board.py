@@ -1,6 +1,7 @@
 """Every class's score on the training rows, kept up to date as one class changes at a time."""
 
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from deap_cmgp.cmgp.rules.archive import Member
 from deap_cmgp.cmgp.rules.model import ABSENT, ONE_OFF, Score
 from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.cmgp.rules.task import Task, guessing_loss
+from deap_cmgp.compiled import kernel
 
 MAX_ROWS = 20_000  # A larger training set is thinned to this, its largest classes most.
 MAX_SCORE = 200.0  # So that odds stay finite.
 LEAST_WEIGHT = 1e-9  # As a share of the largest, so that products of weights stay above 0.
 # A column of text is an identifier if it has this many categories, and this many for each row.
 IDENTIFIERS, DISTINCT = 50, 0.9
+_GOLDEN, _MIXER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 
 
 class Board:
@@ -33,14 +36,18 @@ class Board:
     """
 
     def __init__(self, training: TrainingSet, scores: list[Score], execute: Execute) -> None:
-        kept, self.copies = _thinned(training)
-        self.rows, self.y = Rows(training.X[kept], execute), training.y[kept]
-        self.weights = _balanced(training, kept, self.copies)
-        self._own_weights = _relative(training.weights[kept])
-        self._texts = {c: _coded(self.rows.columns[c]) for c in training.text_columns}
-        self.digest = blake2b(
-            b"".join(map(np.ndarray.tobytes, (self.rows.X, self.y, self.weights)))
-        ).hexdigest()
+        # A training reads its rows more than once, and they take a while to prepare.
+        if vars(training).get("_prepared", [None])[0] is not execute:
+            vars(training)["_prepared"] = execute, _prepared(training, execute)
+        (
+            self.rows,
+            self.y,
+            self.copies,
+            self.weights,
+            self._own_weights,
+            self._texts,
+            self.digest,
+        ) = vars(training)["_prepared"][1]
 
         n_classes, present = max(len(scores), training.n_classes), list(training.members)
         self.scores = [*scores, *[ABSENT] * (n_classes - len(scores))]
@@ -49,7 +56,7 @@ class Board:
             with_rules = [label for label in present if self.scores[label].rules]
             rarer = min(present[::-1], key=lambda label: len(training.members[label]))
             self.labels = with_rules or [rarer]
-        self._totals, self._odds = np.empty((2, n_classes, len(kept)))
+        self._totals, self._odds = np.empty((2, n_classes, len(self.y)))
         self._columns: list[set[int]] = [set()] * n_classes
         self._terms = [0] * n_classes
         for label, score in enumerate(self.scores):
@@ -92,8 +99,27 @@ class Board:
         return Member(self.terms, float(loss), tuple(self.scores))
 
 
-def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
-    """Return evenly spaced rows of each class, in an order that depends only on their cells."""
+class _Prepared(NamedTuple):
+    rows: Rows
+    y: np.ndarray
+    copies: np.ndarray
+    weights: np.ndarray
+    own_weights: np.ndarray
+    texts: dict[int, tuple[np.ndarray, np.ndarray]]
+    digest: str
+
+
+def _prepared(training: TrainingSet, execute: Execute) -> _Prepared:
+    kept, copies, hashes = _thinned(training)
+    rows, y = Rows(training.X[kept], execute), training.y[kept]
+    weights, own = _balanced(training, kept, copies), _relative(training.weights[kept])
+    texts = {column: _coded(rows.columns[column]) for column in training.text_columns}
+    digest = blake2b(b"".join(map(np.ndarray.tobytes, (hashes, y, weights)))).hexdigest()
+    return _Prepared(rows, y, copies, weights, own, texts, digest)
+
+
+def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return evenly spaced rows of each class, how many each stands for, and its cells' hash."""
     sizes = np.sort([len(rows) for rows in training.members.values()])
     room = (MAX_ROWS - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
     most = max(1, room[np.argmax(sizes > room)]) if sizes.sum() > MAX_ROWS else MAX_ROWS
@@ -104,12 +130,21 @@ def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
         copies.append(np.full(len(rows), len(members) / len(rows)))
     rows = np.concatenate(kept)
     # Sorting by a hash of the cells shuffles the rows, in one way whatever their order was.
-    bits = np.ascontiguousarray(training.X[rows], np.float64).view(np.uint64)
-    mixed = (bits ^ bits >> 29) * (
-        np.arange(bits.shape[1], dtype=np.uint64) * 2 + 0x9E3779B97F4A7C15
-    )
-    order = np.lexsort((training.y[rows], (mixed ^ mixed >> 32).sum(axis=1) * 0xD6E8FEB86659FD93))
-    return rows[order], np.concatenate(copies)[order]
+    hashes = _hashes(np.ascontiguousarray(training.X, np.float64).view(np.uint64), rows)
+    order = np.lexsort((training.y[rows], hashes))
+    return rows[order], np.concatenate(copies)[order], hashes[order]
+
+
+@kernel
+def _hashes(bits: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(rows), np.uint64)
+    for i in range(len(rows)):
+        for column in range(bits.shape[1]):
+            cell = bits[rows[i], column]
+            mixed = (cell ^ cell >> np.uint64(29)) * (np.uint64(2 * column) + _GOLDEN)
+            hashes[i] += mixed ^ mixed >> np.uint64(32)
+        hashes[i] *= _MIXER
+    return hashes
 
 
 def _balanced(training: TrainingSet, kept: np.ndarray, copies: np.ndarray) -> np.ndarray:

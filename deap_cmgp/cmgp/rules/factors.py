@@ -1,6 +1,7 @@
 """The numbers that conditions are made of: columns, and evolved programs over columns."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.lgp import operators as op
 
-_UNARY = {opcode for opcode, operator in enumerate(op.OPERATORS) if operator.arity == 1}
+_UNARY = frozenset(code for code, operator in enumerate(op.OPERATORS) if operator.arity == 1)
 _UNDEFINED = {op.DIV: np.equal, op.LOG: np.less_equal, op.SQRT: np.less}  # The operand, against 0.
 
 
@@ -67,13 +68,22 @@ def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[in
         names = (str(node.name) for node in program if not node.arity)
         return tuple(int(name[3:]) for name in names if name.startswith("ARG"))
     unary = {code for code, each in iset.operators.items() if each.arity == 1} if iset else _UNARY
+    return _columns_of(tuple(program), frozenset(unary), bool(iset))
+
+
+@lru_cache(maxsize=4096)  # A program is asked about in every round that it survives.
+def _columns_of(
+    program: tuple[lgp.Instruction, ...], unary: frozenset[int], knows_own: bool
+) -> tuple[int, ...]:
     held: dict[int, tuple[int, ...]] = {}  # By register: one that is read twice is printed twice.
     for step in program:
         if step.reads_input:
             read: tuple[int, ...] = (int(step.operand),)
         else:
             read = held.get(int(step.operand), ()) if step.mode == lgp.Mode.REGISTER else ()
-        is_own = not iset and step.opcode >= len(op.OPERATORS) and step.mode == lgp.Mode.REGISTER
+        is_own = (
+            not knows_own and step.opcode >= len(op.OPERATORS) and step.mode == lgp.Mode.REGISTER
+        )
         is_unary = step.opcode in unary or (is_own and step.operand == step.target)
         held[step.target] = read if is_unary else held.get(step.target, ()) + read
     return held.get(0, ())

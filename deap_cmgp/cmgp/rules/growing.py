@@ -115,11 +115,12 @@ def _with_condition(
 def _more_factors(score: Score, search: Search, most: int) -> Iterator[Move]:
     """Tilt each band's ramps by one more factor, allowing for its ends and softness to move too."""
     task, values = search.task, search.task.rows.values
-    bases = [task.rows.basis(factor) for factor in search.factors]
-    usable = [i for i, basis in enumerate(bases) if len(basis.rows) == 1]
+    usable = [i for i, factor in enumerate(search.factors) if not len(factor.constants)]
     if not usable or most < 2:
         return
-    factors = np.nan_to_num(np.array([bases[i].rows[0] for i in usable]).clip(-WILD, WILD))
+    bases = {i: task.rows.basis(search.factors[i]) for i in usable}
+    factors = np.array([basis.rows[0] for basis in bases.values()]).clip(-WILD, WILD)
+    factors[np.isnan(factors)] = 0
     squares = factors**2
     for index, rule in enumerate(score.rules):
         active = rule.degrees(values)

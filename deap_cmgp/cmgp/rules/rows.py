@@ -87,12 +87,15 @@ class Rows:
     def basis(self, factor: Factor) -> Basis:
         """Return a factor as a weighted sum, for fitting."""
         if factor.program is None:
-            (column,), (columns, centres, spreads) = factor.columns, self.standardised
-            return Basis([columns[column]], [1.0], [centres[column]], [spreads[column]])
+            return self._column_bases[factor.columns[0]]
         if id(factor) not in self._bases:
             basis = self._linearised(factor)
             self._bases[id(factor)] = factor, basis
         return self._bases[id(factor)][1]
+
+    @cached_property
+    def _column_bases(self) -> list[Basis]:
+        return [Basis([x], [1.0], [c], [s]) for x, c, s in zip(*self.standardised, strict=True)]
 
     def _linearised(self, factor: Factor) -> Basis:
         # Differences, and not `lgp.jacobian`, so that a replaced `toolbox.execute` is obeyed.

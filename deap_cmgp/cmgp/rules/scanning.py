@@ -95,23 +95,46 @@ def ends_of(values: Array, bins: Array, first: float, end: float) -> tuple[float
     return (below + least) / 2, (most + above) / 2, min(least - below, above - most) / 2
 
 
-@kernel
 def best_set(
     codes: Array, n_codes: int, rows: Array, g: Array, h: Array, sign: float, price: float
 ) -> tuple[float, Array, Array]:
     """Return the best set's gain, less `price` for each nat that names it; the set; the rest."""
     sums, wants = np.empty((n_codes, 2)), np.empty(n_codes)
+    n = _rank_categories(codes, rows, g, h, sign, sums, wants)
+    order = np.argsort(wants, kind="stable")[:n]  # Compiling a sort would take a second.
+    best, size = _best_prefix(sums[order], sign, price)
+    return best, order[:size], order[size:]
+
+
+@kernel
+def _rank_categories(
+    codes: Array, rows: Array, g: Array, h: Array, sign: float, sums: Array, wants: Array
+) -> int:
+    """Set each category's sums, and its place in the order to try. Return how many have rows."""
     _add_up(codes, rows, g, h, sums)
-    g_all, h_all, n = g.sum(), h.sum() + 1e-9, 0
-    for code in range(n_codes):
+    (g_all, h_all), n = _totals(sums), 0
+    for code in range(len(sums)):
         excess = (sums[code, 0] - sums[code, 1] * g_all / h_all) / (sums[code, 1] + STEADY)
         wants[code], n = -excess * (sign or 1) if sums[code, 1] else np.inf, n + (sums[code, 1] > 0)
-    order = np.argsort(wants)
-    best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2)
+    return n
+
+
+@kernel
+def _best_prefix(sums: Array, sign: float, price: float) -> tuple[float, int]:
+    (g_all, h_all), n = _totals(sums), len(sums)
+    best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2.0)
     for k in range(n - 1):
-        g_in, h_in = g_in + sums[order[k], 0], h_in + sums[order[k], 1]
+        g_in, h_in = g_in + sums[k, 0], h_in + sums[k, 1]
         ways += np.log((n - k) / (k + 1))
         net = gain(g_in, h_in, g_all, h_all, sign) - price * ways
         if net > best:
             best, size = net, k + 1
-    return best, order[:size], order[size:n]
+    return best, size
+
+
+@inlined
+def _totals(sums: Array) -> tuple[float, float]:
+    g_all, h_all = 0.0, 1e-9
+    for k in range(len(sums)):
+        g_all, h_all = g_all + sums[k, 0], h_all + sums[k, 1]
+    return g_all, h_all

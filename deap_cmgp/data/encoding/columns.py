@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import compress
 from typing import Any
@@ -10,12 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from deap_cmgp.data.limits import MAX_COLUMNS
+
 __all__ = ["Columns"]
 
+FEW_ROWS = 200
+_PLAIN_TYPES = {float, int, bool, np.float64, np.int64, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
 
 
+@lru_cache(maxsize=1024)
 def fingerprint(text: str) -> float:
     """Return a 48-bit number for a category, the same in every process and whatever came before."""
     digest = blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest()
@@ -44,6 +50,7 @@ class Columns:
     def of(cls, X: Any) -> "Columns":
         """Return the columns of a DataFrame, an array or a list of rows."""
         table = as_table(X)
+        _require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
         names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
         if repeated := sorted(set(pd.Index(names)[pd.Index(names).duplicated()])):
@@ -57,12 +64,18 @@ class Columns:
         if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not any(is_text):
             matrix = table.astype(np.float64)
         else:
-            matrix = np.empty(table.shape, order="F")
-            for i, (_, column) in enumerate(pd.DataFrame(table, copy=False).items()):
-                if is_text[i] is None and column.notna().any():
-                    is_text[i] = _holds_text(column, self.names[i])
-                read = _fingerprints if is_text[i] else _numbers
-                matrix[:, i] = read(column, texts if is_text[i] else self.names[i])
+            matrix, others = np.empty(table.shape, order="F"), list(range(len(is_text)))
+            if len(table) <= FEW_ROWS:  # Then pandas's cost for each column would be most of it.
+                table = np.asarray(table, object) if None not in is_text else table
+                others = _read_plain_numbers(table, is_text, matrix)
+            for i in others:
+                column = table[:, i] if isinstance(table, np.ndarray) else table.iloc[:, i]
+                if is_text[i] is None and pd.notna(column).any():
+                    is_text[i] = _holds_text(pd.Series(column), self.names[i])
+                if is_text[i]:
+                    matrix[:, i] = _fingerprints(column, texts)
+                else:
+                    matrix[:, i] = _numbers(pd.Series(column, copy=False), self.names[i])
         if remember:
             for i in (i for i, kind in enumerate(is_text) if kind is None):
                 is_text[i] = None if np.isnan(matrix[:, i]).all() else False
@@ -82,6 +95,7 @@ class Columns:
         """Expect one more column."""
         if name in self.names:
             raise ValueError(f"there is a column {name!r} already")
+        _require_room(len(self.names) + 1)
         self.names.append(name)
         self.is_text.append(None)
 
@@ -92,7 +106,7 @@ class Columns:
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
 
     def _aligned(self, table: Any) -> Any:
-        if self.named and isinstance(table, pd.DataFrame) and list(table.columns) != self.names:
+        if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
             extra = [name for name in table.columns if name not in set(self.names)]
             if missing or extra:
@@ -107,6 +121,11 @@ class Columns:
                 f"X has {table.shape[1]} columns, but the model takes {len(self.names)}"
             )
         return table
+
+
+def _require_room(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"{n_columns:,} columns are more than the limit of {MAX_COLUMNS:,}")
 
 
 def as_table(X: Any) -> Any:
@@ -124,6 +143,15 @@ def as_table(X: Any) -> Any:
     return table
 
 
+def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
+    """Copy all columns of numbers at once, if they need no checking. Return the columns left."""
+    numbers = [i for i, kind in enumerate(is_text) if kind is False]
+    if isinstance(table, np.ndarray) and set(map(type, table[:, numbers].flat)) <= _PLAIN_TYPES:
+        matrix[:, numbers] = table[:, numbers]
+        return [i for i, kind in enumerate(is_text) if kind is not False]
+    return list(range(len(is_text)))
+
+
 def _holds_text(column: pd.Series, name: str) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
@@ -138,7 +166,7 @@ def _holds_text(column: pd.Series, name: str) -> bool:
     return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)
 
 
-def _numbers(column: pd.Series, name: Any) -> np.ndarray:
+def _numbers(column: pd.Series, name: str) -> np.ndarray:
     if column.dtype.kind not in "biuf":
         numbers = pd.to_numeric(column.astype(object), errors="coerce")
         for row in np.flatnonzero(numbers.isna() & column.notna()):
@@ -151,7 +179,7 @@ def _numbers(column: pd.Series, name: Any) -> np.ndarray:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def _fingerprints(column: pd.Series, texts: Any) -> np.ndarray:
+def _fingerprints(column: pd.Series | np.ndarray, texts: dict[float, str]) -> np.ndarray:
     is_string = isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python"
     codes, values = pd.factorize(np.asarray(column) if is_string else column)  # Twice as fast.
     # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 import arff
 
+from deap_cmgp.data.limits import MAX_COLUMNS
 from deap_cmgp.data.reading.cells import clean, looks_numeric, name_key
 from deap_cmgp.data.reading.header import find_header, find_separator, first_rows
 from deap_cmgp.data.reading.source import Lines
 
-__all__ = ["MAX_COLUMNS", "Record", "Records", "open_records"]
+__all__ = ["Record", "Records", "open_records"]
 
-MAX_COLUMNS = 10_000
 """The most columns in a file."""
 
 HEAD_LINES = 200

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from deap_cmgp.data.limits import MAX_CLASSES
 from deap_cmgp.data.reading.cells import clean, decimal_mark, is_gap
 from deap_cmgp.data.reading.chunks import (
     Table,
@@ -35,9 +36,8 @@ from deap_cmgp.data.reading.schema import (
 )
 from deap_cmgp.data.reading.source import Lines, Source
 
-__all__ = ["MAX_CLASSES", "TableReader", "read_table"]
+__all__ = ["TableReader", "read_table"]
 
-MAX_CLASSES = 1_000
 """The most different labels in a file."""
 
 SAMPLE_ROWS = 5_000  # Columns are typed on these, whatever the size of a chunk.

@@ -216,6 +216,7 @@ KINDS = {
             "retrainings": ("retrainings", NUMBER),
             "labels": ("labels", COUNT),
             "counted_to": ("counted_to", COUNT),
+            "confused": ("confused", each(COUNT)),
         },
     ),
     "overlap": Kind(Overlap, {"share": ("share", number(0))}),

@@ -20,7 +20,7 @@ class Overlap:
     """How far the classes overlap, whichever learner is used.
 
     Attributes:
-        share: The share of the latest labels whose nearest remembered row was of another class.
+        share: The share of the latest familiar labels whose nearest row was of another class.
     """
 
     share: float = USUAL_OVERLAP
@@ -61,7 +61,8 @@ def mergeByAgreement(
         # One row at a time, so that memory does not grow with the square of a batch.
         distances = state.space.distances(points[:, [n_old + i]], points)[0, : n_old + i]
         is_unexpected = bool(earlier.y[distances.argmin()] != label)
-        overlap.share += (is_unexpected - overlap.share) / LATEST
+        if distances.min() <= 1:  # A novel row says nothing about overlap.
+            overlap.share += (is_unexpected - overlap.share) / LATEST
         if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
             drift.add(votes[i], label, int(new.rows[i]))
             if not drift.is_shown:

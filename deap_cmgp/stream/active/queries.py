@@ -11,7 +11,7 @@ from deap_cmgp.stream.active.novelty import distances_of, familiarity
 from deap_cmgp.stream.active.settings import DEFAULTS, LATEST
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import DEFAULT_BUDGET, tighter
-from deap_cmgp.stream.geometry import RECENT
+from deap_cmgp.stream.geometry import NEAR, RECENT
 from deap_cmgp.stream.history import UNLABELLED, Window
 from deap_cmgp.stream.labels import Wanted
 from deap_cmgp.stream.state import StreamState
@@ -64,7 +64,10 @@ def queryActive(
     to_labelled = distances_of(rows.novelty)
     doubts = _doubts(state, rows, points, dispute) * ("doubtful" in kinds)
     to_waiting = space.nearest(points, state.waiting_coordinates())
-    to_recent = space.distances(points, state.recent_coordinates(max(RECENT, state.spacing)))
+    is_far = to_labelled > NEAR  # Twins of the others would add next to nothing to their worth.
+    to_recent = space.distances(
+        points[:, is_far], state.recent_coordinates(max(RECENT, state.spacing))
+    )
 
     drawn = audited(state, points, audit, 1 - least, rng) if "audit" in kinds else []
     wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
@@ -73,7 +76,8 @@ def queryActive(
             to_waiting = np.minimum(to_waiting, space.nearest(points, points[:, drawn]))
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
-        novel = unknown * np.sum(to_recent < distances[:, None] / 2, axis=1)
+        novel = unknown.copy()
+        novel[is_far] *= np.sum(to_recent < np.float32(distances[is_far, None] / 2), axis=1)
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
         if worth[best := int(worth.argmax())] <= least:

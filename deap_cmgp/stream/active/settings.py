@@ -20,12 +20,12 @@ class ActiveSettings:
         coincidence: New labels overrule their neighbours if chance would give their order
             less often than this.
         labels_each: The labels that earn one retraining.
-        restart_after: The labels after which a mistake makes the learner begin afresh.
+        restart_after: The labels, for each two classes, after which a mistake restarts the learner.
     """
 
     margin: float = 0.5
-    dispute: float = 0.4
-    audit: float = 0.007
+    dispute: float = 0.35
+    audit: float = 0.006
     capacity: int = 2000
     fade: float = 0.025
     coincidence: float = 0.02

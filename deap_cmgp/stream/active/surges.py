@@ -7,12 +7,11 @@ from scipy.special import gammaln
 
 from deap_cmgp.stream.active.moves import described
 from deap_cmgp.stream.alarms import Alarm
-from deap_cmgp.stream.geometry import RECENT, WINDOW
+from deap_cmgp.stream.geometry import NEAR, RECENT, WINDOW
 from deap_cmgp.stream.state import StreamState
 
 ROWS_PER_FALSE_ALARM = 100_000
 STRANGEST = 0.05  # The share of the rows that are counted, at most.
-NEAR = 0.4  # In radii. A row with a recent neighbour this near is not compared with the memory.
 
 
 @dataclass
@@ -49,7 +48,7 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     n = min(max(WINDOW, state.spacing), state.seen - past.quiet_until)
     scores = np.append(past.strangeness, _strangeness(state))
     past.strangeness = scores = scores[-RECENT - n :]
-    is_odd = scores > np.sort(scores)[-1 - int(STRANGEST * len(scores))]
+    is_odd = scores > np.partition(scores, rank := -1 - int(STRANGEST * len(scores)))[rank]
 
     asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
     significance = state.spacing / max(asked_for, default=ROWS_PER_FALSE_ALARM)
@@ -81,14 +80,13 @@ def _earlier(state: StreamState) -> np.ndarray:
 
 def _strangeness(state: StreamState) -> np.ndarray:
     """Return the strangeness of the rows since the last test."""
-    n = max(WINDOW, state.spacing)
-    recent = state.recent_coordinates(RECENT + n)
-    new = recent[:, -state.spacing :]
-    distances = state.space.nearest(new, recent[:, :-n])
+    n, space = max(WINDOW, state.spacing), state.space
+    recent, labelled = state.recent_coordinates(RECENT + n), state.memory_coordinates
+    new, is_fresh = recent[:, -state.spacing :], state.memory.rows >= max(0, state.seen - n)
+    distances = space.nearest(new, recent[:, :-n])
     far = distances > NEAR
-    to_labelled = state.space.distances(new[:, far], state.memory_coordinates)
-    is_earlier = state.memory.rows < max(0, state.seen - n)
-    distances[far] = np.minimum(
-        distances[far], to_labelled.min(1, initial=np.inf, where=is_earlier)
-    )
-    return np.where(distances > NEAR, distances * state.space.radius, 0)
+    if far.any():
+        to_labelled = space.distances(new[:, far], labelled)
+        to_labelled[:, is_fresh] = np.inf
+        distances[far] = np.minimum(distances[far], to_labelled.min(axis=1))
+    return np.where(distances > NEAR, distances * space.radius, 0)
