@@ -36,6 +36,7 @@ nav:
   - xcs.md
   - saving.md
   - command-line.md
+  - sensor-logs.md
   - labelling.md
   - files.md
   - experiments.md

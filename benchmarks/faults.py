@@ -86,7 +86,7 @@ def labels_alone() -> None:
     """Some services' normal flows become attacks. Recall is on the 500 rows before 4,000 pass."""
     for services in RELABELLED:
         recalls = []
-        for seed in SEEDS:
+        for seed in range(10):
             table = draw("kdd-steady", seed)[:10_000].copy()
             moved = table["service"].isin(services) & (table["label"] == "normal")
             table.loc[moved & (table.index >= 6000), "label"] = "attack"

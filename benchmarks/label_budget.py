@@ -45,21 +45,26 @@ def d3(X: np.ndarray, rows: np.ndarray, votes: np.ndarray, rng: np.random.Genera
 
 
 def forest(query: Query, table: pd.DataFrame, seed: int) -> Outcome:
+    votes, labels = forest_votes(query, table, seed)
+    return votes.idxmax(axis=1).to_numpy(), labels
+
+
+def forest_votes(query: Query, table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, int]:
     """A balanced 50-tree forest, refitted on its last 1,000 labels whenever it gets any."""
     X = pd.get_dummies(table.drop(columns=["label", "block"])).to_numpy(float)
     (y, names), first = pd.factorize(table["label"], sort=True), (table["block"] == "train").sum()
     model = RandomForestClassifier(50, class_weight="balanced", random_state=seed)
-    labelled, asked, predictions = np.arange(first), np.arange(first), []
+    labelled, asked, all_votes = np.arange(first), np.arange(first), []
     rng = np.random.default_rng(seed)
     for start in range(first, len(X), WINDOW):
         if len(asked):
             model.fit(X[labelled[-MEMORY:]], y[labelled[-MEMORY:]])
         rows = np.arange(start, min(start + WINDOW, len(X)))
         votes = model.predict_proba(X[rows])
-        predictions += model.classes_[votes.argmax(axis=1)].tolist()
+        all_votes.append(pd.DataFrame(votes, columns=names[model.classes_]))
         asked = query(X, rows, votes, rng)
         labelled = np.append(labelled, asked)
-    return names.to_numpy()[predictions], len(labelled) - first
+    return pd.concat(all_votes).fillna(0), len(labelled) - first
 
 
 def river(share: float, table: pd.DataFrame, seed: int) -> Outcome:

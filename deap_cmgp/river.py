@@ -14,6 +14,7 @@ from river import base
 from river.drift.binary import FHDDM
 
 from deap_cmgp import presets, stream
+from deap_cmgp.data.reading.cells import is_gap
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 
 __all__ = ["RiverClassifier", "detectDrift", "watched_by"]
@@ -28,7 +29,8 @@ class RiverClassifier(base.Classifier):
 
     Until `warm_up` rows have come, it predicts the classes' shares so far. After that it is a
     `StreamClassifier`: `learn_one` offers every label, and it uses only those it would ask for,
-    and the first of each new class. Features may be missing, shuffled or new.
+    and the first of each new class. Features may be missing, shuffled or new. A feature is text if
+    it holds a word during the warm-up. In any other, "?", "NA" and the like are gaps.
 
     Args:
         warm_up: The size of the first labelled sample.
@@ -73,22 +75,18 @@ class RiverClassifier(base.Classifier):
         if w == 0:
             return
         w = arguments.positive("w", w)
-        # Most values are of the type that their feature had last, and need no second look.
-        types = self._types
-        changed = {f: v for f, v in x.items() if type(v) is not types.get(f) and not _is_gap(v)}
-        kinds = {feature: self._holds_text(feature, value) for feature, value in changed.items()}
-        self._is_text |= kinds
-        types |= {f: type(v) for f, v in changed.items() if kinds[f] or not isinstance(v, str)}
+        x = self._cleaned(x, remember=True)
         is_new = y not in self._counts
         self._counts[y] = self._counts.get(y, 0) + w
         number = list(self._counts).index(y)
-        self._pending.append((dict(x), (number, w)))
+        self._pending.append((x, (number, w)))
         if self.model is None:
             if len(self._pending) >= self.warm_up and any(row for row, _ in self._pending):
                 estimator = CMGPClassifier(generations=self.generations)
                 model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
                 X, answers = self._take_pending()
                 self.model = model.fit(X, *zip(*answers, strict=True))
+                model.preprocessor_.encoder.columns.named = False  # Later rows come as arrays.
             return
         state = self.model.state_
         if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
@@ -108,21 +106,43 @@ class RiverClassifier(base.Classifier):
         if self.model is None:
             total = sum(self._counts.values())
             return {label: count / total for label, count in self._counts.items()}
-        rows = self.model.preprocessor_.cells(self._as_table([x]))
+        rows = self.model.preprocessor_.cells(self._as_table([self._cleaned(x, remember=False)]))
         votes, _ = self.model.state_.learner.vote(rows)
         return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
 
     def _as_table(self, rows: Sequence[Features]) -> np.ndarray:
         return np.array([list(map(row.get, self._names)) for row in rows], object)
 
-    def _holds_text(self, feature: Hashable, value: Any) -> bool:
-        """Say whether a feature is text, as its first value was. Refuse a value that cannot be."""
+    def _cleaned(self, x: Features, *, remember: bool) -> Features:
+        """Return a copy of a row without its gaps, and perhaps note what its features hold."""
+        types, row, kinds = self._types, dict(x), {}
+        # Most values are of a type that their feature is known to take, and need no second look.
+        for feature in [f for f, value in x.items() if type(value) is not types.get(f)]:
+            if (is_text := self._holds_text(feature, row[feature])) is None:
+                del row[feature]
+            else:
+                kinds[feature] = is_text
+        if remember:
+            self._is_text |= kinds
+            types |= {f: type(row[f]) for f in kinds if kinds[f] or not isinstance(row[f], str)}
+        return row
+
+    def _holds_text(self, feature: Hashable, value: Any) -> bool | None:
+        """Say whether a feature is text, given this value too. None says that it is a gap."""
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return None
         if not isinstance(value, str | Real | np.bool_):
             raise ValueError(f"feature {feature!r} is {value!r}: drop it, or make it a number")
-        is_word = isinstance(value, str) and pd.isna(pd.to_numeric(value, errors="coerce"))
-        if is_word and not self._is_text.get(feature, True):
+        if (was_text := self._is_text.get(feature, False)) or not isinstance(value, str):
+            return was_text
+        if is_gap(value.strip()):
+            return None
+        if not pd.isna(pd.to_numeric(value, errors="coerce")):
+            return False
+        if feature in self._types:
             raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")
-        return self._is_text.get(feature, is_word)
+        # Digits and then a word make a code, unless the model has taken the digits for numbers.
+        return None if feature in self._names else True
 
     def _take_pending(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:
         rows, answers = zip(*self._pending, strict=True)
@@ -139,10 +159,6 @@ class RiverClassifier(base.Classifier):
         X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})
         texts = [name for feature, name in self._names.items() if self._is_text.get(feature)]
         return X.astype(dict.fromkeys(texts, "category")), list(answers)
-
-
-def _is_gap(value: Any) -> bool:
-    return pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")
 
 
 @dataclass

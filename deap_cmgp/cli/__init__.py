@@ -13,6 +13,8 @@ from collections.abc import Sequence
 from deap_cmgp.cli import (
     compare,
     demo,
+    explain,
+    export,
     fit,
     handout,
     predict,
@@ -28,7 +30,21 @@ from deap_cmgp.cli.options import Parser, UsageError
 
 __all__ = ["main"]
 
-COMMANDS = (demo, fit, run, teach, predict, show, share, stream, compare, reproduce, handout)
+COMMANDS = (
+    demo,
+    fit,
+    run,
+    teach,
+    predict,
+    explain,
+    show,
+    export,
+    share,
+    stream,
+    compare,
+    reproduce,
+    handout,
+)
 
 # A shell reports death by signal N as 128 + N.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -70,5 +86,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+        hint = "; if another program has it open, close it there" * isinstance(
+            error, PermissionError
+        )
+        return f"{error.filename}: {error.strerror}{hint}"
     return " ".join(str(error).splitlines())

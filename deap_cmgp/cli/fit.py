@@ -49,10 +49,10 @@ def run(args: argparse.Namespace) -> None:
         workflow = Workflow(args.out, notify=notify)
         result = workflow.fit(args.file, model=model, force=args.force, **column_options(args))
     summary = {"model": str(args.out)} | asdict(result)
-    report(summary, _describe(summary), as_object=args.json)
+    report(summary, _describe(summary, is_limited=args.benign is not None), as_object=args.json)
 
 
-def _describe(summary: dict[str, Any]) -> list[str]:
+def _describe(summary: dict[str, Any], *, is_limited: bool) -> list[str]:
     from deap_cmgp.labelling.fitting import HELD_OUT
 
     classes, score = summary["classes"], summary["held_out"]
@@ -75,4 +75,5 @@ def _describe(summary: dict[str, Any]) -> list[str]:
             f"On {plural(score['rows'], 'held-out row')} of {score['classes']} classes: detection "
             f"rate {percent(score['detection_rate'])}, accuracy {percent(score['accuracy'])}."
         )
-    return [*lines, f"Saved {summary['model']}, trained on every labelled row."]
+    but = " but the benign ones that set its threshold" * is_limited
+    return [*lines, f"Saved {summary['model']}, trained on every labelled row{but}."]

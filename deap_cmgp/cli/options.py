@@ -133,6 +133,19 @@ def add_model_options(parser: Parser) -> None:
         help="the active method asks for at most B * (rows seen + 1000) labels (default: 0.05)",
     )
     group.add_argument(
+        "--rows-per-false-alarm",
+        type=whole_number(1000),
+        metavar="N",
+        help="the active method raises at most about one false alarm in N rows (default: 100,000)",
+    )
+    group.add_argument("--benign", metavar="LABEL", help="the harmless class")
+    group.add_argument(
+        "--false-positive-rate",
+        type=share,
+        metavar="R",
+        help="the share of benign rows that may get another label, such as 0.01",
+    )
+    group.add_argument(
         "--seed",
         type=whole_number(0, 2**32 - 1),
         default=0,
@@ -144,16 +157,24 @@ def add_model_options(parser: Parser) -> None:
 def model_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `StreamClassifier`."""
     settings = {"method": args.method, "random_state": args.seed}
-    if args.budget is None:
-        return settings
-    if args.method != "active":
-        raise UsageError(f"--budget binds only --method active; {args.method} would ignore it")
-    return settings | {"budget": args.budget}
+    for name in ("budget", "rows_per_false_alarm"):
+        if getattr(args, name) is not None and args.method != "active":
+            flag = f"--{name.replace('_', '-')}"
+            raise UsageError(f"{flag} binds only --method active; {args.method} would ignore it")
+    if (args.benign is None) != (args.false_positive_rate is None):
+        raise UsageError("give both --benign and --false-positive-rate, or neither")
+    names = ("budget", "rows_per_false_alarm", "benign", "false_positive_rate")
+    return settings | {name: getattr(args, name) for name in names}
 
 
 def add_file(parser: Parser) -> None:
-    """Add the file to read, and `--decimal`."""
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV or ARFF; - is standard input")
+    """Add the file to read, with `--encoding` and `--decimal`."""
+    parser.add_argument(
+        "file", metavar="FILE", help="a table or a sensor's log; - is standard input"
+    )
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="such as cp1251 (default: told from the bytes)"
+    )
     parser.add_argument(
         "--decimal",
         choices=(".", ","),
@@ -168,13 +189,16 @@ def add_model_file(parser: Parser) -> None:
 
 
 def add_predictions_option(parser: Parser) -> None:
-    """Add `-o`."""
+    """Add `-o` and `--probabilities`."""
     parser.add_argument(
         "-o",
         "--out",
         type=Path,
         metavar="CSV",
         help="a new file for the predictions (default: standard output)",
+    )
+    parser.add_argument(
+        "--probabilities", action="store_true", help="add a column for each class's probability"
     )
 
 

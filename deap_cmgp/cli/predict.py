@@ -23,13 +23,16 @@ def register(commands: Any) -> options.Parser:
 
 def run(args: argparse.Namespace) -> None:
     """Write each row's prediction beside its cells."""
-    from deap_cmgp.cli.printing import PrintedOutput, conclude
-    from deap_cmgp.cli.reading import note
+    from deap_cmgp.cli.printing import PrintedOutput, about_bad_rows, conclude
+    from deap_cmgp.cli.reading import note, text_options
     from deap_cmgp.labelling import Workflow
     from deap_cmgp.labelling.signals import ending_cleanly
 
     workflow = Workflow(args.model, notify=note)
     out = args.out or PrintedOutput(as_json=args.json)
     with ending_cleanly(), progress("Reading", "Classifying") as advance:
-        rows = workflow.predict(args.file, out, decimal=args.decimal, progress=advance).rows
-    conclude(out, {"rows": rows}, [f"Classified {plural(rows, 'row')}."], as_json=args.json)
+        result = workflow.predict(
+            args.file, out, probabilities=args.probabilities, progress=advance, **text_options(args)
+        )
+    lines = [f"Classified {plural(result.rows, 'row')}.", *about_bad_rows(result.bad_rows)]
+    conclude(out, {"rows": result.rows, "bad_rows": result.bad_rows}, lines, as_json=args.json)

@@ -9,7 +9,7 @@ from typing import Any, Self, TextIO
 
 import pandas as pd
 
-from deap_cmgp.cli.console import report, say
+from deap_cmgp.cli.console import plural, report, say
 from deap_cmgp.data import write_csv
 from deap_cmgp.labelling import Output
 
@@ -29,8 +29,9 @@ class PrintedOutput(Output):
 
     def add(self, frame: pd.DataFrame) -> None:
         if self._as_json:
-            self._held.write(",\n" if self._has_begun else '{"predictions": [\n')
-            self._held.write(",\n".join(map(json.dumps, frame.to_dict("records"))))
+            self._held.write(",\n" * bool(len(frame)) if self._has_begun else '{"predictions": [\n')
+            records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+            self._held.write(",\n".join(map(json.dumps, records)))
         else:
             write_csv(self._held, frame, header=not self._has_begun)
         self._has_begun = True
@@ -43,6 +44,11 @@ class PrintedOutput(Output):
         sys.stdout.buffer.flush()
         self._held.seek(0)
         self._held.truncate()
+
+
+def about_bad_rows(count: int) -> list[str]:
+    """Return a line on the rows that could not be read, if there were any."""
+    return [f"{plural(count, 'row')} could not be read; column 'fault' says why."] * bool(count)
 
 
 def conclude(out: object, summary: dict[str, Any], lines: Sequence[str], *, as_json: bool) -> None:

@@ -35,8 +35,13 @@ def noting_columns() -> Iterator[Callable[[str], None]]:
 
 def column_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options that say how a labelled file is read."""
-    names = ("label", "ignore", "keep", "categorical", "decimal")
-    return {name: getattr(args, name) for name in names}
+    names = ("label", "ignore", "keep", "categorical")
+    return {name: getattr(args, name) for name in names} | text_options(args)
+
+
+def text_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options that say how any file's text is read."""
+    return {"decimal": args.decimal, "encoding": args.encoding}
 
 
 @contextmanager

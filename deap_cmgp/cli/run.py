@@ -27,13 +27,15 @@ def register(commands: Any) -> options.Parser:
         metavar="CSV",
         help="a new file for the rows to label (default: MODEL-to-label.csv, numbered if need be)",
     )
+    parser.add_argument("--alarms", type=Path, metavar="CSV", help="a new file for the alarms")
+    parser.add_argument("--again", action="store_true", help="take a file that was run before")
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
     """Classify the file. A pipe's alarms are told as they fire, and a file's at the end."""
-    from deap_cmgp.cli.printing import PrintedOutput, conclude
-    from deap_cmgp.cli.reading import note
+    from deap_cmgp.cli.printing import PrintedOutput, about_bad_rows, conclude
+    from deap_cmgp.cli.reading import note, text_options
     from deap_cmgp.labelling import FileOutput, Workflow
     from deap_cmgp.labelling.signals import ending_cleanly
 
@@ -51,14 +53,18 @@ def run(args: argparse.Namespace) -> None:
             args.file,
             out,
             requests,
-            decimal=args.decimal,
+            alarms=args.alarms,
+            probabilities=args.probabilities,
+            again=args.again,
             progress=advance,
             on_alarm=lambda alarm: tell(_describe(alarm)),
+            **text_options(args),
         )
 
     files = list(map(str, result.request_files))
     summary = {
         "rows": result.rows,
+        "bad_rows": result.bad_rows,
         "rows_seen": result.rows_seen,
         "alarms": [
             asdict(alarm) | {"moves": [move._asdict() for move in alarm.moves]}
@@ -71,6 +77,7 @@ def run(args: argparse.Namespace) -> None:
     lines.append(
         f"Classified {plural(result.rows, 'row')}, with {plural(len(result.alarms), 'alarm')}."
     )
+    lines += about_bad_rows(result.bad_rows)
     if result.requested:
         lines.append(
             f"Fill in column {label!r} for the {plural(result.requested, 'row')} in "
@@ -82,5 +89,6 @@ def run(args: argparse.Namespace) -> None:
 def _describe(alarm: Any) -> str:
     moved = "; ".join(map(str, alarm.moves)) or ", ".join(alarm.features)
     examples = f". See rows {', '.join(map(str, alarm.examples))}." if alarm.examples else ""
-    where = f"Alarm at row {alarm.row}, line {alarm.line} ({alarm.cause})"
+    time = f", time {alarm.time}" if alarm.time else ""
+    where = f"Alarm at row {alarm.row}, line {alarm.line}{time} ({alarm.cause})"
     return f"{where}: {moved}{examples}" if moved else where

@@ -41,4 +41,7 @@ def run(args: argparse.Namespace) -> None:
             f"The stream has had {plural(model.state_.seen, 'row')}; "
             f"{len(model.waiting_):,} wait for a label."
         )
+        if limit := model.state_.limit:
+            kept = f"About {limit.rate * 100:g}% of the {model.benign} rows may be flagged."
+            lines.append(model.rate_in_doubt_ or kept)
     report(summary, lines, as_object=args.json)

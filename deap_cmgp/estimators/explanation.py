@@ -92,6 +92,26 @@ def explanation(
     return pd.DataFrame(lines, table.index[rows]).iloc[order]
 
 
+def deciding(reasons: Iterable[Reason], predicted: np.ndarray, *, is_signed: bool) -> np.ndarray:
+    """Return the rule that did most for each row's predicted label.
+
+    Args:
+        reasons: All that adds to any class's score.
+        predicted: The rows' labels.
+        is_signed: Whether rules vote for and against. Then one against the only other class counts.
+    """
+    reasons = list(reasons)
+    is_shared = is_signed and len({reason.label for reason in reasons}) == 1
+    best = np.full(len(predicted), 0.0 if is_signed else -np.inf)
+    texts = np.full(len(predicted), START, object)
+    for reason in (reason for reason in reasons if reason.rule != START):
+        against = -reason.contributions if is_shared else -np.inf
+        favour = np.where(predicted[reason.rows] == reason.label, reason.contributions, against)
+        leads = favour > best[reason.rows]
+        best[reason.rows[leads]], texts[reason.rows[leads]] = favour[leads], reason.rule
+    return texts
+
+
 def _cells(column: pd.Series) -> np.ndarray:
     codes, cells = pd.factorize(column)
     name = name_text(str(column.name))

@@ -19,10 +19,12 @@ class LabellingRecord:
         schema: The columns of the file that the model was fitted on, if it was fitted on a file.
         taught: A key and a class number for each label taught, oldest first. The key is the row's
             number, or a negative hash of its cells if it never was in the stream.
+        files: A digest of each of the newest files that were run.
     """
 
     schema: Schema | None = None
     taught: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    files: list[str] = field(default_factory=list)
 
     def correct(self, keys: list[int], classes: np.ndarray) -> None:
         """Give those of `keys` that are recorded their new `classes`."""

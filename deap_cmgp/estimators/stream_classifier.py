@@ -23,6 +23,9 @@ from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.undoing import Undo
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
+from deap_cmgp.stream.algorithm import assess
+from deap_cmgp.stream.false_positives import FalsePositiveLimit
+from deap_cmgp.stream.labels import lean
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -46,6 +49,10 @@ class StreamClassifier(TableClassifier):
             detectors and Bv-pattern take none.
         rows_per_false_alarm: On a steady stream, `"active"` raises at most about one alarm in this
             many rows. If the method sets it too, the larger binds; if neither does, it is 100,000.
+        benign: The label of the harmless class. Give it together with `false_positive_rate`.
+        false_positive_rate: The share of benign rows that may be given another label, above 0 and
+            below 0.5. Some benign rows are held out to set the threshold by. It needs the default
+            learner.
         spacing: Rows from one test for change, and request for labels, to the next. None is the
             method's: 25 for `"active"` and 50 for the others. The thesis has 1.
         random_state: The seed. It holds for DEAP's own operators too, and the global generators
@@ -60,6 +67,8 @@ class StreamClassifier(TableClassifier):
         budget: float | None = None,
         *,
         rows_per_false_alarm: int | None = None,
+        benign: Any = None,
+        false_positive_rate: float | None = None,
         spacing: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = 1,
@@ -68,6 +77,8 @@ class StreamClassifier(TableClassifier):
         self.method = method
         self.budget = budget
         self.rows_per_false_alarm = rows_per_false_alarm
+        self.benign = benign
+        self.false_positive_rate = false_positive_rate
         self.spacing = spacing
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -95,10 +106,14 @@ class StreamClassifier(TableClassifier):
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
         weights = self._weights(examples.weights, len(examples))
-        learner.retrain(learner.inputs(examples.X), examples.y, weights)
-
         examples = replace(examples, weights=examples.trust.copy(), sample_weights=weights)
-        memory = examples.thinned(MAX_FIRST_MEMORY)
+        if limit := self._limit(preprocessor, learner):
+            limit.hold_out(examples)
+        learner.retrain(learner.inputs(examples.X), examples.y, examples.training_weights)
+
+        memory = (
+            examples[~examples.held_out].thinned(MAX_FIRST_MEMORY) + examples[examples.held_out]
+        )
         n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
         self.state_ = stream.StreamState(
@@ -106,6 +121,11 @@ class StreamClassifier(TableClassifier):
         )
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
+        if limit:
+            self.state_.limit = limit
+            lean(self.state_, self._toolbox())
+            if doubt := self.rate_in_doubt_:
+                warnings.warn(doubt, stacklevel=2)
         return self
 
     def run(self, X: Any, oracle: Oracle | None = None) -> StreamResult:
@@ -122,6 +142,10 @@ class StreamClassifier(TableClassifier):
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
         self.state_.rows_per_false_alarm = self._alarm_rarity()
+        if self._limit(self.preprocessor_, self.state_.learner) != self.state_.limit:
+            raise ValueError(
+                "benign or false_positive_rate has changed: fit again to hold out rows"
+            )
         with self._asking(oracle, toolbox, len(rows)), self._seeded_globals():
             steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
@@ -144,7 +168,7 @@ class StreamClassifier(TableClassifier):
         """
         toolbox = self._toolbox()
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
-        if np.ndim(rows) == 2:
+        if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
             table = columns.read(rows)
             weights = self._weights(sample_weight, len(table))
             given_classes = classes.encode(_weighed(labels, weights), len(table))
@@ -179,8 +203,9 @@ class StreamClassifier(TableClassifier):
     def assess(self, X: Any) -> StreamResult:
         """Return what `run` would make of the rows now, without adding them to the stream."""
         rows = self._cells(X)
-        window = stream.classify(rows, self.state_.encode(rows), self._toolbox(), self.state_)
-        return StreamResult.of([stream.Step(window)], self.preprocessor_.classes)
+        return StreamResult.of(
+            [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
+        )
 
     def add_column(self, name: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row."""
@@ -234,6 +259,35 @@ class StreamClassifier(TableClassifier):
         check_is_fitted(self)
         waiting = self.state_.waiting.items()
         return request_table(stream.Wanted(row, r.reason, r.worth) for row, r in waiting)
+
+    @property
+    def rate_in_doubt_(self) -> str | None:
+        """Why `false_positive_rate` cannot be vouched for yet, or None if it can or is not set."""
+        check_is_fitted(self)
+        limit, held = self.state_.limit, int(self.state_.memory.held_out.sum())
+        if not limit or held >= limit.needed:
+            return None
+        return (
+            f"Too few benign labels to vouch for a false-positive rate of {limit.rate * 100:g}%: "
+            f"{held:,} are held out, and that takes {limit.needed:,}. The audit will add more."
+        )
+
+    def _limit(self, preprocessor: Preprocessor, learner: Any) -> FalsePositiveLimit | None:
+        rate, labels = self.false_positive_rate, preprocessor.classes.labels
+        if (self.benign is None) != (rate is None):
+            raise ValueError("give both benign and false_positive_rate, or neither")
+        if rate is None:
+            return None
+        if not 1e-4 <= arguments.share("false_positive_rate", rate) < 0.5:
+            raise ValueError(f"false_positive_rate must be from 0.0001 to below 0.5, got {rate}")
+        if self.benign not in labels:
+            listed = ", ".join(map(repr, labels[:10]))
+            raise ValueError(f"benign is {self.benign!r}, but the labels are {listed}")
+        if not (hasattr(learner, "lean") and learner.takes_cells):
+            raise ValueError(
+                "false_positive_rate needs the default learner, whose rules have scores"
+            )
+        return FalsePositiveLimit(labels.index(self.benign), float(rate))
 
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.

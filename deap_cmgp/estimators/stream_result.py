@@ -21,6 +21,7 @@ class StreamResult:
         requested: The numbers of the rows whose labels were asked for, perhaps of earlier calls.
         alarms: The changes detected. Each has the `row` where it fired.
         retrains: The numbers of the rows after which the learner was retrained.
+        probabilities: Each class's share of the vote, in the order of the model's `classes_`.
         wanted: The same rows as `requested`, each with its reason and worth.
     """
 
@@ -30,12 +31,16 @@ class StreamResult:
     requested: np.ndarray
     alarms: list[stream.Alarm]
     retrains: np.ndarray
+    probabilities: np.ndarray = field(default_factory=lambda: np.empty((0, 0)), repr=False)
     wanted: list[stream.Wanted] = field(default_factory=list, repr=False)
 
     @classmethod
     def of(cls, steps: Sequence[stream.Step], classes: Classes) -> "StreamResult":
         """Join the loop's `steps`, with the labels of `classes` in place of their numbers."""
         wanted = [row for step in steps for row in step.requested]
+        votes = [s.votes for s in steps]  # Those from before a new class lack its column.
+        if any(each.shape[1] != votes[0].shape[1] for each in votes):
+            votes = [np.pad(each, ((0, 0), (0, len(classes) - each.shape[1]))) for each in votes]
         return cls(
             predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
             confidence=np.concatenate([s.window.confidence for s in steps]),
@@ -43,6 +48,7 @@ class StreamResult:
             requested=np.array(wanted, np.int64),
             alarms=[s.alarm for s in steps if s.alarm],
             retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),
+            probabilities=classes.in_order(np.concatenate(votes)),
             wanted=wanted,
         )
 

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from deap_cmgp.cmgp import RuleTeam
 from deap_cmgp.data.encoding.columns import as_table
-from deap_cmgp.estimators.explanation import Reason, explanation
+from deap_cmgp.estimators.explanation import Reason, deciding, explanation
 from deap_cmgp.estimators.exporting import python_source
 from deap_cmgp.estimators.preprocessor import Preprocessor
 
@@ -47,11 +48,26 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             `"(start)"`; the row's own `values`; how far the rule `holds`; its `contribution`; and
             the `score`, which is the sum of that class's contributions.
         """
-        predicted, columns = self.predict(X), self.preprocessor_.encoder.columns
-        table = pd.DataFrame(as_table(X))
-        is_by_name = columns.named and isinstance(X, pd.DataFrame)
-        table = table[columns.names] if is_by_name else table.set_axis(columns.names, axis=1)
+        predicted = self.predict(X)
+        table = self._in_order(X)
         return explanation(self._reasons(table), table, predicted, self.classes_)
+
+    def deciding_rules(self, X: Any, predicted: Any = None) -> np.ndarray:
+        """Return, for each row, the rule that did most for its label, or `"(start)"` if none did.
+
+        Args:
+            X: The rows.
+            predicted: Their labels, if they are not those that `predict` would give now.
+        """
+        predicted = self.predict(X) if predicted is None else np.asarray(predicted)
+        is_signed = isinstance(getattr(self, "team_", None), RuleTeam)
+        return deciding(self._reasons(self._in_order(X)), predicted, is_signed=is_signed)
+
+    def _in_order(self, X: Any) -> pd.DataFrame:
+        table, columns = as_table(X), self.preprocessor_.encoder.columns
+        if columns.named and isinstance(table, pd.DataFrame):
+            return table[columns.names]
+        return pd.DataFrame(table).set_axis(columns.names, axis=1)
 
     def to_python(self) -> str:
         """Return source that defines `predict(row)` and `predict_proba(row)`, for a team of rules.

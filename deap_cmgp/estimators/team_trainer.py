@@ -42,7 +42,7 @@ class TeamTrainer:
     preprocessor: Preprocessor
     rng: random.Random
     discount: float = 1.0
-    focus: set[int] | None = None
+    focus: list[int] | None = None
     leaning: np.ndarray = field(default_factory=lambda: np.zeros(0))
     evolution: cmgp.Evolution | None = None
     takes_cells: bool = field(init=False)
@@ -68,13 +68,18 @@ class TeamTrainer:
         self.logbook = self._evolve(training, generations)
 
     def restart(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Learn new rules for the classes in `focus`. The thesis's learner only goes on."""
+        """Learn new rules for the classes in `focus`, or with None, all from nothing.
+
+        The thesis's learner only goes on, as the thesis has it.
+        """
+        if self.takes_cells and self.focus is None:
+            self.evolution = None
         if not self.takes_cells or not (self.evolution and self.evolution.archives):
             self.retrain(X, y, weights)
             return
         # The programs stay, to be built on.
-        (archive,), training = self.evolution.archives, self._training_set(X, y, weights)
-        focus = range(len(archive.scores)) if training.focus is None else training.focus
+        (archive,), focus = self.evolution.archives, self.focus or []
+        training = self._training_set(X, y, weights)
         scores = [ABSENT if label in focus else old for label, old in enumerate(archive.scores)]
         self.evolution.archives = [cmgp.RuleArchive(scores)]
         self.logbook = self._evolve(training, self.settings["generations"], front=False)

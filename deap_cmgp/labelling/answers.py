@@ -12,11 +12,12 @@ import pandas as pd
 from deap_cmgp.data import TableReader, concat_features
 from deap_cmgp.data.reading.cells import clean, name_key
 from deap_cmgp.data.reading.schema import ColumnName, Schema, find_column, whole_number_key
-from deap_cmgp.data.reading.tables import NoRows
 from deap_cmgp.labelling.reading import Notify, Source, open_like
 from deap_cmgp.stream import NO_ROW
 
-_OUR_COLUMN = re.compile("(cmgp)*(row|prediction|confidence|novelty)")
+_OUR_COLUMN = re.compile(
+    r"(cmgp)*(row|prediction|confidence|novelty|unfamiliar|rule|reason|fault|p\(.*\))"
+)
 _ROW_NUMBER = re.compile(r"(\d{1,15}|\d{1,3}(?:[.,\s'\u2019]\d{3}){1,4})(?:[.,]0{1,2})?")
 
 
@@ -32,33 +33,37 @@ class Answers:
 
 
 def read_answers(
-    source: Source, schema: Schema, label: ColumnName | None, decimal: str | None, notify: Notify
+    source: Source, schema: Schema, label: ColumnName | None, notify: Notify, **options: Any
 ) -> Answers:
     """Read a table of labels. A row that has no number of ours gets `NO_ROW`."""
     label = label or schema["label"]
-    options = {"label": label, "decimal": decimal, "features_optional": True}
-    try:
-        with open_like(source, schema, notify, **options) as reader:
-            return _read(reader, label, notify)
-    except NoRows:  # As `run` writes when it wants no label.
-        return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), 0)
+    options |= {"label": label, "features_optional": True, "tolerant": True}
+    with open_like(source, schema, notify, **options) as reader:
+        return _read(reader, label, notify)
 
 
 def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
     schema = reader.schema
     rows: list[str] = []
     lines, labels, features, blank = [], [], [], 0
-    column = _row_column(reader.columns, schema["columns"])
+    column = row_column(reader.columns, schema["columns"])
     for chunk in reader:
         given = pd.notna(chunk.labels)
+        # The predictions keep a bad row that `run` marked. It may stay, if it has no label.
+        marks = [name for name in reader.columns if re.fullmatch("(cmgp)*fault", name_key(name))]
+        is_marked = (chunk.cells[marks] != "").any(axis=1).to_numpy() if marks else False
+        if fault := next(filter(None, chunk.faults[given | ~np.array(is_marked)]), ""):
+            raise ValueError(f"{reader.name}: {fault}")
         blank += int(np.sum(~given))
         lines += chunk.lines[given].tolist()
         labels += np.asarray(chunk.labels)[given].tolist()
         rows += chunk.cells[column][given].tolist() if column else [""] * given.sum()
         features.append(chunk.features[given] if chunk.features.size else chunk.features)
+    if not labels and not blank:  # As `run` writes when it wants no label.
+        return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), 0)
     if not labels:
         notify(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
-    numbers = np.array(list(map(_row_number, rows, lines)))
+    numbers = np.array(list(map(row_number, rows, lines)))
     X = concat_features(features)
     if not X.shape[1]:
         label_column = reader.columns[find_column(label, reader.columns)]
@@ -82,7 +87,7 @@ def _refuse_foreign(name: str, columns: Sequence[str], known: Sequence[str]) -> 
             )
 
 
-def _row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
+def row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
     """Return the column of row numbers that `run` wrote, which gave way to any of the user's."""
     theirs = set(map(name_key, users))
     ours = [
@@ -91,7 +96,7 @@ def _row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
     return max(ours, key=len, default=None)
 
 
-def _row_number(cell: str, line: int) -> int:
+def row_number(cell: str, line: int) -> int:
     if not (text := clean(cell)):
         return NO_ROW
     if not (match := _ROW_NUMBER.fullmatch(text)):

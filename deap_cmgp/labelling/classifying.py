@@ -13,17 +13,28 @@ from deap_cmgp.estimators import StreamClassifier, StreamResult
 from deap_cmgp.labelling.reading import cells_to_copy
 from deap_cmgp.labelling.results import LocatedAlarm
 
+Columns = dict[str, Any]
 
-def predict_chunk(model: Any, chunk: Table, reader: TableReader) -> pd.DataFrame:
-    """Return each row's prediction beside its cells, and change nothing."""
+
+def predict_chunk(
+    model: Any, chunk: Table, reader: TableReader, shown: Sequence[Any]
+) -> pd.DataFrame:
+    """Return each row's prediction beside its cells, and change nothing.
+
+    Args:
+        model: Any fitted classifier of ours.
+        chunk: The rows.
+        reader: The reader that gave them.
+        shown: The classes whose probabilities get a column.
+    """
+    X = chunk.features[chunk.faults == ""]
     if hasattr(model, "assess"):
-        ours = _verdicts(model.assess(chunk.features))
+        result = model.assess(X) if len(X) else _nothing(model)
+        ours, votes = _verdicts(result), result.probabilities
     else:
-        votes = model.predict_proba(chunk.features)
-        ours = {
-            "prediction": model.classes_[votes.argmax(axis=1)],
-            "confidence": votes.max(axis=1).round(4),
-        }
+        votes = model.predict_proba(X) if len(X) else np.empty((0, len(model.classes_)))
+        ours = {"prediction": model.classes_[votes.argmax(axis=1)], "confidence": votes.max(axis=1)}
+    ours = _for_all_rows(ours | _reasons(model, X, ours["prediction"], votes, shown), chunk)
     return _beside_cells(ours, cells_to_copy(chunk, reader), reader.schema)
 
 
@@ -37,24 +48,27 @@ class ChunkRunner:
         self._recent = pd.DataFrame()
 
     def run(
-        self, model: StreamClassifier, chunk: Table, reader: TableReader
+        self, model: StreamClassifier, chunk: Table, reader: TableReader, shown: Sequence[Any]
     ) -> tuple[pd.DataFrame, pd.DataFrame, list[LocatedAlarm]]:
-        """Return the chunk's predictions, the rows to label, and the alarms."""
-        state, schema = model.state_, reader.schema
-        first, reach = state.seen, state.history.capacity
+        """Return the chunk's predictions, the rows to label by their worth, and the alarms."""
+        state, schema, is_sound = model.state_, reader.schema, chunk.faults == ""
+        X, first, reach = chunk.features[is_sound], state.seen, state.history.capacity
         # Taken now, because a long chunk pushes earlier rows and their names out of the model.
         earlier = state.history.last(reach) if first else None
         texts = model.preprocessor_.encoder.columns.texts
-        result = model.run(chunk.features)
+        result = model.run(X) if len(X) else _nothing(model)
 
-        rows = first + np.arange(len(chunk))
-        cells = cells_to_copy(chunk, reader).set_axis(rows)
-        predictions = _beside_cells({"row": rows} | _verdicts(result), cells, schema)
-        if set(self._recent) == set(cells) and self._recent.index[-1] < first:
+        rows, all_cells = first + np.arange(len(X)), cells_to_copy(chunk, reader)
+        ours = {"row": rows} | _verdicts(result)
+        ours |= _reasons(model, X, result.predictions, result.probabilities, shown)
+        predictions = _beside_cells(_for_all_rows(ours, chunk), all_cells, schema)
+        cells = all_cells[is_sound].set_axis(rows)
+        if set(self._recent) == set(cells) and not (self._recent.index >= first).any():
             cells = pd.concat([self._recent[cells.columns], cells])
         self._recent = cells.tail(reach)
 
-        asked = cells.reindex(result.requested, fill_value="")
+        wanted = result.requests
+        asked, labels = cells.reindex(wanted["row"], fill_value=""), result.predictions
         if earlier and len(unkept := asked.index.difference(cells.index)):
             lacking = earlier[np.isin(earlier.rows, unkept)]
             positions = match_schema(schema, list(cells), optional=False)
@@ -63,13 +77,49 @@ class ChunkRunner:
                     texts.get(value, "") if feature["kind"] == "text" else _as_cell(value, reader)
                     for value in values
                 ]
-        requests = _beside_cells({"row": result.requested}, asked, schema)
+        if earlier:
+            labels = np.concatenate(
+                [model.preprocessor_.classes.decode(earlier.predictions), labels]
+            )
+        ours = {
+            "row": wanted["row"].to_numpy(),
+            "prediction": labels[wanted["row"].to_numpy() - state.seen],
+            "reason": wanted["reason"].to_numpy(),
+        }
+        requests = _beside_cells(ours, asked, schema).set_axis(wanted["worth"])
         requests[schema["label"]] = ""
+
+        time = reader.time_column if result.alarms else None
         alarms = [
-            LocatedAlarm(a.row, a.cause, a.features, int(chunk.lines[a.row - first]), *a[3:])
+            LocatedAlarm(
+                a.row,
+                a.cause,
+                a.features,
+                int(chunk.lines[is_sound][a.row - first]),
+                a.moves,
+                a.examples,
+                time and cells.loc[a.row, time],
+            )
             for a in result.alarms
         ]
         return predictions, requests, alarms
+
+
+def alarm_table(alarms: Sequence[LocatedAlarm]) -> pd.DataFrame:
+    """Return a line for each column that moved in each alarm, or one if it names none."""
+    lines = [
+        (a.row, a.line, a.time, a.cause, *move, " ".join(map(str, a.examples)))
+        for a in alarms
+        for move in a.moves or [(None, None, None)]
+    ]
+    names = ["row", "line", "time", "cause", "column", "before", "after", "examples"]
+    return pd.DataFrame(lines, columns=names, dtype=object)
+
+
+def _nothing(model: StreamClassifier) -> StreamResult:
+    numbers, rows = np.empty(0), np.empty(0, np.int64)
+    votes = np.empty((0, len(model.classes_)))
+    return StreamResult(model.classes_[:0], numbers, numbers, rows, [], rows, votes)
 
 
 def _as_cell(number: float, reader: TableReader) -> str:
@@ -78,15 +128,36 @@ def _as_cell(number: float, reader: TableReader) -> str:
     return text.replace(".", reader.decimal or ".")
 
 
-def _verdicts(result: StreamResult) -> dict[str, np.ndarray]:
+def _verdicts(result: StreamResult) -> Columns:
     return {
         "prediction": result.predictions,
-        "confidence": result.confidence.round(4),
-        "novelty": result.novelty.round(4),
+        "confidence": result.confidence,
+        "novelty": result.novelty,
+        "unfamiliar": result.unfamiliar,
     }
 
 
-def _beside_cells(ours: dict[str, Any], cells: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def _reasons(
+    model: Any, X: pd.DataFrame, predicted: np.ndarray, votes: np.ndarray, shown: Sequence[Any]
+) -> Columns:
+    by_class = dict(zip(model.classes_.tolist(), votes.T, strict=True))
+    rules = model.deciding_rules(X, predicted) if len(X) else np.empty(0, object)
+    return {f"p({label})": by_class[label] for label in shown} | {"rule": rules}
+
+
+def _for_all_rows(ours: Columns, chunk: Table) -> Columns:
+    """Return our columns, rounded, with a gap and the fault for each row that has one."""
+    is_sound, columns = chunk.faults == "", {}
+    for name, values in ours.items():
+        values = values.round(4) if values.dtype.kind == "f" and name != "prediction" else values
+        if not is_sound.all():
+            values, known = np.full(len(chunk), None, object), values.tolist()
+            values[is_sound] = known
+        columns[name] = values
+    return columns | {"fault": chunk.faults}
+
+
+def _beside_cells(ours: Columns, cells: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Return our columns, then a label column, then the user's cells."""
     label, known = schema["label"], schema["columns"]
     labels = [

@@ -1,6 +1,9 @@
 """Training a model on a labelled table, and scoring it on rows held out."""
 
+import shlex
+import warnings
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,14 +15,18 @@ from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.results import FitResult, HeldOutScore
 
 HELD_OUT = 5  # One row in this many, of each class.
+FEW_VALUES = 50  # For each class, in a column that may be a finer copy of the label.
 
 
 def fit_table(model: StreamClassifier, reader: TableReader) -> FitResult:
     """Fit `model` on every labelled row, without ever holding all of the table's text."""
     parts, labels = zip(*((chunk.features, chunk.labels) for chunk in reader), strict=True)
     X, y = concat_features(parts), np.concatenate(labels)
-    score = _held_out_score(clone(model), X, y)
-    model.fit(X, y).record_.schema = reader.schema
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Too few benign labels")  # It becomes a note.
+        score = _held_out_score(clone(model), X, y)
+        model.fit(X, y).record_.schema = reader.schema
+    reader.notes += filter(None, [*_leaks(X, y), model.rate_in_doubt_])
     classes = Counter(label for label in y if label is not None)
     features = reader.schema["features"]
     return FitResult(
@@ -31,6 +38,21 @@ def fit_table(model: StreamClassifier, reader: TableReader) -> FitResult:
         notes=reader.notes,
         held_out=score,
     )
+
+
+def _leaks(X: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
+    """Yield a note for each column whose few values each come with only one label."""
+    labels, classes = pd.factorize(y)
+    for name, column in X[labels >= 0].items():
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        is_coarse = len(classes) > 1 and len(values) <= min(
+            len(codes) / 4, FEW_VALUES * len(classes)
+        )
+        if is_coarse and len(np.unique(codes * len(classes) + labels[labels >= 0])) == len(values):
+            yield (
+                f"Column {name!r} alone gives the label. If it will not be known when new rows "
+                f"come, leave it out: --ignore {shlex.quote(str(name))} (ignore= in Python)."
+            )
 
 
 def _held_out_score(model: StreamClassifier, X: pd.DataFrame, y: np.ndarray) -> HeldOutScore | None:

@@ -2,9 +2,12 @@
 
 import io
 import os
+import shutil
+import tempfile
+from codecs import BOM_UTF8
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import pandas as pd
 
@@ -39,6 +42,9 @@ class Output:
 
     def publish(self) -> None:
         """Put the held rows where the user will find them. The model is replaced next."""
+
+    def retract(self) -> None:
+        """Undo the last `publish` as far as can be, since the model could not be replaced."""
 
 
 class FrameOutput(Output):
@@ -83,6 +89,7 @@ class FileOutput(Output):
         self._header = b""
         self._stamp: tuple[int, int] | None = None
         self._draft: Draft | None = None
+        self._size_before: int | None = None  # Of the file that the last `publish` changed.
 
     def __enter__(self) -> Self:
         self._draft = Draft(self.path)  # So that a folder which cannot be written fails at once.
@@ -97,8 +104,12 @@ class FileOutput(Output):
         if not len(frame) and (self._header or self._optional):
             return
         self._draft = self._draft or Draft(_free_path(self.path))
-        with open(self._draft.path, "a", encoding="utf-8", newline="") as file:
-            write_csv(file, frame, header=not file.tell())  # Any draft may have to become a file.
+        with open(self._draft.path, "r+b") as file:
+            is_first = not file.seek(0, os.SEEK_END)  # Any draft may have to become a file.
+            write_csv(text := io.StringIO(newline=""), frame, header=is_first)
+            file.write(text.getvalue().encode())
+            if not text.getvalue().isascii():
+                _mark_as_utf8(file)
         self._header = self._header or _header_of(frame)
 
     def prepare(self) -> None:
@@ -108,18 +119,53 @@ class FileOutput(Output):
 
     def publish(self) -> None:
         """Rename the draft, or add its rows to the file that an earlier draft became."""
+        self._size_before = None
         if not self._draft or not self._draft.path.stat().st_size:
             return
-        if self.paths and _stamp(self.paths[-1]) == self._stamp:
-            with open(self.paths[-1], "ab") as file:
-                file.write(self._draft.path.read_bytes()[len(self._header) :])
-        else:
-            self.paths.append(path := _free_path(self.path))
-            self._draft.publish(path)
+        if not self._append(self._draft.path):
+            self._draft.publish(path := _free_path(self.path))
+            self.paths.append(path)
+            self._size_before = 0
             if path != self.path:
-                self._notify(f"{self.path} has been changed or moved, so rows now go to {path}")
+                self._notify(f"{self.path} is changed, moved or in use, so rows now go to {path}")
         self._draft.close()
         self._stamp, self._draft = _stamp(self.paths[-1]), None
+
+    def retract(self) -> None:
+        """Remove the file that the last `publish` made, or the rows that it added."""
+        if self._size_before == 0:
+            self.paths.pop().unlink()
+        elif self._size_before:
+            os.truncate(self.paths[-1], self._size_before)
+        self._size_before = None
+
+    def _append(self, draft: Path) -> bool:
+        """Add a draft's rows to the newest file, unless that has been changed or is in use."""
+        if not self.paths or _stamp(self.paths[-1]) != self._stamp:
+            return False
+        content = draft.read_bytes()
+        try:
+            file = open(self.paths[-1], "r+b")  # noqa: SIM115
+        except PermissionError:  # On Windows, a spreadsheet that shows the file holds it.
+            return False
+        with file:
+            if content.startswith(BOM_UTF8):
+                _mark_as_utf8(file)
+            self._size_before = file.seek(0, os.SEEK_END)
+            file.write(content.removeprefix(BOM_UTF8)[len(self._header) :])
+        return True
+
+
+def _mark_as_utf8(file: BinaryIO) -> None:
+    """Put a byte order mark in front, without which Excel would garble all but ASCII."""
+    file.seek(0)
+    if file.read(len(BOM_UTF8)) != BOM_UTF8:
+        with tempfile.TemporaryFile() as marked:
+            marked.write(BOM_UTF8)
+            for source, target in ((file, marked), (marked, file)):
+                file.seek(0)
+                source.seek(0)
+                shutil.copyfileobj(source, target)
 
 
 def _free_path(path: Path) -> Path:

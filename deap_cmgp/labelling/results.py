@@ -1,6 +1,6 @@
 """What each step of a `Workflow` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,7 @@ class LocatedAlarm:
         line: The row's line in the input, where the header is line 1.
         moves: The columns' values before and after.
         examples: The numbers of a few rows that show the change.
+        time: The row's cell in the input's column of times, if it has one.
     """
 
     row: int
@@ -68,6 +69,7 @@ class LocatedAlarm:
     line: int
     moves: tuple[Move, ...] = ()
     examples: tuple[int, ...] = ()
+    time: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,7 @@ class RunResult:
         predictions: The predictions, unless they went to `out`.
         requests: The rows to label, unless they went to `requests`.
         request_files: The files that hold the rows to label.
+        bad_rows: How many rows could not be read. They have a `fault` and no prediction.
     """
 
     rows: int
@@ -93,6 +96,7 @@ class RunResult:
     predictions: pd.DataFrame | None
     requests: pd.DataFrame | None
     request_files: list[Path]
+    bad_rows: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +106,12 @@ class PredictResult:
     Attributes:
         rows: How many rows it classified.
         predictions: The predictions, unless they went to `out`.
+        bad_rows: How many rows could not be read. They have a `fault` and no prediction.
     """
 
     rows: int
     predictions: pd.DataFrame | None
+    bad_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,10 @@ class TeachResult:
         expired: How many labels came without cells, for rows that the model no longer holds.
         new_classes: The classes that the model did not have before.
         waiting: How many rows still wait for a label.
+        judged: How many of the new and corrected labels could be set beside a prediction.
+        right: On how many of those the model had been right.
+        rules_added: The rules that came, in words. Refitted numbers do not make a new rule.
+        rules_removed: The rules that went.
     """
 
     learned: int
@@ -129,3 +139,7 @@ class TeachResult:
     expired: int
     new_classes: list[Any]
     waiting: int
+    judged: int = 0
+    right: int = 0
+    rules_added: list[str] = field(default_factory=list)
+    rules_removed: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class SharedModel:
         """Return the model, which must be one that can be run and taught."""
         if not isinstance(model := self.read(), StreamClassifier):
             kind = type(model).__name__
-            raise ValueError(f"{self._path} holds a {kind}, which can only 'predict' and 'show'")
+            raise ValueError(f"{self._path} holds a {kind}, which can only 'predict' and be read")
         return model
 
     @contextmanager
@@ -77,10 +77,12 @@ class SharedModel:
             draft.sync()
             for output in outputs:
                 output.prepare()
-            with uninterrupted():
+            with uninterrupted(), ExitStack() as undo:
                 for output in outputs:
                     output.publish()
+                    undo.callback(output.retract)
                 draft.publish()
+                undo.pop_all()
         self._model, self._stamp = model, self._current_stamp()
 
     def _current_stamp(self) -> tuple[int, ...]:

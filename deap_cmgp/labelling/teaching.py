@@ -8,6 +8,7 @@ import numpy as np
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.labelling_record import keys_of
 from deap_cmgp.labelling.answers import Answers, as_classes
+from deap_cmgp.labelling.changes import rules_by_form
 from deap_cmgp.labelling.reading import Notify
 from deap_cmgp.labelling.results import TeachResult
 from deap_cmgp.labelling.taught import last_taught, record
@@ -33,7 +34,8 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
     before = last_taught(model, keys, contents, numbers)
     fresh = firsts & (before != numbers)
     numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
-    expired = np.zeros(len(keys), bool)
+    expired, rules = np.zeros(len(keys), bool), rules_by_form(model)
+    right, judged = _were_right(model, answers, contents, numbers, fresh)
     if numbered.any():
         cells = X[numbered] if answers.X.shape[1] == X.shape[1] else None
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
@@ -42,7 +44,7 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
     if others.any():
         model.teach(X[others], labels[others])
 
-    taught = fresh & ~expired
+    taught, now = fresh & ~expired, rules_by_form(model)
     record(model, {keys[i]: numbers[i] for i in np.flatnonzero(~expired)})
     return TeachResult(
         learned=int(np.sum(taught & (before == UNLABELLED))),
@@ -52,7 +54,31 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
         blank=answers.blank,
         new_classes=[label for label in model.classes_.tolist() if label not in old_classes],
         waiting=len(model.waiting_),
+        judged=judged,
+        right=right,
+        rules_added=[text for form, text in now.items() if form not in rules],
+        rules_removed=[text for form, text in rules.items() if form not in now],
     )
+
+
+def _were_right(
+    model: StreamClassifier,
+    answers: Answers,
+    contents: np.ndarray,
+    numbers: np.ndarray,
+    fresh: np.ndarray,
+) -> tuple[int, int]:
+    """Return on how many of the fresh rows the model was right, and how many could be judged."""
+    state, is_whole, outcomes = model.state_, answers.X.shape[1] == contents.shape[1], []
+    now = state.learner.vote(state.encode(contents))[0].argmax(axis=1)
+    for i in np.flatnonzero(fresh).tolist():
+        if (row := int(answers.rows[i])) in state.history:  # What it said at the time.
+            outcomes.append(state.history[np.array([row])].predictions[0] == numbers[i])
+        elif (held := state.content(row)) is not None:
+            outcomes.append(state.learner.vote(state.encode(held[None]))[0].argmax() == numbers[i])
+        elif is_whole:
+            outcomes.append(now[i] == numbers[i])
+    return int(sum(outcomes)), len(outcomes)
 
 
 def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> np.ndarray:

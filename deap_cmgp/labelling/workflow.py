@@ -1,7 +1,7 @@
-"""The analyst's loop, as the commands `fit`, `run`, `teach`, `predict` and `share` do it."""
+"""The analyst's loop, as the commands that take a model file do it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from deap_cmgp.data.reading.schema import ColumnName, Schema
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.answers import read_answers
 from deap_cmgp.labelling.classifying import ChunkRunner, predict_chunk
+from deap_cmgp.labelling.explaining import explain_rows
 from deap_cmgp.labelling.fitting import fit_table
 from deap_cmgp.labelling.outputs import FileOutput, FrameOutput, Output
-from deap_cmgp.labelling.reading import Notify, Source, open_labelled, open_like, turns
+from deap_cmgp.labelling.reading import Notify, Source, as_frame, open_labelled, open_like, turns
 from deap_cmgp.labelling.results import (
     FitResult,
     LocatedAlarm,
@@ -23,11 +24,12 @@ from deap_cmgp.labelling.results import (
     RunResult,
     TeachResult,
 )
+from deap_cmgp.labelling.running import Run
 from deap_cmgp.labelling.shared_model import SharedModel, schema_of
 from deap_cmgp.labelling.taught import record_held_labels
 from deap_cmgp.labelling.teaching import teach_answers
 from deap_cmgp.storage import save
-from deap_cmgp.storage.atomic import FilePath
+from deap_cmgp.storage.atomic import FilePath, replacing
 
 Columns = ColumnName | Sequence[ColumnName]
 
@@ -74,6 +76,7 @@ class Workflow:
         keep: Columns = (),
         categorical: Columns = (),
         decimal: str | None = None,
+        encoding: str | None = None,
         force: bool = False,
     ) -> FitResult:
         """Score a model on held-out rows, and save one that was trained on them all.
@@ -86,13 +89,15 @@ class Workflow:
             keep: Columns to use although they look like identifiers or times.
             categorical: Columns to read as categories although they hold numbers.
             decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
             force: Replace a model that has been run or taught, or a file of another kind.
         """
         model = StreamClassifier(random_state=0) if model is None else clone(model)
         if not isinstance(model, StreamClassifier):
             raise TypeError(f"model must be a StreamClassifier, not a {type(model).__name__}")
         self._check_replaceable(source, force)
-        if isinstance(source, pd.DataFrame):
+        if not isinstance(source, str | os.PathLike):
+            source = as_frame(source)
             named = {*_listed(label), *_listed(ignore)}
             typed = [name for name in source.select_dtypes("category") if name not in named]
             categorical = [*_listed(categorical), *typed]
@@ -104,6 +109,7 @@ class Workflow:
             keep=_listed(keep),
             categorical=_listed(categorical),
             decimal=decimal,
+            encoding=encoding,
         ) as reader:
             result = fit_table(model, reader)
         with self._shared.locked():
@@ -117,63 +123,74 @@ class Workflow:
         out: FilePath | Output | None = None,
         requests: FilePath | Output | None = None,
         *,
+        alarms: FilePath | Output | None = None,
+        probabilities: bool = False,
+        again: bool = False,
         decimal: str | None = None,
+        encoding: str | None = None,
         progress: Callable[[int], None] = _nothing,
         on_alarm: Callable[[LocatedAlarm], None] = _nothing,
     ) -> RunResult:
         """Classify the next rows of the stream, and choose a few to label.
 
-        A file is taken whole or not at all. A pipe is taken, and saved, a chunk at a time.
+        A file is taken whole or not at all. A pipe is taken, and saved, a chunk at a time. A row
+        that cannot be read is left out of the stream, and marked in the predictions.
 
         Args:
             source: The rows. Columns that the model does not use are only copied to the outputs.
             out: A new file for the predictions. With None, they are in the result.
             requests: A new file for the rows to label. With None, they are in the result.
+            alarms: A new file for the alarms. They are in the result either way.
+            probabilities: Whether the predictions get a column for each class's probability.
+            again: Whether to take a file that has been run before. Otherwise that is an error.
             decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
             progress: Is called with the number of rows done so far.
             on_alarm: Is called with each alarm as it fires.
         """
         model = self._shared.read_stream()
         if model is not self._last_run:  # It may be another stream, with the same row numbers.
             self._runner = ChunkRunner()
-        outputs = [self._output(out), self._output(requests)]
+        outputs = [self._output(each) for each in (out, requests, alarms)]
         files = [each.path.resolve() for each in outputs if isinstance(each, FileOutput)]
         if len(set(files)) < len(files):
-            raise ValueError("the predictions and the requests need a file each")
-        rows, requested, alarms = 0, 0, []
+            raise ValueError("the predictions, the requests and the alarms need a file each")
+        shown = model.classes_.tolist() * probabilities
         with (
             outputs[0] as predicted,
             outputs[1] as asked,
-            open_like(source, schema_of(model), self._notify, decimal=decimal) as reader,
+            outputs[2],
+            self._open(source, model, decimal, encoding) as reader,
         ):
+            run = Run(reader, self._runner, outputs, shown, progress, on_alarm)
             progress(0)
             for turn in turns(reader):
                 with self._shared.locked():
                     self._last_run = model = self._shared.read_stream()
                     record_held_labels(model)
-                    for chunk in turn:
-                        predictions, wanted, fired = self._runner.run(model, chunk, reader)
-                        predicted.add(predictions)
-                        asked.add(wanted)
-                        rows, requested = rows + len(predictions), requested + len(wanted)
-                        alarms += fired
-                        for alarm in fired:
-                            on_alarm(alarm)
-                        progress(rows)
+                    run.take(model, turn, again=again)
                     self._shared.publish(model, outputs)
+        if doubt := model.rate_in_doubt_:
+            self._notify(doubt)
         return RunResult(
-            rows=rows,
+            rows=run.rows,
             rows_seen=model.state_.seen,
-            alarms=alarms,
-            requested=requested,
+            alarms=run.alarms,
+            requested=run.requested,
             waiting=len(model.waiting_),
             predictions=_frame(predicted),
             requests=_frame(asked),
             request_files=asked.paths if isinstance(asked, FileOutput) else [],
+            bad_rows=run.bad_rows,
         )
 
     def teach(
-        self, source: Source, label: ColumnName | None = None, *, decimal: str | None = None
+        self,
+        source: Source,
+        label: ColumnName | None = None,
+        *,
+        decimal: str | None = None,
+        encoding: str | None = None,
     ) -> TeachResult:
         """Teach all of a table's labels, or none. Teaching it twice changes nothing.
 
@@ -181,12 +198,15 @@ class Workflow:
             source: Requests or predictions with labels filled in, or labelled rows with no number.
             label: The column of labels. None is the one that `run` writes.
             decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
 
         Raises:
             ValueError: A row's cells do not fit its number, or two lines contradict each other.
         """
         schema = schema_of(self._shared.read_stream())
-        answers = read_answers(source, schema, label, decimal, self._notify)
+        answers = read_answers(
+            source, schema, label, self._notify, decimal=decimal, encoding=encoding
+        )
         with self._shared.locked():
             model = self._shared.read_stream()
             recorded = model.record_.taught
@@ -201,7 +221,9 @@ class Workflow:
         source: Source,
         out: FilePath | Output | None = None,
         *,
+        probabilities: bool = False,
         decimal: str | None = None,
+        encoding: str | None = None,
         progress: Callable[[int], None] = _nothing,
     ) -> PredictResult:
         """Classify rows as `run` would now, and leave the model as it is.
@@ -209,22 +231,48 @@ class Workflow:
         Args:
             source: The rows.
             out: A new file for the predictions. With None, they are in the result.
+            probabilities: Whether the predictions get a column for each class's probability.
             decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
             progress: Is called with the number of rows done so far.
         """
-        model, rows = self.model, 0
-        with (
-            self._output(out) as output,
-            open_like(source, schema_of(model), self._notify, decimal=decimal) as reader,
-        ):
+        model, rows, bad_rows = self.model, 0, 0
+        shown = model.classes_.tolist() * probabilities
+        with self._output(out) as output, self._open(source, model, decimal, encoding) as reader:
             progress(0)
             for turn in turns(reader):
                 for chunk in turn:
-                    output.add(predict_chunk(model, chunk, reader))
-                    progress(rows := rows + len(chunk))
+                    output.add(predict_chunk(model, chunk, reader, shown))
+                    bad = int(np.sum(chunk.faults != ""))
+                    rows, bad_rows = rows + len(chunk) - bad, bad_rows + bad
+                    progress(rows)
                 output.prepare()
                 output.publish()
-        return PredictResult(rows, _frame(output))
+        return PredictResult(rows, _frame(output), bad_rows)
+
+    def explain(
+        self,
+        source: Source,
+        rows: Collection[int] = (),
+        lines: Collection[int] = (),
+        *,
+        decimal: str | None = None,
+        encoding: str | None = None,
+    ) -> pd.DataFrame:
+        """Return why the model, as it is now, gives chosen rows their labels.
+
+        Args:
+            source: The rows: an input, or the predictions or requests that `run` wrote.
+            rows: Which, by the `row` that `run` wrote, or in any other table by position from 0.
+            lines: Which, by line in the file. With neither, the first ten rows are explained.
+            decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+            encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
+
+        Returns:
+            The `row` and its `line`, and then the columns of the estimator's `explain`.
+        """
+        with self._open(source, model := self.model, decimal, encoding) as reader:
+            return explain_rows(model, reader, list(rows), list(lines))
 
     def share(self, path: FilePath) -> None:
         """Save the predictor alone, with none of the rows that the model remembers.
@@ -232,9 +280,23 @@ class Workflow:
         Args:
             path: A new file. What it holds can predict and be shown, but not run or be taught.
         """
-        if os.path.lexists(path):
-            raise FileExistsError(f"{path} exists, so it is not replaced; give another name")
-        save(self.model, path, predictor_only=True)
+        save(self.model, _unused(path), predictor_only=True)
+
+    def export(self, path: FilePath | None = None) -> str:
+        """Return the rules as standalone Python, which defines `predict(row)`.
+
+        Args:
+            path: A new file to write it to as well.
+        """
+        source = self.model.to_python()
+        if path is not None:
+            with replacing(_unused(path)) as draft:
+                draft.write_text(source, "utf-8")
+        return source
+
+    def _open(self, source: Source, model: Any, decimal: str | None, encoding: str | None) -> Any:
+        options = {"decimal": decimal, "encoding": encoding, "tolerant": True}
+        return open_like(source, schema_of(model), self._notify, **options)
 
     def _output(self, target: FilePath | Output | None) -> Output:
         if isinstance(target, Output):
@@ -247,7 +309,7 @@ class Workflow:
             raise FileNotFoundError(f"there is no folder {path.parent} to save the model in")
         if not path.exists() or (path.is_file() and not path.stat().st_size):
             return
-        if not isinstance(source, pd.DataFrame) and source != "-" and path.samefile(source):
+        if isinstance(source, str | os.PathLike) and source != "-" and path.samefile(source):
             raise ValueError(f"the model would replace the input, {source}: choose another name")
         if not force and not self._is_as_fitted():
             raise FileExistsError(
@@ -263,6 +325,12 @@ class Workflow:
             return False
         is_used = model.state_.seen or model.state_.trainings or len(model.record_.taught)
         return model.record_.schema is not None and not is_used
+
+
+def _unused(path: FilePath) -> FilePath:
+    if os.path.lexists(path):
+        raise FileExistsError(f"{path} exists, so it is not replaced; give another name")
+    return path
 
 
 def _listed(names: Columns) -> list[ColumnName]:

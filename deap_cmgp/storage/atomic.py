@@ -79,7 +79,13 @@ class Draft:
         """
         if sys.platform == "win32":
             self._file.close()  # Windows does not rename an open file.
-        self.path.replace(target or self.target)
+        try:
+            self.path.replace(target := target or self.target)
+        except PermissionError:
+            raise PermissionError(
+                f"{target} cannot be replaced, and is as it was. If another program has it open, "
+                "close it there and try again"
+            ) from None
 
     def close(self) -> None:
         """Remove the draft, unless it was published."""

@@ -165,6 +165,7 @@ def _team_learner(old: Old) -> Old:
         "settings": settings,
         "takes_cells": is_tuned,
         "discount": 1.0,
+        "focus": None,
         "leaning": np.zeros(0),
         "evolution": None if is_tuned else old["evolution"],
         "logbook": Entry(logbook, printed=0, widths=None),
@@ -199,6 +200,7 @@ def _stream(old: Old) -> Old:
         "waiting_reasons": [""] * len(cells),
         "waiting_worths": np.zeros(len(cells)),
         "geometry": None,
+        "false_positive_limit": None,
         "budget": Entry(kind="budget", rate=None, bank=bank, counted_to=last_test),
         "rows_per_false_alarm": None,
         "operator_states": parts,
@@ -207,8 +209,9 @@ def _stream(old: Old) -> Old:
 
 
 def _stream_classifier(old: Old) -> Old:
+    added = {"file_layout": None, "benign": None, "false_positive_rate": None}
     if "state_" not in old:
-        return {"file_layout": None, "record": None}
+        return added | {"record": None}
     preprocessing, learner = old["coding_"], old["state_"]["learner"]
     if learner["kind"] == "team learner":
         if old["estimator"] is None:  # Its `team_size` of 10 was the default's, and not the user's.
@@ -231,8 +234,10 @@ def _stream_classifier(old: Old) -> Old:
     if ring := history["ring"]:
         held = slice(history["seen"])
         is_possible &= ~np.isin(taught[:, 0], ring["numbers"][held][ring["classes"][held] < 0])
-    record = Entry(kind="labelling record", file_layout=layout, taught=taught[is_possible])
-    return {"file_layout": None, "record": record}
+    record = Entry(
+        kind="labelling record", file_layout=layout, taught=taught[is_possible], files=[]
+    )
+    return added | {"record": record}
 
 
 _DERIVED: dict[str, Callable[[Old], Old]] = {
@@ -249,7 +254,10 @@ _DERIVED: dict[str, Callable[[Old], Old]] = {
     "CMGPLearner": _team_learner,
     "CMGPClassifier": _team_classifier,
     "Legend": lambda old: {"categories": [], "preprocessing": None},
-    "Examples": lambda old: {"sample_weights": np.ones(len(old["y"]))},
+    "Examples": lambda old: {
+        "sample_weights": np.ones(len(old["y"])),
+        "held_out": np.zeros(len(old["y"]), bool),
+    },
     "Niche": lambda old: {"reopened": False},
     "StreamClassifier": _stream_classifier,
 }

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.geometry import WINDOW
 from deap_cmgp.stream.history import UNLABELLED, Window
-from deap_cmgp.stream.labels import Wanted, request
+from deap_cmgp.stream.labels import Wanted, lean, request
 from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.toolboxes import warn_of_unused
@@ -28,6 +28,7 @@ class Step:
     alarm: Alarm | None = None
     requested: list[Wanted] = field(default_factory=list)
     retrained: bool = False
+    votes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
 
 
 def iterStream(
@@ -40,7 +41,7 @@ def iterStream(
     warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
     needs = needs_of(toolbox)
     for X in _cut(chunks, state):
-        step = Step(classify(X, state.encode(X), toolbox, state))
+        step = assess(X, toolbox, state)
         state.history.append(step.window)
         if state.seen % state.spacing == 0:
             if state.seen % WINDOW < state.spacing:
@@ -54,8 +55,7 @@ def iterStream(
             wanted = toolbox.query(state, step.alarm)
             asked, step.retrained = request(state, toolbox, wanted, for_training=True)
             step.requested += asked
-            if hasattr(toolbox, "lean"):
-                toolbox.lean(state)
+            lean(state, toolbox)
         yield step
 
 
@@ -106,11 +106,29 @@ def eaStream(
     return np.concatenate(predictions), logbook
 
 
+def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
+    """Return a step for the next rows, with each class's share of the vote, and change nothing."""
+    vote = toolbox.classify(state.learner, inputs := state.encode(X))
+    return Step(classify(X, inputs, toolbox, state, vote), votes=vote[0])
+
+
 def classify(
-    X: np.ndarray, inputs: np.ndarray, toolbox: base.Toolbox, state: StreamState
+    X: np.ndarray,
+    inputs: np.ndarray,
+    toolbox: base.Toolbox,
+    state: StreamState,
+    vote: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Window:
-    """Return what the model makes of the next rows, given their inputs, and change nothing."""
-    votes, membership = toolbox.classify(state.learner, inputs)
+    """Return what the model makes of the next rows, and change nothing.
+
+    Args:
+        X: The rows as they arrived.
+        inputs: The same, as the learner takes them.
+        toolbox: Holds `classify`, and perhaps `novelty` and `temper`.
+        state: The stream.
+        vote: What `toolbox.classify` returns for them, if that is at hand.
+    """
+    votes, membership = vote or toolbox.classify(state.learner, inputs)
     ranked = np.sort(votes, axis=1)
     novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - membership
     shares = ranked[:, -1]

@@ -122,7 +122,7 @@ def teach(
     if given and not 0 <= given[0][0] <= given[-1][0] < state.seen:
         stray = given[0][0] if given[0][0] < 0 else given[-1][0]
         raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
-    lesson, new = Lesson(), {}
+    lesson, new, audited = Lesson(), {}, []
     remembered = state.memory[np.isin(state.memory.rows, [row for row, _ in given])]
     known = dict(zip(remembered.rows.tolist(), remembered.y.tolist(), strict=True))
     held = (contents or {}) | dict(zip(known, remembered.X, strict=True))
@@ -142,6 +142,8 @@ def teach(
         is_new = previous in (UNLABELLED, label) and not is_reweighted
         (lesson.learned if is_new else lesson.corrected).append(row)
         state.history.set_label(row, label)
+        if waiting and waiting.reason == "audit":
+            audited.append(row)
         if not waiting or waiting.for_training:
             new[row] = (held[row] if x is None else x, label, weights.get(row, 1.0))
     if new:
@@ -149,6 +151,8 @@ def teach(
             state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
         X, y, own = zip(*new.values(), strict=True)
         examples = replace(Examples.of(X, y, list(new)), sample_weights=np.array(own))
+        if state.limit:  # Only rows that were drawn at random are a fair test.
+            examples.held_out = np.isin(examples.rows, audited) & (examples.y == state.limit.benign)
         lesson.retrained = learn(state, toolbox, examples)
     return lesson
 
@@ -187,9 +191,21 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     for start in range(0, len(new), MERGED_AT_ONCE):
         with state.following(part := new[start : start + MERGED_AT_ONCE]):
             toolbox.merge(state, part)
-    retrained = toolbox.retrain(state, new) is not False
+    if state.limit:
+        state.limit.release(state.memory)
+    new = new[~new.held_out]
+    retrained = bool(len(new)) and toolbox.retrain(state, new) is not False
     if retrained:
         state.trained_at, state.trainings = state.seen, state.trainings + 1
+    lean(state, toolbox)
+    return retrained
+
+
+def lean(state: StreamState, toolbox: base.Toolbox) -> None:
+    """Let the method shift the vote, and then keep to the false-positive rate, if one is set."""
     if hasattr(toolbox, "lean"):
         toolbox.lean(state)
-    return retrained
+    elif state.limit:
+        state.learner.lean(np.zeros(0))
+    if state.limit:
+        state.limit.apply(state.learner, state.memory_inputs[state.memory.held_out])

@@ -22,6 +22,7 @@ class Examples:
         trust: How far each label is still believed, from 0 to 1.
         weights: Each one's trust, or less if it has faded.
         sample_weights: How much the user said that each counts. No operator changes them.
+        held_out: Whether each is kept from the learner, to set a false-positive rate by.
     """
 
     X: np.ndarray
@@ -31,6 +32,7 @@ class Examples:
     trust: np.ndarray
     weights: np.ndarray
     sample_weights: np.ndarray
+    held_out: np.ndarray
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, rows: ArrayLike | None = None) -> "Examples":
@@ -40,12 +42,15 @@ class Examples:
             raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
         n = len(labels)
         numbers = np.full(n, NO_ROW) if rows is None else np.array(rows, np.int64)
-        return cls(matrix, labels, numbers, np.ones(n, np.int64), *np.ones((3, n)))
+        trust, weights, own = np.ones((3, n))
+        return cls(
+            matrix, labels, numbers, np.ones(n, np.int64), trust, weights, own, np.zeros(n, bool)
+        )
 
     @property
     def training_weights(self) -> np.ndarray:
         """How much each counts in training."""
-        return self.weights * self.sample_weights
+        return self.weights * self.sample_weights * ~self.held_out
 
     def __len__(self) -> int:
         return len(self.y)

@@ -10,6 +10,7 @@ import numpy as np
 
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import Budget
+from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.geometry import WINDOW, Geometry, trends_in
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import Examples
@@ -54,6 +55,7 @@ class StreamState:
         notes: Plain data that your own operators keep between calls.
         budget: The labels that may still be asked for. The loop keeps it.
         rows_per_false_alarm: The least distance between false alarms that the user has asked for.
+        limit: The false-positive rate to keep to, if any. The learner must have a `lean`.
         parts: What each built-in operator remembers, by its type.
         geometry: The space in which rows are compared, once it has been measured.
     """
@@ -73,6 +75,7 @@ class StreamState:
     rows_per_false_alarm: float | None = None
     parts: dict[type, Any] = field(default_factory=dict)
     geometry: Geometry | None = None
+    limit: FalsePositiveLimit | None = None
 
     def __post_init__(self) -> None:
         for name in ("window", "spacing", "max_waiting"):

@@ -27,7 +27,7 @@ def asked(later, command):
 
 
 def test_the_loop_gives_what_the_estimator_gives(later, command):
-    model = load("model")
+    model, predicted = load("model"), {}
     for i, start in enumerate(range(0, len(later), 310)):  # Cut off the grid of tests.
         part = later[start : start + 310]
         part.iloc[:, ::-1].to_csv("part.csv", index=False)
@@ -35,11 +35,14 @@ def test_the_loop_gives_what_the_estimator_gives(later, command):
         report = command(f"run model part.csv -o out{i}.csv --requests ask{i}.csv")
         out, ask = pd.read_csv(f"out{i}.csv"), pd.read_csv(f"ask{i}.csv")
         assert out["prediction"].tolist() == expected.predictions.tolist()
+        predicted |= dict(zip(out["row"], out["prediction"], strict=True))
+        assert out["unfamiliar"].tolist() == expected.unfamiliar.tolist()
         assert out["novelty"].tolist() == pytest.approx(expected.novelty, abs=1e-4)
         assert [(a["row"], tuple(a["features"])) for a in report["alarms"]] == [
             (alarm.row, alarm.features) for alarm in expected.alarms
         ]
-        assert ask["row"].tolist() == expected.requested.tolist()
+        assert ask[["row", "reason"]].equals(expected.requests[["row", "reason"]])
+        assert ask["prediction"].tolist() == list(map(predicted.get, ask["row"]))
         assert ask["label"].isna().all()  # Although the input has them.
         assert ask["bytes_sent"].tolist() == later["bytes_sent"][ask["row"]].tolist()
         ask.assign(label=later["label"][ask["row"]].to_numpy()).to_csv("done.csv", index=False)
@@ -126,13 +129,8 @@ def test_formulas_and_clashing_names_survive_the_round_trip(later, command):
     command("fit odd.csv --label prediction -o odd")
     command("run odd odd.csv -o out.csv")
     out = sheet("out.csv")
-    assert list(out)[:5] == [
-        "cmgp row",
-        "cmgp prediction",
-        "cmgp confidence",
-        "novelty",
-        "prediction",
-    ]
+    ours = ["cmgp row", "cmgp prediction", "cmgp confidence", "novelty", "unfamiliar", "rule"]
+    assert list(out)[:8] == [*ours, "fault", "prediction"]
     assert set(out["Row"]) == {"'=1+1", "'@x", "'-a;=2"}
     assert set(out["cmgp prediction"]) == {"'=cmd()", "007"}
     out.replace({"007": "7"}).to_csv("back.csv", index=False)  # As a spreadsheet saves it.

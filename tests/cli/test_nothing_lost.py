@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 import subprocess
@@ -46,7 +47,7 @@ def test_no_file_is_written_over(line, later, command):
 
 
 def test_requests_get_a_new_name_and_a_used_model_needs_force(later, command):
-    names = [command("run model later.csv")["requests"] for _ in range(2)]
+    names = [command("run model later.csv --again")["requests"] for _ in range(2)]
     assert names == [["model-to-label.csv"], ["model-to-label-2.csv"]]
     later[:20].to_csv("few.csv", index=False)
     assert "--force" in command("fit few.csv --label label -o model", fails=True)
@@ -54,13 +55,60 @@ def test_requests_get_a_new_name_and_a_used_model_needs_force(later, command):
     assert load("model").state_.seen == 0
 
 
-def test_a_file_with_a_bad_cell_is_not_taken_at_all(later, command, monkeypatch):
+def test_a_file_that_is_cut_short_is_not_taken_at_all(later, command, monkeypatch):
+    monkeypatch.setattr("deap_cmgp.data.reading.source.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("deap_cmgp.data.reading.tables.SAMPLE_ROWS", 100)
     monkeypatch.setattr("deap_cmgp.labelling.reading.CHUNK_ROWS", 100)
-    later.astype(object).replace({"duration": {later["duration"].max(): "oops"}}).to_csv("bad.csv")
+    Path("bad.gz").write_bytes(gzip.compress(Path("later.csv").read_bytes())[:-100])
     before = visible_files()
-    assert "column 'duration': 'oops'" in command("run model bad.csv -o out.csv", fails=True)
+    assert "cut short" in command("run model bad.gz -o out.csv", fails=True)
     assert visible_files() == before
     assert not list(Path().glob("*.draft"))
+
+
+def test_a_file_is_run_twice_only_on_request(later, command):
+    command("run model later.csv")
+    Path("copy.gz").write_bytes(gzip.compress(Path("later.csv").read_bytes()))
+    before = visible_files()
+    assert "--again" in command("run model copy.gz -o out.csv", fails=True)
+    assert visible_files() == before
+    assert command("run model copy.gz --again")["rows_seen"] == 2 * len(later)
+
+
+def test_a_model_that_another_program_holds_leaves_all_as_it_was(later, command, monkeypatch):
+    def replace(self, target, replace=Path.replace):
+        if Path(target).name == "model":  # As Windows answers.
+            raise PermissionError(13, "Access is denied")
+        return replace(self, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    before = visible_files()
+    assert "has it open" in command("run model later.csv -o out.csv --alarms a.csv", fails=True)
+    assert visible_files() == before
+
+
+def test_rows_for_a_file_that_another_program_holds_go_to_a_new_one(tmp_path, monkeypatch):
+    def held(path, *args, **kwargs):
+        if Path(path).name == "ask.csv":
+            raise PermissionError(13, "The process cannot access the file")
+        return open(path, *args, **kwargs)
+
+    monkeypatch.setattr("deap_cmgp.labelling.outputs.open", held, raising=False)
+    with FileOutput(tmp_path / "ask.csv") as output:
+        for row in (1, 2):
+            output.add(pd.DataFrame({"row": [row]}))
+            output.publish()
+    assert [path.read_text() for path in output.paths] == ["row\n1\n", "row\n2\n"]
+
+
+def test_a_file_gets_one_byte_order_mark_once_it_has_an_accent(tmp_path):
+    with FileOutput(path := tmp_path / "out.csv") as output:
+        for words in (["a"], ["b", "é"], ["ü"]):
+            for word in words:
+                output.add(pd.DataFrame({"w": [word]}))
+            output.publish()
+            assert path.read_bytes().isascii() == (words == ["a"])
+    assert path.read_bytes() == "w\na\nb\né\nü\n".encode("utf-8-sig")
 
 
 def test_ctrl_c_between_the_outputs_and_the_model_waits_for_both(later, command, monkeypatch):
@@ -95,7 +143,7 @@ def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, comma
     assert pd.read_csv("out.csv")["row"].tolist() == list(range(model.state_.seen))
     assert "worm" in model.classes_
     assert Path("ask.csv").read_bytes() == filled
-    assert pd.read_csv("ask-2.csv")["row"].tolist() == model.waiting_.tolist()
+    assert sorted(pd.read_csv("ask-2.csv")["row"]) == model.waiting_.tolist()
 
 
 def test_a_terminated_run_leaves_no_draft(later):
@@ -114,12 +162,12 @@ def test_the_next_command_clears_the_drafts_of_a_killed_run(later, command):
         alive = list(Path().glob("*.draft"))
         process.kill()
     assert len(alive) == 2
-    command("run model later.csv -o second.csv")
+    command("run model later.csv -o second.csv --again")
     assert not list(Path().glob("*.draft"))
 
 
 def test_two_runs_at_once_take_turns(later):
-    processes = [started(f"run model later.csv -o out{i}.csv") for i in range(2)]
+    processes = [started(f"run model later.csv -o out{i}.csv --again") for i in range(2)]
     assert [process.wait(timeout=200) for process in processes] == [0, 0]
     rows = pd.concat(map(pd.read_csv, ["out0.csv", "out1.csv"]))["row"]
     assert sorted(rows) == list(range(2 * len(later)))

@@ -9,6 +9,7 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 
 from deap_cmgp.data import MAX_COLUMNS, MAX_LINE_LENGTH, TableReader, read_table
@@ -49,6 +50,14 @@ def zipped(*contents):
     return buffer.getvalue()
 
 
+def workbook(*frames):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as writer:
+        for number, frame in enumerate(frames):
+            frame.to_excel(writer, sheet_name=f"day {number}", index=False, startrow=2)
+    return buffer.getvalue()
+
+
+FRAME = pd.read_csv(io.StringIO(CLEAN))
 SAVED = {
     "clean": CLEAN,
     "no header": ROWS,
@@ -72,6 +81,14 @@ SAVED = {
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped(CLEAN),
+    "totals": CLEAN + "Total,3.75,,\n",
+    "a summary": CLEAN + "Summary\nflows,bytes\n3,1210\n",
+    "years for names": "2019,2020,place,label\n" + ROWS,
+    "hexadecimal": CLEAN.replace("1200", "0x04b0"),
+    "parquet": FRAME.to_parquet(),
+    "workbook": workbook(FRAME),
+    "workbook with remarks": workbook(pd.DataFrame({"Read me": ["May"]}), FRAME),
+    "json lines": FRAME.to_json(orient="records", lines=True),
 } | {name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]}
 
 
@@ -83,11 +100,107 @@ def test_every_way_of_saving_gives_the_same_table(read, way):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("word", ["é", "5 €", "Ærø", "µs", "ÉTÉ", "a\u2013b", "½°"])
+@pytest.mark.parametrize("word", ["é", "5 €", "Ærø", "µs", "ÉTÉ", "a\u2013b"])
 def test_a_first_accent_late_in_the_file_is_decoded(read, monkeypatch, encoding, word):
     monkeypatch.setattr(source, "BLOCK_BYTES", 256)
     text = "x,y\n" + "1,a\n" * 100 + f"1,{word}\n"
     assert read(text.encode(encoding), label="y").labels[-1] == word
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("utf-8", ["✓", "✗"]), ("utf-8", ["ok", "攻击"]), ("cp1251", ["норма", "атака"])],
+)
+def test_labels_in_any_script_are_decoded(read, encoding, words):
+    text = "x,y\n" + "".join(f"{i * 7 % 10},{words[i % 2]}\n" for i in range(40))
+    assert read(text.encode(encoding), label="y").labels[:2].tolist() == words
+
+
+def test_a_guessed_encoding_is_noted_and_can_be_overruled(read):
+    content = "x,y\n1,½°\n".encode("cp1252")  # Two bytes are too few to tell by.
+    assert "give the 'encoding'" in read(content, label="y").notes[0]
+    assert read(content, label="y", encoding="cp1252").labels.tolist() == ["½°"]
+    with pytest.raises(ValueError, match="no encoding 'hex'"):
+        read(content, encoding="hex")
+
+
+@pytest.mark.parametrize("way", ["gzip", "parquet", "workbook", "json lines", "utf-16"])
+def test_a_pipe_takes_every_format(way, tmp_path, monkeypatch):
+    content = SAVED[way]
+    (tmp_path / "in").write_bytes(content.encode() if isinstance(content, str) else content)
+    with open(tmp_path / "in") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert read_table("-", label=-1).features.to_numpy().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "bad", [b"oops,1,a,ok", b"1,2", b"1,2,a,b,c", b'1,2,"a,ok', b"1,2,\0,ok", b"1,2,a\xff,ok"]
+)
+def test_a_tolerant_reader_marks_a_bad_row_and_loses_no_other(read, bad):
+    table = read(
+        CLEAN.encode() + bad + b"\n" + ROWS.encode(), label=-1, tolerant=True, encoding="utf-8"
+    )
+    assert table.lines.tolist() == list(range(2, 9))
+    assert [fault[:6] for fault in table.faults] == ["", "", "", "line 5", "", "", ""]
+    assert table.features[4:].to_numpy().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,2,no,\n3,4,yes,",
+        "1\t2\tno\n3 4 yes",
+        "1,2,no % a\n3,4,'yes'",
+        "1,2,no,{5}\n{0 3,1 4,2 yes},{.5}",
+    ],
+)
+def test_arff_as_weka_and_moa_take_it(read, rows):
+    head = (
+        "@relation r,,\n@attribute a real,,\n@attribute b real\n@attribute c {no,yes},\n@data,,\n"
+    )
+    table = read(head + rows, label="c")
+    assert (table.features.to_numpy().tolist(), list(table.labels)) == (
+        [[1, 2], [3, 4]],
+        ["no", "yes"],
+    )
+    assert bool(table.notes) == ("{" in rows)
+
+
+def test_a_zeek_log_is_named_and_typed_by_its_own_lines(read):
+    lines = [
+        "#separator \\x09",
+        "#unset_field\t-",
+        "#fields\tts\tuid\tid.orig_h\tid.resp_p\tcode\tlocal\tbytes\tparents   label",
+        "#types\ttime\tstring\taddr\tport\tstring\tbool\tcount\tset[string]   string",
+        "1.5\tCa\t::1\t53\t007\tT\t-\t(empty)   ok",
+        '2.5\tCb\t::1\t80\t"8\tF\t12\t-   -',
+        "#close\t2024-01-01-01-00-00",
+    ]
+    table = read("\n".join(lines * 2), label="label")
+    assert table.features[:2].astype(object).fillna("gap").to_dict("list") == {
+        "id.resp_p": [53, 80],
+        "code": ["007", '"8'],
+        "local": ["true", "false"],
+        "bytes": ["gap", 12],
+        "parents": ["(empty)", "gap"],
+    }
+    assert (table.labels.tolist(), table.lines.tolist()) == (["ok", None] * 2, [5, 6, 12, 13])
+
+
+def test_suricatas_flows_are_flattened_and_its_other_records_skipped(read):
+    stats = '{"timestamp": "2024-01-01T00:00:00", "event_type": "stats", "stats": {"up": 1}}\n'
+    flow = '{"timestamp": "2024-01-01T00:00:01", "event_type": "flow", "flow": {"bytes": 60}%s}\n'
+    first = read(stats * 3 + flow % "" + flow % ', "tcp": {"flags": "02", "syn": true}')
+    assert first.features.iloc[1].to_dict() == {
+        "event_type": "flow",
+        "flow.bytes": 60,
+        "tcp.flags": "02",
+        "tcp.syn": "true",
+    }
+    assert "not of the type 'flow'" in first.notes[0]
+    later = read(flow % "" + stats, schema=first.schema)
+    assert later.features.isna().to_numpy().tolist() == [[False, False, True, True]]
+    assert len(read(stats, schema=first.schema)) == 0
 
 
 def test_a_table_of_words_may_or_may_not_have_a_header(read):
@@ -118,11 +231,17 @@ REFUSED = {
     "line 5 holds a NUL": CLEAN + "1,2,a,ok\0\n",
     "'.5' is not a number": "x,y\n$5,a\n$6,b\n",
     "cut short": SAVED["gzip"][:-12],
+    "'9.000' may be 9 or 9000": workbook(pd.DataFrame({"x": [1, "9.000"], "y": "a"})),
+    "several sheets": workbook(FRAME, FRAME),
     "several files": zipped(CLEAN, CLEAN),
     "not UTF-8": bytes(range(256)) * 4,
     "limit of 10,000": ",".join("x" * (MAX_COLUMNS + 1)) + "\n",
     "line 2 is longer than the limit": HEADER + "1" * (MAX_LINE_LENGTH + 1),
-    "line 11 is not valid ARFF": ARFF + "1, 2020-01-04, 5%, ok\n",
+    "line 11 is not valid ARFF": ARFF + "1, 2020-01-04, 5, ok\n",
+    "one record on each line": '[{"x": 1},\n{"x": 2}]',
+    "line 2 is not a whole JSON": '{"x": 1}\n{"x": \n',
+    "'1_000' is not a number": "x,y\n1_000,a\n2,b\n3,b\n",
+    "'2_000' is not a number": "x,y\n2_000,a\n,b\n3,b\n",
     "line 11, column 'flow size'": ARFF + "big, 2020-01-04, 6, ok\n",
 }
 

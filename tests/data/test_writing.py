@@ -28,7 +28,7 @@ def test_written_cells_are_safe_and_come_back_unchanged(tmp_path):
     notes = ["=A1", "'=A1", " x", 'a "b", c', "two\nlines", "é;=1"]
     frame = pd.DataFrame({"=size": "-1.50", "note": notes, "label": "-bad"})
     write_csv(tmp_path / "out.csv", frame)
-    with open(tmp_path / "out.csv", encoding="utf-8", newline="") as file:
+    with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file))[:2] == [
             ["'=size", "note", "label"],
             ["-1.50", "'=A1", "'-bad"],

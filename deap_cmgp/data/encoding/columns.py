@@ -1,5 +1,6 @@
 """Tables with text and gaps, as plain matrices."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -7,6 +8,7 @@ from hashlib import blake2b
 from itertools import compress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -48,7 +50,7 @@ class Columns:
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
-        """Return the columns of a DataFrame, an array or a list of rows."""
+        """Return the columns of a frame (pandas, Polars or Arrow), an array or a list of rows."""
         table = as_table(X)
         _require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
@@ -106,6 +108,12 @@ class Columns:
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
 
     def _aligned(self, table: Any) -> Any:
+        if self.named and not isinstance(table, pd.DataFrame):
+            warnings.warn(
+                "X does not have valid feature names, but the model was fitted with feature names; "
+                "its columns are taken in the order that they had then",
+                stacklevel=4,
+            )
         if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
             extra = [name for name in table.columns if name not in set(self.names)]
@@ -132,6 +140,9 @@ def as_table(X: Any) -> Any:
     """Return `X` as a DataFrame or a two-dimensional array."""
     if sparse.issparse(X):
         raise TypeError("sparse input is not supported: convert it with X.toarray()")
+    if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
+        columns = nw.from_native(X, eager_only=True).iter_columns()
+        X = pd.concat([pd.Series(_cells_of(c), name=c.name) for c in columns], axis=1)
     table = X if isinstance(X, pd.DataFrame) else np.asarray(X)
     if isinstance(table, np.ndarray) and table.dtype.kind in "US":
         table = np.asarray(X, object)  # Otherwise the numbers in a list of rows become text.
@@ -141,6 +152,12 @@ def as_table(X: Any) -> Any:
             "Reshape your data with X.reshape(-1, 1) for one column, or (1, -1) for one row."
         )
     return table
+
+
+def _cells_of(column: nw.Series[Any]) -> Any:
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(column.to_list())
+    return column.to_numpy()
 
 
 def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
@@ -153,7 +170,7 @@ def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarr
 
 
 def _holds_text(column: pd.Series, name: str) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) or str(column.dtype).startswith("dictionary"):
         return True
     if (kind := pd.api.types.infer_dtype(column, skipna=True)) in _NUMBER_KINDS:
         return False
@@ -162,7 +179,7 @@ def _holds_text(column: pd.Series, name: str) -> bool:
     if kind in _TIME_KINDS:
         raise ValueError(f"column {name!r} holds {kind} values: drop it, or make it a number")
     # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
-    values = column.dropna()
+    values = column.dropna().astype(object)
     return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)
 
 

@@ -32,6 +32,7 @@ _NUMBER = {
 _TO_PYTHON = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in (".,", ",.")}
 _DRESSED_NUMBER = re.compile(
     r"[(+\u2212$€£ -]*[.,]?\d[\d.,\s'\u2019]*+(?:[eE][+-]?\d+)?[)%$€£\s-]*"
+    r"|0[xX][\da-fA-F]{1,13}"
 )
 _FORMULA = re.compile(r"['\s]*[=+@-]|'*[\t\r]")
 
@@ -75,6 +76,8 @@ def looks_numeric(cell: str) -> bool:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
+    if cell[:2].lower() == "0x" and looks_numeric(cell):  # As Argus writes ICMP's ports.
+        return dict.fromkeys(_NUMBER, float(int(cell, 16)))
     cell = cell.replace("\u2212", "-")  # The typographer's minus.
     if cell.endswith("%"):
         cell = cell[:-1].rstrip() + "e-2"

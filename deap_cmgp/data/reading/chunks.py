@@ -1,10 +1,11 @@
 """A run of rows as a `Table`, and the conversion of its columns from text."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from deap_cmgp.data.reading.records import Record
 from deap_cmgp.data.reading.schema import ColumnName, Schema
 
 __all__ = [
+    "Batch",
     "Table",
     "as_categories",
     "as_labels",
@@ -22,6 +24,8 @@ __all__ = [
     "concat_features",
     "map_cells",
 ]
+
+_PLAIN = re.compile(r"[0-9.eE+ -]*")
 
 
 @dataclass(eq=False)
@@ -36,6 +40,8 @@ class Table:
     """The text of each column that was set aside, under the name that it was asked by."""
     lines: np.ndarray
     """The line on which each row starts, counted from 1."""
+    faults: np.ndarray
+    """What is wrong with each row, or "". Only a `tolerant` reader gives rows that have one."""
     columns: list[str] = field(repr=False)
     """The names of all the file's columns."""
     schema: Schema = field(repr=False)
@@ -45,6 +51,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def as_bytes(self) -> bytes:
+        """Return all the cells joined, for a digest."""
+        return "\x1f".join(self._text.ravel()).encode(errors="surrogatepass")
+
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every column of the file as text, those left out too."""
@@ -52,23 +62,34 @@ class Table:
         return pd.DataFrame(text, columns=self.columns, dtype=object)
 
 
-def batches(records: Iterator[Record], size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Line numbers and a grid of cells: `size` rows at a time, or fewer when a pipe pauses."""
-    lines: list[int] = []
-    cells: list[str] = []  # Flat, which spares the garbage collector a list for each row.
+class Batch(NamedTuple):
+    """Some rows' line numbers, a grid of their cells, and their faults."""
+
+    lines: np.ndarray
+    text: np.ndarray
+    faults: np.ndarray
+
+    @classmethod
+    def of(cls, lines: list[int], cells: list[str], faults: list[str], width: int) -> "Batch":
+        """Return the rows of `cells`, which is flat to spare the garbage collector many lists."""
+        grid = np.fromiter(cells, object, len(cells)).reshape(len(lines), width)
+        return cls(np.array(lines, int), grid, np.array(faults, object))
+
+
+def batches(records: Iterable[Record], size: int, width: int) -> Iterator[Batch]:
+    """Yield `size` rows at a time, or fewer when a pipe pauses."""
+    lines, cells, faults = list[int](), list[str](), list[str]()
     for record in records:
         if record is not None:
-            lines.append(record[0])
-            cells += record[1]
+            line, own, fault = record
+            lines.append(line)
+            cells += (own + [""] * width)[:width] if fault else own
+            faults.append(fault)
         if lines and (record is None or len(lines) == size):
-            yield _as_arrays(lines, cells)
-            lines, cells = [], []
+            yield Batch.of(lines, cells, faults, width)
+            lines, cells, faults = [], [], []
     if lines:
-        yield _as_arrays(lines, cells)
-
-
-def _as_arrays(lines: list[int], cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array(lines), np.fromiter(cells, object, len(cells)).reshape(len(lines), -1)
+        yield Batch.of(lines, cells, faults, width)
 
 
 def map_cells(convert: Callable[[str], Any], cells: np.ndarray) -> np.ndarray:
@@ -104,22 +125,23 @@ def _category(cell: str) -> str | None:
 
 
 def as_numbers(
-    cells: np.ndarray, decimal: str | None, name: str, lines: np.ndarray, advice: str
+    cells: np.ndarray, decimal: str | None, fail: Callable[[int, ValueError], None]
 ) -> np.ndarray:
-    """A numeric feature, with NaN for gaps and infinities. `advice` ends an error."""
-
-    def parse(cell: str) -> float:
+    """A numeric feature, with NaN for gaps and infinities. `fail` is told of bad cells' rows."""
+    if decimal == "." and _PLAIN.fullmatch("".join(cells)):
+        with suppress(ValueError):  # A shortcut: on these characters, NumPy reads as we do.
+            return _finite(cells.astype(float))
+    codes, distinct = pd.factorize(cells)
+    numbers, errors = np.full(len(distinct), np.nan), {}
+    for code, cell in enumerate(distinct):
         try:
-            return parse_number(clean(cell), decimal)
+            numbers[code] = parse_number(clean(cell), decimal)
         except ValueError as error:
-            line = lines[np.argmax(cells == cell)]
-            raise ValueError(f"line {line}, column {name!r}: {error}{advice}") from None
+            errors[code] = error
+    for row in np.flatnonzero(np.isin(codes, list(errors))).tolist():
+        fail(row, errors[codes[row]])
+    return _finite(numbers[codes])
 
-    numbers = None
-    if decimal == ".":
-        with suppress(ValueError):  # Most columns hold only numbers as Python spells them.
-            numbers = cells.astype(float)
-    if numbers is None:
-        numbers = map_cells(parse, cells).astype(float)
-    numbers[np.isinf(numbers)] = np.nan
-    return numbers
+
+def _finite(numbers: np.ndarray) -> np.ndarray:
+    return np.where(np.isinf(numbers), np.nan, numbers)

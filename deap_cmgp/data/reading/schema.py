@@ -29,7 +29,7 @@ ColumnName = str | int
 
 Schema = dict[str, Any]
 """``features`` (each a ``name`` and a ``kind``), all ``columns``, the ``label``'s name, and the
-``spellings`` found in each text feature."""
+``spellings`` found in each text feature; and for a log of several, the type of ``event``."""
 MAX_SPELLINGS = 500
 
 ENOUGH_VALUES = 20  # Fewer values than this may all differ, or count upward, by chance.
@@ -38,6 +38,14 @@ MANY_CATEGORIES = 200
 _UNNAMED = re.compile(r"(unnamed:\d+)?")
 _INDEX_NAME = re.compile(r"#|id|idx|index|(row|record|flow)(id|no|number)|row")
 _TIME_NAME = re.compile(r"timestamp|^(ts|date|datetime|epoch|(unix|start|end|s|l)?time)$")
+# These names are enough, since some data sets have replaced the values by small numbers.
+_SURE_TIME_NAME = re.compile(r"(flow)?(start|end)?timestamp|datetime")
+_ADDRESS_NAME = re.compile(
+    r"(src|source|dst|dest|destination|client|server)\.?(ip(v[46])?|mac|addr)(addr|address|ess)?"
+    r"|ipaddr(ess)?|ipv[46](src|dst)addr"
+)
+_IDENTIFIER_NAME = re.compile(r"f?uid|[gu]uid|communityid")
+TIME, ADDRESS = "it looks like a timestamp", "it looks like a network address"
 _EPOCH = re.compile(r"[12]\d{9}(\d{3}){0,3}([.,]\d*)?|(19|20)\d\d[01]\d[0-3]\d")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIMESTAMP = re.compile(
@@ -152,18 +160,28 @@ def reason_to_leave_out(written_name: str | None, kind: str, values: Sequence[st
 
     `written_name` is None if the file has no header.
     """
-    distinct = len(set(values))
+    distinct, key = (
+        len(set(values)),
+        "no header" if written_name is None else name_key(written_name),
+    )
+    if kind == "time" or _SURE_TIME_NAME.fullmatch(key):
+        return TIME
+    if kind == "address" or _ADDRESS_NAME.fullmatch(key):
+        return ADDRESS
+    if _IDENTIFIER_NAME.fullmatch(key):
+        return "it looks like an identifier"
+    if not values:
+        return None
     if kind == "numeric":
-        key = "no header" if written_name is None else name_key(written_name)
         whole = all(value.isdecimal() and len(value) < 20 for value in values)
         if whole and (_UNNAMED.fullmatch(key) or _INDEX_NAME.fullmatch(key) or _counts_up(values)):
             return "it looks like a row index"
         is_time = _TIME_NAME.search(key) and _mostly(_EPOCH, values)
-        return "it looks like a timestamp" if is_time else None
+        return TIME if is_time else None
     if _mostly(_TIMESTAMP, values):
-        return "it looks like a timestamp"
+        return TIME
     if _mostly(_ADDRESS, values):
-        return "it looks like a network address"
+        return ADDRESS
     nearly_all_differ = distinct >= max(ENOUGH_VALUES, 0.8 * len(values))
     if nearly_all_differ or distinct > max(MANY_CATEGORIES, 0.1 * len(values)):
         if _mostly(_MEASUREMENT, values):

@@ -8,6 +8,7 @@ import lzma
 import os
 import queue
 import sys
+import tempfile
 import threading
 import time
 import zipfile
@@ -18,7 +19,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 __all__ = ["MAX_LINE_LENGTH", "Lines", "Source"]
 
@@ -31,41 +32,90 @@ BLOCK_BYTES = 1 << 20
 PATIENCE_SECONDS = 0.5  # How long rows from a pipe wait for company before they are handed on.
 DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 NOT_TEXT = (
-    "this is not UTF-8, UTF-16 or Windows-1252 text throughout; "
-    "save it as CSV (UTF-8), and decompress anything that you pipe in"
+    "this is not UTF-8 or other text throughout; save it as CSV (UTF-8), or give its 'encoding'"
 )
+COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zX": lzma}
+ZIP, PARQUET = b"PK\x03\x04", b"PAR1"
+_NOT_ASCII = bytes(range(128, 256))
+
+Blocks = Iterator[tuple[bytes, bool]]
+
+# Bytes that cannot be decoded become NUL, so that they spoil only their own row.
+codecs.register_error("deap-cmgp", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
 
 
 class Lines:
     """The lines of a source, read once.
 
-    ``number`` is that of the line last handed out. ``paused`` says that the next line has
-    not arrived yet, so whoever is collecting rows should pass on what it has.
+    Attributes:
+        number: That of the line last handed out.
+        paused: Whether the next line has yet to arrive, so that rows should be passed on.
+        is_file: Whether the source can be read again.
+        is_damaged: Whether any line so far has held a NUL.
+        container: `"parquet"` or `"workbook"` if `file` is one, and so has no lines; else None.
+        notes: What the user should know of the decoding.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.number = 0
-        self.paused = False
+    def __init__(self, source: Source, encoding: str | None = None) -> None:
+        self.number, self.paused, self.is_damaged = 0, False, False
         self.is_file = source != "-" and os.path.isfile(source)
+        self.container: str | None = None
+        self.notes: list[str] = []
         self._files = ExitStack()
-        self._batches = _split(_decode(self._open(source)))
         self._head: list[str] = []
         self._head_paused = False
+        self._batches = _split(self._decoded(_whole_characters(self._open(source)), encoding))
 
-    def _open(self, source: Source) -> Iterator[tuple[bytes, bool]]:
-        if source == "-":
-            # Unbuffered, since a thread that holds the buffer's lock would break Python's exit.
-            return _pipe_blocks(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer))
-        file = self._files.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
-        return _file_blocks(file) if self.is_file else _pipe_blocks(file)
+    def _open(self, source: Source) -> Blocks:
+        # Unbuffered, since a thread that holds the buffer's lock would break Python's exit.
+        stdin = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if source == "-" else None
+        self.file: Any = stdin or self._files.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
+        if not self.is_file:
+            first = next(blocks := _pipe_blocks(self.file))
+            if not first[0].startswith((*COMPRESSIONS, ZIP, PARQUET)):
+                return chain([first], blocks)
+            self.file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self.file.writelines(block for block, _ in chain([first], blocks))
+        self.file.seek(0)
+        magic = self.file.read(4)
+        if magic == PARQUET:
+            self.container = "parquet"
+        elif zipfile.is_zipfile(self.file) and magic == ZIP:
+            self.container = "workbook" * (
+                "xl/workbook.xml" in zipfile.ZipFile(self.file).namelist()
+            )
+        self.file.seek(0)
+        return _file_blocks(self.file, magic)
+
+    def _decoded(self, blocks: Blocks, encoding: str | None) -> Iterator[tuple[str, bool]]:
+        """Yield text. Until a block is more than plain ASCII, there is no encoding to tell."""
+        decoder = encoding and codecs.getincrementaldecoder(encoding)("deap-cmgp")
+        for block, paused in blocks:
+            if not decoder and (not block.isascii() or b"\0" in block):
+                era = chardet.EncodingEra.MODERN_WEB
+                found = chardet.detect(block, encoding_era=era, max_bytes=len(block))["encoding"]
+                decoder = codecs.getincrementaldecoder(found or "utf-8")("deap-cmgp")
+                if found and not found.lower().startswith("utf"):
+                    self.notes.append(
+                        f"Read the text as {found}; if it is not, give the 'encoding'."
+                    )
+            text = decoder.decode(block, not block) if decoder else block.decode()
+            self.is_damaged |= "\0" in text
+            yield text.replace("\ufeff", ""), paused  # Joined files have a BOM at each seam.
+
+    def substitute(self, texts: Iterable[str]) -> None:
+        """Take the lines from `texts`, in place of the file's own."""
+        self._batches = _split((text, False) for text in texts)
 
     def peek(self, count: int, enough: Callable[[list[str]], bool]) -> list[str]:
         """The first `count` lines, left unread; fewer if a pipe pauses and they are `enough`."""
-        for lines, paused in self._batches:
-            self._head += lines
-            self._head_paused = paused
-            if len(self._head) >= count or (paused and enough(self._head)):
+        while len(self._head) < count and not (
+            self._head_paused and self._head and enough(self._head)
+        ):
+            if (batch := next(self._batches, None)) is None:
                 break
+            self._head += batch[0]
+            self._head_paused = batch[1]
         return self._head[:count]
 
     def __iter__(self) -> Iterator[str]:
@@ -81,9 +131,9 @@ class Lines:
         self._files.close()
 
 
-def _file_blocks(file: Any) -> Iterator[tuple[bytes, bool]]:
+def _file_blocks(file: Any, magic: bytes) -> Blocks:
     try:
-        with _decompressed(file) as content:
+        with _decompressed(file, magic) as content:
             for block in iter(partial(content.read, BLOCK_BYTES), b""):
                 yield block, False
     except DAMAGED as error:
@@ -92,22 +142,20 @@ def _file_blocks(file: Any) -> Iterator[tuple[bytes, bool]]:
         ) from None
 
 
-def _decompressed(file: Any) -> Any:
-    magic = file.read(4)
-    file.seek(0)
-    for start, library in ((b"\x1f\x8b", gzip), (b"BZh", bz2), (b"\xfd7zX", lzma)):
+def _decompressed(file: Any, magic: bytes) -> Any:
+    for start, library in COMPRESSIONS.items():
         if magic.startswith(start):
             return library.open(file)
-    if magic != b"PK\x03\x04":
+    if magic != ZIP:
         return file
     archive = zipfile.ZipFile(file)
     names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
     if len(names) != 1:
-        raise ValueError("this is a workbook or an archive of several files; save one as CSV")
+        raise ValueError("this is an archive of several files; save one as CSV or .xlsx")
     return archive.open(names[0])
 
 
-def _pipe_blocks(pipe: Any) -> Iterator[tuple[bytes, bool]]:
+def _pipe_blocks(pipe: Any) -> Blocks:
     """Blocks of what has arrived, each with whether time ran out before it was full."""
     arrivals: queue.Queue[bytes | Exception] = queue.Queue(maxsize=16)
     threading.Thread(target=_listen, args=(pipe, arrivals), daemon=True).start()
@@ -135,32 +183,15 @@ def _listen(pipe: Any, arrivals: queue.Queue[bytes | Exception]) -> None:
         arrivals.put(error)
 
 
-def _decode(blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[str, bool]]:
-    """Text, in the encoding of the first block that is not plain ASCII."""
-    decoder = None
-    try:
-        for block, paused in blocks:
-            if decoder is None and (not block.isascii() or b"\0" in block):
-                decoder = codecs.getincrementaldecoder(_encoding(block))()
-            text = decoder.decode(block) if decoder else block.decode("ascii")
-            yield text.replace("\ufeff", ""), paused  # Joined files have a BOM at each seam.
-        if decoder:
-            decoder.decode(b"", final=True)
-    except UnicodeError:
-        raise ValueError(NOT_TEXT) from None
-
-
-def _encoding(block: bytes) -> str:
-    wide = block.count(0) > len(block) / 20  # In UTF-16 each digit and separator has a zero byte.
-    options = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
-    if not wide:  # A block may end in the middle of a character.
-        whole_lines = block[: block.rfind(b"\n") + 1]
-        block = block if whole_lines.isascii() else whole_lines
-    # Tables look like noise beside prose, so no reading is refused for that (the threshold).
-    match = charset_normalizer.from_bytes(block, cp_isolation=options, threshold=100).best()
-    if match is None:
-        raise ValueError(NOT_TEXT)
-    return match.encoding
+def _whole_characters(blocks: Blocks) -> Blocks:
+    """Yield blocks that do not end in the middle of a character, and then an empty one."""
+    rest = b""
+    for block, paused in blocks:
+        whole = (block := rest + block).rstrip(_NOT_ASCII) or block
+        if whole:
+            yield whole, paused
+        rest = block[len(whole) :]
+    yield from [(rest, False)] * bool(rest) + [(b"", False)]
 
 
 def _split(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[list[str], bool]]:
@@ -168,9 +199,6 @@ def _split(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[list[str], bool]
     unfinished, count = "", 0
     for text, paused in texts:
         lines = io.StringIO(unfinished + newlines.decode(text)).readlines()
-        if "\0" in text:
-            line = count + next(n for n, each in enumerate(lines, start=1) if "\0" in each)
-            raise ValueError(f"line {line} holds a NUL character, so {NOT_TEXT}")
         if lines and len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
             raise ValueError(
                 f"line {count + lines.index(longest) + 1} is longer than the limit of "

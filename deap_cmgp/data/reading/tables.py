@@ -1,8 +1,10 @@
 """Reading a table whole, or a chunk at a time. docs/files.md describes the formats."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Self
 
@@ -12,6 +14,7 @@ import pandas as pd
 from deap_cmgp.data.limits import MAX_CLASSES
 from deap_cmgp.data.reading.cells import clean, decimal_mark, is_gap
 from deap_cmgp.data.reading.chunks import (
+    Batch,
     Table,
     as_categories,
     as_labels,
@@ -19,10 +22,12 @@ from deap_cmgp.data.reading.chunks import (
     batches,
     map_cells,
 )
-from deap_cmgp.data.reading.records import Record, open_records
+from deap_cmgp.data.reading.formats import open_records
+from deap_cmgp.data.reading.records import Record
 from deap_cmgp.data.reading.schema import (
     ENOUGH_VALUES,
     MAX_SPELLINGS,
+    TIME,
     ColumnName,
     Schema,
     column_names,
@@ -38,20 +43,14 @@ from deap_cmgp.data.reading.source import Lines, Source
 
 __all__ = ["TableReader", "read_table"]
 
-"""The most different labels in a file."""
-
 SAMPLE_ROWS = 5_000  # Columns are typed on these, whatever the size of a chunk.
 CHUNK_CELLS = 500_000  # Wide tables come in fewer rows at a time.
 
 Names = ColumnName | Iterable[ColumnName]
 
 
-class NoRows(ValueError):
-    """The file has a header and nothing else."""
-
-
 class TableReader:
-    """Read a CSV, TSV or ARFF file as `Table` chunks, in bounded memory.
+    """Read a file in any of the manual's formats as `Table` chunks, in bounded memory.
 
     Columns are given by name, ignoring case and spaces, or by position: 1 is the first and
     -1 the last. Once the reader is made, `columns` names all the file's columns, `notes`
@@ -68,6 +67,9 @@ class TableReader:
         schema: Another reader's schema, to get its features instead of choosing anew.
         features_optional: Whether a file that lacks some of them is read with the rest.
         decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
+        encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
+        tolerant: Whether a bad row is handed on, with its fault in `Table.faults`. Otherwise it is
+            an error.
         chunk_rows: The most rows in a chunk.
     """
 
@@ -83,20 +85,27 @@ class TableReader:
         schema: Schema | None = None,
         features_optional: bool = False,
         decimal: str | None = None,
+        encoding: str | None = None,
+        tolerant: bool = False,
         chunk_rows: int = 2_000,
     ) -> None:
         if chunk_rows < 1:
             raise ValueError(f"chunk_rows must be 1 or more, not {chunk_rows!r}")
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+        try:
+            self._encoding = encoding and codecs.lookup(encoding).name
+            b"a".decode(self._encoding or "ascii", "ignore")  # Not every codec gives text.
+        except LookupError:
+            raise ValueError(f"there is no encoding {encoding!r}; try utf-8 or cp1252") from None
         self.name = "standard input" if source == "-" else os.fspath(source)
-        self._source = source
+        self._source, self._tolerant = source, tolerant
         self._features_optional = features_optional
         self._classes: dict[str, str] = {}  # Each class's first spelling.
         options = {"label": () if label is None else label, "aside": aside, "ignore": ignore}
         options |= {"keep": keep, "categorical": categorical}
         asked = {role: _as_list(names) for role, names in options.items()}
-        self._lines = Lines(source)
+        self._lines = Lines(source, self._encoding)
         self.is_file = self._lines.is_file
         with self._naming_the_file():
             self._read_head(asked, schema)
@@ -107,7 +116,9 @@ class TableReader:
         self.decimal = decimal or self._find_decimal_mark()
         self._note_spellings()
         rows = chain(self._sample, self._records.rows)
-        self._batches = batches(rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)))
+        self._batches = batches(
+            rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)), len(self.columns)
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -117,16 +128,22 @@ class TableReader:
 
     def __iter__(self) -> Iterator[Table]:
         with self._naming_the_file():
-            for lines, text in self._batches:
-                yield self._table(lines, text)
+            if self._sample_is_all and not any(self._sample):
+                yield self._table(self._no_rows)
+            yield from map(self._table, self._batches)
         self.close()
 
     def read(self) -> Table:
         """All the rows not yet read, as one table."""
         with self._naming_the_file():
-            parts = [(np.empty(0, int), np.empty((0, len(self.columns)), object)), *self._batches]
-            lines, text = map(np.concatenate, zip(*parts, strict=True))
-            return self._table(lines, text)
+            parts = zip(self._no_rows, *self._batches, strict=True)
+            return self._table(Batch(*map(np.concatenate, parts)))
+
+    @property
+    def time_column(self) -> str | None:
+        """The first column that looks like a timestamp, if any does."""
+        columns = enumerate(map(_values, self._sample_text.T))
+        return next((self.columns[i] for i, v in columns if self._judge(i, v)[1] == TIME), None)
 
     @property
     def numeric_positions(self) -> list[int]:
@@ -149,27 +166,32 @@ class TableReader:
             yield
         except ValueError as error:
             self.close()
-            kind = NoRows if isinstance(error, NoRows) else ValueError
-            raise kind(f"{self.name}: {error}") from None
+            raise ValueError(f"{self.name}: {error}") from None
 
     def _read_head(self, asked: dict[str, list[ColumnName]], schema: Schema | None) -> None:
         self._expected = [str(name) for name in chain(*asked.values())]
         self._expected += schema["columns"] if schema else []
-        self._records = records = open_records(self._lines, self._expected)
+        self._records = records = open_records(self._lines, self._expected, schema)
         self.columns = column_names(records.header, records.width, schema)
-        self.notes = list(records.notes)
+        self.notes = records.notes
         self._sample: list[Record] = []
-        size = min(SAMPLE_ROWS, CHUNK_CELLS // records.width)
+        size = min(SAMPLE_ROWS, CHUNK_CELLS // max(1, records.width))
         self._sample_is_all = False
         for record in records.rows:
-            self._sample.append(record)
-            if len(self._sample) >= size or (record is None and any(self._sample)):
+            if record or self._sample:
+                self._sample.append(record)
+            if len(self._sample) >= size or (record is None and self._sample):
                 break
         else:
             self._sample_is_all = True
-        if not any(self._sample):
-            raise NoRows("there are no rows of data below the header")
-        self._sample_text = next(batches(filter(None, self._sample), size))[1]
+        faults = [record[2] for record in self._sample if record and record[2]]
+        if faults and not self._tolerant:
+            raise ValueError(faults[0])
+        if not any(self._sample) and not schema:
+            raise ValueError("there are no rows of data below the header")
+        self._no_rows = Batch.of([], [], [], records.width)
+        sound = (record for record in self._sample if record and not record[2])
+        self._sample_text = next(batches(sound, size, records.width), self._no_rows).text
 
     def _assign_roles(self, asked: dict[str, list[ColumnName]]) -> None:
         """Find the columns that the options name. Only 'keep' and 'categorical' may share one."""
@@ -234,13 +256,13 @@ class TableReader:
         if role == "categorical" or declared == "text":
             return "text", None
         kind = declared or kind_of(values)
+        read_as = "numeric" if kind in ("numeric", "time") else "text"
         if role == "keep":
-            return kind, None
-        if not values:
-            seen_all = self._sample_is_all or self._lines.is_file
-            return kind, "it has only gaps" if seen_all and not declared else None
+            return read_as, None
+        if not values and not declared and (self._sample_is_all or self._lines.is_file):
+            return read_as, "it has only gaps"
         header = self._records.header
-        return kind, reason_to_leave_out(header[position] if header else None, kind, values)
+        return read_as, reason_to_leave_out(header[position] if header else None, kind, values)
 
     def _look_ahead(self, values: dict[int, list[str]]) -> None:
         """Add values for columns that have few in the sample, by reading the file again."""
@@ -252,9 +274,9 @@ class TableReader:
         if not sparse or self._sample_is_all or not self._lines.is_file:
             return
         size = len(self._sample)
-        with closing(Lines(self._source)) as lines:
-            rows = islice(open_records(lines, self._expected).rows, size, None)
-            for _, text in batches(rows, size):
+        with closing(Lines(self._source, self._encoding)) as lines:
+            rows = islice(open_records(lines, self._expected, None).rows, size, None)
+            for _, text, _ in batches(rows, size, len(self.columns)):
                 for position, found in sparse.items():
                     found += _values(text[:, position])[: size - len(found)]
                 if all(len(found) >= ENOUGH_VALUES for found in sparse.values()):
@@ -266,7 +288,7 @@ class TableReader:
             "columns": list(self.columns),
             "label": None if self._label is None else self.columns[self._label],
             "spellings": {name: [] for _, name, kind in self._features if kind == "text"},
-        }
+        } | ({"event": self._records.event} if self._records.event else {})
 
     def _find_decimal_mark(self) -> str | None:
         cells = map(clean, set(self._sample_text[:, self.numeric_positions].ravel()))
@@ -280,15 +302,22 @@ class TableReader:
             values[self._label] = as_labels(text[:, self._label])
         self.notes += filter(None, (spelling_note(self.columns[i], v) for i, v in values.items()))
 
-    def _table(self, lines: np.ndarray, text: np.ndarray) -> Table:
+    def _table(self, batch: Batch) -> Table:
+        lines, text, faults = batch
         labels = None if self._label is None else self._read_labels(text[:, self._label])
         advice = "" if self._follows else ". Or name the column as 'ignore' or 'categorical'"
+
+        def fail(name: str, row: int, error: ValueError) -> None:
+            faults[row] = faults[row] or f"line {lines[row]}, column {name!r}: {error}{advice}"
+
         features: dict[str, Any] = {
-            name: as_numbers(text[:, position], self.decimal, name, lines, advice)
+            name: as_numbers(text[:, position], self.decimal, partial(fail, name))
             if kind == "numeric"
             else as_categories(text[:, position])
             for position, name, kind in self._features
         }
+        if not self._tolerant and (fault := next(filter(None, faults), "")):
+            raise ValueError(fault)
         for name in features.keys() & self.schema["spellings"]:
             known = self.schema["spellings"][name]
             if self._follows:
@@ -297,7 +326,9 @@ class TableReader:
                 known[:] = [*dict.fromkeys([*known, *features[name].categories])][:MAX_SPELLINGS]
         aside = {name: map_cells(clean, text[:, i]) for name, i in self._aside.items()}
         frame = pd.DataFrame(features)
-        return Table(frame, labels, aside, lines, self.columns, self.schema, self.notes, text)
+        return Table(
+            frame, labels, aside, lines, faults, self.columns, self.schema, self.notes, text
+        )
 
     def _read_labels(self, cells: np.ndarray) -> np.ndarray:
         labels = as_labels(cells)

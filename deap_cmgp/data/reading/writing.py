@@ -1,8 +1,10 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
 import csv
+import io
 import os
 import re
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -23,7 +25,8 @@ def write_csv(
     """Write a frame as UTF-8 CSV, without its index, so that no cell runs as a formula.
 
     `target` is a path, which is overwritten, or a text file opened with ``newline=""``.
-    `TableReader` gives the cells back as they were.
+    `TableReader` gives the cells back as they were. A path with more than ASCII in it gets a byte
+    order mark, without which Excel would garble that text.
 
     >>> import sys
     >>> write_csv(sys.stdout, pd.DataFrame({"x": [-1.5, None], "note": ["=A1", "fine"]}))
@@ -32,8 +35,9 @@ def write_csv(
     ,fine
     """
     if isinstance(target, str | os.PathLike):
-        with open(target, "w", encoding="utf-8", newline="") as file:
-            write_csv(file, frame, header=header)
+        write_csv(text := io.StringIO(newline=""), frame, header=header)
+        content = text.getvalue()
+        Path(target).write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig"))
         return
     plain = csv.writer(target, lineterminator="\n")
     quoting = csv.writer(target, lineterminator="\n", quoting=csv.QUOTE_ALL)

@@ -120,6 +120,8 @@ def _check_stream(model: StreamClassifier) -> None:
     _check_rows(state.memory, state.memory.y, preprocessor)
     if (ring := state.history.ring) is not None:
         _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
+    if state.limit:
+        below(state.limit.benign, len(preprocessor.classes), "the benign class is unknown")
     below(model.record_.taught[:, 1], len(preprocessor.classes), "an unknown class was taught")
 
 
@@ -127,7 +129,11 @@ def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
     features = [[feature["name"], feature["kind"]] for feature in layout["features"]]
     is_named = each(each(TEXT))([layout["columns"], *features], axes)
     is_spelled = values(each(TEXT))(layout["spellings"], axes)
-    return is_named and is_spelled and optional(TEXT)(layout["label"], axes)
+    return (
+        is_named
+        and is_spelled
+        and each(optional(TEXT))([layout["label"], layout.get("event")], axes)
+    )
 
 
 def rule_team_of(model: Any) -> cmgp.RuleTeam | None:
@@ -224,6 +230,8 @@ KINDS = {
             "method": ("method", ANY),
             "budget": ("budget", optional(REAL)),
             "rows_per_false_alarm": ("rows_per_false_alarm", optional(REAL)),
+            "benign": ("benign", ANY),
+            "false_positive_rate": ("false_positive_rate", optional(REAL)),
             "spacing": ("spacing", optional(COUNT)),
             "seed": ("random_state", ANY),
             "jobs": ("n_jobs", optional(whole())),
@@ -251,6 +259,7 @@ KINDS = {
             ),
             "generator": ("rng", of(random.Random)),
             "discount": ("discount", number(5e-324)),
+            "focus": ("focus", optional(each(COUNT))),
             "leaning": ("leaning", array(np.floating, "classes")),
             "evolution": ("evolution", of(cmgp.Evolution, None)),
             "logbook": ("logbook", of(tools.Logbook)),
@@ -273,6 +282,7 @@ KINDS = {
         {
             "file_layout": ("schema", optional(_is_layout)),
             "taught": ("taught", array(np.int64, "labels", 2)),
+            "files": ("files", each(TEXT)),
         },
     ),
 }

@@ -28,6 +28,7 @@ from deap_cmgp.stream.active.drift import SPANS, Drift
 from deap_cmgp.stream.active.forgetting import Overlap
 from deap_cmgp.stream.active.surges import Surges
 from deap_cmgp.stream.budget import Budget
+from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.geometry import Geometry
 from deap_cmgp.stream.space import Space
 from deap_cmgp.stream.state import Request
@@ -87,6 +88,7 @@ KINDS = {
             "ages": ("ages", array(np.number, "rows")),
             "trust": ("trust", array(np.floating, "rows", least=0)),
             "weights": ("weights", array(np.floating, "rows", least=0)),
+            "held_out": ("held_out", array(np.bool_, "rows")),
             "sample_weights": ("sample_weights", array(np.floating, "rows", least=0)),
         },
     ),
@@ -171,6 +173,7 @@ KINDS = {
                 lambda state: np.array([r.worth for r in state.waiting.values()], float),
             ),
             "geometry": ("geometry", of(Geometry, None)),
+            "false_positive_limit": ("limit", of(FalsePositiveLimit, None)),
             "most_waiting": ("max_waiting", whole(1)),
             "window": ("window", whole(1)),
             "spacing": ("spacing", whole(1)),
@@ -188,6 +191,11 @@ KINDS = {
         },
         check_to_go_on=_check_state,
         build=_state,
+    ),
+    "false-positive limit": Kind(
+        FalsePositiveLimit,
+        {"benign": ("benign", COUNT), "rate": ("rate", number(1e-4))},
+        check=lambda limit: require(limit.rate < 0.5, "a false-positive rate is too high"),
     ),
     "space": Kind(
         Space,

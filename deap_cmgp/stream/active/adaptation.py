@@ -75,12 +75,14 @@ def retrainOnMistakes(
     credit.confused += np.c_[new.y, votes.argmax(axis=1)][is_missed].ravel().tolist()
     if least > 0 and len(credit.confused) < 2 * GATHERED * discount:
         return False
-    focus, credit.confused, training = set(credit.confused), [], _training_set(state)
+    focus, credit.confused, training = sorted(set(credit.confused)), [], _training_set(state)
     # New rules may also be needed by any class that is in the stream now, but not by the others.
-    present = focus | set(state.memory.y[-LATEST:].tolist())
+    present = sorted({*focus, *state.memory.y[-LATEST:].tolist()})
     _advise(learner, discount=discount, focus=present)
     is_worn = credit.labels >= restart_after * len(present) / 2
     if is_worn and 0 < least < 0.5 and hasattr(learner, "restart"):
+        if len(new) >= restart_after:  # So large a lesson is worth a whole first training.
+            _advise(learner, focus=None)
         credit.labels = 0
         learner.restart(*training)
         return True
@@ -122,8 +124,9 @@ def _training_set(state: StreamState) -> tuple[np.ndarray, np.ndarray, np.ndarra
     """Return the memory, with a few of the faded rows standing for the rest. That is quicker."""
     memory = state.memory
     heaviest = np.zeros(memory.y.max() + 1)
-    np.maximum.at(heaviest, memory.y, memory.weights)
+    np.maximum.at(heaviest, memory.y, memory.weights * ~memory.held_out)
     weights = np.maximum(memory.weights, FADED * heaviest[memory.y])
     # Multiples of the golden ratio spread evenly, whatever the order of the rows.
     kept = np.arange(len(memory)) * (5**0.5 - 1) / 2 % 1 * weights < memory.weights
+    kept &= ~memory.held_out
     return state.memory_inputs[kept], memory.y[kept], (weights * memory.sample_weights)[kept]

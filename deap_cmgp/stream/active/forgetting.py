@@ -73,7 +73,8 @@ def mergeByAgreement(
         _weigh_neighbours(earlier, label, distances, coincidence)
     if not (is_trusted := state.memory.trust >= FAINTEST).all():
         state.remember(is_trusted)
-    while (excess := len(state.memory) - max(capacity, n_old)) > 0:
+    n_held = int(state.memory.held_out.sum())
+    while (excess := len(state.memory) - max(capacity, n_old, 2 * n_held)) > 0:
         state.remember(~_redundant(state, excess))
 
 
@@ -103,7 +104,8 @@ def _weigh_neighbours(
 def _redundant(state: StreamState, excess: int) -> np.ndarray:
     """Mark up to `excess` rows of the largest class: old ones that are close to a newer row."""
     memory, points, n = state.memory, state.memory_coordinates, min(excess, 100)
-    members = np.flatnonzero(memory.y == np.bincount(memory.y).argmax())
+    largest = np.bincount(memory.y[~memory.held_out]).argmax()
+    members = np.flatnonzero((memory.y == largest) & ~memory.held_out)
     oldest = members[: 20 * n]  # Comparing all pairs for each label would be slow.
     distances = state.space.distances(points[:, oldest], points[:, members])
     distances[oldest[:, None] >= members] = np.inf

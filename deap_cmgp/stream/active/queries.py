@@ -69,6 +69,8 @@ def queryActive(
         points[:, is_far], state.recent_coordinates(max(RECENT, state.spacing))
     )
 
+    if state.limit:  # Its held-out rows come from the audit.
+        audit = max(audit, state.budget.rate / 2)
     drawn = audited(state, points, audit, 1 - least, rng) if "audit" in kinds else []
     wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
     while len(wanted) + 1 <= bank:

@@ -51,7 +51,8 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     is_odd = scores > np.partition(scores, rank := -1 - int(STRANGEST * len(scores)))[rank]
 
     asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
-    significance = state.spacing / max(asked_for, default=ROWS_PER_FALSE_ALARM)
+    # Measuring the space again can move the scores too, so the test gets half of the allowance.
+    significance = state.spacing / 2 / max(asked_for, default=ROWS_PER_FALSE_ALARM)
     if surge_chance(int(is_odd[-n:].sum()), n, int(is_odd.sum()), len(scores)) >= significance:
         return None
     past.strangeness, past.quiet_until = np.empty(0), state.seen + WINDOW

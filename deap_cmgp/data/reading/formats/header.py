@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from deap_cmgp.data.reading.cells import clean, is_gap, looks_numeric, name_key
@@ -75,7 +76,9 @@ def find_header(rows: Sequence[Row], expected: Iterable[str]) -> tuple[Row, bool
         above_data.append(row)
     if above_data:
         return max(above_data, key=lambda row: _filled(row.cells)), True
-    if _counts_columns(full[0].cells) or (not numeric and _is_unlike(full[0].cells, rows)):
+    first = full[0].cells
+    is_named = _names_the_words(first, body, numeric) if numeric else _is_unlike(first, rows)
+    if is_named or _counts_columns(first):
         return full[0], True
     sparse = (row for row in rows if len(row.cells) == width and _filled(row.cells) > 1)
     return next(sparse, full[0]), False
@@ -99,6 +102,29 @@ def _counts_columns(cells: Sequence[str]) -> bool:
     """Whether this is 0, 1, 2, 3..., as pandas names the columns of an array."""
     names = [cell for cell in cells if cell]
     return len(names) > 3 and names == [str(i) for i in range(len(names))]
+
+
+def _names_the_words(cells: Sequence[str], body: list[list[str]], numeric: list[int]) -> bool:
+    """Whether this is numbered columns and a name, as in `2019,2020,label`.
+
+    The name must occur nowhere below it. It must also be a usual one for the classes, or the
+    numbers must count up while the words below repeat.
+    """
+    words = [i for i in range(len(cells)) if i not in numeric]
+    below = [row[i] for row in body if row != cells for i in words if i < len(row)]
+    if (
+        not words
+        or max(numeric) >= len(cells)
+        or any(not cells[i] or cells[i] in below for i in words)
+    ):
+        return False
+    numbers = [
+        int(cell[:18]) if cell.isdecimal() else -2 for cell in map(cells.__getitem__, numeric)
+    ]
+    counts_up = {b - a for a, b in pairwise(numbers)} == {1} and len(below) >= 2 * len(
+        set(below)
+    ) > 0
+    return counts_up or any(name_key(cells[i]) in ("label", "class", "target") for i in words)
 
 
 def _is_unlike(cells: Sequence[str], rows: Sequence[Row]) -> bool:

@@ -1,0 +1,76 @@
+"""Zeek's tab-separated logs, whose `#` lines name and type the columns."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from deap_cmgp.data.reading.records import Record, Records, misfit
+from deap_cmgp.data.reading.source import Lines
+
+_NUMBERS = ("count", "int", "double", "interval", "port")
+_KINDS = dict.fromkeys(_NUMBERS, "numeric") | {"time": "time", "addr": "address"}
+_BOOLEANS = {"T": "true", "F": "false"}  # As Zeek's JSON logs have them.
+_JOINED = "   "  # IoT-23 adds its label columns to the last cell, with this between them.
+_unescaped = partial(re.compile(r"\\x([0-7][\da-f])").sub, lambda code: chr(int(code[1], 16)))
+
+
+def open_zeek(lines: Lines) -> Records:
+    """Start reading a log, or several that were joined."""
+    head = lines.peek(20, lambda head: head[-1].startswith("#types") or head[-1][0] != "#")
+    log = _Log()
+    for line in filter(lambda line: line.startswith("#"), head):
+        log.take(line.rstrip(" \n"))
+        if line.startswith("#types"):
+            break
+    if not log.names or len(log.types) != len(log.names):
+        raise ValueError("this Zeek log lacks a #fields line, or a #types line that fits it")
+    declared = {i: _KINDS.get(kind, "string") for i, kind in enumerate(log.types)}
+    return Records(_rows(lines, log.names), len(log.names), log.names, declared=declared)
+
+
+class _Log:
+    """What the `#` lines so far have said."""
+
+    def __init__(self) -> None:
+        self.separator, self.unset, self.joined = "\t", "-", 0
+        self.names: list[str] = []
+        self.types: list[str] = []
+
+    def take(self, line: str) -> None:
+        if line.startswith("#separator "):
+            self.separator = _unescaped(line.removeprefix("#separator "))
+        key, _, value = line.partition(self.separator)
+        if key == "#fields":
+            self.joined = value.rpartition(self.separator)[2].count(_JOINED)
+            self.names = self.split(value)
+        elif key == "#types":
+            self.types = self.split(value)
+        elif key == "#unset_field":
+            self.unset = value
+
+    def split(self, line: str) -> list[str]:
+        *cells, last = line.split(self.separator)
+        return cells + last.rsplit(_JOINED, self.joined)
+
+
+def _rows(lines: Lines, names: list[str]) -> Iterator[Record]:
+    log = _Log()
+    for line in lines:
+        if line.startswith("#"):
+            log.take(line.rstrip(" \n"))
+        elif line.strip():
+            cells = log.split(line.rstrip(" \n"))
+            if not (fault := misfit(lines.number, cells, len(log.names))):
+                cells = [
+                    ""
+                    if cell == log.unset
+                    else _BOOLEANS.get(cell, cell)
+                    if kind == "bool"
+                    else cell
+                    for cell, kind in zip(cells, log.types, strict=False)
+                ]
+            if log.names != names:
+                fault = f"line {lines.number} is of a log with other #fields; read each log alone"
+            yield lines.number, cells, fault
+        if lines.paused:
+            yield None
