@@ -4,6 +4,7 @@ Name some of the learners to run only those.
 """
 
 import sys
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.metrics import recall_score
 from deap_cmgp import CMGPClassifier, XCSClassifier
 from deap_cmgp.data import KDD99_CLASSES, kdd99_cost, load_kdd99
 
-SEEDS = range(10)
+SEEDS = range(5)
 
 
 def in_file_order(X: pd.DataFrame, y: pd.Series, seed: int) -> XCSClassifier:
@@ -22,10 +23,16 @@ def in_file_order(X: pd.DataFrame, y: pd.Series, seed: int) -> XCSClassifier:
     return model
 
 
+def xcs(variant: str) -> Callable[..., XCSClassifier]:
+    return lambda X, y, seed: XCSClassifier(variant, random_state=seed).fit(X, y)
+
+
 LEARNERS = {
     "CMGP": lambda X, y, seed: CMGPClassifier(random_state=seed).fit(X, y),
-    "modified XCS": lambda X, y, seed: XCSClassifier(random_state=seed).fit(X, y),
-    "modified XCS, partial_fit in file order": in_file_order,
+    "XCS": xcs("tuned"),
+    "XCS in file order": in_file_order,
+    "modified XCS": xcs("modified"),
+    "literal XCS": xcs("literal"),
 }
 
 if __name__ == "__main__":

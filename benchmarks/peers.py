@@ -109,7 +109,7 @@ def operon_trees(X: np.ndarray, n: int) -> tuple[int, Callable[[], None]]:
 
 
 def train_xcsf(X: np.ndarray, y: np.ndarray) -> None:
-    """Make one pass with xcsf: interval rules, exploring and exploiting in turn."""
+    """Make one pass with xcsf in its fastest set-up: centre-spread rules, and roulette."""
     model = xcsf.XCS(
         x_dim=X.shape[1],
         y_dim=1,
@@ -121,10 +121,10 @@ def train_xcsf(X: np.ndarray, y: np.ndarray) -> None:
         beta=0.2,
         omp_num_threads=1,
         random_state=1,
-        condition={"type": "hyperrectangle_ubr", "args": {"min": 0, "max": 1, "spread_min": 0.1}},
+        condition={"type": "hyperrectangle_csr", "args": {"min": 0, "max": 1, "spread_min": 0.5}},
         prediction={"type": "constant"},
         action={"type": "integer"},
-        ea={"theta_ea": 25, "subsumption": True},
+        ea={"theta_ea": 50, "select_type": "roulette", "subsumption": True},
     )
     for step, (x, label) in enumerate(zip(X.astype(float), y.tolist(), strict=True)):
         model.init_trial()

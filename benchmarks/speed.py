@@ -141,15 +141,17 @@ def short_calls() -> Iterator[Result]:
 
 
 def xcs() -> Iterator[Result]:
-    """8,000 rules, on 20,000 shuffled KDD'99 rows. xcsf is given them ready-scaled."""
+    """8,000 rules, one pass of 20,000 shuffled KDD'99 rows. xcsf is given them ready-scaled."""
     X, y = load_kdd99(distinct=True)
     X = X.sample(20_000, random_state=0)
     y = y[X.index]
     scaler = UnitScaler(Columns.of(X))
     scaler.update(rows := scaler.columns.read(X))
-    ours = best_time(XCSClassifier(random_state=0).fit, X, y)
     theirs = best_time(peers.train_xcsf, scaler.transform(rows), y.factorize()[0], repeats=1)
-    yield f"{len(X) / ours:,.0f} rows a second, xcsf {len(X) / theirs:,.0f}", theirs / ours
+    for variant in ("tuned", "modified"):
+        ours = best_time(XCSClassifier(variant, min_steps=0, random_state=0).fit, X, y)
+        rates = f"{len(X) / ours:,.0f} rows a second, xcsf {len(X) / theirs:,.0f}"
+        yield f"{variant}, {rates}", theirs / ours
 
 
 JOBS = {

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_cmgp import cmgp, lgp, xcs
+from deap_cmgp import cmgp, lgp
 from deap_cmgp.cmgp.rules.factors import columns_of
 from deap_cmgp.cmgp.rules.printing import unscored
 from deap_cmgp.cmgp.voting_team import VotingTeam
 from deap_cmgp.cmgp.wrappers import exp_floored
 from deap_cmgp.estimators.explanation import START, Reason, start
 from deap_cmgp.estimators.rule_table import Describe
-from deap_cmgp.xcs.population import REWARD
-from deap_cmgp.xcs.steps import match_set
+from deap_cmgp.xcs.voting import ballots
 
 NEGLIGIBLE = 1e-12  # A Gaussian's membership is never quite 0.
 
@@ -87,9 +86,12 @@ def of_xcs(model: Any, X: Any, describe: Describe, columns: Sequence[int]) -> It
     """
     rules, labels = model.voters(), model.preprocessor_.classes.labels
     inputs, distance = model.preprocessor_.inputs(X), model.close_distance()
+    is_shared = model.population_.settings.supervised
     votes, floors = defaultdict(list), np.empty(len(inputs))
     for row, x in enumerate(inputs):
-        voters, rewards, matches = _rewards(rules, x, distance)
+        voters, rewards, matches = ballots(
+            rules, x, is_shared, distance, model.variant == "literal"
+        )
         total = rewards.sum() + 1e-9 * len(labels)  # Each class starts at that, as in the vote.
         floors[row] = 1e-9 / total
         for i, reward, holds in zip(voters.tolist(), rewards, matches, strict=True):
@@ -104,19 +106,3 @@ def of_xcs(model: Any, X: Any, describe: Describe, columns: Sequence[int]) -> It
         rows, holds, shares = np.transpose(own)
         read = list(compress(columns, conditions))
         yield Reason(labels[rules.action[i]], text, rows.astype(int), holds, shares, read)
-
-
-def _rewards(rules: xcs.Rules, x: np.ndarray, distance: float | None) -> tuple[np.ndarray, ...]:
-    """Return the rules that vote on a row, their parts of `xcs.vote`, and whether each matches."""
-    voters = match_set(rules, x)
-    actions, fitness = rules.action[voters], rules.fitness[voters]
-    rewards = rules.prediction[voters] / REWARD * fitness / np.bincount(actions, fitness)[actions]
-    advocates = np.flatnonzero(rules.prediction > REWARD / 2)
-    if distance is None or not len(advocates) or (np.bincount(actions, rewards) > 0.5).any():
-        return voters, rewards, np.ones(len(voters))
-    lower, upper = rules.bounds[:, :, advocates]
-    squares = np.square(x[:, None] - x[:, None].clip(lower, upper)).sum(axis=0)
-    is_close = squares <= max(distance**2, squares.min())
-    voters = advocates[is_close]
-    fitness = rules.fitness[voters] / rules.fitness[voters].sum()
-    return voters, rules.prediction[voters] / REWARD * fitness, squares[is_close] == 0

@@ -16,12 +16,27 @@ Describe = Callable[[list[tuple[float, float]]], list[str]]
 
 
 class RuleTable:
-    """The rules that expect a reward for their class, by class, with the most proven first."""
+    """The rules that expect a reward for their class, by class, with the most proven first.
 
-    def __init__(self, rules: xcs.Rules, describe: Describe, labels: Sequence[Any]) -> None:
+    Its print is the short list, if there is one. `to_frame` has the whole population.
+
+    Args:
+        rules: The population.
+        describe: Puts intervals into words.
+        labels: The classes' names.
+        short: Returns the short list, or None.
+    """
+
+    def __init__(
+        self,
+        rules: xcs.Rules,
+        describe: Describe,
+        labels: Sequence[Any],
+        short: Callable[[], xcs.ShortList | None] = lambda: None,
+    ) -> None:
         order = np.lexsort((-rules.fitness * rules.experience, rules.action))
         self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
-        self.describe, self._labels = describe, labels
+        self.describe, self._labels, self._short = describe, labels, short
 
     def __len__(self) -> int:
         return self._rules.size
@@ -30,6 +45,31 @@ class RuleTable:
         return f"<RuleTable of {len(self)} rules>"
 
     def __str__(self) -> str:
+        if self._short() is None:
+            return self._most_proven()
+        lines = ["The first rule that matches a row gives its class.", "", " rows  right  rule"]
+        for label, condition, coverage, accuracy in self.short_list().to_numpy():
+            text = f"{label} if {condition}" if condition else f"{label} otherwise"
+            right = f"{accuracy:.0%}" if coverage else "-"
+            lines.append(f"{coverage:5.1%}  {right:>5}  {text}")
+        whole = f"This sums up {len(self):,} rules, which vote in `predict`. `to_frame` lists them."
+        return "\n".join([*lines, "", whole])
+
+    def short_list(self) -> pd.DataFrame:
+        """Return the short list in order: each rule's class, condition, coverage and accuracy."""
+        if (short := self._short()) is None:
+            raise ValueError("this model kept no rows to make a short list from; fit it again")
+        conditions = (self.describe(ends.tolist()) for ends in short.bounds.T)
+        return pd.DataFrame(
+            {
+                "class": [self._labels[label] for label in short.classes],
+                "condition": [" and ".join(filter(None, texts)) for texts in conditions],
+                "coverage": short.coverage,
+                "accuracy": short.accuracy,
+            }
+        )
+
+    def _most_proven(self) -> str:
         rules = self._rules
         lines = [f"{len(self):,} rules. These are each class's {SHOWN_PER_CLASS} most proven."]
         for label in np.unique(rules.action):

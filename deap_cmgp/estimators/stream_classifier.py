@@ -233,6 +233,7 @@ class StreamClassifier(TableClassifier):
                 [s.ends(*r) for s, r in zip(scales, rule, strict=True)]
             ),
             model.preprocessor_.classes.labels,
+            lambda: model.short_list_,
         )
 
     @property

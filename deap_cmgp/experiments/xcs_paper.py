@@ -78,6 +78,8 @@ def _predictions(
         tested(traditional.set_params(min_experience=VARIANTS["modified"]["min_experience"])),
     )
     yield "modified XCS", xcs("modified").predict(X)
+    yield "modified XCS, read literally", xcs("literal").predict(X)
+    yield "our default XCS", xcs("tuned").predict(X)
     yield "CMGP", CMGPClassifier(random_state=seed).fit(*train).predict(X)
 
     scaler = UnitScaler(Columns.of(train[0]))

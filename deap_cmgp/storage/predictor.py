@@ -9,6 +9,7 @@ from deap_cmgp.estimators.table_classifier import TableClassifier
 
 _LENT = (
     *("team_", "rules_", "front_", "feature_importances_", "record_"),
+    *("short_list_", "predict_short"),
     *("memberships", "transform", "get_feature_names_out"),
 )
 

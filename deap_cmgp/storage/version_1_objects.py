@@ -86,13 +86,18 @@ _TUPLES = {
     "Settings": (
         "xcs settings",
         "population_size beta alpha epsilon_0 nu theta_ga chi mu mutation_step spread theta_del "
-        "delta theta_sub mutate_class balance_deletion",
+        "delta theta_sub mutate_class balance_deletion by_instances greedy supervised specified",
     ),
     "Rules": (
         "xcs rules",
         "bounds classes predictions errors fitnesses set_sizes experiences numerosities "
-        "timestamps used_and_steps",
+        "timestamps used_and_steps rows_by_class",
     ),
+}
+_ADDED_ITEMS: dict[str, list[Any]] = {
+    "Alarm": [(), ()],
+    "Settings": [False, False, False, 1.0],
+    "Rules": [np.zeros(0, np.int64)],
 }
 
 
@@ -113,9 +118,8 @@ def converted(name: Any, items: list[Any], old: Old) -> Any:
         return old["labels"]
     if name == "Request":
         return tuple(items)
-    if name == "Alarm":
-        items = [*items, (), ()]
     if name in _TUPLES:
+        items = [*items, *_ADDED_ITEMS[name]]
         return Entry(zip(_TUPLES[name][1].split(), items, strict=True), kind=_TUPLES[name][0])
     entry = _renamed(*_KINDS[name], old | {"items": items})
     return Entry(entry | _DERIVED.get(name, lambda old: {})(old))
@@ -243,7 +247,8 @@ def _stream_classifier(old: Old) -> Old:
 _DERIVED: dict[str, Callable[[Old], Old]] = {
     "Columns": lambda old: {"categories": list(old["texts"].values())},
     "Input": lambda old: {"meaning": ("number", "category", "other", "gap", "filled")[old["kind"]]},
-    "UnitScaler": lambda old: {"categories": []},  # The columns have them all.
+    "UnitScaler": lambda old: {"categories": [], "indicators": None},  # The columns have them.
+    "XCSClassifier": lambda old: {"preset": None, "short_list": None, "sample": None},
     "InstructionSet": lambda old: {
         "operators": [_BY_OPCODE[opcode] for opcode in old["opcodes"]],
         "coefficients": False,

@@ -1,7 +1,15 @@
 """XCS for real-valued inputs, with the four changes of Dam, Shafi and Abbass."""
 
 from deap_cmgp.xcs.algorithm import eaXCS, iterXCS
-from deap_cmgp.xcs.operators import Rule, cxIntervals, mutIntervals, selFitness, voteDeletion
+from deap_cmgp.xcs.compaction import ShortList, compact
+from deap_cmgp.xcs.operators import (
+    Rule,
+    cxIntervals,
+    mutIntervals,
+    selFitness,
+    voteByInstances,
+    voteDeletion,
+)
 from deap_cmgp.xcs.population import Population, Rules, Settings
 from deap_cmgp.xcs.voting import traditional_test, vote
 
@@ -10,6 +18,8 @@ __all__ = [
     "Rule",
     "Rules",
     "Settings",
+    "ShortList",
+    "compact",
     "cxIntervals",
     "eaXCS",
     "iterXCS",
@@ -17,5 +27,6 @@ __all__ = [
     "selFitness",
     "traditional_test",
     "vote",
+    "voteByInstances",
     "voteDeletion",
 ]

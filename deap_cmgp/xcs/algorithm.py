@@ -27,6 +27,8 @@ def iterXCS(
         raise ValueError(f"y must give each row a class from 0 to {population.n_classes - 1}")
     if population.settings.population_size < 2 * population.n_classes:
         raise ValueError(f"population_size is too small for {population.n_classes} classes")
+    if (added := population.n_classes - len(population.rules.seen)) > 0:
+        population.rules = population.rules._replace(seen=np.pad(population.rules.seen, (0, added)))
     warn_of_unused(toolbox, "XCS", REPLACEABLE, SYNONYMS)
     is_stock = not any(hasattr(toolbox, name) for name in REPLACEABLE)
     for start in range(0, len(rows), every):
@@ -133,7 +135,7 @@ def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.n
     right = 0
     for x, label in zip(X, y, strict=True):
         matches = steps.match_set(rules, x)
-        if len(missing := _missing(rules, matches, population.n_classes)):
+        if len(missing := _missing(rules, matches, label, population.n_classes, settings)):
             for action in missing:
                 steps.cover(rules, x, action, settings, rng)
                 make_room()
@@ -141,7 +143,7 @@ def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.n
         best, niche = steps.act(rules, matches, label, population.n_classes, settings, rng)
         right += int(best == label)
         if len(niche):
-            parents = toolbox.select([Rule(rules, slot) for slot in niche.tolist()], 2)
+            parents = toolbox.select([Rule(rules, slot, x) for slot in niche.tolist()], 2)
             parents = [parents[0], parents[-1]]  # A niche of one rule may yield just one.
             children = [copy.copy(parent) for parent in parents]
             if rng.random() < settings.chi:
@@ -166,7 +168,7 @@ def _learn_compiled(
     """`_learn` with the stock operators."""
     right = 0
     for row in range(len(y)):
-        matches = covered_match_set(rules, X[row], n_classes, settings, rng)
+        matches = covered_match_set(rules, X[row], y[row], n_classes, settings, rng)
         best, niche = steps.act(rules, matches, y[row], n_classes, settings, rng)
         right += best == y[row]
         if len(niche):
@@ -179,7 +181,7 @@ def _learn_compiled(
             if rng.random() < settings.chi:
                 operators.swap_intervals(children[0], children[1], rng)
             for child in children:
-                action = operators.mutated(child, rules.action[a], n_classes, settings, rng)
+                action = operators.mutated(child, rules.action[a], X[row], n_classes, settings, rng)
                 steps.insert(rules, child, action, (a, b), settings)
             _make_room(rules, n_classes, settings, rng)
     return right
@@ -187,11 +189,11 @@ def _learn_compiled(
 
 @kernel
 def covered_match_set(
-    rules: Rules, x: np.ndarray, n_classes: int, settings: Settings, rng: Any
+    rules: Rules, x: np.ndarray, label: int, n_classes: int, settings: Settings, rng: Any
 ) -> np.ndarray:
-    """Return the match set, after covering each class that it lacks."""
+    """Return the match set, after covering what it lacks. A `label` of -1 is unknown."""
     matches = steps.match_set(rules, x)
-    missing = _missing(rules, matches, n_classes)
+    missing = _missing(rules, matches, label, n_classes, settings)
     for action in missing:
         steps.cover(rules, x, action, settings, rng)
         _make_room(rules, n_classes, settings, rng)
@@ -199,8 +201,12 @@ def covered_match_set(
 
 
 @kernel
-def _missing(rules: Rules, matches: np.ndarray, n_classes: int) -> np.ndarray:
-    is_missing = np.ones(n_classes, np.bool_)
+def _missing(
+    rules: Rules, matches: np.ndarray, label: int, n_classes: int, settings: Settings
+) -> np.ndarray:
+    is_missing = np.full(n_classes, not (settings.greedy and len(matches) > 0))
+    if settings.supervised and label >= 0:
+        is_missing = np.arange(n_classes) == label
     for i in matches:
         is_missing[rules.action[i]] = False
     return np.flatnonzero(is_missing)

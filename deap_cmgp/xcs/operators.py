@@ -10,6 +10,7 @@ from numba.extending import register_jitable
 
 from deap_cmgp.compiled import summing_kernel
 from deap_cmgp.xcs.population import REWARD, USED, Population, Rules, Settings
+from deap_cmgp.xcs.supervised import mutate_around
 
 
 class RuleFitness(base.Fitness):
@@ -19,11 +20,17 @@ class RuleFitness(base.Fitness):
 
 
 class Rule(list[tuple[float, float]]):
-    """A copy of one rule as a DEAP individual: a `(low, high)` pair for each feature."""
+    """A copy of one rule as a DEAP individual: a `(low, high)` pair for each feature.
 
-    def __init__(self, rules: Rules, slot: int) -> None:
+    Args:
+        rules: The population's rules.
+        slot: Which of them.
+        row: The row that is being learned, which the rule matches. None is the rule's centre.
+    """
+
+    def __init__(self, rules: Rules, slot: int, row: np.ndarray | None = None) -> None:
         super().__init__(zip(*rules.bounds[:, :, slot].tolist(), strict=True))
-        self.slot = slot
+        self.slot, self.row = slot, rules.bounds[:, :, slot].mean(axis=0) if row is None else row
         self.fitness = RuleFitness((float(rules.fitness[slot]),))
         self.action = int(rules.action[slot])
         self.prediction = float(rules.prediction[slot])
@@ -61,8 +68,13 @@ def swap_intervals(first: np.ndarray, second: np.ndarray, rng: Any) -> None:
 
 
 @register_jitable
-def mutated(bounds: np.ndarray, action: int, n_classes: int, settings: Settings, rng: Any) -> int:
-    """Nudge some of the bounds in place, and return the class, which may have changed too."""
+def mutated(
+    bounds: np.ndarray, action: int, x: np.ndarray, n_classes: int, settings: Settings, rng: Any
+) -> int:
+    """Change some of the bounds in place, and return the class, which may have changed too."""
+    if settings.supervised:
+        mutate_around(bounds, x, settings, rng)
+        return action
     for feature in range(bounds.shape[1]):
         for side in range(2):
             if rng.random() < settings.mu:
@@ -86,7 +98,10 @@ def deletion_votes(rules: Rules, n_classes: int, settings: Settings) -> np.ndarr
         weakness = mean_fitness * copies / max(rules.fitness[i], 1e-9)
         is_weak = (rules.experience[i] > least_experience) & (settings.delta * weakness > 1)
         votes[i] = rules.set_size[i] * copies * (weakness if is_weak else 1.0)
-    if settings.balance_deletion:
+    if settings.balance_deletion and settings.by_instances:
+        for i in range(n):
+            votes[i] *= rules.seen[rules.action[i]] + 1
+    elif settings.balance_deletion:
         # A rule that expects no reward speaks for no class. Such rules form one more group.
         groups, sizes = np.empty(n, np.uint32), np.zeros(n_classes + 1, np.int64)
         for i in range(n):
@@ -118,11 +133,25 @@ def mutIntervals(
 ) -> tuple[Rule]:
     """Move each bound with chance `settings.mu`, and the class too if `settings.mutate_class`."""
     bounds = rule.bounds
-    rule.action = mutated(bounds, rule.action, n_classes, settings, rng)
+    rule.action = mutated(bounds, rule.action, rule.row, n_classes, settings, rng)
     rule.bounds = bounds
     return (rule,)
 
 
 def voteDeletion(population: Population) -> np.ndarray:
-    """Return each rule's deletion vote, which is high if it is weak or one of a crowd."""
+    """Return each rule's deletion vote, which is high if it is weak or one of a crowd.
+
+    Args:
+        population: Its `settings` say how the classes are balanced.
+    """
     return deletion_votes(population.rules, population.n_classes, population.settings)
+
+
+def voteByInstances(population: Population) -> np.ndarray:
+    """Return the report's own deletion votes: in proportion to the rows seen of a rule's class.
+
+    Args:
+        population: Its `settings` for balance are not used.
+    """
+    settings = population.settings._replace(balance_deletion=True, by_instances=True)
+    return deletion_votes(population.rules, population.n_classes, settings)

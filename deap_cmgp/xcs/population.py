@@ -10,7 +10,7 @@ SPARE = 2  # Two children join before deletion makes room for them.
 
 
 class Settings(NamedTuple):
-    """XCS's parameters, named as in Butz and Wilson, and the first two of the paper's changes.
+    """XCS's parameters, named as in Butz and Wilson, and the readings of the paper.
 
     Attributes:
         population_size: N, the most rules, counting copies.
@@ -28,6 +28,12 @@ class Settings(NamedTuple):
         theta_sub: The experience from which a rule may subsume others.
         mutate_class: The traditional mutation of a rule's class. The paper turns it off.
         balance_deletion: The paper's deletion, which spares the classes that have few rules.
+        by_instances: The paper's own words for that: it spares the classes that were seldom seen.
+        greedy: The paper's steps as written: always name the best class, and cover only a row that
+            no rule matches.
+        supervised: Use the label in full, as UCS does. Every matching rule learns from every row,
+            and only the true class is covered and bred.
+        specified: The chance that a supervised covering rule has a condition on each input.
     """
 
     population_size: int = 8000
@@ -45,11 +51,15 @@ class Settings(NamedTuple):
     theta_sub: float = 20.0
     mutate_class: bool = False
     balance_deletion: bool = True
+    by_instances: bool = False
+    greedy: bool = False
+    supervised: bool = False
+    specified: float = 1.0
 
     def checked(self) -> "Settings":
         """Return the settings in the types that compiled code expects, if all are valid."""
         for name, value in self._asdict().items():
-            most = 1 if name in ("beta", "alpha", "chi", "mu", "delta") else 2**31 - 1
+            most = 1 if name in ("beta", "alpha", "chi", "mu", "delta", "specified") else 2**31 - 1
             least = {"population_size": 10, "beta": 1e-6, "alpha": 1e-6, "epsilon_0": 1e-6}.get(
                 name, 0
             )
@@ -76,6 +86,7 @@ class Rules(NamedTuple):
         numerosity: How many copies it stands for.
         timestamp: The step at which the GA last ran on one of its action sets.
         counts: How many slots are in use, and how many steps have been taken.
+        seen: How many rows of each class there have been.
     """
 
     bounds: np.ndarray
@@ -88,6 +99,7 @@ class Rules(NamedTuple):
     numerosity: np.ndarray
     timestamp: np.ndarray
     counts: np.ndarray
+    seen: np.ndarray
 
     @property
     def size(self) -> int:
@@ -96,11 +108,12 @@ class Rules(NamedTuple):
 
     def take(self, slots: np.ndarray) -> "Rules":
         """Return a copy that holds only some of the rules."""
-        arrays = (np.ascontiguousarray(array[..., slots]) for array in self[:-1])
-        return Rules._make([*arrays, np.array([len(slots), self.counts[STEPS]])])
+        arrays = (np.ascontiguousarray(array[..., slots]) for array in self[:PER_RULE])
+        return Rules._make([*arrays, np.array([len(slots), self.counts[STEPS]]), self.seen])
 
 
 USED, STEPS = 0, 1
+PER_RULE = Rules._fields.index("counts")
 
 
 @dataclass
@@ -125,7 +138,8 @@ class Population:
         slots = settings.population_size + SPARE
         reals, whole = np.zeros((4, slots)), np.zeros((4, slots), np.int64)
         bounds = np.zeros((2, n_features, slots), np.float32)
-        rules = Rules._make([bounds, whole[0], *reals, *whole[1:], np.zeros(2, np.int64)])
+        counts, seen = np.zeros(2, np.int64), np.zeros(n_classes, np.int64)
+        rules = Rules._make([bounds, whole[0], *reals, *whole[1:], counts, seen])
         return cls(settings, n_classes, rules, np.random.default_rng(seed))
 
     def __len__(self) -> int:
@@ -136,7 +150,7 @@ class Population:
         rules, slots = self.rules, self.settings.checked().population_size + SPARE
         shapes = (
             {rules.bounds.shape[::2]},
-            {array.shape for array in rules[1:-1]},
+            {array.shape for array in rules[1:PER_RULE]},
             rules.counts.shape,
         )
         if shapes != ({(2, slots)}, {(slots,)}, (2,)) or not 0 <= len(self) <= slots - SPARE:
@@ -144,6 +158,12 @@ class Population:
         used = self.experienced()
         if ((used.action < 0) | (used.action >= self.n_classes) | (used.numerosity < 1)).any():
             raise ValueError("every rule needs a known class and at least one copy")
+
+    def widen(self, like: list[int]) -> None:
+        """Add an indicator input for each of `like`. Rules that refuse a 1 there refuse it here."""
+        bounds = self.rules.bounds
+        added = np.stack([np.zeros_like(bounds[0, like]), bounds[1, like]])
+        self.rules = self.rules._replace(bounds=np.ascontiguousarray(np.hstack([bounds, added])))
 
     def experienced(self, least: int = 0) -> Rules:
         """Return a copy of the rules with at least this experience: the paper's filter."""

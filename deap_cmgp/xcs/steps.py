@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.compiled import kernel, summing_kernel
+from deap_cmgp.xcs import supervised
 from deap_cmgp.xcs.operators import spin
 from deap_cmgp.xcs.population import REWARD, STEPS, USED, Rules, Settings
 
@@ -18,7 +19,10 @@ GROUP = 128
 def match_set(rules: Rules, x: np.ndarray) -> np.ndarray:
     """Return the slots of the rules whose every interval holds `x`."""
     n = rules.counts[USED]
-    features = np.concatenate((np.flatnonzero(x), np.flatnonzero(x == 0)))  # 0 excludes least.
+    features, front, back = np.empty(len(x), np.int64), 0, len(x)
+    for feature in range(len(x)):  # Inputs that are 0 go last, since they exclude least.
+        front, back = front + (x[feature] != 0), back - (x[feature] == 0)
+        features[front - 1 if x[feature] else back] = feature
     matches, left, tested = np.ones(n, np.uint8), n, 0
     while tested < len(x) and left > n // FEW:  # Every rule at once, while many still match.
         feature = features[tested]
@@ -57,6 +61,10 @@ def prediction_array(rules: Rules, slots: np.ndarray, n_classes: int) -> np.ndar
 @kernel
 def cover(rules: Rules, x: np.ndarray, action: int, settings: Settings, rng: Any) -> None:
     """Add a random rule that matches `x`."""
+    if settings.supervised:
+        condition = _tidy(supervised.covering(x, settings, rng))
+        _append(rules, condition, action, REWARD / 2, REWARD / 2, FIRST_FITNESS, 1.0)
+        return
     bounds = np.empty((2, len(x)))
     for feature in range(len(x)):
         bounds[0, feature] = x[feature] - settings.spread * rng.random()
@@ -73,8 +81,11 @@ def act(
     Returns:
         The class that was expected to pay best, and the action set if its GA is due.
     """
+    rules.seen[label] += 1
+    if settings.supervised:
+        return supervised.learn_from(rules, slots, label, settings)
     best = int(np.argmax(prediction_array(rules, slots, n_classes)))
-    explore = rules.counts[STEPS] % 2 == 0
+    explore = rules.counts[STEPS] % 2 == 0 and not settings.greedy
     action = int(rng.random() * n_classes) if explore else best
     action_set = slots[rules.action[slots] == action]
     rules.counts[STEPS] += 1
@@ -84,7 +95,7 @@ def act(
 
     copies = rules.numerosity[action_set]
     waited = rules.counts[STEPS] - np.sum(rules.timestamp[action_set] * copies) / copies.sum()
-    if not explore or waited <= settings.theta_ga:
+    if not (explore or settings.greedy) or waited <= settings.theta_ga:
         return best, action_set[:0]
     rules.timestamp[action_set] = rules.counts[STEPS]
     return best, action_set
@@ -124,10 +135,13 @@ def insert(
         if is_proven and rules.action[i] == action and _contains(rules.bounds[:, :, i], condition):
             rules.numerosity[i] += 1
             return
-    feature = np.argmax(condition[1] % 1)  # Few rules share a bound that is not 0 or 1.
-    uppers, upper = rules.bounds[1, feature], condition[1, feature]
+    side, feature = 1, 0
+    for i in range(condition.size):  # Few rules share a bound that is not 0 or 1.
+        if 0 < condition[i % 2, i // 2] < 1:
+            side, feature = i % 2, i // 2
+    ends, end = rules.bounds[side, feature], condition[side, feature]
     for i in range(rules.counts[USED]):
-        if uppers[i] == upper and rules.action[i] == action and _equals(rules.bounds, i, condition):
+        if ends[i] == end and rules.action[i] == action and _equals(rules.bounds, i, condition):
             rules.numerosity[i] += 1
             return
     a, b = parents
@@ -142,7 +156,10 @@ def insert(
 @kernel
 def excess(rules: Rules, settings: Settings) -> int:
     """Return how many copies too many the population holds."""
-    return rules.numerosity[: rules.counts[USED]].sum() - settings.population_size
+    copies, total = rules.numerosity[: rules.counts[USED]], 0
+    for i in range(len(copies)):
+        total += copies[i]
+    return total - settings.population_size
 
 
 @kernel
@@ -209,7 +226,10 @@ def _copy_condition(source: np.ndarray, target: np.ndarray) -> None:
 
 @kernel
 def _contains(general: np.ndarray, specific: np.ndarray) -> bool:
-    return bool((general[0] <= specific[0]).all() and (general[1] >= specific[1]).all())
+    for i in range(specific.shape[1]):
+        if general[0, i] > specific[0, i] or general[1, i] < specific[1, i]:
+            return False
+    return True
 
 
 @kernel

@@ -1,10 +1,11 @@
 import pickle
+import random
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from deap_cmgp import StreamClassifier, XCSClassifier
+from deap_cmgp import StreamClassifier, XCSClassifier, load, save
 from deap_cmgp.xcs import vote
 
 
@@ -34,7 +35,66 @@ def test_printed_conditions_are_true_in_the_users_units(model):
         assert "flat" not in condition
         query = condition.replace("{", "[").replace("}", "]").replace("any other", "'?'")
         assert np.mean(y[X.eval(query)] == label) > 0.9
-    assert "class bad (reward 1000" in str(model.rules_)
+
+
+def test_the_printed_short_list_is_what_predict_short_does(model):
+    X, y = flows(1000, 0)
+    left, answers = np.ones(len(X), bool), np.empty(len(X), object)
+    for label, condition, coverage, accuracy in model.rules_.short_list().to_numpy():
+        query = condition.replace("{", "[").replace("}", "]").replace("any other", "'?'")
+        taken = left & (X.eval(query).to_numpy() if query else True)
+        answers[taken], left = label, left & ~taken
+        assert coverage == pytest.approx(taken.mean(), abs=0.003)
+        assert accuracy * coverage == pytest.approx(np.mean(taken & (y == label)), abs=0.003)
+        assert f"{label} {'if ' + condition if condition else 'otherwise'}" in str(model.rules_)
+    assert np.mean(answers == model.predict_short(X)) > 0.997
+    assert np.mean(answers == y) > 0.97 and len(model.short_list_.classes) <= 8
+
+
+def test_one_rule_can_take_any_set_of_categories():
+    X = pd.DataFrame({"letter": list("abcdefgh") * 50})
+    y = X["letter"].isin(list("aceg"))
+    model = XCSClassifier(population_size=400, random_state=0).fit(X, y)
+    assert (model.predict_short(X) == y).all()
+    assert model.rules_.to_frame()["condition"].str.count("'").max() >= 8
+
+
+def test_one_column_needs_no_settings():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    y = np.abs(X[:, 0]) < 0.7
+    assert XCSClassifier(random_state=0).fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.98
+
+
+def test_a_long_run_of_one_class_erases_no_other():
+    X, y = flows(6000, 0)
+    model = XCSClassifier(population_size=200, random_state=0).partial_fit(X[:2000], y[:2000])
+    for _ in range(6):
+        model.partial_fit(X[y == "bad"], y[y == "bad"])
+    assert model.score(X[y == "good"], y[y == "good"]) > 0.9
+
+
+def test_a_preset_reaches_the_rules_and_keeps_to_the_seed():
+    mutated = []
+
+    def mutate(rule):
+        mutated.append(random.random())
+        return (rule,)
+
+    def preset(toolbox, population, rng):
+        toolbox.register("mutate", mutate)
+
+    for _ in range(2):
+        XCSClassifier(preset=preset, min_steps=300, random_state=0).fit(*flows(100, 0))
+    first, second = np.split(np.array(mutated), 2)
+    assert first.tolist() == second.tolist() != []
+
+
+def test_a_shared_model_keeps_its_short_list_and_no_rows(model, tmp_path):
+    save(model, tmp_path / "m.cmgp", predictor_only=True)
+    shared, X = load(tmp_path / "m.cmgp"), flows(200, 3)[0]
+    assert str(shared.rules_) == str(model.rules_)
+    assert (shared.predict_short(X) == model.predict_short(X)).all()
+    assert shared._model._sample is None
 
 
 def test_partial_fit_widens_the_scale_without_changing_what_rules_mean():

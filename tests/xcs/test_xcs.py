@@ -157,3 +157,36 @@ def test_deletion_draws_in_proportion_to_the_votes():
         steps.delete(population.rules, votes, population.rng)
     deleted = 5000 - population.rules.numerosity[:300]
     assert deleted == pytest.approx(votes * 500, rel=0.1)
+
+
+def test_the_reports_deletion_is_in_proportion_to_the_rows_seen():
+    population = by_hand(*[(0, 1, 0, 1000, 1, 5)] * 3, (0, 1, 1, 1000, 1, 5))
+    population.rules.seen[:] = 9, 89
+    assert xcs.voteByInstances(population).tolist() == [10, 10, 10, 90]
+
+
+def test_the_reports_close_match_is_only_for_unmatched_rows_within_the_distance():
+    population = by_hand((0, 0.4, 0, 100, 0.2, 9), (0.45, 0.6, 1, 1000, 0.6, 9))
+    rows = [[0.39], [0.65], [0.9]]
+    assert xcs.vote(population, rows, distance=0.1).tolist() == [[0, 1]] * 3
+    literal = xcs.vote(population, rows, distance=0.1, literal=True)
+    assert literal == pytest.approx(np.array([[0.1, 0], [0, 1], [0, 0]]))
+
+
+@pytest.mark.parametrize(("greedy", "rules"), [(True, 1), (False, 2)])
+def test_the_reports_steps_cover_only_when_nothing_matches(greedy, rules):
+    population = by_hand((0, 1, 0, 1000, 1, 5))
+    population.settings = population.settings._replace(greedy=greedy)
+    xcs.eaXCS(population, base.Toolbox(), [[0.5]], [1], verbose=False)
+    assert len(population) == rules
+
+
+def test_compaction_by_hand():
+    population = by_hand(
+        (0, 0.2, 0, 1000, 0.9, 9), (0, 0.5, 0, 1000, 0.5, 9), (0.3, 1, 1, 700, 0.5, 9)
+    )
+    X = np.linspace(0, 1, 100, dtype=np.float32)[:, None]
+    short = xcs.compact(population.rules, X, (X[:, 0] > 0.5).astype(int))
+    assert short.bounds[:, 0].T.tolist() == [[0, 0.5], [0, 1]]
+    assert short.classes.tolist() == [0, 1]
+    assert (short.coverage.tolist(), short.accuracy.tolist()) == ([0.5, 0.5], [1, 1])

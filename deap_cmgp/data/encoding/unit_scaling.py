@@ -13,6 +13,7 @@ __all__ = ["UnitScaler"]
 VERY_LARGE = 1e5
 """A column that spans more than this, from about 0 upwards, is scaled logarithmically."""
 MAX_CODES = 1000
+MAX_INDICATORS = 100  # For one column, the commonest first.
 _LARGEST = 1e300  # Any two such values have a finite difference.
 
 
@@ -61,10 +62,23 @@ class UnitScaler:
 
     Later updates widen the ranges. A gap reads as the mean of the column's first values, or as an
     unknown category, and a value outside the range as the nearer end of it.
+
+    Attributes:
+        columns: The columns.
+        scales: Each column's range.
+        indicators: With None, a column of text is one input that numbers its categories, as the
+            paper has it. With a list, that input says only whether the category is unlisted, and each
+            listed column and category gets a further input of 0 or 1. Intervals on those make a set.
     """
 
     columns: Columns
     scales: list[Scale] = field(default_factory=list)
+    indicators: list[tuple[int, float]] | None = None
+
+    @property
+    def sources(self) -> list[int]:
+        """The column that each input comes from."""
+        return [*range(len(self.scales)), *(column for column, _ in self.indicators or ())]
 
     def update(self, rows: np.ndarray) -> bool:
         """Widen the ranges to take in `rows`, and say whether any changed."""
@@ -73,12 +87,22 @@ class UnitScaler:
             _widened(scale, values[np.isfinite(values)], bool(is_text))
             for scale, values, is_text in zip(before, rows.T, self.columns.is_text, strict=True)
         ]
+        if self.indicators is not None:
+            listed = [
+                (c, key) for c, s in enumerate(self.scales) for key in s.categories[:MAX_INDICATORS]
+            ]
+            self.indicators = list(dict.fromkeys(self.indicators + listed))
         return self.scales != before
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return `rows` scaled to [0, 1], in single precision."""
-        scaled = np.empty(rows.shape, np.float32)
+        scaled = np.empty((len(rows), len(self.sources)), np.float32)
+        for i, (column, key) in enumerate(self.indicators or (), len(self.scales)):
+            scaled[:, i] = rows[:, column] == key
         for i, (scale, values) in enumerate(zip(self.scales, rows.T, strict=True)):
+            if scale.categories and self.indicators is not None:
+                scaled[:, i] = ~np.isin(values, scale.categories[:MAX_INDICATORS])
+                continue
             if scale.categories:
                 keys, order = np.array(scale.categories), np.argsort(scale.categories)
                 codes = order[np.searchsorted(keys, values, sorter=order).clip(max=len(keys) - 1)]
@@ -89,7 +113,20 @@ class UnitScaler:
 
     def conditions(self, intervals: Sequence[tuple[float, float]]) -> list[str]:
         """Return each column's scaled interval in its own terms, or "" if it excludes nothing."""
-        return [self._condition(column, *ends) for column, ends in enumerate(intervals)]
+        return [
+            self._set(column, intervals)
+            if scale.categories and self.indicators is not None
+            else self._condition(column, *intervals[column])
+            for column, scale in enumerate(self.scales)
+        ]
+
+    def _set(self, column: int, intervals: Sequence[tuple[float, float]]) -> str:
+        inputs = enumerate(self.indicators or (), len(self.scales))
+        names = {i: repr(self.columns.texts[key]) for i, (c, key) in inputs if c == column}
+        names[column] = "any other"
+        required = {i for i in names if intervals[i][0] > 0}
+        admitted = {name: intervals[i][1] >= 1 and required <= {i} for i, name in names.items()}
+        return set_text(self.columns.names[column], admitted)
 
     def _condition(self, column: int, low: float, high: float) -> str:
         scale, name = self.scales[column], self.columns.names[column]

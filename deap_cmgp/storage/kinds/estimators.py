@@ -108,10 +108,21 @@ def _check_learner(learner: Any, preprocessor: Preprocessor) -> None:
 
 def _check_xcs(model: XCSClassifier) -> None:
     encoder, voters = model.preprocessor_.encoder, model.voters()
-    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.scales) == voters.bounds.shape[1]
+    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.sources) == voters.bounds.shape[1]
     require(is_fitting, "the rules have other columns")
     n_classes = len(model.preprocessor_.classes)
     require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
+    if short := model._short_list:
+        require(short.bounds.shape[1] == len(encoder.sources), "the short list has other columns")
+        below(short.classes, n_classes, "the short list has unknown classes")
+    if sample := model._sample:
+        _check_rows(sample, sample.y, model.preprocessor_)
+
+
+def _xcs(_short_list: Any, _sample: Any = None, **attributes: Any) -> XCSClassifier:
+    model = _estimator(XCSClassifier, **attributes)
+    model._short_list, model._sample = _short_list, _sample
+    return model
 
 
 def _check_stream(model: StreamClassifier) -> None:
@@ -199,18 +210,25 @@ KINDS = {
             "distance": ("distance", REAL),
             "preprocessing": _fitted("preprocessor_", Preprocessor),
             "population": _fitted("population_", xcs.Population),
+            "short_list": (
+                "_short_list",
+                of(xcs.ShortList, None),
+                lambda model: getattr(model, "short_list_", None),
+            ),
         },
         {
+            "preset": ("preset", ANY),
+            "sample": ("_sample", of(stream.Examples, None)),
             "population_size": ("population_size", COUNT),
             "mutate_class": ("mutate_class", optional(FLAG)),
             "balance_deletion": ("balance_deletion", optional(FLAG)),
             "settings": ("settings", of(dict, None)),
             "shuffle": ("shuffle", FLAG),
-            "min_steps": ("min_steps", COUNT),
+            "min_steps": ("min_steps", optional(COUNT)),
             "seed": ("random_state", ANY),
         },
         check=_if_fitted(_check_xcs),
-        build=partial(_estimator, XCSClassifier),
+        build=_xcs,
     ),
     "stream classifier": Kind(
         StreamClassifier,

@@ -208,6 +208,10 @@ KINDS = {
             "theta_sub": ("theta_sub", NUMBER),
             "mutate_class": ("mutate_class", FLAG),
             "balance_deletion": ("balance_deletion", FLAG),
+            "by_instances": ("by_instances", FLAG),
+            "greedy": ("greedy", FLAG),
+            "supervised": ("supervised", FLAG),
+            "specified": ("specified", NUMBER),
         },
     ),
     "xcs rules": Kind(
@@ -223,6 +227,16 @@ KINDS = {
             "numerosities": ("numerosity", array(np.int64, "slots", least=0)),
             "timestamps": ("timestamp", array(np.int64, "slots")),
             "used_and_steps": ("counts", array(np.int64, 2, least=0)),
+            "rows_by_class": ("seen", array(np.int64, "classes", least=0)),
+        },
+    ),
+    "xcs short list": Kind(
+        xcs.ShortList,
+        {
+            "bounds": ("bounds", array(np.float32, 2, "inputs", "rules")),
+            "classes": ("classes", array(np.int64, "rules", least=0)),
+            "coverage": ("coverage", array(np.float64, "rules", least=0)),
+            "accuracy": ("accuracy", array(np.float64, "rules", least=0)),
         },
     ),
     "xcs population": Kind(

@@ -21,6 +21,7 @@ from deap_cmgp.storage.fields import (
     each,
     number,
     of,
+    optional,
     require,
 )
 
@@ -53,12 +54,16 @@ def _coded_categories(scaler: UnitScaler) -> list[str]:
     return [scaler.columns.texts[key] for scale in scaler.scales for key in scale.categories]
 
 
-def _unit_scaler(columns: Columns, scales: list[Scale], texts: dict[float, str]) -> UnitScaler:
+def _unit_scaler(
+    columns: Columns, scales: list[Scale], texts: dict[float, str], indicators: Any
+) -> UnitScaler:
     columns.texts.update(texts)
     require(len(scales) in (0, len(columns.names)), "every column needs a range")
     is_named = all(key in columns.texts for scale in scales for key in scale.categories)
     require(is_named, "a category has no name")
-    return UnitScaler(columns, scales)
+    for column, key in indicators or ():
+        require(0 <= column < len(scales) and key in columns.texts, "an unknown category is listed")
+    return UnitScaler(columns, scales, indicators)
 
 
 def _classes(labels: list[Any]) -> Classes:
@@ -117,6 +122,7 @@ KINDS = {
             "columns": ("columns", of(Columns)),
             "ranges": ("scales", each(of(Scale))),
             "categories": ("texts", each(TEXT), _coded_categories, by_fingerprint),
+            "indicators": ("indicators", optional(each(each(REAL)))),
         },
         build=_unit_scaler,
     ),
