@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 __all__ = ["CMGPClassifier", "StreamClassifier", "XCSClassifier", "load", "save"]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `lgp` and `--help` do not pay for scikit-learn and pandas.
     if name == "__version__":

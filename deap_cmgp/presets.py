@@ -67,7 +67,13 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
 
 
 def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register `thesis` without its one repair, the purity gate. The arguments are the same."""
+    """Register `thesis` without its one repair, the purity gate. The arguments are the same.
+
+    Args:
+        toolbox: The toolbox to fill.
+        iset: The instruction set.
+        rng: The source of random numbers.
+    """
     thesis(toolbox, iset, rng)
     toolbox.register("archive", toolbox.archive, purity=None)
 
@@ -172,7 +178,12 @@ def baseline(toolbox: base.Toolbox, rng: Any = random) -> None:
 
 
 def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
-    """Register Ent (thesis 4.2): the entropy of two consecutive windows, with every label."""
+    """Register Ent (thesis 4.2): the entropy of two consecutive windows, with every label.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The source of random numbers.
+    """
     baseline(toolbox, rng)
     toolbox.needs.takes_budget = toolbox.needs.distances = False
     toolbox.register("monitor", stream.queryAll)
@@ -180,14 +191,26 @@ def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
 
 
 def ent_pa(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
-    """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window."""
+    """Register Ent-PA (thesis 4.3): the entropy of the point archive and the newest window.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The source of random numbers.
+        fill: Whether the training set tops up an archive that is smaller than a window.
+    """
     ent(toolbox, rng)
     toolbox.needs.point_archive = True
     toolbox.register("detect", stream.detectEntropy, use_archive=True, fill=fill)
 
 
 def bv_gp(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> None:
-    """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm."""
+    """Register Bv-GP (thesis 4.4): the team's memberships, and labels only after an alarm.
+
+    Args:
+        toolbox: The toolbox to fill.
+        rng: The source of random numbers.
+        fill: Whether the training set tops up an archive that is smaller than a window.
+    """
     baseline(toolbox, rng)
     toolbox.needs.takes_budget = toolbox.needs.distances = False
     toolbox.needs.point_archive = True

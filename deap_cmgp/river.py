@@ -37,6 +37,12 @@ class RiverClassifier(base.Classifier):
         budget: The share of later labels that it may use.
         generations: As for `CMGPClassifier`.
         seed: The seed.
+
+    >>> model = RiverClassifier(warm_up=40, seed=0)
+    >>> for size in [1, 2, 8, 9] * 10:
+    ...     model.learn_one({"size": size}, "large" if size > 5 else "small")
+    >>> model.predict_one({"size": 9})
+    'large'
     """
 
     def __init__(
@@ -102,7 +108,12 @@ class RiverClassifier(base.Classifier):
                 self.model.teach([state.seen - 1], [number], sample_weight=[w])
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
-        """Return each label's share of the vote."""
+        """Return each label's share of the vote.
+
+        Args:
+            x: A row, as a dict.
+            **kwargs: Ignored.
+        """
         if self.model is None:
             total = sum(self._counts.values())
             return {label: count / total for label, count in self._counts.items()}

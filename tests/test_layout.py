@@ -17,7 +17,7 @@ LAYERS = [
     {"estimators"},
     {"storage"},
     {"labelling"},
-    {"experiments", "checks", "river"},
+    {"experiments", "checks", "course", "river"},
     {"cli"},
     {"__main__"},
 ]

@@ -23,6 +23,10 @@ def check_detector(detect: Detect, *, monitor: Callable[..., Any] | None = None)
     It must return None or `state.alarm(...)`, change nothing but `state.notes`, and remember
     nothing elsewhere. It may raise two false alarms in the first 3,000 rows, and must fire within
     500 rows of the change. One that needs labels gets them from `monitor=stream.queryAll`.
+
+    Args:
+        detect: The detector.
+        monitor: Asks for labels before each test.
     """
     alarms = _alarms(detect, monitor)
     check_that(

@@ -18,7 +18,13 @@ def check_crossover(
     *,
     max_length: int = MAX_LENGTH,
 ) -> None:
-    """Check `mate(program1, program2)` as `check_mutation` does. It must invent no instruction."""
+    """Check `mate(program1, program2)` as `check_mutation` does. It must invent no instruction.
+
+    Args:
+        mate: The crossover.
+        iset: The instruction set.
+        max_length: The longest that a program may become.
+    """
     for parents, children in _trials(mate, 2, iset or lgp.InstructionSet(3), max_length):
         invented = {*children[0], *children[1]} - {*parents[0], *parents[1]}
         check_that(not invented, "A child has an instruction that neither parent had.")
@@ -32,6 +38,11 @@ def check_mutation(
 
     It must work in place and return a tuple, keep programs runnable and from 2 to `max_length`
     long, survive one of 0 or 1 instructions, change something, and draw only from `random`.
+
+    Args:
+        mutate: The mutation.
+        iset: The instruction set.
+        max_length: The longest that a program may become.
     """
     _trials(mutate, 1, iset, max_length)
     print("Passed: the mutation keeps the contract.")

@@ -11,13 +11,24 @@ class CheckFailed(AssertionError):
 
 
 def check_that(condition: Any, problem: str) -> None:
-    """Raise `CheckFailed(problem)` unless `condition` holds."""
+    """Raise `CheckFailed(problem)` unless `condition` holds.
+
+    Args:
+        condition: What must be true.
+        problem: What to say if it is not.
+    """
     if not condition:
         raise CheckFailed(problem)
 
 
 def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
     """Check that numbers or booleans have the shape and, to five digits, the values expected.
+
+    Args:
+        got: The answer.
+        expected: The right one.
+        case: What was tried, in words.
+        hint: Advice to add to the message.
 
     >>> check_close([1, 3], [1, 2], "double([0.5, 1])", "Look at the second.")
     Traceback (most recent call last):
@@ -34,7 +45,14 @@ def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
 
 
 def attempt(case: str, function: Callable[..., Any], *arguments: Any, hint: str = "") -> Any:
-    """Return what `function` does, or fail with the `case` in which it raised."""
+    """Return what `function` does, or fail with the `case` in which it raised.
+
+    Args:
+        case: What was tried, in words.
+        function: What to call.
+        *arguments: What to give it.
+        hint: Advice to add to the message.
+    """
     try:
         return function(*arguments)
     except CheckFailed:

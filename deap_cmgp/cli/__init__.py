@@ -16,6 +16,7 @@ from deap_cmgp.cli import (
     explain,
     export,
     fit,
+    grade,
     handout,
     predict,
     reproduce,
@@ -44,6 +45,7 @@ COMMANDS = (
     compare,
     reproduce,
     handout,
+    grade,
 )
 
 # A shell reports death by signal N as 128 + N.

@@ -1,14 +1,12 @@
 """`deap-cmgp handout`: make the students' copy of a lab."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import Any
 
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import report
-
-_MARKER = re.compile(r"(\s*)#+\s*(begin|end)[\s_-]*solution\b", re.IGNORECASE)
+from deap_cmgp.course.labs import BUILT_IN, MARKER, find_labs
 
 
 def register(commands: Any) -> options.Parser:
@@ -17,9 +15,14 @@ def register(commands: Any) -> options.Parser:
         commands,
         "handout",
         summary="copy labs without their solutions",
-        example="deap-cmgp handout examples/labs -o week-1 --notebooks",
+        example="deap-cmgp handout lab1 lab2 -o week-1 --notebooks",
     )
-    parser.add_argument("labs", nargs="+", type=Path, metavar="LAB", help="a lab, or their folder")
+    parser.add_argument(
+        "labs",
+        nargs="*",
+        metavar="LAB",
+        help="lab1 to lab7 (default: all), or your own file or folder",
+    )
     parser.add_argument("-o", "--out", required=True, type=Path, metavar="FOLDER")
     parser.add_argument("--notebooks", action="store_true", help="write .ipynb files, not scripts")
     return parser
@@ -27,9 +30,7 @@ def register(commands: Any) -> options.Parser:
 
 def run(args: argparse.Namespace) -> None:
     """Write every copy, or none. A file that exists may hold a student's work, so it stays."""
-    labs = [lab for p in args.labs for lab in (sorted(p.glob("*.py")) if p.is_dir() else [p])]
-    if not labs:
-        raise FileNotFoundError(f"there is no lab in {args.labs[0]}")
+    labs = [lab for name in args.labs or [BUILT_IN] for lab in find_labs(name)]
     copies = {}
     for lab in labs:
         path = args.out / lab.with_suffix(".ipynb" if args.notebooks else ".py").name
@@ -51,7 +52,7 @@ def without_solutions(source: str) -> str:
     """Put a gap in place of all that lies between `# BEGIN SOLUTION` and `# END SOLUTION`."""
     lines, opened, gaps = [], 0, 0
     for number, line in enumerate(source.split("\n"), start=1):
-        if not (marker := _MARKER.match(line)):
+        if not (marker := MARKER.match(line)):
             lines += [] if opened else [line]
         elif (marker[2].lower() == "begin") == bool(opened):
             raise ValueError(f"line {number}: BEGIN SOLUTION and END SOLUTION must take turns")

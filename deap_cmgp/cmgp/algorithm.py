@@ -42,6 +42,16 @@ def eaCMGP(
     from. The toolbox holds the operators that a preset registers. Fitness depends on each
     generation's points, so the scores in a `halloffame` come from different samples.
 
+    Args:
+        population: A list of individuals, or an `Evolution`.
+        toolbox: The operators.
+        X: The rows.
+        y: Their classes.
+        ngen: The most generations.
+        stats: Compiled into each record of the logbook.
+        halloffame: Updated before each record.
+        verbose: Whether to print each record.
+
     Returns:
         The team, and a logbook with a record for each generation.
     """

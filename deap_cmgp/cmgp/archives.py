@@ -15,7 +15,14 @@ Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
 
 @dataclass
 class Archive:
-    """One class's non-dominated programs, their wrappers, and the points that tell them apart."""
+    """One class's non-dominated programs, their wrappers, and the points that tell them apart.
+
+    Attributes:
+        label: The number of a class.
+        points: The archived points.
+        programs: The programs.
+        wrappers: Each program's wrapper.
+    """
 
     label: int
     points: Points
@@ -27,7 +34,13 @@ class Archive:
 
 @dataclass
 class Candidates:
-    """Programs with their wrappers, and their membership on some points: (programs, points)."""
+    """Programs with their wrappers, and their membership on some points: (programs, points).
+
+    Attributes:
+        programs: The programs.
+        wrappers: Each program's wrapper.
+        membership: How well each program recognises each point.
+    """
 
     programs: list[Any]
     wrappers: Gaussians
@@ -38,14 +51,24 @@ class Candidates:
         return Candidates(programs, self.wrappers[chosen], self.membership[chosen])
 
     def of_class(self, label: int) -> "Candidates":
-        """Return those whose wrapper stands for one class."""
+        """Return those whose wrapper stands for one class.
+
+        Args:
+            label: The number of a class.
+        """
         return self[np.flatnonzero(self.wrappers.labels == label)]
 
     @staticmethod
     def from_archives(
         archives: Sequence[Archive], points: Points, execute: Execute
     ) -> "Candidates":
-        """Run every archived learner on `points`, with the wrapper that it was archived with."""
+        """Run every archived learner on `points`, with the wrapper that it was archived with.
+
+        Args:
+            archives: Each class's archive.
+            points: The rows in play, with their classes.
+            execute: `execute(programs, X)` runs the programs.
+        """
         programs = [program for archive in archives for program in archive.programs]
         wrappers = Gaussians.join(*(archive.wrappers for archive in archives))
         return Candidates.run(programs, wrappers, points, execute)
@@ -54,13 +77,24 @@ class Candidates:
     def run(
         programs: list[Any], wrappers: Gaussians, points: Points, execute: Execute
     ) -> "Candidates":
-        """Run wrapped programs on `points`."""
+        """Run wrapped programs on `points`.
+
+        Args:
+            programs: The programs.
+            wrappers: Each program's wrapper.
+            points: The rows in play, with their classes.
+            execute: `execute(programs, X)` runs the programs.
+        """
         gp_out = execute(programs, points.X) if programs else np.empty((0, len(points)), np.float32)
         return Candidates(programs, wrappers, wrappers.membership(gp_out))
 
     @staticmethod
     def join(*parts: "Candidates") -> "Candidates":
-        """Return all the parts' candidates, in order."""
+        """Return all the parts' candidates, in order.
+
+        Args:
+            *parts: What to join.
+        """
         return Candidates(
             [program for part in parts for program in part.programs],
             Gaussians.join(*(part.wrappers for part in parts)),
@@ -69,7 +103,11 @@ class Candidates:
 
 
 def nominateAll(learners: Sequence[Any]) -> list[int]:
-    """Return the positions of the learners to offer to their class's archive: all of them."""
+    """Return the positions of the learners to offer to their class's archive: all of them.
+
+    Args:
+        learners: The learners.
+    """
     return list(range(len(learners)))
 
 

@@ -22,6 +22,12 @@ def evolveThesis(
     """Run up to `ngen` of the thesis's generations, and yield a record after each.
 
     The arguments are those of `iterCMGP`, which calls this unless there is a `toolbox.evolve`.
+
+    Args:
+        state: Changed in place.
+        toolbox: The operators.
+        training: The labelled rows.
+        ngen: The most generations.
     """
     warn_of_unused(toolbox, "CMGP", STEPS, SYNONYMS)
     state.admit(training)

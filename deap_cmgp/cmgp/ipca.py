@@ -71,6 +71,10 @@ def _offer(
 class ParetoArchive:
     """An unbounded IPCA archive for any game.
 
+    Attributes:
+        learners: Those kept so far.
+        tests: The tests that tell them apart.
+
     >>> archive = ParetoArchive()
     >>> archive.update([3, 5, 4], [1, 4, 9], play=lambda learner, test: learner >= test)
     >>> archive
@@ -83,7 +87,13 @@ class ParetoArchive:
     def update(
         self, learners: Iterable[Any], tests: Iterable[Any], play: Callable[[Any, Any], float]
     ) -> None:
-        """Offer new learners and tests. `play(learner, test)` is the learner's outcome."""
+        """Offer new learners and tests. `play(learner, test)` is the learner's outcome.
+
+        Args:
+            learners: The new learners.
+            tests: The new tests.
+            play: Returns an outcome. More is better.
+        """
         all_learners, all_tests = [*self.learners, *learners], [*self.tests, *tests]
         outcomes = np.array([[play(a, test) for test in all_tests] for a in all_learners], float)
         kept_learners, kept_tests = ipca(

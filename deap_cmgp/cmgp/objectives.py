@@ -24,7 +24,12 @@ class CaseFitness(base.Fitness):
 
 
 class Learner(lgp.Program):
-    """A program with a fitness, for those who have no need of `creator`."""
+    """A program with a fitness, for those who have no need of `creator`.
+
+    Args:
+        code: The instructions.
+        fitness: Its fitness object.
+    """
 
     def __init__(
         self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness
@@ -37,7 +42,13 @@ class Learner(lgp.Program):
 def demandUncovered(
     archives: Sequence[Archive], archived: Candidates, points: Points
 ) -> np.ndarray:
-    """Return, by class and point, 1 for an in-class point that no archived learner covers."""
+    """Return, by class and point, 1 for an in-class point that no archived learner covers.
+
+    Args:
+        archives: Each class's archive.
+        archived: The archived learners, run on `points`.
+        points: The rows in play, with their classes.
+    """
     demand = (points.y == np.arange(len(archives))[:, None]).astype(float)
     for label, covered in zip(archived.wrappers.labels, archived.membership >= 0.5, strict=True):
         demand[label, covered] = 0
@@ -49,6 +60,11 @@ def evalObjectives(candidates: Candidates, points: Points, demand: np.ndarray) -
 
     They are the squared error over the points that the Gaussian covers, the in-class points that
     it covers and the archive does not, and the number of instructions.
+
+    Args:
+        candidates: Programs with their memberships on `points`.
+        points: The rows in play, with their classes.
+        demand: How much each class still wants each point covered: (classes, points).
     """
     membership, labels = candidates.membership, candidates.wrappers.labels
     covered = membership >= 0.5

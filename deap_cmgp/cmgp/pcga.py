@@ -16,6 +16,10 @@ def pareto_ranks(individuals: Sequence[Any], *, penalise_ties: bool = True) -> n
 
     With `penalise_ties`, an earlier individual of equal fitness counts too, so that copies of one
     good solution cannot fill the front.
+
+    Args:
+        individuals: Individuals with a valid fitness.
+        penalise_ties: Whether earlier equals count.
     """
     if not individuals:
         return np.empty(0, np.int64)
@@ -44,14 +48,26 @@ def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
 
 
 def selPCGA(individuals: Sequence[Any], k: int, *, share: float = 1.0) -> list[Any]:
-    """Keep the `share * k` individuals of lowest rank, best first. Within a rank, the later win."""
+    """Keep the `share * k` individuals of lowest rank, best first. Within a rank, the later win.
+
+    Args:
+        individuals: Individuals with a valid fitness.
+        k: The population's size.
+        share: The share of it that survives.
+    """
     ranks = pareto_ranks(individuals)
     order = np.lexsort((-np.arange(len(ranks)), ranks))
     return [individuals[i] for i in order[: math.ceil(share * k)].tolist()]
 
 
 def selByRank(individuals: Sequence[Any], k: int, *, rng: Any = random) -> list[Any]:
-    """Draw `k` parents, each with a chance inverse to its rank."""
+    """Draw `k` parents, each with a chance inverse to its rank.
+
+    Args:
+        individuals: Individuals with a valid fitness.
+        k: How many.
+        rng: The source of random numbers.
+    """
     return rng.choices(individuals, weights=(1 / pareto_ranks(individuals)).tolist(), k=k)
 
 
@@ -59,6 +75,10 @@ def rank_histogram(older: Sequence[Any], newer: Sequence[Any]) -> np.ndarray:
     """Rank two populations together, and return the newer one's share of rank 1, 2 and so on.
 
     A share of one half at rank 1 means that the newer front is no advance. An empty rank has 0.
+
+    Args:
+        older: The population before a generation.
+        newer: The population after it.
     """
     ranks = pareto_ranks([*older, *newer], penalise_ties=False) - 1
     everyone = np.bincount(ranks)
@@ -74,7 +94,16 @@ def stopSettled(
     patience: int = 10,
     tolerance: float = 0.02,
 ) -> bool:
-    """Say whether the newer share of rank 1 has stayed at one half for `patience` generations."""
+    """Say whether the newer share of rank 1 has stayed at one half for `patience` generations.
+
+    Args:
+        niche: The class's record, which this updates.
+        older: The population before a generation.
+        newer: The population after it.
+        demand: How much each class still wants each point covered: (classes, points).
+        patience: The generations to wait.
+        tolerance: How far above one half still counts as no advance.
+    """
     niche.histogram = rank_histogram(older, newer)
     niche.progress.append(float(niche.histogram[0]))
     return niche.has_stayed_below(0.5 + tolerance, patience)

@@ -11,7 +11,12 @@ from numpy.typing import ArrayLike
 
 @dataclass
 class Points:
-    """Rows `X` with their classes `y`, which are numbered from 0."""
+    """Rows `X` with their classes `y`, which are numbered from 0.
+
+    Attributes:
+        X: The rows.
+        y: Their classes.
+    """
 
     X: np.ndarray
     y: np.ndarray
@@ -24,7 +29,11 @@ class Points:
 
     @staticmethod
     def join(*parts: "Points") -> "Points":
-        """Return all the parts' points, in order."""
+        """Return all the parts' points, in order.
+
+        Args:
+            *parts: What to join.
+        """
         return Points(np.concatenate([p.X for p in parts]), np.concatenate([p.y for p in parts]))
 
 
@@ -75,7 +84,13 @@ class TrainingSet(Points):
         self._wheels = {c: np.cumsum(self.weights[rows]) for c, rows in self.members.items()}
 
     def draw(self, label: int, size: int, rng: Any) -> np.ndarray:
-        """Return `size` row numbers of one class, spread evenly over it."""
+        """Return `size` row numbers of one class, spread evenly over it.
+
+        Args:
+            label: The number of a class.
+            size: How many.
+            rng: The source of random numbers.
+        """
         # One random offset into each of `size` equal slices of the roulette wheel.
         wheel = self._wheels[label]
         offsets = np.frombuffer(rng.randbytes(4 * size), "<u4") / 2**32
@@ -87,6 +102,11 @@ def per_class(size: int, n_classes: int, full: int = 20) -> int:
     """Return `size`, or less past `full` classes, so that their total stops growing.
 
     Every program runs on every point: otherwise the work would grow as the square of the classes.
+
+    Args:
+        size: What a class would get.
+        n_classes: How many classes there are.
+        full: The most classes that get all of it.
 
     >>> per_class(50, 20), per_class(50, 100), per_class(50, 1000)
     (50, 10, 2)

@@ -29,7 +29,12 @@ class Niche:
     reopened: bool = False
 
     def has_stayed_below(self, most: float, generations: int) -> bool:
-        """Say whether `progress` was no more than `most` in each of the last `generations`."""
+        """Say whether `progress` was no more than `most` in each of the last `generations`.
+
+        Args:
+            most: The limit.
+            generations: How far to look back.
+        """
         recent = self.progress[-generations:]
         return len(recent) == generations and max(recent) <= most
 
@@ -69,7 +74,11 @@ class Evolution:
                 raise ValueError(f"archive {label} needs a wrapper of its class for each program")
 
     def owners(self, points: Points) -> np.ndarray:
-        """Return whose archive holds each of `points`, which end with `archived_points`, or -1."""
+        """Return whose archive holds each of `points`, which end with `archived_points`, or -1.
+
+        Args:
+            points: The rows in play, with their classes.
+        """
         sizes = [len(archive.points) for archive in self.archives]
         return np.repeat(np.arange(-1, len(sizes)), [len(points) - sum(sizes), *sizes])
 
@@ -79,14 +88,22 @@ class Evolution:
         return [list(islice(learners, niche.size)) for niche in self.niches]
 
     def advance(self, members: list[list[Any]]) -> None:
-        """End a generation, with each class's `members` as the new population."""
+        """End a generation, with each class's `members` as the new population.
+
+        Args:
+            members: A list of individuals for each class.
+        """
         for niche, learners in zip(self.niches, members, strict=True):
             niche.size = len(learners)
         self.population[:] = [learner for learners in members for learner in learners]
         self.generation += 1
 
     def admit(self, training: TrainingSet) -> None:
-        """Make room for classes and columns that are new in `training`. New columns read as 0."""
+        """Make room for classes and columns that are new in `training`. New columns read as 0.
+
+        Args:
+            training: The labelled rows.
+        """
         for label in range(len(self.archives), training.n_classes):
             self.archives.append(Archive(label, training[:0]))
             self.niches.append(Niche())

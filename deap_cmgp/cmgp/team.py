@@ -44,6 +44,13 @@ class Team:
     """Wrapped programs, of which the one with the highest membership names a row's class.
 
     `execute(programs, X)` runs them, and returns outputs of shape (programs, rows).
+
+    Attributes:
+        programs: The programs.
+        wrappers: Each program's wrapper.
+        n_classes: How many classes there are.
+        execute: `execute(programs, X)` runs the programs.
+        legend: The names to print with.
     """
 
     programs: list[Any]
@@ -61,34 +68,58 @@ class Team:
             raise ValueError("a team needs a wrapper of a known class for each program")
 
     def log_memberships(self, X: np.ndarray) -> np.ndarray:
-        """Return the logarithm of `memberships`."""
+        """Return the logarithm of `memberships`.
+
+        Args:
+            X: The rows.
+        """
         return self.wrappers.log_membership(self.execute(self.programs, self.inputs(X)))
 
     def inputs(self, X: Any) -> np.ndarray:
-        """Return what the programs read. An estimator's team takes the estimator's tables."""
+        """Return what the programs read. An estimator's team takes the estimator's tables.
+
+        Args:
+            X: The rows.
+        """
         if self.legend and self.legend.preprocessor:
             return self.legend.preprocessor.inputs(X)[:, : self.legend.iset.n_inputs]
         return X
 
     def memberships(self, X: np.ndarray) -> np.ndarray:
-        """Return how well each program recognises each row, from 0 to 1: (programs, rows)."""
+        """Return how well each program recognises each row, from 0 to 1: (programs, rows).
+
+        Args:
+            X: The rows.
+        """
         return np.exp(self.log_memberships(X))
 
     def scores(self, log_memberships: np.ndarray) -> np.ndarray:
-        """Return each class's claim to each row, on a logarithmic scale: (classes, rows)."""
+        """Return each class's claim to each row, on a logarithmic scale: (classes, rows).
+
+        Args:
+            log_memberships: Of shape (programs, rows).
+        """
         scores = np.full((self.n_classes, log_memberships.shape[1]), -np.inf)
         for label in np.unique(self.wrappers.labels):
             scores[label] = log_memberships[self.wrappers.labels == label].max(axis=0)
         return scores
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's share of the vote by class, and its winning membership."""
+        """Return each row's share of the vote by class, and its winning membership.
+
+        Args:
+            X: The rows.
+        """
         log_memberships = self.log_memberships(X)
         votes = softmax(self.scores(log_memberships))
         return votes, np.exp(log_memberships.max(axis=0), dtype=float)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """Return each row's class."""
+        """Return each row's class.
+
+        Args:
+            X: The rows.
+        """
         return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 
     def influence(self) -> np.ndarray:
@@ -97,6 +128,9 @@ class Team:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} programs for {self.n_classes} classes>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))  # What IPython and notebooks show.
 
     def __str__(self) -> str:
         lines = [f"{len(self)} programs. {self.describe_rule()}"]
@@ -117,15 +151,27 @@ class Team:
         return "The one with the highest membership names the class."
 
     def describe_class(self, label: int) -> str:
-        """Return what follows a class's name in print."""
+        """Return what follows a class's name in print.
+
+        Args:
+            label: The number of a class.
+        """
         return ""
 
     def describe_member(self, index: int) -> str:
-        """Return what precedes a program's formula in print."""
+        """Return what precedes a program's formula in print.
+
+        Args:
+            index: Which one, from 0.
+        """
         return self.wrappers.describe(index)
 
     def describe_program(self, index: int) -> str:
-        """Return a program's formula."""
+        """Return a program's formula.
+
+        Args:
+            index: Which one, from 0.
+        """
         program = self.programs[index]
         if self.legend and isinstance(program, lgp.Program):
             return lgp.formula(program, self.legend.iset, protected=True)
@@ -153,6 +199,11 @@ def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> 
 
 
 def teamOfOne(program: Any, execute: Execute) -> Team:
-    """Return the canonical GP classifier (thesis 3.1): class 1 where the output is positive."""
+    """Return the canonical GP classifier (thesis 3.1): class 1 where the output is positive.
+
+    Args:
+        program: The program.
+        execute: `execute(programs, X)` runs the programs.
+    """
     wrappers = Sigmoids(np.array([0, 1]), np.zeros(2), np.array([-1.0, 1.0]))
     return Team([program, program], wrappers, 2, execute)

@@ -11,7 +11,13 @@ from deap_cmgp.lgp.operators import protect
 def execute_trees(
     trees: Sequence[gp.PrimitiveTree], X: np.ndarray, pset: gp.PrimitiveSet
 ) -> np.ndarray:
-    """Do for trees of NumPy primitives what `lgp.execute` does: finite outputs, (trees, rows)."""
+    """Do for trees of NumPy primitives what `lgp.execute` does: finite outputs, (trees, rows).
+
+    Args:
+        trees: DEAP's `PrimitiveTree`s.
+        X: The rows.
+        pset: Their primitive set.
+    """
     outputs = np.empty((len(trees), len(X)))
     with np.errstate(all="ignore"):
         for i, tree in enumerate(trees):

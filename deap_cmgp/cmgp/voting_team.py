@@ -11,7 +11,17 @@ from deap_cmgp.compiled import kernel
 
 @dataclass(repr=False)
 class VotingTeam(Team):
-    """A class scores its bias plus its programs' weighted memberships; a softmax follows."""
+    """A class scores its bias plus its programs' weighted memberships; a softmax follows.
+
+    Attributes:
+        programs: The programs.
+        wrappers: Each program's wrapper.
+        n_classes: How many classes there are.
+        execute: `execute(programs, X)` runs the programs.
+        weights: Each program's weight.
+        biases: Each class's bias.
+        legend: The names to print with.
+    """
 
     weights: np.ndarray
     biases: np.ndarray

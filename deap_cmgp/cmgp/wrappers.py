@@ -11,30 +11,52 @@ from deap_cmgp.compiled import kernel
 
 @dataclass
 class Gaussians:
-    """One Gaussian wrapper for each of several programs. Subclass it for another shape."""
+    """One Gaussian wrapper for each of several programs. Subclass it for another shape.
+
+    Attributes:
+        labels: The class that each stands for.
+        centres: The middle of each.
+        widths: The width of each.
+    """
 
     labels: np.ndarray
     centres: np.ndarray
     widths: np.ndarray
 
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
-        """Return the logarithm of `membership`, which still ranks points far from the centre."""
+        """Return the logarithm of `membership`, which still ranks points far from the centre.
+
+        Args:
+            gp_out: Outputs, of shape (programs, points).
+        """
         distances = self.standardise(gp_out)
         np.square(distances, out=distances)
         return np.multiply(distances, -0.5, out=distances)
 
     def membership(self, gp_out: np.ndarray) -> np.ndarray:
-        """Map outputs of shape (programs, points) to [0, 1]."""
+        """Map outputs of shape (programs, points) to [0, 1].
+
+        Args:
+            gp_out: Outputs, of shape (programs, points).
+        """
         return exp_floored(self.log_membership(gp_out))
 
     def standardise(self, gp_out: np.ndarray) -> np.ndarray:
-        """Return each output's distance from its centre, in widths."""
+        """Return each output's distance from its centre, in widths.
+
+        Args:
+            gp_out: Outputs, of shape (programs, points).
+        """
         centres, widths = (v.astype(np.float32)[:, None] for v in (self.centres, self.widths))
         distances = gp_out - centres
         return np.divide(distances, widths, out=distances)
 
     def describe(self, index: int) -> str:
-        """Return one wrapper in words."""
+        """Return one wrapper in words.
+
+        Args:
+            index: Which one, from 0.
+        """
         return f"Gaussian(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
 
     def check(self) -> None:
@@ -53,13 +75,20 @@ class Gaussians:
 
     @staticmethod
     def join(*parts: "Gaussians") -> "Gaussians":
-        """Return all the parts' wrappers, in order."""
+        """Return all the parts' wrappers, in order.
+
+        Args:
+            *parts: What to join.
+        """
         fields = zip(*((part.labels, part.centres, part.widths) for part in parts), strict=True)
         return type(max(parts, key=len))(*map(np.concatenate, fields))
 
 
 class Sigmoids(Gaussians):
-    """The canonical wrapper (thesis 3.1): membership rises with the output, or only falls."""
+    """The canonical wrapper (thesis 3.1): membership rises with the output, or only falls.
+
+    It has the attributes of `Gaussians`.
+    """
 
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0, -self.standardise(gp_out))
@@ -71,7 +100,14 @@ class Sigmoids(Gaussians):
 def wrapSigmoid(
     gp_out: np.ndarray, points: Points, labels: np.ndarray, demand: np.ndarray
 ) -> Sigmoids:
-    """Give each program the class that it was bred for, wherever its output is positive."""
+    """Give each program the class that it was bred for, wherever its output is positive.
+
+    Args:
+        gp_out: Outputs, of shape (programs, points).
+        points: The rows in play, with their classes.
+        labels: The class that each program was bred for.
+        demand: How much each class still wants each point covered: (classes, points).
+    """
     return Sigmoids(labels, np.zeros(len(labels)), np.ones(len(labels)))
 
 
@@ -100,6 +136,13 @@ def wrapDensest(
     them. The reach is `radius` times one class's fair share of the range between the 5th and the
     95th percentile. The point at the centre then gives the program its class, whichever of
     `labels` it was bred for.
+
+    Args:
+        gp_out: Outputs, of shape (programs, points).
+        points: The rows in play, with their classes.
+        labels: The class that each program was bred for.
+        demand: How much each class still wants each point covered: (classes, points).
+        radius: The reach of a cluster.
     """
     n_classes = len(demand)
     centres, widths, middles = _densest_clusters(np.sort(gp_out, axis=1), radius / n_classes)

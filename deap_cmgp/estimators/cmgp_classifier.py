@@ -143,13 +143,20 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     def memberships(self, X: Any) -> np.ndarray:
         """Return how far each rule, or program, of `team_` holds on each row of `X`.
 
+        Args:
+            X: The rows.
+
         Returns:
             An array of shape (rows, rules), from 0 to 1, in the order of the print.
         """
         return self.team_.memberships(self._checked(X)).T
 
     def transform(self, X: Any) -> np.ndarray:
-        """Return the `memberships` of the rows `X`, as features for another model."""
+        """Return the `memberships` of the rows `X`, as features for another model.
+
+        Args:
+            X: The rows.
+        """
         return self.memberships(X).astype(float)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

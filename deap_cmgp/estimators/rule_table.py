@@ -44,6 +44,9 @@ class RuleTable:
     def __repr__(self) -> str:
         return f"<RuleTable of {len(self)} rules>"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))  # What IPython and notebooks show.
+
     def __str__(self) -> str:
         if self._short() is None:
             return self._most_proven()

@@ -58,6 +58,20 @@ class StreamClassifier(TableClassifier):
         random_state: The seed. It holds for DEAP's own operators too, and the global generators
             are left as they were. An `estimator` that has a seed keeps it.
         n_jobs: Processes for CMGP to evaluate with, when `estimator` is None.
+
+    Attributes:
+        team_: The team that predicts now, if the learner is CMGP. Print it to read it.
+        rules_: The rules that predict now, if the learner is XCS.
+        estimator_: The fitted `estimator`.
+        classes_: The labels, sorted.
+        waiting_: The numbers of the rows whose labels were asked for, and have not come.
+        requests_: The same rows with their reasons, the most useful first.
+        rate_in_doubt_: Says so while too few rows are held out to vouch for `false_positive_rate`.
+        state_: All that the stream remembers, as a `stream.StreamState`.
+
+    >>> model = StreamClassifier(random_state=0).fit([[1], [2], [8], [9]] * 10, list("aabb") * 10)
+    >>> model.run([[1], [9]]).predictions.tolist()
+    ['a', 'b']
     """
 
     def __init__(
@@ -201,14 +215,22 @@ class StreamClassifier(TableClassifier):
         return lesson
 
     def assess(self, X: Any) -> StreamResult:
-        """Return what `run` would make of the rows now, without adding them to the stream."""
+        """Return what `run` would make of the rows now, without adding them to the stream.
+
+        Args:
+            X: The rows.
+        """
         rows = self._cells(X)
         return StreamResult.of(
             [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
         )
 
     def add_column(self, name: str) -> None:
-        """Expect one more column, last in an array. It was a gap in every earlier row."""
+        """Expect one more column, last in an array. It was a gap in every earlier row.
+
+        Args:
+            name: Its name.
+        """
         check_is_fitted(self)
         self.preprocessor_.encoder.columns.add(name)
         self.state_.widen()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,12 @@ class StreamResult:
 
     @classmethod
     def of(cls, steps: Sequence[stream.Step], classes: Classes) -> "StreamResult":
-        """Join the loop's `steps`, with the labels of `classes` in place of their numbers."""
+        """Join the loop's `steps`, with the labels of `classes` in place of their numbers.
+
+        Args:
+            steps: What `iterStream` yielded.
+            classes: The model's labels.
+        """
         wanted = [row for step in steps for row in step.requested]
         votes = [s.votes for s in steps]  # Those from before a new class lack its column.
         if any(each.shape[1] != votes[0].shape[1] for each in votes):
@@ -51,6 +57,14 @@ class StreamResult:
             probabilities=classes.in_order(np.concatenate(votes)),
             wanted=wanted,
         )
+
+    def __str__(self) -> str:
+        counts = f"{len(self.predictions):,} rows, {self.unfamiliar.sum():,} of them unfamiliar."
+        asked = f"{len(self.requested):,} label(s) asked for, and {len(self.alarms)} alarm(s)."
+        return "\n".join([f"{counts} {asked}", *map(str, self.alarms)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))  # What IPython and notebooks show.
 
     @property
     def unfamiliar(self) -> np.ndarray:

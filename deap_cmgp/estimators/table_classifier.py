@@ -24,12 +24,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     preprocessor_: Preprocessor
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each row's label. The model does not change."""
+        """Return each row's label. The model does not change.
+
+        Args:
+            X: The rows.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's share of the vote, in the order of `classes_`."""
+        """Return each class's share of the vote, in the order of `classes_`.
+
+        Args:
+            X: The rows.
+        """
         rows = self._cells(X)
         votes = list(map(self._votes, np.array_split(rows, 1 + len(rows) // BLOCK)))
         return self.preprocessor_.classes.in_order(np.concatenate(votes))

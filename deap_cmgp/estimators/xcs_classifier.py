@@ -191,6 +191,10 @@ class XCSClassifier(TableClassifier):
 
         It covers unseen rows, on a copy of the rules, and gives them the label `default`. So
         unlike `predict`, its answer for a row depends on the rows before it.
+
+        Args:
+            X: The rows.
+            default: One of the labels.
         """
         check_is_fitted(self)
         if default not in self.preprocessor_.classes.labels:
@@ -313,7 +317,7 @@ class XCSClassifier(TableClassifier):
             n_inputs, len(preprocessor.classes), self._settings(n_inputs), seed
         )
         self.preprocessor_ = preprocessor
-        vars(self).pop("_stand_ins", None)
+        self.__dict__.pop("_stand_ins", None)
         self._keep(examples)
         preprocessor.expose(self)
 

@@ -1,4 +1,4 @@
-"""Several methods on one stream, over many seeds."""
+"""Several methods on one stream, or on some tables, over many seeds."""
 
 import json
 import os
@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.base import clone
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import train_test_split
 
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.experiments.fingerprints import fingerprint
@@ -29,10 +31,16 @@ class Comparison:
     """The scores of every run.
 
     Attributes:
-        blocks: A row for each method, seed and block, with the fields of a `BlockScore`.
+        blocks: A row for each method, seed and block, with the fields of a `BlockScore`. For batch
+            classifiers a block is a table, and its detection rate is the balanced accuracy.
+        paired_by: The column of `blocks` whose values are the independent cases of `wilcoxon`.
     """
 
     blocks: pd.DataFrame
+    paired_by: str = "seed"
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html(float_format="{:.3f}".format)
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -57,11 +65,7 @@ class Comparison:
         Args:
             reference: The name of one of the methods.
         """
-        methods = self.blocks["method"].unique().tolist()
-        if reference not in methods:
-            raise ValueError(f"reference must be one of {', '.join(methods)}, got {reference!r}")
-        methods.remove(reference)
-        table = {}
+        methods, table = self._others(reference), {}
         for block, scores in self.blocks.dropna().groupby("block", sort=False):
             rates = dict(iter(scores.groupby("method")["detection_rate"]))
             table[block] = [
@@ -69,10 +73,40 @@ class Comparison:
             ]
         return pd.DataFrame(list(table.values()), pd.Index(table, name="block"), methods)
 
+    def wilcoxon(self, reference: str) -> pd.DataFrame:
+        """Test each method against `reference`, by Wilcoxon's two-sided signed-rank test.
+
+        Several tables are paired by their mean scores, as Demšar (2006) advises. One table or
+        stream is paired by seed, which speaks for that data alone. Fewer than six pairs can never
+        give a p-value below 0.05.
+
+        Args:
+            reference: The name of one of the methods.
+
+        Returns:
+            For each other method: its mean `difference` from the reference, its `wins` and
+            `losses`, the `p` value, and `p_holm`, which Holm's method corrects for all these tests.
+        """
+        methods = self._others(reference)
+        means = self.blocks.pivot_table("detection_rate", self.paired_by, "method")
+        gaps = means[methods].sub(means[reference], axis=0).round(12)  # So that ties are exact.
+        p = pd.Series(
+            [stats.wilcoxon(gaps[m]).pvalue if gaps[m].any() else 1.0 for m in methods], methods
+        )
+        holm = (p.sort_values() * np.arange(len(p), 0, -1)).cummax().clip(upper=1)
+        counts = {"difference": gaps.mean(), "wins": (gaps > 0).sum(), "losses": (gaps < 0).sum()}
+        return pd.DataFrame(counts | {"p": p, "p_holm": holm}, methods)
+
+    def _others(self, reference: str) -> list[str]:
+        methods = self.blocks["method"].unique().tolist()
+        if reference not in methods:
+            raise ValueError(f"reference must be one of {', '.join(methods)}, got {reference!r}")
+        return [method for method in methods if method != reference]
+
 
 def compare(
-    methods: Mapping[str, StreamClassifier],
-    table: pd.DataFrame,
+    methods: Mapping[str, Any],
+    table: pd.DataFrame | Mapping[str, pd.DataFrame],
     runs: int = 20,
     *,
     label: str = "label",
@@ -82,11 +116,14 @@ def compare(
     cache: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] = lambda done: None,
 ) -> Comparison:
-    """Replay `table` through a copy of each method, with each seed from 0 to `runs - 1`.
+    """Return the scores of a copy of each method, with each seed from 0 to `runs - 1`.
+
+    Stream classifiers `replay` the table. Any other classifier is fitted on a stratified 70% of
+    each table, which the seed chooses, and scored on the rest.
 
     Args:
-        methods: Unfitted models, by name.
-        table: The labelled stream.
+        methods: Unfitted models, by name: all `StreamClassifier`s, or none.
+        table: The labelled rows. Batch classifiers also take several tables, by name.
         runs: The number of seeds.
         label: As for `replay`.
         block: As for `replay`.
@@ -99,22 +136,32 @@ def compare(
     if not methods or runs < 1:
         raise ValueError(f"need a method and a run, got {len(methods)} methods and runs={runs}")
     models = {
-        (name, seed): clone(model).set_params(random_state=seed)
-        for seed in range(runs)
-        for name, model in methods.items()
+        (name, seed): _seeded(methods[name], seed) for seed in range(runs) for name in methods
     }
     split = {"label": label, "block": block, "train": train}
+    tables = dict(table) if isinstance(table, Mapping) else {"table": table}
+    is_stream = {isinstance(model, StreamClassifier) for model in methods.values()}
+    if is_stream == {True} and not isinstance(table, Mapping):
+        score = partial(_score, table, split)
+    elif is_stream == {False} and tables and block is None and train is None:
+        score = partial(_score_batch, tables, label)
+    else:
+        raise ValueError(
+            "compare takes StreamClassifiers with one table, or other classifiers with no `block` "
+            "or `train`; to put a classifier on a stream, pass StreamClassifier(classifier)"
+        )
     paths = {}
     if cache:
         Path(cache).mkdir(parents=True, exist_ok=True)
-        stream = pd.util.hash_pandas_object(table).to_numpy(), table.dtypes.to_string(), split
-        keys = {name: fingerprint((stream, models[name, 0])) for name in methods}
+        hashed = pd.util.hash_pandas_object
+        data = [(name, hashed(t).to_numpy(), t.dtypes.to_string()) for name, t in tables.items()]
+        keys = {name: fingerprint((data, split, models[name, 0])) for name in methods}
         paths = {(name, seed): Path(cache, f"{keys[name]}-{seed}.json") for name, seed in models}
     scores = {run: json.loads(path.read_text()) for run, path in paths.items() if path.exists()}
     progress(len(scores))
 
     due = [run for run in models if run not in scores]
-    results = (pool or Pool()).imap(partial(_score, table, split), [models[run] for run in due])
+    results = (pool or Pool()).imap(score, [(models[run], run[1]) for run in due])
     for run, result in zip(due, results, strict=True):
         scores[run] = result
         if paths:
@@ -127,12 +174,38 @@ def compare(
         for seed in range(runs)
         for each in scores[name, seed]
     ]
-    return Comparison(pd.DataFrame(rows))
+    return Comparison(pd.DataFrame(rows), "block" if len(tables) > 1 else "seed")
 
 
-def _score(table: pd.DataFrame, split: dict[str, Any], model: Any) -> list[dict[str, Any]]:
+def _seeded(model: Any, seed: int) -> Any:
+    names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+    # A model with a seed of its own passes it on. A pipeline has none, so each step needs one.
+    seeds = dict.fromkeys(["random_state"] if "random_state" in names else names, seed)
+    return clone(model).set_params(**seeds)
+
+
+def _score_batch(
+    tables: dict[str, pd.DataFrame], label: str, run: tuple[Any, int]
+) -> list[dict[str, Any]]:
+    (model, seed), scores = run, []
+    for name, table in tables.items():
+        if label not in table:
+            raise ValueError(
+                f"{name!r} has no column {label!r}; name the classes' column in `label`"
+            )
+        X, y = table.drop(columns=label), table[label]
+        X, X_test, y, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
+        rate = balanced_accuracy_score(y_test, clone(model).fit(X, y).predict(X_test))
+        counts = {"start": 0, "rows": len(y_test), "labels": 0, "alarms": 0, "retrains": 0}
+        scores.append({"block": name, "detection_rate": rate} | counts)
+    return scores
+
+
+def _score(
+    table: pd.DataFrame, split: dict[str, Any], run: tuple[Any, int]
+) -> list[dict[str, Any]]:
     scores, visits = [], Counter[str]()
-    for score in map(asdict, replay(model, table, **split).blocks):
+    for score in map(asdict, replay(run[0], table, **split).blocks):
         name = first_name = score.pop("name")
         while visits[name]:  # A block's name may come back.
             visits[first_name] += 1

@@ -12,7 +12,12 @@ __all__ = ["DetectorScore", "score_alarms"]
 
 @dataclass(frozen=True)
 class DetectorScore:
-    """For each change, the rows until its alarm, or None; and the number of other alarms."""
+    """For each change, the rows until its alarm, or None; and the number of other alarms.
+
+    Attributes:
+        delays: One for each change.
+        false_alarms: How many alarms matched no change.
+    """
 
     delays: list[int | None]
     false_alarms: int

@@ -14,7 +14,16 @@ __all__ = ["ClassScore", "class_scores", "detection_rate", "rolling_detection_ra
 
 @dataclass(frozen=True)
 class ClassScore:
-    """How one class fared. A rate with nothing to divide by is None."""
+    """How one class fared. A rate with nothing to divide by is None.
+
+    Attributes:
+        label: The class.
+        rows: How many rows it has.
+        recall: The share of those that were found.
+        precision: The share of the rows given this class that have it.
+        false_positives: How many other rows were given it.
+        false_positive_rate: Their share of all the other rows.
+    """
 
     label: Any
     rows: int

@@ -15,7 +15,12 @@ __all__ = ["Block", "BlockScore", "Report"]
 
 
 class Block(NamedTuple):
-    """A run of consecutive rows with one name. It ends where the next block starts."""
+    """A run of consecutive rows with one name. It ends where the next block starts.
+
+    Attributes:
+        name: Its name.
+        start: Its first row.
+    """
 
     name: str
     start: int
@@ -23,7 +28,17 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class BlockScore:
-    """How one block went. `labels` counts its rows whose labels were asked for."""
+    """How one block went. `labels` counts its rows whose labels were asked for.
+
+    Attributes:
+        name: Its name.
+        start: Its first row.
+        rows: How many rows it has.
+        detection_rate: The mean recall of its classes.
+        labels: How many labels were asked for.
+        alarms: How many alarms fired.
+        retrains: How often the learner was retrained.
+    """
 
     name: str
     start: int
@@ -40,6 +55,17 @@ class Report:
 
     `labels`, `predictions`, `confidence` and `novelty` have one entry a row. `requested` and
     `retrains` hold row numbers, and each of `alarms` has a `row` and the `features` that moved.
+
+    Attributes:
+        labels: The true labels.
+        predictions: The predicted ones.
+        confidence: How sure the model was, from 0 to 1.
+        novelty: How unfamiliar each row was, from 0 to 1.
+        requested: The rows whose labels were asked for.
+        alarms: The changes detected.
+        retrains: The rows after which the learner was retrained.
+        layout: The blocks.
+        train_rows: The rows of the first labelled sample.
     """
 
     labels: np.ndarray

@@ -100,7 +100,11 @@ class FileOutput(Output):
             self._draft.close()
 
     def add(self, frame: pd.DataFrame) -> None:
-        """Add the rows of `frame` to a hidden draft."""
+        """Add the rows of `frame` to a hidden draft.
+
+        Args:
+            frame: The next rows.
+        """
         if not len(frame) and (self._header or self._optional):
             return
         self._draft = self._draft or Draft(_free_path(self.path))

@@ -12,7 +12,11 @@ WITH_NUMBER = (Mode.CONSTANT, Mode.SCALED_INPUT)
 
 
 def get_constants(program: Sequence[Instruction]) -> np.ndarray:
-    """Return the constants and coefficients of `program`, in order, those of introns included."""
+    """Return the constants and coefficients of `program`, in order, those of introns included.
+
+    Args:
+        program: The program.
+    """
     steps = (step for step in program if step.mode in WITH_NUMBER)
     return np.array([s.operand if s.mode == Mode.CONSTANT else s.coefficient for s in steps], float)
 

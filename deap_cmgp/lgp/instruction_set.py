@@ -91,7 +91,11 @@ class InstructionSet:
         return list(self.operators.values())[len(OPERATORS) :]
 
     def opcode(self, name: str) -> int:
-        """Return the opcode of the operator called `name`. One that you added comes first."""
+        """Return the opcode of the operator called `name`. One that you added comes first.
+
+        Args:
+            name: Such as `"add"`.
+        """
         own = enumerate(self.own_operators, FIRST_CUSTOM_OPCODE)
         opcodes = _OPCODES | {operator.name: opcode for opcode, operator in own}
         if name not in opcodes:

@@ -32,12 +32,22 @@ def effective(program: P, iset: InstructionSet) -> P:
 
 
 def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
-    """Return how many instructions of each of `programs` are executed under `iset`."""
+    """Return how many instructions of each of `programs` are executed under `iset`.
+
+    Args:
+        programs: The programs.
+        iset: The instruction set.
+    """
     return np.diff(packed(programs, iset)[1])
 
 
 def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
-    """Return the indexes of the inputs that the effective code of `program` reads under `iset`."""
+    """Return the indexes of the inputs that the effective code of `program` reads under `iset`.
+
+    Args:
+        program: The program.
+        iset: The instruction set.
+    """
     code = effective(list(program), iset)
     return sorted({int(step.operand) for step in code if step.reads_input})
 

@@ -13,7 +13,14 @@ DOUBLE_LIMIT = 1e100
 
 
 class Operator(NamedTuple):
-    """A function of one or two arrays. One with a `symbol` is printed with that, as in Python."""
+    """A function of one or two arrays. One with a `symbol` is printed with that, as in Python.
+
+    Attributes:
+        name: What listings call it.
+        arity: How many arguments it takes: 1 or 2.
+        function: Computes it on NumPy arrays.
+        symbol: Such as `"+"`, or None to print it as a call.
+    """
 
     name: str
     arity: int

@@ -86,7 +86,14 @@ def execute_plain(
     iset: InstructionSet,
     dtype: DTypeLike = np.float32,
 ) -> np.ndarray:
-    """Do what `execute` does, with the same arguments, and one NumPy call for each instruction."""
+    """Do what `execute` does, with the same arguments, and one NumPy call for each instruction.
+
+    Args:
+        programs: The programs.
+        X: The rows.
+        iset: The instruction set.
+        dtype: The precision.
+    """
     inputs = protect(as_rows(X, iset), dtype)
     outputs = np.empty((len(programs), iset.n_outputs, len(inputs)), dtype)
     for i, program in enumerate(programs):

@@ -92,14 +92,23 @@ class Regression:
         self._fitted = lru_cache(1 << 10)(self._fit)
 
     def terms(self, program: Sequence[Instruction]) -> list[Term]:
-        """Return the terms of a program, without their coefficients."""
+        """Return the terms of a program, without their coefficients.
+
+        Args:
+            program: The program.
+        """
         return list(self._terms(tuple(program)))
 
     def _read(self, code: Code) -> list[Term]:
         return summands(simplified(read_term(code, self.iset), self.iset), split=self._adds)
 
     def program(self, terms: Iterable[Term], price: float = 0.0) -> Code:
-        """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`."""
+        """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`.
+
+        Args:
+            terms: Programs that each compute one term.
+            price: How much an instruction must lower the logarithm of the error.
+        """
         columns, has_deep = {}, False
         for whole in terms:
             for term in summands(simplified(whole, self.iset), split=self._adds):

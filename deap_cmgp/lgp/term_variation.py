@@ -30,7 +30,11 @@ class ErrorFitness(base.Fitness):
 
 
 class Model(Program):
-    """A program with an `ErrorFitness`."""
+    """A program with an `ErrorFitness`.
+
+    Args:
+        code: The instructions.
+    """
 
     def __init__(self, code: Sequence[Instruction] = ()) -> None:
         super().__init__(code)

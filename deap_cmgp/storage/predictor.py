@@ -26,7 +26,11 @@ class Predictor(TableClassifier):
 
     @classmethod
     def of(cls, model: Any) -> Self:
-        """Return the predictor of an estimator that was loaded without its means to go on."""
+        """Return the predictor of an estimator that was loaded without its means to go on.
+
+        Args:
+            model: The loaded estimator.
+        """
         predictor = cls()
         predictor._model, predictor.preprocessor_ = model, model.preprocessor_
         model.preprocessor_.expose(predictor)

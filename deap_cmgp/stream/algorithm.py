@@ -22,7 +22,15 @@ SYNONYMS = {"predict": "classify", "adapt": "retrain", "request": "query"}
 
 @dataclass
 class Step:
-    """Some rows with their final predictions, and what happened after the last of them."""
+    """Some rows with their final predictions, and what happened after the last of them.
+
+    Attributes:
+        window: The rows, with their predictions.
+        alarm: The alarm, if one fired.
+        requested: The rows whose labels were asked for.
+        retrained: Whether the learner was retrained.
+        votes: Each class's share of the vote on each row.
+    """
 
     window: Window
     alarm: Alarm | None = None
@@ -37,6 +45,11 @@ def iterStream(
     """Classify `chunks` of rows, which may be endless, and yield a `Step` for every few rows.
 
     Tests fall on multiples of `state.spacing`, so how the stream is cut changes nothing.
+
+    Args:
+        chunks: Arrays of rows, in the stream's order.
+        toolbox: The operators, as for `eaStream`.
+        state: The stream's state.
     """
     warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
     needs = needs_of(toolbox)
@@ -84,6 +97,13 @@ def eaStream(
     | `lean`, optional | `(state)` | nothing: it may shift the vote, after each test and lesson |
 
     The loop drops the requests that the budget in `toolbox.needs` cannot pay for.
+
+    Args:
+        chunks: Arrays of rows, in the stream's order.
+        toolbox: The operators.
+        state: The stream's state.
+        stats: Compiled into each record of the logbook.
+        verbose: Whether to print each record.
 
     Returns:
         Every row's predicted class, and a logbook with a record for each step. `stats` is compiled

@@ -43,14 +43,24 @@ _FIELDS = [field.name for field in fields(Window)]
 
 @dataclass
 class History:
-    """A ring that holds the last `capacity` rows."""
+    """A ring that holds the last `capacity` rows.
+
+    Attributes:
+        capacity: The most rows.
+        seen: How many have been added.
+        ring: Their arrays, once there are any.
+    """
 
     capacity: int
     seen: int = 0
     ring: Window | None = None
 
     def append(self, window: Window) -> None:
-        """Add the next rows, which overwrite the oldest."""
+        """Add the next rows, which overwrite the oldest.
+
+        Args:
+            window: The rows, with their predictions.
+        """
         if self.ring is None:
             self.ring = window[:0]
         self.seen += len(window)
@@ -69,20 +79,37 @@ class History:
         return self._stored()[rows % self.capacity]
 
     def last(self, n: int) -> Window:
-        """Return the newest `n` rows, or as many as there are."""
+        """Return the newest `n` rows, or as many as there are.
+
+        Args:
+            n: How many rows.
+        """
         return self[np.arange(max(0, self.seen - min(n, self.capacity)), self.seen)]
 
     def labelled(self, since: int = 0) -> np.ndarray:
-        """Return the numbers of the rows, from row `since` on, that have a label."""
+        """Return the numbers of the rows, from row `since` on, that have a label.
+
+        Args:
+            since: The first row to count.
+        """
         rows = np.arange(max(since, self.seen - self.capacity), self.seen)
         return rows[self._stored().labels[rows % self.capacity] != UNLABELLED]
 
     def label(self, row: int) -> int:
-        """Return a row's label, or `UNLABELLED` if it has none or has left the ring."""
+        """Return a row's label, or `UNLABELLED` if it has none or has left the ring.
+
+        Args:
+            row: The row's number in the stream.
+        """
         return int(self._stored().labels[row % self.capacity]) if row in self else UNLABELLED
 
     def set_label(self, row: int, label: int) -> None:
-        """Note a row's label, if the row is still here."""
+        """Note a row's label, if the row is still here.
+
+        Args:
+            row: The row's number in the stream.
+            label: The number of a class.
+        """
         if row in self:
             self._stored().labels[row % self.capacity] = label
 

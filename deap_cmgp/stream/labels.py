@@ -52,12 +52,21 @@ class Wanted(int):
 
 
 def queryAll(state: StreamState) -> Iterable[int]:
-    """Ask for the label of every row since the last test, as the entropy filters must."""
+    """Ask for the label of every row since the last test, as the entropy filters must.
+
+    Args:
+        state: The stream's state.
+    """
     return [Wanted(row, "monitor") for row in range(state.seen - state.spacing, state.seen)]
 
 
 def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
-    """Ask for the labels of the window that raised an alarm, and otherwise for none."""
+    """Ask for the labels of the window that raised an alarm, and otherwise for none.
+
+    Args:
+        state: The stream's state.
+        alarm: What `detect` returned.
+    """
     rows = range(max(0, state.seen - state.window), state.seen) if alarm else ()
     return [Wanted(row, "alarm") for row in rows]
 

@@ -13,10 +13,20 @@ class Learner(Protocol):
     """What the operators here expect of `state.learner`. Register your own for anything else."""
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's share of the vote by class, and its winning membership."""
+        """Return each row's share of the vote by class, and its winning membership.
+
+        Args:
+            X: The rows.
+        """
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Go on learning, from a training set that has changed."""
+        """Go on learning, from a training set that has changed.
+
+        Args:
+            X: The rows.
+            y: Their classes.
+            weights: How much each row counts.
+        """
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the inputs and classes in the point archive. Only Ent-PA and Bv-GP call it."""
@@ -40,7 +50,12 @@ def archive_window(state: StreamState, *, fill: bool) -> tuple[np.ndarray, np.nd
 
 
 def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the learner's vote."""
+    """Return the learner's vote.
+
+    Args:
+        learner: A `Learner`.
+        inputs: Rows as the learner reads them.
+    """
     return learner.vote(inputs)
 
 
@@ -56,7 +71,11 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
 
 
 def detectNothing(state: StreamState) -> None:
-    """Never raise an alarm."""
+    """Never raise an alarm.
+
+    Args:
+        state: The stream's state.
+    """
 
 
 def plain_votes(state: StreamState, examples: Examples) -> np.ndarray:

@@ -36,7 +36,13 @@ class Examples:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, rows: ArrayLike | None = None) -> "Examples":
-        """Return new examples, of age 1 and fully trusted."""
+        """Return new examples, of age 1 and fully trusted.
+
+        Args:
+            X: The rows.
+            y: Their classes.
+            rows: Their numbers in the stream, if they have any.
+        """
         labels, matrix = np.array(y, np.int64), np.array(X, np.float64)
         if matrix.ndim != 2 or labels.shape != matrix.shape[:1]:
             raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
@@ -59,7 +65,11 @@ class Examples:
         return Examples(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def thinned(self, size: int) -> "Examples":
-        """Return about `size` evenly spaced examples, with rare classes favoured."""
+        """Return about `size` evenly spaced examples, with rare classes favoured.
+
+        Args:
+            size: How many to keep.
+        """
         if len(self) <= size:
             return self
         counts, kept = np.bincount(self.y), []
@@ -72,7 +82,11 @@ class Examples:
         return self[np.sort(np.concatenate(kept))]
 
     def contradicted_by(self, new: "Examples") -> np.ndarray:
-        """Mark, for each of `new`, the last example that has its cells and another label."""
+        """Mark, for each of `new`, the last example that has its cells and another label.
+
+        Args:
+            new: Newly labelled examples.
+        """
         twins, marked = defaultdict(list), np.zeros(len(self), bool)
         for i, x in enumerate(self.X):
             twins[as_key(x)].append(i)

@@ -90,17 +90,29 @@ class StreamState:
         return self.history.seen
 
     def part(self, kind: type[Part]) -> Part:
-        """Return the one instance of the dataclass `kind`, in which an operator remembers."""
+        """Return the one instance of the dataclass `kind`, in which an operator remembers.
+
+        Args:
+            kind: A dataclass whose fields all have defaults.
+        """
         if kind not in self.parts:
             self.parts[kind] = kind()
         return self.parts[kind]
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs for rows `X`: their encoding, unless it `takes_cells`."""
+        """Return the learner's inputs for rows `X`: their encoding, unless it `takes_cells`.
+
+        Args:
+            X: The rows.
+        """
         return X if self.encoder is None or self._takes_cells else self.encoder.transform(X)
 
     def scaled(self, inputs: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs as finite numbers of one scale."""
+        """Return the learner's inputs as finite numbers of one scale.
+
+        Args:
+            inputs: Rows as the learner reads them.
+        """
         return self.encoder.transform(inputs) if self.encoder and self._takes_cells else inputs
 
     @property
@@ -125,18 +137,30 @@ class StreamState:
         return self._measured().of_memory(self.memory)
 
     def recent_coordinates(self, n: int) -> np.ndarray:
-        """Return the newest `n` rows in `space`, with a column for each."""
+        """Return the newest `n` rows in `space`, with a column for each.
+
+        Args:
+            n: How many rows.
+        """
         return self._measured().of_recent(self.history, n)
 
     def waiting_coordinates(self, since: int = 0) -> np.ndarray:
-        """Return the newest waiting rows in `space`, from row `since` on."""
+        """Return the newest waiting rows in `space`, from row `since` on.
+
+        Args:
+            since: The first row to count.
+        """
         newest = islice(reversed(self.waiting.items()), WINDOW)
         cells = [request.x for row, request in newest if row >= since]
         return self.space.coordinates(np.reshape(cells, (-1, self.memory.X.shape[1])))
 
     @contextmanager
     def following(self, new: Examples) -> Iterator[None]:
-        """Measure the space again once `new` has been merged, if the labels have outdated it."""
+        """Measure the space again once `new` has been merged, if the labels have outdated it.
+
+        Args:
+            new: Newly labelled examples.
+        """
         geometry = self._measured()  # Before the merge, whether or not anything has needed it yet.
         yield
         if geometry.is_outdated_by(new, self.memory):
@@ -160,11 +184,20 @@ class StreamState:
         return np.array(columns.is_text if columns else [False] * self.memory.X.shape[1], bool)
 
     def remember(self, kept: np.ndarray, new: Examples | None = None) -> None:
-        """Keep the examples marked in `kept`, and add `new`."""
+        """Keep the examples marked in `kept`, and add `new`.
+
+        Args:
+            kept: A boolean for each remembered example.
+            new: Newly labelled examples.
+        """
         self.memory = self._measured().updated(self.memory, kept, new or self.memory[:0])
 
     def content(self, row: int) -> np.ndarray | None:
-        """Return a row of the stream, if it waits for a label or is recent."""
+        """Return a row of the stream, if it waits for a label or is recent.
+
+        Args:
+            row: The row's number in the stream.
+        """
         if row in self.waiting:
             return self.waiting[row].x
         return self.history[np.array([row])].X[0] if row in self.history else None
@@ -180,7 +213,11 @@ class StreamState:
         self._measure()
 
     def extend_encoder(self, X: np.ndarray) -> None:
-        """Let the encoder learn from newly labelled rows."""
+        """Let the encoder learn from newly labelled rows.
+
+        Args:
+            X: The rows.
+        """
         if self.encoder is not None and self.encoder.update(X):
             vars(self).pop("_inputs", None)
 
@@ -198,5 +235,10 @@ class StreamState:
             raise
 
     def alarm(self, cause: str, features: tuple[str, ...] = ()) -> Alarm:
-        """Return an alarm at the newest row."""
+        """Return an alarm at the newest row.
+
+        Args:
+            cause: The detector's name.
+            features: The columns that moved.
+        """
         return Alarm(self.seen - 1, cause, features)

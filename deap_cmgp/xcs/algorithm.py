@@ -21,7 +21,15 @@ SYNONYMS = {"crossover": "mate", "parents": "select", "delete": "deletion_votes"
 def iterXCS(
     population: Population, toolbox: base.Toolbox, X: ArrayLike, y: ArrayLike, every: int = 1000
 ) -> Iterator[dict[str, float]]:
-    """Learn from each row once, in order, and yield a record after `every` rows."""
+    """Learn from each row once, in order, and yield a record after `every` rows.
+
+    Args:
+        population: Changed in place.
+        toolbox: Any operators to replace, as for `eaXCS`.
+        X: The rows.
+        y: Their classes.
+        every: The rows for each record.
+    """
     rows, labels = checked_rows(X, population.rules), np.asarray(y)
     if labels.shape != (len(rows),) or not np.isin(labels, np.arange(population.n_classes)).all():
         raise ValueError(f"y must give each row a class from 0 to {population.n_classes - 1}")
@@ -62,6 +70,16 @@ def eaXCS(
     The toolbox may hold `select(action_set, k)`, `mate(rule1, rule2)`, `mutate(rule)` and
     `deletion_votes(population)`. What it lacks is the stock operator, and when it lacks all four
     the whole pass runs compiled. `stats` and `halloffame` see the population as `Rule`s.
+
+    Args:
+        population: Changed in place.
+        toolbox: Any operators to replace.
+        X: The rows.
+        y: Their classes.
+        every: The rows for each record.
+        stats: Compiled into each record of the logbook.
+        halloffame: Updated before each record.
+        verbose: Whether to print each record.
 
     Returns:
         The population, and a logbook with a record for each `every` rows. `gen` counts steps, and

@@ -91,7 +91,7 @@ def blends(rows: np.ndarray, n: int = 10_000, share: float = 0.35) -> np.ndarray
     """
     rng = np.random.default_rng(0)
     own, other = rows[rng.integers(len(rows), size=(2, n))]
-    return np.where(rng.random(own.shape) < share, other, own)
+    return np.asarray(np.where(rng.random(own.shape) < share, other, own))
 
 
 def _matches(bounds: np.ndarray, X: np.ndarray) -> np.ndarray:

@@ -115,13 +115,25 @@ def deletion_votes(rules: Rules, n_classes: int, settings: Settings) -> np.ndarr
 
 
 def selFitness(action_set: Sequence[Rule], k: int, *, rng: Any = random) -> list[Rule]:
-    """Draw `k` parents by roulette on fitness."""
+    """Draw `k` parents by roulette on fitness.
+
+    Args:
+        action_set: The rules that may breed.
+        k: How many.
+        rng: The source of random numbers.
+    """
     fitness = np.array([rule.fitness.values[0] for rule in action_set])
     return [action_set[spin(fitness, rng)] for _ in range(k)]
 
 
 def cxIntervals(rule1: Rule, rule2: Rule, *, rng: Any = random) -> tuple[Rule, Rule]:
-    """Two-point crossover of whole intervals."""
+    """Two-point crossover of whole intervals.
+
+    Args:
+        rule1: A parent, changed in place.
+        rule2: The other.
+        rng: The source of random numbers.
+    """
     first, second = rule1.bounds, rule2.bounds
     swap_intervals(first, second, rng)
     rule1.bounds, rule2.bounds = first, second
@@ -131,7 +143,14 @@ def cxIntervals(rule1: Rule, rule2: Rule, *, rng: Any = random) -> tuple[Rule, R
 def mutIntervals(
     rule: Rule, *, n_classes: int, settings: Settings, rng: Any = random
 ) -> tuple[Rule]:
-    """Move each bound with chance `settings.mu`, and the class too if `settings.mutate_class`."""
+    """Move each bound with chance `settings.mu`, and the class too if `settings.mutate_class`.
+
+    Args:
+        rule: Changed in place.
+        n_classes: How many classes there are.
+        settings: XCS's parameters.
+        rng: The source of random numbers.
+    """
     bounds = rule.bounds
     rule.action = mutated(bounds, rule.action, rule.row, n_classes, settings, rng)
     rule.bounds = bounds

@@ -107,7 +107,11 @@ class Rules(NamedTuple):
         return int(self.counts[USED])
 
     def take(self, slots: np.ndarray) -> "Rules":
-        """Return a copy that holds only some of the rules."""
+        """Return a copy that holds only some of the rules.
+
+        Args:
+            slots: Their positions.
+        """
         arrays = (np.ascontiguousarray(array[..., slots]) for array in self[:PER_RULE])
         return Rules._make([*arrays, np.array([len(slots), self.counts[STEPS]]), self.seen])
 
@@ -118,7 +122,14 @@ PER_RULE = Rules._fields.index("counts")
 
 @dataclass
 class Population:
-    """All that XCS remembers: pass it to `eaXCS` again to go on. Inputs are scaled to [0, 1]."""
+    """All that XCS remembers: pass it to `eaXCS` again to go on. Inputs are scaled to [0, 1].
+
+    Attributes:
+        settings: XCS's parameters.
+        n_classes: How many classes there are.
+        rules: The rules.
+        rng: Its own random numbers.
+    """
 
     settings: Settings
     n_classes: int
@@ -133,7 +144,14 @@ class Population:
         settings: Settings | None = None,
         seed: int | None = None,
     ) -> "Population":
-        """Return a population with no rules yet."""
+        """Return a population with no rules yet.
+
+        Args:
+            n_features: How many inputs a row has.
+            n_classes: How many classes there are.
+            settings: XCS's parameters.
+            seed: The seed.
+        """
         settings = (settings or Settings()).checked()
         slots = settings.population_size + SPARE
         reals, whole = np.zeros((4, slots)), np.zeros((4, slots), np.int64)
@@ -160,11 +178,19 @@ class Population:
             raise ValueError("every rule needs a known class and at least one copy")
 
     def widen(self, like: list[int]) -> None:
-        """Add an indicator input for each of `like`. Rules that refuse a 1 there refuse it here."""
+        """Add an indicator input for each of `like`. Rules that refuse a 1 there refuse it here.
+
+        Args:
+            like: For each new input, an old one.
+        """
         bounds = self.rules.bounds
         added = np.stack([np.zeros_like(bounds[0, like]), bounds[1, like]])
         self.rules = self.rules._replace(bounds=np.ascontiguousarray(np.hstack([bounds, added])))
 
     def experienced(self, least: int = 0) -> Rules:
-        """Return a copy of the rules with at least this experience: the paper's filter."""
+        """Return a copy of the rules with at least this experience: the paper's filter.
+
+        Args:
+            least: The least experience.
+        """
         return self.rules.take(np.flatnonzero(self.rules.experience[: len(self)] >= least))

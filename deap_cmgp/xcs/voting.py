@@ -73,6 +73,12 @@ def traditional_test(
 
     Unseen rows are covered as in training, by rules that are never evaluated and that push out
     trained ones. A row that no evaluated rule matches gets `default_class`.
+
+    Args:
+        population: The trained rules.
+        X: The rows.
+        default_class: The class of a row that no rule speaks for.
+        min_experience: Rules with less have no vote.
     """
     rules, rng = copy.deepcopy((population.rules, population.rng))
     return _test_with_covering(

@@ -14,7 +14,7 @@ import numpy as np
 from deap import algorithms, base, creator, tools
 
 from deap_cmgp import lgp
-from deap_cmgp.checks import check_close, check_crossover
+from deap_cmgp.checks import check_close, check_crossover, check_generated
 
 plt.style.use("tableau-colorblind10")
 random.seed(0)
@@ -79,7 +79,7 @@ for code, output, hint in [
     ("r1 = r1 + a; r0 = r0 + r1; r0 = r0 * r1", 9, "A register is `r[operand]`."),
 ]:
     check_close(run(lgp.parse(code, iset), [3, 2]), output, f"For a=3 and b=2, `{code}`", hint)
-print("Passed.")
+check_generated(run, "run")
 
 # %% [markdown]
 # ## 2. Introns
@@ -124,7 +124,7 @@ for code, flags, hint in [
     ("r0 = r0 + r1; r1 = r1 + b", [True, False], "A write after the last read is too late."),
 ]:
     check_close(is_effective(lgp.parse(code, iset)), flags, f"is_effective of `{code}`", hint)
-print("Passed.")
+check_generated(is_effective, "is_effective")
 
 # %% [markdown]
 # ## 3. Variation

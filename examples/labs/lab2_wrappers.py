@@ -15,7 +15,7 @@ from deap import algorithms, base, creator, tools
 from sklearn.datasets import make_blobs
 
 from deap_cmgp import cmgp, lgp, presets
-from deap_cmgp.checks import check_close
+from deap_cmgp.checks import check_close, check_generated
 from deap_cmgp.experiments import plot_decision_regions, plot_gp_out
 
 plt.style.use("tableau-colorblind10")
@@ -62,7 +62,7 @@ for outputs, labels, expected, hint in [
 ]:
     got = sigmoid_error(np.array(outputs), np.array(labels))
     check_close(got, expected, f"sigmoid_error({outputs}, {labels})", hint)
-print("Passed.")
+check_generated(sigmoid_error, "sigmoid_error")
 
 # %%
 creator.create("FitnessMin", base.Fitness, weights=(-1.0,))
@@ -108,7 +108,7 @@ for outputs, expected, hint in [
 ]:
     got = membership(np.array(outputs), cluster=np.array([1.0, 5.0]))
     check_close(got, expected, f"membership({outputs}, cluster=[1, 5])", hint)
-print("Passed.")
+check_generated(membership, "membership")
 
 # %%
 toolbox = base.Toolbox()
@@ -138,7 +138,7 @@ def is_unknown(memberships: np.ndarray, least: float) -> np.ndarray:
 got = is_unknown(np.array([[0.9, 0.01, 0.0], [0.0, 0.02, 0.15]]), least=0.1)
 hint = "Each column is a row of data. One program that recognises it is enough."
 check_close(got, [False, True, False], "is_unknown([[0.9, 0.01, 0], [0, 0.02, 0.15]], 0.1)", hint)
-print("Passed.")
+check_generated(is_unknown, "is_unknown")
 
 # %%
 thresholds = np.linspace(0.01, 0.99, 50)

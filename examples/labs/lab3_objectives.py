@@ -17,7 +17,7 @@ from sklearn.datasets import load_wine
 from sklearn.preprocessing import scale
 
 from deap_cmgp import cmgp, lgp, presets
-from deap_cmgp.checks import check_close
+from deap_cmgp.checks import check_close, check_generated
 from deap_cmgp.experiments import plot_pareto_front, plot_rank_histogram
 
 plt.style.use("tableau-colorblind10")
@@ -83,7 +83,7 @@ for a, b, expected, hint in [
     ((1, 1, 1), (1, 1, 1), False, "Nothing dominates its equal."),
 ]:
     check_close(dominates(a, b), expected, f"dominates({a}, {b})", hint)
-print("Passed.")
+check_generated(dominates, "dominates")
 
 # %% [markdown]
 # ## 2. PCGA against NSGA-II
@@ -113,7 +113,7 @@ for scores, expected, hint in [
     ([(2, 2), (2, 2), (2, 2)], [1, 2, 3], "Each earlier equal adds one."),
 ]:
     check_close(ranks(scores), expected, f"ranks({scores})", hint)
-print("Passed.")
+check_generated(ranks, "ranks")
 
 
 # %%
@@ -162,7 +162,7 @@ for older, newer, expected, hint in [
     ([(1, 3), (3, 1)], [(1, 4), (3, 1)], 2 / 3, "(1, 3) has left the front."),
 ]:
     check_close(front_share(older, newer), expected, f"front_share({older}, {newer})", hint)
-print("Passed.")
+check_generated(front_share, "front_share")
 
 # %%
 wvalues = [[learner.fitness.wvalues for learner in learners] for learners in history]

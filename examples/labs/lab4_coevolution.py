@@ -15,7 +15,7 @@ from deap import base, tools
 from sklearn.datasets import make_moons
 
 from deap_cmgp import cmgp, lgp, presets
-from deap_cmgp.checks import check_close
+from deap_cmgp.checks import check_close, check_generated
 from deap_cmgp.experiments import plot_archive_growth
 
 plt.style.use("tableau-colorblind10")
@@ -63,7 +63,7 @@ hint = "Learner 2 has few points right, but no one else has its point 3."
 check_close(non_dominated(outcomes), [1, 2], "non_dominated(outcomes)", hint)
 hint = "An equal does not dominate."
 check_close(non_dominated(np.ones((2, 3))), [0, 1], "non_dominated of two equal learners", hint)
-print("Passed.")
+check_generated(non_dominated, "non_dominated")
 
 # %% [markdown]
 # ## 2. Distinctions
@@ -98,7 +98,7 @@ for table, expected, hint in [
     ([[0, 0, 1], [0, 0, 0], [1, 0, 1], [1, 1, 1]], [0, 1, 2], "Keep a point once."),
 ]:
     check_close(points_to_keep(np.array(table)), expected, f"points_to_keep({table})", hint)
-print("Passed.")
+check_generated(points_to_keep, "points_to_keep")
 
 # %% [markdown]
 # IPCA does both jobs, a generation at a time. Here it is on 20,000 synthetic points, of which each
@@ -150,7 +150,7 @@ small.record(nevals=10, points=5)
 small.record(nevals=20, points=8)
 hint = "The archive is empty at first: 10 * (100 + 0) + 20 * (100 + 5)."
 check_close(evaluations(small, 100), 3100, "For 10 programs and then 20, evaluations", hint)
-print("Passed.")
+check_generated(evaluations, "evaluations")
 
 # %%
 sizes = np.logspace(2, 6, 5)

@@ -14,7 +14,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, lgp, presets, stream
-from deap_cmgp.checks import attempt, check_close, check_detector
+from deap_cmgp.checks import attempt, check_close, check_detector, check_generated
 from deap_cmgp.data import drifting_stream
 from deap_cmgp.experiments import plot_timeline, replay, score_alarms
 
@@ -85,7 +85,7 @@ for old, new, expected, hint in [
 ]:
     got = attempt(f"On {old} and {new}", entropy, old, new, hint=hint)
     check_close(got, expected, f"entropy({old}, {new})", hint)
-print("Passed.")
+check_generated(entropy, "entropy")
 
 # %% [markdown]
 # ## 2. What a label buys
@@ -111,7 +111,7 @@ for labels, predictions, expected, hint in [
 ]:
     got = detection_rate(np.array(labels), np.array(predictions))
     check_close(got, expected, f"detection_rate({labels}, {predictions})", hint)
-print("Passed.")
+check_generated(detection_rate, "detection_rate")
 
 # %%
 _, ax = plt.subplots(layout="constrained")

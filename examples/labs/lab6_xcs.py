@@ -16,7 +16,7 @@ from deap import base
 from matplotlib.patches import Rectangle
 
 from deap_cmgp import xcs
-from deap_cmgp.checks import check_close
+from deap_cmgp.checks import check_close, check_generated
 
 plt.style.use("tableau-colorblind10")
 
@@ -78,10 +78,12 @@ box = [(0.2, 0.6), (0.0, 0.3)]
 for row, expected, hint in [
     ([0.4, 0.1], True, "Each value goes with its own pair."),
     ([0.4, 0.5], False, "Every interval must hold, not just one."),
+    ([0.1, 0.1], False, "An interval has a lower end too."),
     ([0.6, 0.0], True, "The ends are inside."),
 ]:
     check_close(matches(box, row), expected, f"matches({box}, {row})", hint)
-print(f"Passed. {sum(matches(rule, [0.9, 0.9]) for rule in rules)} rules match (0.9, 0.9).")
+check_generated(matches, "matches")
+print(f"{sum(matches(rule, [0.9, 0.9]) for rule in rules)} rules match (0.9, 0.9).")
 
 # %% [markdown]
 # ## 2. Accuracy, not reward
@@ -107,7 +109,7 @@ for arguments, expected, hint in [
     ((500, 0, 0, 0.2), (400, 80), "The error uses the new prediction, and is never negative."),
 ]:
     check_close(updated(*arguments), expected, f"updated{arguments}", hint)
-print("Passed.")
+check_generated(updated, "updated")
 
 # %%
 _, ax = plt.subplots(layout="constrained")
@@ -147,7 +149,7 @@ def balanced(votes: np.ndarray, groups: np.ndarray, copies: np.ndarray) -> np.nd
 got = balanced(np.array([1.0, 2.0, 1.0]), np.array([0, 0, 2]), np.array([1, 2, 1]))
 hint = "Group 0 has 1 + 2 copies, so its factor is 9."
 check_close(got, [9, 18, 1], "balanced([1, 2, 1], groups=[0, 0, 2], copies=[1, 2, 1])", hint)
-print("Passed.")
+check_generated(balanced, "balanced")
 
 
 # %%

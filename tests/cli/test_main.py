@@ -10,6 +10,7 @@ NAMES = ["demo", "fit", "run", "teach", "predict", "show", "stream", "compare", 
 COMMANDS = [
     [],
     ["handout"],
+    ["grade"],
     ["share"],
     ["reproduce", "xcs"],
     ["reproduce", "thesis"],

@@ -31,6 +31,12 @@ def evolveRules(
     """Run up to `ngen` generations of the default learner, and yield a record after each.
 
     The arguments are those of `iterCMGP`, which calls this as `toolbox.evolve`.
+
+    Args:
+        state: Changed in place.
+        toolbox: The operators.
+        training: The labelled rows.
+        ngen: The most generations.
     """
     warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
     archive, board = _start(state, toolbox, training)

@@ -33,17 +33,31 @@ class Scales:
     """Each column's median and spread, which let new formulas suit columns in any units.
 
     The loop sets them from the training set. Until then they are 0 and 1.
+
+    Attributes:
+        centres: Each column's median.
+        spreads: Each column's spread.
     """
 
     centres: dict[int, float] = field(default_factory=dict)
     spreads: dict[int, float] = field(default_factory=dict)
 
     def centring(self, register: int, column: int) -> Instruction:
-        """Return the instruction that takes a column's median from a register."""
+        """Return the instruction that takes a column's median from a register.
+
+        Args:
+            register: A register's number.
+            column: A column's number.
+        """
         return Instruction.of(op.SUB, register, Mode.CONSTANT, _legal(self.centres.get(column, 0)))
 
     def ratio(self, column: int, other: int) -> float:
-        """Return what `other` must be multiplied by to vary as much as `column`."""
+        """Return what `other` must be multiplied by to vary as much as `column`.
+
+        Args:
+            column: A column's number.
+            other: Another's.
+        """
         return _legal(self.spreads.get(column, 1) / self.spreads.get(other, 1))
 
 

@@ -32,12 +32,20 @@ class Factor(NamedTuple):
         return lgp.get_constants(self.program) if is_linear else np.empty(0)
 
     def with_constants(self, constants: Any) -> "Factor":
-        """Return a copy whose program has other constants."""
+        """Return a copy whose program has other constants.
+
+        Args:
+            constants: The new values, in the program's order.
+        """
         lgp.set_constants(program := lgp.Program(self.program), constants)
         return Factor(self.columns, program)
 
     def without(self, column: int) -> "Factor":
-        """Return a linear program's formula with every operation on one column left out."""
+        """Return a linear program's formula with every operation on one column left out.
+
+        Args:
+            column: A column's number.
+        """
         program, emptied = lgp.Program(), set[int]()
         for step in self.program:
             is_register = step.mode == lgp.Mode.REGISTER

@@ -41,18 +41,30 @@ class Band(NamedTuple):
         return self.low == -inf or self.high == inf
 
     def number(self, values: Values) -> np.ndarray:
-        """Return the number that it tests, on each row."""
+        """Return the number that it tests, on each row.
+
+        Args:
+            values: `Rows.values`: gives a factor's value on each row.
+        """
         number = values(self.factors[0])
         for i in range(1, len(self.factors)):
             number = number + self.coefficients[i] * values(self.factors[i])
         return number
 
     def degrees(self, values: Values) -> np.ndarray:
-        """Return how far it holds on each row, from 0 to 1."""
+        """Return how far it holds on each row, from 0 to 1.
+
+        Args:
+            values: `Rows.values`: gives a factor's value on each row.
+        """
         return ramps(self.number(values), self.low, self.high, self.soft, self.if_missing)
 
     def shifted(self, by: float) -> "Band":
-        """Return a copy with both ends moved."""
+        """Return a copy with both ends moved.
+
+        Args:
+            by: How far.
+        """
         return self._replace(low=self.low + by, high=self.high + by)
 
     def opposite(self) -> "Band | None":
@@ -78,7 +90,11 @@ class OneOf(NamedTuple):
     negated: bool = False
 
     def degrees(self, values: Values) -> np.ndarray:
-        """Return 1 for each row on which it holds, and 0 for the others."""
+        """Return 1 for each row on which it holds, and 0 for the others.
+
+        Args:
+            values: `Rows.values`: gives a factor's value on each row.
+        """
         categories = np.array(self.categories, float)
         return _is_among(values(self.factors[0]), categories, self.or_missing, self.negated)
 
@@ -87,7 +103,11 @@ class OneOf(NamedTuple):
         return self._replace(negated=not self.negated)
 
     def and_also(self, other: "OneOf") -> "OneOf":
-        """Return the one condition that holds where this one and another on its column both do."""
+        """Return the one condition that holds where this one and another on its column both do.
+
+        Args:
+            other: A condition on the same column.
+        """
         keys = np.array([*sorted({*self.categories, *other.categories}), np.nan])
         negated = self.negated and other.negated
         is_listed = (self.degrees(lambda _: keys) * other.degrees(lambda _: keys)) != negated
@@ -99,25 +119,44 @@ Condition = Band | OneOf
 
 
 class Rule(NamedTuple):
-    """Adds `weight`, times the product of how far its conditions hold, to one class's score."""
+    """Adds `weight`, times the product of how far its conditions hold, to one class's score.
+
+    Attributes:
+        weight: Its vote.
+        conditions: All that must hold.
+    """
 
     weight: float
     conditions: tuple[Condition, ...]
 
     def degrees(self, values: Values) -> np.ndarray:
-        """Return how far it holds on each row."""
+        """Return how far it holds on each row.
+
+        Args:
+            values: `Rows.values`: gives a factor's value on each row.
+        """
         degrees = self.conditions[0].degrees(values)
         for condition in self.conditions[1:]:
             degrees *= condition.degrees(values)
         return degrees
 
     def with_condition(self, index: int, condition: Condition | None) -> "Rule":
-        """Return a copy in which a condition is replaced, appended, or with None removed."""
+        """Return a copy in which a condition is replaced, appended, or with None removed.
+
+        Args:
+            index: Which one, from 0.
+            condition: The new one, or None.
+        """
         return Rule(self.weight, replaced(self.conditions, index, condition))
 
 
 class Score(NamedTuple):
-    """One class's score: a bias, plus its rules. The class with the highest score wins."""
+    """One class's score: a bias, plus its rules. The class with the highest score wins.
+
+    Attributes:
+        bias: Where it starts.
+        rules: What adds to it.
+    """
 
     bias: float = 0.0
     rules: tuple[Rule, ...] = ()
@@ -138,7 +177,11 @@ class Score(NamedTuple):
         return [column for factor in self.factors for column in factor.columns]
 
     def total(self, rows: Rows) -> np.ndarray:
-        """Return the score on each row."""
+        """Return the score on each row.
+
+        Args:
+            rows: The rows, with the formulas' values that are known so far.
+        """
         rows.compute(self.factors)
         # Not a matrix product, whose last bits depend on how many rows it is given.
         scores = np.full(len(rows), self.bias, float)
@@ -147,11 +190,20 @@ class Score(NamedTuple):
         return scores
 
     def with_rule(self, index: int, rule: Rule | None) -> "Score":
-        """Return a copy in which a rule is replaced, added at the end, or with None removed."""
+        """Return a copy in which a rule is replaced, added at the end, or with None removed.
+
+        Args:
+            index: Which one, from 0.
+            rule: The new one, or None.
+        """
         return Score(self.bias, replaced(self.rules, index, rule))
 
     def turned(self, index: int) -> "Score | None":
-        """Return the same score with a rule's one condition reversed, if that can be said."""
+        """Return the same score with a rule's one condition reversed, if that can be said.
+
+        Args:
+            index: Which one, from 0.
+        """
         weight, (condition, *others) = self.rules[index]
         if others or (opposite := condition.opposite()) is None:
             return None

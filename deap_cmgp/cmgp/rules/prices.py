@@ -31,7 +31,11 @@ class Limits:
     thrift: float = 1.0
 
     def most_rules(self, n_scores: int) -> float:
-        """Return the most rules that each of `n_scores` scores may have."""
+        """Return the most rules that each of `n_scores` scores may have.
+
+        Args:
+            n_scores: 1 for two classes, and else one for each class.
+        """
         return self.rules_per_class * (2 if n_scores == 1 else 1)
 
 
@@ -62,12 +66,20 @@ class Prices:
     sizes: dict[int, int]
 
     def of_factor(self, factor: Factor) -> float:
-        """Return the price of a factor, whichever columns it reads."""
+        """Return the price of a factor, whichever columns it reads.
+
+        Args:
+            factor: A column or a formula.
+        """
         operations = 0 if factor.program is None else len(factor.program) - 1
         return self.term * len(factor.columns) + self.operation * operations
 
     def of_condition(self, condition: Condition) -> float:
-        """Return the price of a condition, whichever columns it reads."""
+        """Return the price of a condition, whichever columns it reads.
+
+        Args:
+            condition: A condition of a rule.
+        """
         if not isinstance(condition, OneOf):
             form = self.operation * (len(condition.factors) - 1) + self.second_end * (
                 not condition.is_edge
@@ -79,11 +91,19 @@ class Prices:
         return self.term + self.naming * max(0, ways - log(2))
 
     def of_columns(self, columns: Iterable[int]) -> float:
-        """Return the price of those columns that no other class mentions."""
+        """Return the price of those columns that no other class mentions.
+
+        Args:
+            columns: Columns' numbers.
+        """
         return self.new_column * len(set(columns) - self.known)
 
     def of_score(self, score: Score) -> float:
-        """Return the price of a score's form. `toolbox.fit` charges for its numbers."""
+        """Return the price of a score's form. `toolbox.fit` charges for its numbers.
+
+        Args:
+            score: One class's score.
+        """
         return sum(map(self.of_condition, score.conditions)) + self.of_columns(score.columns)
 
 

@@ -78,11 +78,20 @@ class Task:
         return guessing_loss(np.bincount(self.y == self.label, self.weights, 2))
 
     def under(self, score: Score) -> "Task":
-        """Return the task as it would be if the class had `score`."""
+        """Return the task as it would be if the class had `score`.
+
+        Args:
+            score: One class's score.
+        """
         return replace(self, scores=score.total(self.rows))
 
     def drawn(self, chances: np.ndarray, rng: Any) -> "Task":
-        """Return some of the rows, each weighted for those that it stands for."""
+        """Return some of the rows, each weighted for those that it stands for.
+
+        Args:
+            chances: Each row's chance of being drawn.
+            rng: The source of random numbers.
+        """
         # Evenly spaced pointers from one random start keep the sample's size steady.
         kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0))
         return Task(

@@ -79,7 +79,11 @@ class RuleTeam:
         return Wording(self.legend or Legend(self.iset))
 
     def rows(self, X: Any) -> Rows:
-        """Return `X` as its rules read it."""
+        """Return `X` as its rules read it.
+
+        Args:
+            X: The rows.
+        """
         if self.legend and self.legend.preprocessor:
             X = self.legend.preprocessor.cells(X)[:, : self.iset.n_inputs]
         if np.ndim(X) != 2 or np.shape(X)[1] != self.iset.n_inputs:
@@ -87,20 +91,32 @@ class RuleTeam:
         return Rows(X, self.execute)
 
     def memberships(self, X: Any) -> np.ndarray:
-        """Return how far each rule holds on each row of `X`, from 0 to 1: (rules, rows)."""
+        """Return how far each rule holds on each row of `X`, from 0 to 1: (rules, rows).
+
+        Args:
+            X: The rows.
+        """
         rows = self.rows(X)
         return np.reshape(
             [rule.degrees(rows.values) for _, rule in self.rules], (len(self), len(rows))
         )
 
     def vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return each class's probability on each row of `X`, and each row's highest."""
+        """Return each class's probability on each row of `X`, and each row's highest.
+
+        Args:
+            X: The rows.
+        """
         rows = self.rows(X)
         votes = softmax(np.array([score.total(rows) for score in self.scores]))
         return votes, votes.max(axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the class of each row of `X`."""
+        """Return the class of each row of `X`.
+
+        Args:
+            X: The rows.
+        """
         return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 
     def importances(self) -> np.ndarray:

@@ -50,7 +50,11 @@ class Columns:
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
-        """Return the columns of a frame (pandas, Polars or Arrow), an array or a list of rows."""
+        """Return the columns of a frame (pandas, Polars or Arrow), an array or a list of rows.
+
+        Args:
+            X: The rows.
+        """
         table = as_table(X)
         _require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
@@ -60,7 +64,12 @@ class Columns:
         return cls(names, [None] * len(names), named)
 
     def read(self, X: Any, *, remember: bool = True) -> np.ndarray:
-        """Return `X` as a float matrix. With `remember`, note its categories and column types."""
+        """Return `X` as a float matrix. With `remember`, note its categories and column types.
+
+        Args:
+            X: The rows.
+            remember: Whether the columns may learn from these rows.
+        """
         table = self._aligned(as_table(X))
         is_text, texts = list(self.is_text), dict[float, str]()
         if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not any(is_text):
@@ -86,7 +95,11 @@ class Columns:
         return matrix
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
-        """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number."""
+        """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number.
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         frame = pd.DataFrame(rows, columns=self.names[: rows.shape[1]])
         for name in compress(frame.columns, self.is_text):
             texts = frame[name].map(lambda key: self.texts.get(key, str(key)), na_action="ignore")
@@ -94,7 +107,11 @@ class Columns:
         return frame
 
     def add(self, name: str) -> None:
-        """Expect one more column."""
+        """Expect one more column.
+
+        Args:
+            name: Its name.
+        """
         if name in self.names:
             raise ValueError(f"there is a column {name!r} already")
         _require_room(len(self.names) + 1)
@@ -102,7 +119,11 @@ class Columns:
         self.is_text.append(None)
 
     def forget_all_but(self, *matrices: np.ndarray) -> None:
-        """Keep the names of only those categories that occur in `matrices`."""
+        """Keep the names of only those categories that occur in `matrices`.
+
+        Args:
+            *matrices: Rows as `read` returns them.
+        """
         text_columns = [i for i, is_text in enumerate(self.is_text) if is_text]
         wanted = {key for matrix in matrices for key in np.unique(matrix[:, text_columns]).tolist()}
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}

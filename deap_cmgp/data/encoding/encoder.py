@@ -55,6 +55,11 @@ class Encoder:
 
     Later updates only add inputs, or scale one that was constant, so programs that were evolved
     earlier keep their meaning.
+
+    Attributes:
+        columns: The table's columns.
+        inputs: What each input is.
+        table: The inputs' numbers as arrays, for speed.
     """
 
     columns: Columns
@@ -72,7 +77,11 @@ class Encoder:
         return [self.columns.names[input_.column] for input_ in self.inputs]
 
     def update(self, rows: np.ndarray) -> bool:
-        """Learn what is new in `rows`, and say whether anything was."""
+        """Learn what is new in `rows`, and say whether anything was.
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         if self.inputs and not self._holds_news(rows):
             return False
         gaps, by_column = np.isnan(rows), defaultdict(list)
@@ -98,7 +107,11 @@ class Encoder:
         return not np.array_equal(before, self.table)
 
     def renew(self, rows: np.ndarray) -> None:
-        """Forget all inputs, and learn them from `rows` alone."""
+        """Forget all inputs, and learn them from `rows` alone.
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         if not np.isnan(rows).all():
             self.inputs = []
             self.update(rows)
@@ -116,11 +129,19 @@ class Encoder:
             raise ValueError("the encoder's inputs do not fit its columns")
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
-        """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs)."""
+        """Return the inputs of `rows`: finite, in single precision, of shape (rows, inputs).
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         return _encode(np.ascontiguousarray(np.transpose(rows), np.float64), self.table)
 
     def describe(self, index: int) -> str:
-        """Return how one input is computed from its column."""
+        """Return how one input is computed from its column.
+
+        Args:
+            index: Which one, from 0.
+        """
         input_ = self.inputs[index]
         column = self.columns.names[input_.column]
         if input_.kind == Kind.NUMBER:
@@ -133,7 +154,11 @@ class Encoder:
         return f"1 if {column} is {state[Kind(input_.kind)]}, else 0"
 
     def conditions(self, intervals: Sequence[tuple[float, float]]) -> list[str]:
-        """Return intervals on the first inputs as a condition on each column, or "" for none."""
+        """Return intervals on the first inputs as a condition on each column, or "" for none.
+
+        Args:
+            intervals: A `(low, high)` pair for each input.
+        """
         by_column = defaultdict(list)
         for input_, (least, most) in zip(self.inputs, intervals, strict=False):
             by_column[input_.column].append((input_, least, most))

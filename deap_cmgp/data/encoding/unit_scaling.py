@@ -67,8 +67,8 @@ class UnitScaler:
         columns: The columns.
         scales: Each column's range.
         indicators: With None, a column of text is one input that numbers its categories, as the
-            paper has it. With a list, that input says only whether the category is unlisted, and each
-            listed column and category gets a further input of 0 or 1. Intervals on those make a set.
+            paper has it. With a list, that input says only whether the category is unlisted, and
+            each listed column and category gets an input of 0 or 1. Intervals on those make a set.
     """
 
     columns: Columns
@@ -81,7 +81,11 @@ class UnitScaler:
         return [*range(len(self.scales)), *(column for column, _ in self.indicators or ())]
 
     def update(self, rows: np.ndarray) -> bool:
-        """Widen the ranges to take in `rows`, and say whether any changed."""
+        """Widen the ranges to take in `rows`, and say whether any changed.
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         before = self.scales or [Scale()] * rows.shape[1]
         self.scales = [
             _widened(scale, values[np.isfinite(values)], bool(is_text))
@@ -95,7 +99,11 @@ class UnitScaler:
         return self.scales != before
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
-        """Return `rows` scaled to [0, 1], in single precision."""
+        """Return `rows` scaled to [0, 1], in single precision.
+
+        Args:
+            rows: Rows as `Columns.read` returns them.
+        """
         scaled = np.empty((len(rows), len(self.sources)), np.float32)
         for i, (column, key) in enumerate(self.indicators or (), len(self.scales)):
             scaled[:, i] = rows[:, column] == key
@@ -112,7 +120,11 @@ class UnitScaler:
         return scaled
 
     def conditions(self, intervals: Sequence[tuple[float, float]]) -> list[str]:
-        """Return each column's scaled interval in its own terms, or "" if it excludes nothing."""
+        """Return each column's scaled interval in its own terms, or "" if it excludes nothing.
+
+        Args:
+            intervals: A `(low, high)` pair for each input.
+        """
         return [
             self._set(column, intervals)
             if scale.categories and self.indicators is not None

@@ -40,6 +40,9 @@ _FORMULA = re.compile(r"['\s]*[=+@-]|'*[\t\r]")
 def protect_cell(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula.
 
+    Args:
+        cell: A cell's text.
+
     >>> protect_cell("=1+1"), protect_cell("-1.5")
     ("'=1+1", '-1.5')
     """
@@ -48,7 +51,11 @@ def protect_cell(cell: str) -> str:
 
 
 def restore_cell(cell: str) -> str:
-    """Undo `protect_cell`."""
+    """Undo `protect_cell`.
+
+    Args:
+        cell: A cell's text.
+    """
     return cell[1:] if cell.startswith("'") and protect_cell(cell[1:]) == cell else cell
 
 

@@ -30,7 +30,18 @@ _PLAIN = re.compile(r"[0-9.eE+ -]*")
 
 @dataclass(eq=False)
 class Table:
-    """Rows of a file. Every attribute has them in the file's order, counted from 0."""
+    """Rows of a file. Every attribute has them in the file's order, counted from 0.
+
+    Attributes:
+        features: The columns to learn from.
+        labels: The labels, if the file has a column of them.
+        aside: The columns that were set aside.
+        lines: Each row's line in the file.
+        faults: What was wrong with each bad row.
+        columns: The names of all the file's columns.
+        schema: How the columns were read.
+        notes: What the reader decided, in words.
+    """
 
     features: pd.DataFrame
     """Columns of float64, and categorical columns of str. A gap is NaN."""
@@ -109,7 +120,11 @@ def as_categories(cells: np.ndarray) -> pd.Categorical:
 
 
 def concat_features(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Join the features of chunks. Unlike `pd.concat`, it keeps categorical columns so."""
+    """Join the features of chunks. Unlike `pd.concat`, it keeps categorical columns so.
+
+    Args:
+        frames: Each chunk's features.
+    """
     categorical = dict.fromkeys(frames[0].select_dtypes("category"), "category")
     return pd.concat(frames, ignore_index=True).astype(categorical)
 

@@ -151,7 +151,12 @@ class TableReader:
         return [position for position, _, kind in self._features if kind == "numeric"]
 
     def leave_out(self, name: str, reason: str) -> None:
-        """Stop reading a column as a feature, and note why."""
+        """Stop reading a column as a feature, and note why.
+
+        Args:
+            name: The column.
+            reason: Why, in words.
+        """
         self._features = [feature for feature in self._features if feature[1] != name]
         self.schema = self._describe()
         self.notes.append(f"Left out column {name!r}: {reason}.")
@@ -345,7 +350,12 @@ class TableReader:
 
 
 def read_table(source: Source, **options: Any) -> Table:
-    """Read a whole file as one `Table`. The options are those of `TableReader`."""
+    """Read a whole file as one `Table`. The options are those of `TableReader`.
+
+    Args:
+        source: A path, or an open file.
+        **options: Passed to `TableReader`.
+    """
     with TableReader(source, **options) as reader:
         return reader.read()
 

@@ -28,6 +28,11 @@ def write_csv(
     `TableReader` gives the cells back as they were. A path with more than ASCII in it gets a byte
     order mark, without which Excel would garble that text.
 
+    Args:
+        target: A path, or an open file.
+        frame: What to write.
+        header: Whether to write the columns' names.
+
     >>> import sys
     >>> write_csv(sys.stdout, pd.DataFrame({"x": [-1.5, None], "note": ["=A1", "fine"]}))
     x,note

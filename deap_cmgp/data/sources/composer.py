@@ -20,6 +20,12 @@ def compose(X: pd.DataFrame, kinds: ArrayLike, recipe: Recipe, seed: int = 0) ->
     `kinds` says what each row of `X` is, such as its attack or its service. Each block is shuffled,
     and `replay` takes the first as the labelled sample.
 
+    Args:
+        X: The rows.
+        kinds: Each row's kind.
+        recipe: For each block and label, the rows to draw of each kind.
+        seed: The seed.
+
     >>> X, kinds = pd.DataFrame({"size": [1, 2, 3, 50, 900]}), ["web"] * 3 + ["scan", "leak"]
     >>> recipe = {
     ...     "train": {"normal": {"web": 2}, "attack": {"scan": 1}},

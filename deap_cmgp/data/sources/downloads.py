@@ -13,7 +13,13 @@ Folder = str | os.PathLike[str] | None
 
 
 class RemoteFile(NamedTuple):
-    """A file's path inside the data folder, where it is published, and its SHA-256."""
+    """A file's path inside the data folder, where it is published, and its SHA-256.
+
+    Attributes:
+        path: Its path inside the data folder.
+        url: Where it is published.
+        sha256: Its checksum.
+    """
 
     path: str
     url: str
@@ -29,12 +35,23 @@ def folders(data_home: Folder = None) -> list[Path]:
 
 
 def find(path: str, data_home: Folder = None) -> Path | None:
-    """Return the file at `path` in the first data folder that has it, or None."""
+    """Return the file at `path` in the first data folder that has it, or None.
+
+    Args:
+        path: Its path inside the data folder.
+        data_home: The folder of data. None is `$DEAP_CMGP_DATA`, and then a cache.
+    """
     return next((folder / path for folder in folders(data_home) if (folder / path).is_file()), None)
 
 
 def fetch(file: RemoteFile, data_home: Folder = None, *, download: bool = True) -> Path:
-    """Return a checked copy of `file`. A download is kept only when it is whole and correct."""
+    """Return a checked copy of `file`. A download is kept only when it is whole and correct.
+
+    Args:
+        file: What to get.
+        data_home: The folder of data. None is `$DEAP_CMGP_DATA`, and then a cache.
+        download: Whether a missing file may be downloaded.
+    """
     if found := find(file.path, data_home):
         if pooch.file_hash(str(found)) != file.sha256:
             raise ValueError(f"{found} is damaged or is another file: replace it with {file.url}")

@@ -19,6 +19,10 @@ class DriftingStream(NamedTuple):
     """A table with `label` and `block` columns, and the rows of the stream at which it changes.
 
     Block `train` comes first, and rows count from 0 after it. Each change starts a block.
+
+    Attributes:
+        table: The rows.
+        changes: The first row after each change.
     """
 
     table: pd.DataFrame
@@ -47,6 +51,14 @@ def drifting_stream(
     | `new-class` | A cluster of a new class joins. |
     | `stagger` | The next of STAGGER's three rules over size, colour and shape takes over. |
     | `hyperplane` | The plane between the classes turns by 45°, through half a block. |
+
+    Args:
+        kind: One of `DRIFTS`.
+        seed: The seed.
+        n_changes: How many changes.
+        block_rows: The rows of each later block.
+        train_rows: The rows of the first labelled sample.
+        n_features: How many columns.
 
     >>> table, changes = drifting_stream("labels")
     >>> len(table), changes

@@ -57,6 +57,11 @@ def synthetic_flows(
     About 30% of each block is one kind of attack and the rest is `normal`. Block `train` and the
     next hold floods; then scans, password guessing and data leaks arrive; then scans return.
 
+    Args:
+        seed: The seed.
+        train_rows: The rows of the first labelled sample.
+        block_rows: The rows of each later block.
+
     >>> flows = synthetic_flows(seed=0)
     >>> len(flows), list(flows["block"].unique())
     (8500, ['train', 'flood', 'scan', 'guessing', 'leak', 'scan-again'])

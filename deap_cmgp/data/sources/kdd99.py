@@ -82,6 +82,10 @@ def load_kdd99(
 def kdd99_cost(actual: ArrayLike, predicted: ArrayLike) -> float:
     """Return the contest's average cost.
 
+    Args:
+        actual: The true categories.
+        predicted: The predicted ones.
+
     >>> kdd99_cost(["r2l", "normal"], ["normal", "normal"])
     2.0
     """

@@ -22,6 +22,12 @@ def plot_violins(
     """Draw the thesis's violin-and-box plot: each method's runs, on one block or on all.
 
     `measure` is `"detection_rate"`, `"retrains"`, `"alarms"` or `"labels"`.
+
+    Args:
+        comparison: What `compare` returned.
+        measure: What to draw.
+        block: A block's name, or None for all.
+        ax: Where to draw. None makes a new figure.
     """
     scores = comparison.runs if block is None else comparison.blocks.query("block == @block")
     if scores.empty or measure not in scores:
@@ -51,7 +57,12 @@ def plot_violins(
 
 
 def plot_label_cost(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """Draw each run's detection rate against the labels that it used, and each method's mean."""
+    """Draw each run's detection rate against the labels that it used, and each method's mean.
+
+    Args:
+        comparison: What `compare` returned.
+        ax: Where to draw. None makes a new figure.
+    """
     ax = axes(ax)
     for number, (method, runs) in enumerate(comparison.runs.groupby("method", sort=False)):
         x, y = 100 * runs["label_share"], runs["detection_rate"]

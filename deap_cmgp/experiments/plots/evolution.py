@@ -34,6 +34,12 @@ def plot_pareto_front(
     """Draw two objectives of any DEAP individuals, and mark those that no other dominates.
 
     Dominance is over all the objectives, and `names` names them all.
+
+    Args:
+        individuals: Individuals with a valid fitness.
+        objectives: The positions of the two to draw.
+        names: A name for each objective.
+        ax: Where to draw. None makes a new figure.
     """
     if not individuals or not all(individual.fitness.valid for individual in individuals):
         raise ValueError("need individuals that have all been evaluated")
@@ -54,7 +60,12 @@ def plot_pareto_front(
 
 
 def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = None) -> Axes:
-    """Draw the first 20 ranks of some results of `cmgp.rank_histogram`, each under its name."""
+    """Draw the first 20 ranks of some results of `cmgp.rank_histogram`, each under its name.
+
+    Args:
+        histograms: The histograms, by name.
+        ax: Where to draw. None makes a new figure.
+    """
     ax, width = axes(ax), 0.8 / max(1, len(histograms))
     for number, (name, histogram) in enumerate(histograms.items()):
         shares = np.trim_zeros(histogram[:MOST_RANKS], "b")
@@ -70,7 +81,12 @@ def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = 
 
 
 def plot_archive_growth(logbook: tools.Logbook, ax: Axes | None = None) -> Axes:
-    """Draw the sizes of the learner and point archives, from the logbook of `eaCMGP`."""
+    """Draw the sizes of the learner and point archives, from the logbook of `eaCMGP`.
+
+    Args:
+        logbook: The run's records.
+        ax: Where to draw. None makes a new figure.
+    """
     ax = axes(ax)
     for number, field in enumerate(("learners", "points")):
         every = max(1, len(logbook) // 12)

@@ -21,6 +21,13 @@ def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) 
     """Draw where the team's program number `index` puts each class's rows, and its wrapper.
 
     For a team of rules, this is `plot_rule`.
+
+    Args:
+        model: A fitted estimator, or a team.
+        index: Which one, from 0.
+        X: The rows.
+        y: Their classes.
+        ax: Where to draw. None makes a new figure.
     """
     if isinstance(team := getattr(model, "team_", model), cmgp.RuleTeam):
         return plot_rule(team, index, X, y, ax)
@@ -52,6 +59,13 @@ def plot_decision_regions(
 
     Colours fade to white where a team of rules is in doubt, or where no program of a thesis team
     recognises the place. The map reaches beyond the rows by `margin` times their range.
+
+    Args:
+        model: A fitted estimator, or a team.
+        X: The rows.
+        y: Their classes.
+        ax: Where to draw. None makes a new figure.
+        margin: How far the map reaches.
     """
     from matplotlib.colors import to_rgba_array
 
@@ -81,7 +95,13 @@ def plot_decision_regions(
 
 
 def plot_feature_use(model: Any, ax: Axes | None = None, *, most: int = 15) -> Axes:
-    """Draw an estimator's `feature_importances_`, for the `most` columns that it leans on."""
+    """Draw an estimator's `feature_importances_`, for the `most` columns that it leans on.
+
+    Args:
+        model: A fitted estimator.
+        ax: Where to draw. None makes a new figure.
+        most: How many columns to show.
+    """
     shares = pd.Series(model.feature_importances_, getattr(model, "feature_names_in_", None))
     shares = shares if hasattr(model, "feature_names_in_") else shares.add_prefix("x")
     used = shares[shares > 0].sort_values(ascending=False)

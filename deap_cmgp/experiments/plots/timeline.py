@@ -28,7 +28,12 @@ _MOST_EDGES = 100  # More would hide the curves.
 
 
 def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
-    """Draw a replay: rolling detection rate, block edges, alarms and labels spent."""
+    """Draw a replay: rolling detection rate, block edges, alarms and labels spent.
+
+    Args:
+        report: What `replay` returned.
+        ax: Where to draw. None makes a new figure.
+    """
     ax = axes(ax, TIMELINE_INCHES)
     _draw_detection_rate(report, ax)
     _draw_labels_spent(report, ax)

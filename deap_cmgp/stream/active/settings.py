@@ -40,7 +40,11 @@ class ActiveSettings:
                 raise ValueError(f"{name} must be from {least} to {most}, got {value!r}")
 
     def of(self, names: str) -> dict[str, float]:
-        """Return the settings that `names` lists, with spaces between them, as keywords."""
+        """Return the settings that `names` lists, with spaces between them, as keywords.
+
+        Args:
+            names: Such as `"margin audit"`.
+        """
         return {name: getattr(self, name) for name in names.split()}
 
 

@@ -14,6 +14,11 @@ def mergeByAge(state: StreamState, new: Examples, *, rng: Any = random) -> None:
 
     A training set of less than four windows grows to that size first, since one window would
     otherwise replace most of it.
+
+    Args:
+        state: The stream's state.
+        new: Newly labelled examples.
+        rng: The source of random numbers.
     """
     memory = state.memory
     memory.ages += 1

@@ -34,6 +34,11 @@ def window_entropy(old: Labelled, new: Labelled, *, reweight: bool = False) -> f
     Each window is a pair `(X, y)`. Each feature has two bins, split at its mean over both windows.
     With `reweight`, each class of the old window is given the share that it has in the new one.
 
+    Args:
+        old: The earlier window.
+        new: The later one.
+        reweight: Whether to ignore a change in the classes' shares.
+
     >>> X, y = np.array([[0.0], [1.0]]), np.array([0, 1])
     >>> window_entropy((X, y), (X, y)), window_entropy((X, y), (X, 1 - y))
     (1.0, 0.0)

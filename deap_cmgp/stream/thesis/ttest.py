@@ -12,6 +12,10 @@ def t_test(first: ArrayLike, second: ArrayLike) -> float:
     """Return the two-sided p-value of Student's test for equal means (equation 4.3).
 
     Samples that are too small give 1. Two constant samples give 1 if they agree, and 0 if not.
+
+    Args:
+        first: A sample of numbers.
+        second: Another.
     """
     x, y = np.asarray(first, float), np.asarray(second, float)
     freedom = len(x) + len(y) - 2

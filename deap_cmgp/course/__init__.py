@@ -1,0 +1,1 @@
+"""The labs as files: where they are, their cells and exercises, and grading."""
