@@ -17,7 +17,14 @@ from streams import NATURAL, STREAMS, draw
 
 from deap_cmgp.data import read_table
 
-FIRST_SAMPLE = {"gas-sensors": 445, "keystroke": 200}
+# The rows of the first sample, and the equal blocks over which the rest is scored.
+LAYOUTS = {
+    "electricity": (1000, 10),
+    "insects-gradual": (1000, 10),
+    "gas-sensors": (445, 4),
+    "keystroke": (200, 4),
+    "outdoor": (1000, 3),
+}
 
 
 def keel_table(path: Path) -> pd.DataFrame:
@@ -29,10 +36,12 @@ def keel_table(path: Path) -> pd.DataFrame:
 
 
 def natural_stream(name: str, path: str) -> pd.DataFrame:
-    """Return a stream in its own order, with its first sample marked."""
+    """Return a stream in its own order, in blocks. Electricity's date is left out."""
     table = read_table(path, label=read_table(path).columns[-1])
-    is_sample = np.arange(len(table.features)) < FIRST_SAMPLE.get(name, 1000)
-    return table.features.assign(label=table.labels, block=np.where(is_sample, "train", "stream"))
+    (first, parts), X = LAYOUTS[name], table.features.drop(columns="date", errors="ignore")
+    numbers = 1 + np.arange(len(X) - first) * parts // (len(X) - first)
+    blocks = ["train"] * first + [f"part-{number}" for number in numbers]
+    return X.assign(label=table.labels, block=blocks)
 
 
 def write(table: pd.DataFrame, folder: str, name: str) -> None:

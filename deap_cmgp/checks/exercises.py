@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 from scipy import spatial, special, stats
 from sklearn import metrics
 
@@ -90,10 +90,15 @@ def _scores(rng: Generator, n: int) -> list[tuple[int, ...]]:
     return list(map(tuple, rng.integers(-1, 2, (n, 3)).tolist()))
 
 
+def _learners(scores: Any) -> list[cmgp.Learner]:
+    learners = [cmgp.Learner() for _ in scores]
+    for learner, own in zip(learners, scores, strict=True):
+        learner.fitness.wvalues = tuple(own)
+    return learners
+
+
 def _dominators(scores: Any) -> np.ndarray:
-    fitnesses = [base.Fitness.__new__(base.Fitness) for _ in scores]
-    for fitness, own in zip(fitnesses, scores, strict=True):
-        fitness.wvalues = tuple(own)
+    fitnesses = [learner.fitness for learner in _learners(scores)]
     return np.array([sum(other.dominates(own) for other in fitnesses) for own in fitnesses])
 
 
@@ -103,9 +108,8 @@ def _dominates(rng: Generator) -> Case:
 
 
 def _ranks(rng: Generator) -> Case:
-    learners = [cmgp.Learner([], cmgp.Fitness(values)) for values in _scores(rng, 7)]
-    scores = [tuple(map(int, learner.fitness.wvalues)) for learner in learners]
-    return (scores,), cmgp.pareto_ranks(learners, penalise_ties=True)
+    scores = _scores(rng, 7)
+    return (scores,), cmgp.pareto_ranks(_learners(scores), penalise_ties=True)
 
 
 def _front_share(rng: Generator) -> Case:

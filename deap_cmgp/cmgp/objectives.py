@@ -28,7 +28,7 @@ class Learner(lgp.Program):
 
     Args:
         code: The instructions.
-        fitness: Its fitness object.
+        fitness: The class of its fitness.
     """
 
     def __init__(

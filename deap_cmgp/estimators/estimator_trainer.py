@@ -50,7 +50,10 @@ class EstimatorTrainer:
         return rows if self.takes_cells else self.preprocessor.encoder.transform(rows)
 
     def _table(self, X: np.ndarray) -> Any:
-        return self.preprocessor.encoder.columns.frame(X) if self.takes_cells else X
+        if not self.takes_cells:
+            return X
+        frame = (columns := self.preprocessor.encoder.columns).frame(X)
+        return frame if columns.named else frame.set_axis(range(X.shape[1]), axis=1)
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> None:
         """Fit again. A class that is too small for the estimator waits until it has more rows."""

@@ -27,6 +27,7 @@ class Contrary(CMGPClassifier):
 
 
 @pytest.mark.parametrize("method", ["active", "bv-gp", "ent-pa"])
+@pytest.mark.filterwarnings("error:X does not have valid feature names")
 def test_a_subclasss_code_runs(method):
     model = StreamClassifier(Contrary(**SMALL), method, random_state=0).fit(X, y)
     assert model.team_.predict([[-1, 0], [4, 0]]).tolist() == [2, 1]  # In the user's own units.

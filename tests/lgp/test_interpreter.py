@@ -113,9 +113,11 @@ def test_registers_persist_until_an_agent_is_reset():
 @pytest.mark.parametrize("rows", [0, 1, 511, 512, 513, 1500])
 def test_any_number_of_rows(rows):
     X, programs = np.random.default_rng(0).normal(size=(rows, 3)), population(1)
-    np.testing.assert_array_equal(
-        lgp.execute(programs, X, EVERYTHING), lgp.execute_plain(programs, X, EVERYTHING)
-    )
+    outputs = lgp.execute(programs, X, EVERYTHING)
+    # Our sin, cos, exp and log may round the last bit the other way.
+    np.testing.assert_allclose(outputs, lgp.execute_plain(programs, X, EVERYTHING), rtol=1e-6)
+    pieces = [lgp.execute(programs, part, EVERYTHING) for part in np.array_split(X, 7)]
+    np.testing.assert_array_equal(outputs, np.hstack(pieces))
 
 
 @seeded

@@ -184,7 +184,8 @@ def _cells_of(column: nw.Series[Any]) -> Any:
 def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
     """Copy all columns of numbers at once, if they need no checking. Return the columns left."""
     numbers = [i for i, kind in enumerate(is_text) if kind is False]
-    if isinstance(table, np.ndarray) and set(map(type, table[:, numbers].flat)) <= _PLAIN_TYPES:
+    is_copied = numbers and isinstance(table, np.ndarray)
+    if is_copied and set(map(type, table[:, numbers].flat)) <= _PLAIN_TYPES:
         matrix[:, numbers] = table[:, numbers]
         return [i for i, kind in enumerate(is_text) if kind is not False]
     return list(range(len(is_text)))
