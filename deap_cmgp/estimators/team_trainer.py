@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from deap import base, tools
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from deap_cmgp import cmgp, lgp, presets
 from deap_cmgp.cmgp.rules.model import ABSENT, Score
