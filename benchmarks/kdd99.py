@@ -23,8 +23,8 @@ def in_file_order(X: pd.DataFrame, y: pd.Series, seed: int) -> XCSClassifier:
     return model
 
 
-def xcs(variant: str) -> Callable[..., XCSClassifier]:
-    return lambda X, y, seed: XCSClassifier(variant, random_state=seed).fit(X, y)
+def xcs(variant: str, **settings: bool) -> Callable[..., XCSClassifier]:
+    return lambda X, y, seed: XCSClassifier(variant, settings=settings, random_state=seed).fit(X, y)
 
 
 LEARNERS = {
@@ -33,6 +33,9 @@ LEARNERS = {
     "XCS in file order": in_file_order,
     "modified XCS": xcs("modified"),
     "literal XCS": xcs("literal"),
+    "+ deletion by rows seen": xcs("modified", by_instances=True),
+    "+ greedy steps": xcs("modified", greedy=True),
+    "+ narrow close match": xcs("literal", greedy=False, by_instances=False),
 }
 
 if __name__ == "__main__":
