@@ -14,6 +14,7 @@ from deap import base, tools
 from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, stream
+from deap_cmgp.cmgp.rules.breeding import Scales
 from deap_cmgp.lgp.operators import CONDITIONALS
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
@@ -94,7 +95,7 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
         "n_registers": 2,
     }
     toolbox.takes_cells, toolbox.iset = True, iset
-    toolbox.limits, toolbox.scales = cmgp.Limits(), cmgp.Scales()
+    toolbox.limits, toolbox.scales = cmgp.Limits(), Scales()
     toolbox.register("evolve", cmgp.evolveRules)
     toolbox.register("sample", cmgp.sampleDoubtful, rng=rng)
     # Programs are many and only have to be ranked, so they get fewer points.

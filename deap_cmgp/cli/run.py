@@ -36,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
     """Classify the file. A pipe's alarms are told as they fire, and a file's at the end."""
     from deap_cmgp.cli.printing import PrintedOutput, about_bad_rows, conclude
     from deap_cmgp.cli.reading import note, text_options
-    from deap_cmgp.labelling import FileOutput, Workflow
+    from deap_cmgp.labelling import Workflow
+    from deap_cmgp.labelling.outputs import FileOutput
     from deap_cmgp.labelling.signals import ending_cleanly
 
     workflow = Workflow(args.model, notify=note)

@@ -18,7 +18,6 @@ from deap_cmgp.cmgp.rules.algorithm import evolveRules, stopIdle
 from deap_cmgp.cmgp.rules.archive import RuleArchive, updateFront
 from deap_cmgp.cmgp.rules.breeding import (
     GainFitness,
-    Scales,
     evalGain,
     extendBySign,
     genFormula,
@@ -63,7 +62,6 @@ __all__ = [
     "Rule",
     "RuleArchive",
     "RuleTeam",
-    "Scales",
     "Score",
     "Sigmoids",
     "Task",

@@ -153,7 +153,7 @@ def updateArchive(
 
 
 def _pure_enough(membership: np.ndarray, in_class: np.ndarray, purity: float) -> np.ndarray:
-    # Two imagined strays keep a learner that covers a point or two from setting the standard.
+    # Two more wrong points are counted, so that covering a point or two is not enough.
     purities = np.sum(membership * in_class, axis=1) / (membership.sum(axis=1) + 2)
     return np.flatnonzero(purities >= purity * purities.max())
 

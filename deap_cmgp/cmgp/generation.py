@@ -89,7 +89,7 @@ def breed(
     state: Evolution, toolbox: base.Toolbox, label: int, members: list[Any], k: int
 ) -> list[Any]:
     """Return one class's members, `k` children of theirs, and copies of its archived learners."""
-    if not state.generation:  # No one has a fitness or a class yet, so they are dealt out.
+    if not state.generation:  # No one has a fitness or a class yet, so classes take them in turn.
         return state.population[label % len(state.population) :: len(state.archives)]
     veterans = map(toolbox.clone, state.archives[label].programs)
     return [*members, *children(members or state.population, toolbox, k), *veterans]

@@ -1,6 +1,6 @@
 """The analyst's loop on one model file: classify rows, ask for a few labels, and take them back."""
 
-from deap_cmgp.labelling.outputs import FileOutput, Output
+from deap_cmgp.labelling.outputs import Output
 from deap_cmgp.labelling.results import (
     FitResult,
     HeldOutScore,
@@ -12,7 +12,6 @@ from deap_cmgp.labelling.results import (
 from deap_cmgp.labelling.workflow import Workflow
 
 __all__ = [
-    "FileOutput",
     "FitResult",
     "HeldOutScore",
     "LocatedAlarm",

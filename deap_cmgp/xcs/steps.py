@@ -165,7 +165,9 @@ def excess(rules: Rules, settings: Settings) -> int:
 @kernel
 def delete(rules: Rules, votes: np.ndarray, rng: Any) -> None:
     """Remove one copy of a rule, drawn by `votes`. The last rule fills an empty slot."""
-    first = GROUP * spin(_group_sums(votes), rng)  # Two small wheels are quicker than one large.
+    first = GROUP * spin(
+        _group_sums(votes), rng
+    )  # Drawing a group and then a rule is quicker than one draw among all.
     i = first + spin(votes[first : first + GROUP], rng)
     rules.numerosity[i] -= 1
     if not rules.numerosity[i]:

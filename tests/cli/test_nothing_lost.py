@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from deap_cmgp import load
-from deap_cmgp.labelling import FileOutput
+from deap_cmgp.labelling.outputs import FileOutput
 
 
 def started(line, **options):

@@ -29,7 +29,7 @@ MAX_LINE_LENGTH = 1_000_000
 """The most characters on one line."""
 
 BLOCK_BYTES = 1 << 20
-PATIENCE_SECONDS = 0.5  # How long rows from a pipe wait for company before they are handed on.
+PATIENCE_SECONDS = 0.5  # How long rows from a pipe wait for more rows before they are handed on.
 DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, RuntimeError)
 NOT_TEXT = (
     "this is not UTF-8 or other text throughout; save it as CSV (UTF-8), or give its 'encoding'"

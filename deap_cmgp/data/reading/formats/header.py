@@ -26,7 +26,7 @@ def first_rows(lines: Iterable[str], separator: str) -> list[Row]:
     """The rows of these lines that are not blank."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
-    with suppress(csv.Error):  # Reported with its line when the rows are read in earnest.
+    with suppress(csv.Error):  # Reported with its line when the rows are read for use.
         for cells in reader:
             rows.append(Row(line, [clean(cell) for cell in cells]))
             line = reader.line_num + 1
