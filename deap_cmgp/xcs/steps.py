@@ -165,9 +165,8 @@ def excess(rules: Rules, settings: Settings) -> int:
 @kernel
 def delete(rules: Rules, votes: np.ndarray, rng: Any) -> None:
     """Remove one copy of a rule, drawn by `votes`. The last rule fills an empty slot."""
-    first = GROUP * spin(
-        _group_sums(votes), rng
-    )  # Drawing a group and then a rule is quicker than one draw among all.
+    # Drawing a group and then a rule is quicker than one draw among all.
+    first = GROUP * spin(_group_sums(votes), rng)
     i = first + spin(votes[first : first + GROUP], rng)
     rules.numerosity[i] -= 1
     if not rules.numerosity[i]:
