@@ -176,7 +176,8 @@ class XCSClassifier(TableClassifier):
         if is_first:
             self._start(preprocessor, examples)
         else:
-            self.population_.widen(encoder.sources[self.population_.rules.bounds.shape[1] :])
+            if added := encoder.sources[self.population_.rules.bounds.shape[1] :]:
+                self.population_.widen(added)
             self._keep(self._sample + examples if self._sample else examples)
             if (settings := self._settings(len(encoder.sources))) != self.population_.settings:
                 reconfigure(self.population_, settings)
@@ -324,7 +325,7 @@ class XCSClassifier(TableClassifier):
     def _convert_bounds(self, old_scales: list[Scale]) -> None:
         bounds, encoder = self.population_.rules.bounds, self.preprocessor_.encoder
         for column, (old, new) in enumerate(zip(old_scales, encoder.scales, strict=False)):
-            if old != new and not (new.categories and encoder.indicators is not None):
+            if old != new and not encoder.has_indicators(column):
                 ends = bounds[:, column]
                 # In a supervised rule, a bound at the end of the range is no condition.
                 is_open = (ends == [[0], [1]]) & self.population_.settings.supervised

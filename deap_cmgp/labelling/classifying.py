@@ -27,7 +27,7 @@ def predict_chunk(
         reader: The reader that gave them.
         shown: The classes whose probabilities get a column.
     """
-    X = chunk.features[chunk.faults == ""]
+    X = chunk.features[chunk.is_sound]
     if hasattr(model, "assess"):
         result = model.assess(X) if len(X) else _nothing(model)
         ours, votes = _verdicts(result), result.probabilities
@@ -51,7 +51,7 @@ class ChunkRunner:
         self, model: StreamClassifier, chunk: Table, reader: TableReader, shown: Sequence[Any]
     ) -> tuple[pd.DataFrame, pd.DataFrame, list[LocatedAlarm]]:
         """Return the chunk's predictions, the rows to label by their worth, and the alarms."""
-        state, schema, is_sound = model.state_, reader.schema, chunk.faults == ""
+        state, schema, is_sound = model.state_, reader.schema, chunk.is_sound
         X, first, reach = chunk.features[is_sound], state.seen, state.history.capacity
         # Taken now, because a long chunk pushes earlier rows and their names out of the model.
         earlier = state.history.last(reach) if first else None
@@ -147,7 +147,7 @@ def _reasons(
 
 def _for_all_rows(ours: Columns, chunk: Table) -> Columns:
     """Return our columns, rounded, with a gap and the fault for each row that has one."""
-    is_sound, columns = chunk.faults == "", {}
+    is_sound, columns = chunk.is_sound, {}
     for name, values in ours.items():
         values = values.round(4) if values.dtype.kind == "f" and name != "prediction" else values
         if not is_sound.all():

@@ -44,7 +44,7 @@ class Run:
             if sum(map(len, requests)) > SORTED_AT_ONCE:
                 asked.add(_by_worth(requests))
                 requests = [wanted[:0]]
-            bad = int((chunk.faults != "").sum())
+            bad = chunk.bad_rows
             self.rows, self.bad_rows = self.rows + len(chunk) - bad, self.bad_rows + bad
             self.requested, self.alarms = self.requested + len(wanted), self.alarms + fired
             for alarm in fired:

@@ -243,7 +243,7 @@ class Workflow:
             for turn in turns(reader):
                 for chunk in turn:
                     output.add(predict_chunk(model, chunk, reader, shown))
-                    bad = int(np.sum(chunk.faults != ""))
+                    bad = chunk.bad_rows
                     rows, bad_rows = rows + len(chunk) - bad, bad_rows + bad
                     progress(rows)
                 output.prepare()

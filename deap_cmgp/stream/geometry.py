@@ -15,9 +15,8 @@ WINDOW = 200
 """The rows in which a change is looked for."""
 NEAR = 0.4
 """In radii: a row with a neighbour this near is so ordinary that no more is measured for it."""
-RENEWAL = (
-    0.1  # The share of the remembered rows that may be new before the space is measured again.
-)
+RENEWAL = 0.1
+"""The share of the remembered rows that may be new before the space is measured again."""
 
 
 @dataclass

@@ -80,6 +80,14 @@ class UnitScaler:
         """The column that each input comes from."""
         return [*range(len(self.scales)), *(column for column, _ in self.indicators or ())]
 
+    def has_indicators(self, column: int) -> bool:
+        """Say whether a column's categories have an input each.
+
+        Args:
+            column: Its number.
+        """
+        return self.indicators is not None and bool(self.scales[column].categories)
+
     def update(self, rows: np.ndarray) -> bool:
         """Widen the ranges to take in `rows`, and say whether any changed.
 
@@ -108,7 +116,7 @@ class UnitScaler:
         for i, (column, key) in enumerate(self.indicators or (), len(self.scales)):
             scaled[:, i] = rows[:, column] == key
         for i, (scale, values) in enumerate(zip(self.scales, rows.T, strict=True)):
-            if scale.categories and self.indicators is not None:
+            if self.has_indicators(i):
                 scaled[:, i] = ~np.isin(values, scale.categories[:MAX_INDICATORS])
                 continue
             if scale.categories:
@@ -127,9 +135,9 @@ class UnitScaler:
         """
         return [
             self._set(column, intervals)
-            if scale.categories and self.indicators is not None
+            if self.has_indicators(column)
             else self._condition(column, *intervals[column])
-            for column, scale in enumerate(self.scales)
+            for column in range(len(self.scales))
         ]
 
     def _set(self, column: int, intervals: Sequence[tuple[float, float]]) -> str:

@@ -30,18 +30,7 @@ _PLAIN = re.compile(r"[0-9.eE+ -]*")
 
 @dataclass(eq=False)
 class Table:
-    """Rows of a file. Every attribute has them in the file's order, counted from 0.
-
-    Attributes:
-        features: The columns to learn from.
-        labels: The labels, if the file has a column of them.
-        aside: The columns that were set aside.
-        lines: Each row's line in the file.
-        faults: What was wrong with each bad row.
-        columns: The names of all the file's columns.
-        schema: How the columns were read.
-        notes: What the reader decided, in words.
-    """
+    """Rows of a file. Every attribute has them in the file's order, counted from 0."""
 
     features: pd.DataFrame
     """Columns of float64, and categorical columns of str. A gap is NaN."""
@@ -56,11 +45,23 @@ class Table:
     columns: list[str] = field(repr=False)
     """The names of all the file's columns."""
     schema: Schema = field(repr=False)
+    """How the columns were read."""
     notes: list[str] = field(repr=False)
+    """What the reader decided, in words."""
     _text: np.ndarray = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def is_sound(self) -> np.ndarray:
+        """Whether each row has no fault."""
+        return self.faults == ""
+
+    @property
+    def bad_rows(self) -> int:
+        """How many rows have a fault."""
+        return int(np.sum(~self.is_sound))
 
     def as_bytes(self) -> bytes:
         """Return all the cells joined, for a digest."""

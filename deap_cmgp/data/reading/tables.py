@@ -353,7 +353,7 @@ def read_table(source: Source, **options: Any) -> Table:
     """Read a whole file as one `Table`. The options are those of `TableReader`.
 
     Args:
-        source: A path, or an open file.
+        source: A path, or `"-"` for standard input.
         **options: Passed to `TableReader`.
     """
     with TableReader(source, **options) as reader:
