@@ -11,26 +11,33 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, event
-from numba.extending import intrinsic
+from numba import types
+from numba.core import caching, codegen, compiler, event
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+from numba.extending import intrinsic, lower_builtin
 
 __all__ = [
-    "borrowed",
+    "bare_kernel",
+    "copy_into",
+    "fill",
     "inlined",
     "kernel",
     "object_kernel",
     "on_compile",
     "primitive",
+    "summing_inlined",
     "summing_kernel",
 ]
 
 _PACKAGE = Path(__file__).parent
 _cache_failed = False
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
-        dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
+        dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
         try:
             dispatcher._cache = _SourceCache(function)  # What `cache=True` sets.
         except (OSError, RuntimeError):  # numba raises the second when it finds no folder.
@@ -40,31 +47,74 @@ def _compiler(**options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
+def _inliner(**options: Any) -> Callable[[Any], Any]:
+    options |= _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+
+    def decorate(function: Any) -> Any:
+        @cache
+        def translated(arguments: tuple[Any, ...]) -> Any:
+            flags, context = compiler.Flags(), cpu_target.target_context
+            cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
+            flags.no_compile, library = True, _Unfinished(context.codegen(), function.__name__)
+            return compiler.compile_extra(
+                context.typing_context, context, function, arguments, None, flags, {}, library
+            )
+
+        class Template(templates.AbstractTemplate):
+            key = function
+
+            def generic(self, arguments: Any, keywords: Any) -> Any:
+                return translated(tuple(map(types.unliteral, arguments))).signature
+
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result = translated(signature.args)
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, signature, values)
+
+        templates.infer_global(function, types.Function(Template))
+        lower_builtin(function, types.VarArg(types.Any))(call)
+        return function
+
+    return decorate
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    """Code that is only ever copied into a kernel. numba would also compile it alone, in vain."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 # No fast-math: a row's result must not depend on where it falls in a vectorised loop.
-kernel = _compiler(nogil=True)
+kernel = _compiler(nogil=True, _nrt=True)
+# For a loop that creates no array. It compiles in half the time, and its slices cost nothing.
+bare_kernel = _compiler(nogil=True, _nrt=False)
+# For a part of a kernel, which creates no array either. From Python, it runs as plain Python.
+inlined = _inliner(fastmath=False)
 # For sums over a training sample. Reordering them lets them vectorise, the same way in every run.
 summing_kernel = _compiler(nogil=True, fastmath={"reassoc"})
-# For a loop so short that calling it would cost more than running it.
-inlined = _compiler(forceinline=True)
-# For a loop that reads Python objects, and so must keep other threads out.
-object_kernel = _compiler()
+summing_inlined = _inliner(fastmath={"reassoc"})
+# For a bare loop that reads Python objects, and so must keep other threads out.
+object_kernel = _compiler(_nrt=False)
 # For a function that writes machine code itself. Kernels call it without its first argument.
 primitive: Any = intrinsic
 
 
-@primitive
-def borrowed(context: Any, array: Any) -> Any:
-    """In a kernel, return a view that counts no references, so that slicing it costs nothing.
+@inlined
+def fill(row: Any, value: Any) -> None:
+    """In a kernel, set all of a row to one value. `row.fill` takes much longer to compile."""
+    for i in range(len(row)):
+        row[i] = value
 
-    The array must be an argument of the kernel, which keeps it alive.
-    """
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        view.meminfo = view.meminfo.type(None)
-        return view._getvalue()
-
-    return array(array), generate
+@inlined
+def copy_into(target: Any, source: Any) -> None:
+    """In a kernel, fill a row from the start of another."""
+    for i in range(len(target)):
+        target[i] = source[i]
 
 
 class _SourceCache(caching.FunctionCache):

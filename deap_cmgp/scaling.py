@@ -1,8 +1,10 @@
 """Bringing a column of numbers to one scale, with a logarithm where it has a long tail."""
 
+from math import ceil, floor
+
 import numpy as np
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import inlined
 
 
 def squash(values: np.ndarray, unit: float) -> np.ndarray:
@@ -14,8 +16,15 @@ def tail_unit(values: np.ndarray) -> float:
     """Return the size above which to take logarithms, or 0 if that shortens no long tail."""
     if (tail := _skew(values)) <= 1:
         return 0.0
-    unit = max(float(np.quantile(np.abs(values[values != 0]), 0.1)), 1e-100)
+    unit = max(quantile(np.abs(values[values != 0]), 0.1), 1e-100)
     return unit if _skew(squash(values, unit)) < 0.99 * tail else 0.0
+
+
+def quantile(values: np.ndarray, share: float) -> float:
+    """Return what `np.quantile` does for finite values, in a tenth of its time on a few."""
+    place, ordered = share * (len(values) - 1), np.sort(values)
+    low, high = ordered[[floor(place), ceil(place)]].tolist()
+    return low + (high - low) * (place % 1)
 
 
 def _skew(values: np.ndarray) -> float:
@@ -26,7 +35,7 @@ def _skew(values: np.ndarray) -> float:
     return abs(float(np.mean(deviations**2 * deviations) / np.mean(deviations**2) ** 1.5))
 
 
-@kernel
+@inlined
 def scale(
     values: np.ndarray, centre: float, unit: float, spread: float, limit: float, out: np.ndarray
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.cmgp.state import Niche
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import bare_kernel
 
 
 def pareto_ranks(individuals: Sequence[Any], *, penalise_ties: bool = True) -> np.ndarray:
@@ -24,14 +24,14 @@ def pareto_ranks(individuals: Sequence[Any], *, penalise_ties: bool = True) -> n
     if not individuals:
         return np.empty(0, np.int64)
     scores = np.array([individual.fitness.wvalues for individual in individuals], float)
-    return _ranks(np.ascontiguousarray(scores.T), penalise_ties)
+    ranks, flags = np.empty(len(scores), np.int64), np.empty((2, len(scores)), bool)
+    _rank(np.ascontiguousarray(scores.T), penalise_ties, flags, ranks)
+    return ranks
 
 
-@kernel
-def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
-    n = scores.shape[1]
-    ranks = np.ones(n, np.int64)
-    no_worse, better = np.empty(n, np.bool_), np.empty(n, np.bool_)
+@bare_kernel
+def _rank(scores: np.ndarray, penalise_ties: bool, flags: np.ndarray, ranks: np.ndarray) -> None:
+    n, no_worse, better = len(ranks), flags[0], flags[1]
     for i in range(n):
         for j in range(n):
             no_worse[j], better[j] = True, penalise_ties and j < i
@@ -43,8 +43,7 @@ def _ranks(scores: np.ndarray, penalise_ties: bool) -> np.ndarray:
         rivals = 0
         for j in range(n):
             rivals += no_worse[j] & better[j]
-        ranks[i] += rivals
-    return ranks
+        ranks[i] = 1 + rivals
 
 
 def selPCGA(individuals: Sequence[Any], k: int, *, share: float = 1.0) -> list[Any]:

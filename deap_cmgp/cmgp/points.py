@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,11 +78,13 @@ class TrainingSet(Points):
         self.y = self.y.astype(np.int64)
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
-        members = (
-            np.flatnonzero((self.y == c) & (self.weights > 0)) for c in range(self.n_classes)
-        )
+        counted = np.where(self.weights > 0, self.y, -1)
+        members = ((counted == label).nonzero()[0] for label in range(self.n_classes))
         self.members = {label: rows for label, rows in enumerate(members) if len(rows)}
-        self._wheels = {c: np.cumsum(self.weights[rows]) for c, rows in self.members.items()}
+
+    @cached_property
+    def _wheels(self) -> dict[int, np.ndarray]:
+        return {label: np.cumsum(self.weights[rows]) for label, rows in self.members.items()}
 
     def draw(self, label: int, size: int, rng: Any) -> np.ndarray:
         """Return `size` row numbers of one class, spread evenly over it.

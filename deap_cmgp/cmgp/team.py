@@ -10,6 +10,7 @@ from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Archive, Execute
 from deap_cmgp.cmgp.points import Points
 from deap_cmgp.cmgp.wrappers import Gaussians, Sigmoids
+from deap_cmgp.compiled import bare_kernel
 
 
 @dataclass
@@ -111,7 +112,7 @@ class Team:
             X: The rows.
         """
         log_memberships = self.log_memberships(X)
-        votes = softmax(self.scores(log_memberships))
+        votes, _ = softmax(self.scores(log_memberships))
         return votes, np.exp(log_memberships.max(axis=0), dtype=float)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -178,11 +179,23 @@ class Team:
         return str(program).replace("\n", "; ")
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    """Turn scores of shape (classes, rows) into probabilities of shape (rows, classes)."""
-    odds = np.exp(scores - scores.max(axis=0))
+def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn scores (classes, rows) into probabilities (rows, classes), and each row's highest."""
+    odds, highest = np.exp(scores - scores.max(axis=0), dtype=float), np.zeros(scores.shape[1])
+    _normalise(odds, highest)
+    return odds.T, highest
+
+
+@bare_kernel
+def _normalise(odds: np.ndarray, highest: np.ndarray) -> None:
     # Added class by class: the order of `ndarray.sum` depends on how many rows there are.
-    return (odds / sum(odds)).T
+    for i in range(len(highest)):
+        total = 0.0
+        for label in range(len(odds)):
+            total += odds[label, i]
+        for label in range(len(odds)):
+            odds[label, i] /= total
+        highest[i] = 1 / total
 
 
 def teamOfAll(archives: Sequence[Archive], points: Points, execute: Execute) -> Team:

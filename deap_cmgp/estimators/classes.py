@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from deap_cmgp.data import MAX_CLASSES
+from deap_cmgp.data.encoding.columns import FEW_ROWS
 from deap_cmgp.stream import UNLABELLED
 
 
@@ -29,6 +30,10 @@ class Classes:
             values = column_or_1d(values, warn=True)
         if len(values) != n_rows:
             raise ValueError(f"got {len(values)} labels for {n_rows} rows")
+        if len(values) <= FEW_ROWS:  # Then pandas would take far longer than a dict does.
+            known = {label: number for number, label in enumerate(self.labels)}
+            if None not in (numbered := list(map(known.get, values.tolist()))):
+                return np.array(numbered, np.int64)
         codes, found = pd.factorize(values)
         labels = [label.item() if isinstance(label, np.generic) else label for label in found]
         self._add([label for label in labels if label != ""])
@@ -46,8 +51,9 @@ class Classes:
 
     def in_order(self, votes: np.ndarray) -> np.ndarray:
         """Return `votes` with a column for each of `sorted()`. A class not yet trained on has 0."""
-        padded = np.pad(votes, ((0, 0), (0, len(self) - votes.shape[1])))
-        return padded[:, np.argsort(self.decode(np.arange(len(self))))]
+        if lacking := len(self) - votes.shape[1]:
+            votes = np.pad(votes, ((0, 0), (0, lacking)))
+        return votes[:, sorted(range(len(self)), key=self.labels.__getitem__)]
 
     def weights(self, class_weight: Any) -> list[float]:
         """Return the weight of each class's rows, from a dict by label; 1 where it is silent."""

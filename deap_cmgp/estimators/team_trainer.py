@@ -82,7 +82,7 @@ class TeamTrainer:
         training = self._training_set(X, y, weights)
         scores = [ABSENT if label in focus else old for label, old in enumerate(archive.scores)]
         self.evolution.archives = [cmgp.RuleArchive(scores)]
-        self.logbook = self._evolve(training, self.settings["generations"], front=False)
+        self.logbook = self._evolve(training, self.settings["generations"])
 
     def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Fit the team's numbers again, or choose it from the archives again, without evolving."""
@@ -95,17 +95,19 @@ class TeamTrainer:
         """Add `shifts` to the classes' starting scores, in place of the last ones."""
         if not isinstance(self.team, cmgp.RuleTeam):
             return
-        scores, leaning = self.team.scores, np.zeros(self.team.n_classes)
-        leaning[: len(shifts)] = shifts[: len(scores)]
+        scores, had = self.team.scores, self.leaning.tolist()
+        wanted = [*shifts.tolist(), *[0.0] * len(scores)][: len(scores)]
         # Of two classes, the print has only one's score, so the other's must stay at 0.
-        leaning -= next(
-            (s for s, score in zip(leaning, scores, strict=True) if score == Score()), 0
-        )
-        leaning = leaning.round(1) * [score != ABSENT for score in scores]
-        if (steps := leaning - (self.leaning if len(self.leaning) else 0)).any():
-            moved = zip(scores, steps.tolist(), strict=True)
-            scores = tuple(Score(round(s.bias + step, 1) + 0.0, s.rules) for s, step in moved)
-            self.team, self.leaning = replace(self.team, scores=scores), leaning
+        blank = wanted[scores.index(Score())] if Score() in scores else 0
+        leaning = [round(10 * (shift - blank)) / 10 for shift in wanted]
+        if any(leaning):
+            leaning = [
+                each * (score != ABSENT) for each, score in zip(leaning, scores, strict=True)
+            ]
+        if leaning != (had := had or [0] * len(scores)):
+            moves = zip(scores, leaning, had, strict=True)
+            biases = [round(score.bias + (new - old), 1) + 0.0 for score, new, old in moves]
+            self.team, self.leaning = self.team.with_biases(biases), np.array(leaning)
 
     def reconfigured(self, settings: dict[str, Any]) -> "TeamTrainer":
         """Return a trainer with other settings. It starts afresh if they make other individuals."""
@@ -159,9 +161,7 @@ class TeamTrainer:
             totals[used] += weight / max(1, len(used))
         return self.preprocessor.by_column(totals)
 
-    def _evolve(
-        self, training: cmgp.TrainingSet, generations: int, *, front: bool = True
-    ) -> tools.Logbook:
+    def _evolve(self, training: cmgp.TrainingSet, generations: int) -> tools.Logbook:
         settings, logbook = self.settings, tools.Logbook()
         seconds = settings["time_limit"]
         deadline = time.monotonic() + (
@@ -187,7 +187,9 @@ class TeamTrainer:
                 logbook.record(**record)
                 if time.monotonic() > deadline:
                     break
-            if not front and toolbox.limits.max_terms == inf:  # Each member is slow to finish.
+            # Each member is slow to finish, and a front of only a few steps says little.
+            is_mended = training.focus is not None and self.takes_cells
+            if is_mended and toolbox.limits.max_terms == inf:
                 self.evolution.archives[0].front = []
             self.team = self._named(
                 toolbox.team(self.evolution.archives, training, toolbox.execute)

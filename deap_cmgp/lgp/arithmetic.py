@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from deap_cmgp.compiled import inlined, kernel
+from deap_cmgp.compiled import inlined
 from deap_cmgp.lgp import elementary
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.own_operators import call_address
+from deap_cmgp.lgp.own_operators import STACKED, call_address, on_stack
 
 
 @inlined
@@ -47,7 +47,7 @@ def _arithmetic(opcode: int, a: Any, b: Any, limit: Any) -> Any:
     return np.sqrt(abs(b)) if opcode == op.SQRT else b
 
 
-@kernel
+@inlined
 def _transcendental(opcode: int, a: float, b: float) -> float:
     if opcode == op.POW:
         return 1.0 if a == 0 and b < 0 else (a if b == np.floor(b) else abs(a)) ** b
@@ -115,18 +115,19 @@ def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.n
         _apply_other(opcode, a, b, limit, addresses)
 
 
-@kernel
+@inlined
 def _apply_other(
     opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.ndarray
 ) -> None:
     if opcode >= op.FIRST_CUSTOM_OPCODE:
-        wide = np.empty((2, len(a)))
-        for i in range(len(a)):
-            wide[0, i], wide[1, i] = a[i], b[i]
-        address = addresses[opcode - op.FIRST_CUSTOM_OPCODE]
-        call_address(address, wide[0].ctypes.data, wide[1].ctypes.data, len(a))
-        for i in range(len(a)):
-            a[i] = read(wide[0, i], np.float64(limit))
+        wide_a, wide_b = on_stack(), on_stack()
+        for first in range(0, len(a), STACKED):
+            n = min(STACKED, len(a) - first)
+            for i in range(n):
+                wide_a[i], wide_b[i] = a[first + i], b[first + i]
+            call_address(addresses[opcode - op.FIRST_CUSTOM_OPCODE], wide_a, wide_b, n)
+            for i in range(n):
+                a[first + i] = read(wide_a[i], np.float64(limit))
     elif limit <= op.LIMIT and opcode in (op.SIN, op.COS):  # That limit is single precision's.
         phase = 0.5 * (opcode == op.COS)
         for i in range(len(a)):

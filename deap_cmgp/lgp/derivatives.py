@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_cmgp.compiled import borrowed, inlined, kernel
+from deap_cmgp.compiled import bare_kernel, fill, inlined, kernel
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.arithmetic import apply, clip, read
 from deap_cmgp.lgp.instruction_set import InstructionSet
@@ -109,7 +109,7 @@ def _load(
     step: np.void, x: np.ndarray, free: np.ndarray, i: int, state: np.ndarray, depends: np.ndarray
 ) -> None:
     """Put the operand of instruction `i`, a constant or an input, in the last register."""
-    state, number = borrowed(state), step["number"]
+    number = step["number"]
     is_constant, last = step["mode"] == Mode.CONSTANT.value, state.shape[1] - 1
     for row in range(len(x)):
         state[len(free), last, row] = number if is_constant else clip(number * x[row], MOST)
@@ -119,7 +119,7 @@ def _load(
             state[j, last, row] = 1.0 if is_constant else x[row]
 
 
-@kernel
+@inlined
 def _step(
     step: np.void,
     source: int,
@@ -131,7 +131,6 @@ def _step(
     addresses: np.ndarray,
 ) -> bool:
     """Run one instruction on `n` rows, and return whether it needed protection."""
-    state, scratch = borrowed(state), borrowed(scratch)
     opcode, target, k = np.int64(step["opcode"]), np.int64(step["target"]), len(depends)
     a, b, result = state[k, target, :n], state[k, source, :n], scratch[RESULT, :n]
     by_a, by_b, taken = scratch[BY_A, :n], scratch[BY_B, :n], scratch[TAKEN, :n]
@@ -164,7 +163,7 @@ def _step(
     return is_protected
 
 
-@kernel
+@bare_kernel
 def _operate(
     opcode: int, a: np.ndarray, b: np.ndarray, result: np.ndarray, addresses: np.ndarray
 ) -> None:
@@ -222,13 +221,13 @@ def _partials(opcode: int, a: float, b: float, result: float) -> tuple[float, fl
     return 0.0, -np.sin(b) if opcode == op.COS else 0.0
 
 
-@kernel
+@inlined
 def _differences(
     opcode: int, a: np.ndarray, b: np.ndarray, scratch: np.ndarray, addresses: np.ndarray
 ) -> None:
     moved, result = scratch[SPARE_A, : len(a)], scratch[SPARE_B, : len(a)]
     for by, argument in ((BY_A, a), (BY_B, b)):
-        scratch[by].fill(0)
+        fill(scratch[by], 0.0)
         for step in (STEP, -STEP):
             for row in range(len(a)):
                 moved[row] = argument[row] + step * (abs(argument[row]) + 1e-3)

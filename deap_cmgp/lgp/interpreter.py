@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from deap_cmgp.compiled import borrowed, inlined, kernel
+from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.arithmetic import apply, clip, read
 from deap_cmgp.lgp.instruction_set import InstructionSet
@@ -40,8 +40,13 @@ def execute(
     """
     rows, limit, addresses = as_rows(X, iset), op.limit_of(dtype), addresses_of(iset)
     code, starts = packed(programs, iset)
+    steps, slots = np.empty((len(code), 5)), np.zeros(iset.n_inputs, np.int64)
+    n_slots = _resolve(code, REGISTERS + iset.n_registers, slots, steps)
+    block = 1 if iset.memory else min(BLOCK, len(rows) or 1)
+    workspace = _aligned(n_slots, _padded(block), dtype)
+    kept = np.zeros((len(programs) * iset.memory, iset.n_registers), dtype)
     outputs = np.empty((len(programs), iset.n_outputs, len(rows)), dtype)
-    _run(code, starts, rows, iset.n_registers, iset.memory, limit, addresses, outputs)
+    _run(steps, starts, rows, block, slots, workspace, kept, limit, addresses, outputs)
     raise_failure()
     return arranged(outputs)
 
@@ -69,11 +74,12 @@ class Agent:
     ) -> None:
         code, _ = packed([program], iset)
         first_input = REGISTERS + iset.n_registers
-        workspace = np.zeros((first_input + iset.n_inputs, 1), dtype)
+        steps, slots = np.empty((len(code), 5)), np.ones(iset.n_inputs, np.int64)
+        workspace = np.zeros((_resolve(code, first_input, slots, steps), 1), dtype)
         self.registers = workspace[REGISTERS:first_input, 0]
         self._outputs, self._iset = self.registers[: iset.n_outputs], iset
         self._inputs, self._limit = np.empty(iset.n_inputs), op.limit_of(dtype)
-        self._fixed = _steps(code, np.arange(iset.n_inputs) + first_input), workspace
+        self._fixed = steps, workspace
 
     def __call__(self, *inputs: float) -> Any:
         """Take one number for each input, and return the output, or a list if there are several."""
@@ -98,10 +104,18 @@ def reads_input(mode: int) -> int:
     return mode & 1
 
 
-@kernel
-def _steps(code: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """Return the instructions as plain numbers, with rows of the workspace for their indexes."""
-    steps = np.empty((len(code), 5))
+@bare_kernel
+def _resolve(code: np.ndarray, n_slots: int, slots: np.ndarray, steps: np.ndarray) -> int:
+    """Write the instructions as plain numbers, with rows of the workspace for their indexes.
+
+    Each input that is read, or is marked in `slots`, gets a row from `n_slots` on. Return how many
+    rows there are then.
+    """
+    for i in range(len(code)):
+        slots[code[i].index * reads_input(code[i].mode)] |= reads_input(code[i].mode)
+    for column in range(len(slots)):
+        if slots[column]:
+            slots[column], n_slots = n_slots, n_slots + 1
     for i in range(len(code)):
         step = code[i]
         is_input = reads_input(step.mode)
@@ -110,10 +124,10 @@ def _steps(code: np.ndarray, slots: np.ndarray) -> np.ndarray:
             1 - is_input
         )
         steps[i, 4] = step.number
-    return steps
+    return n_slots
 
 
-@kernel
+@bare_kernel
 def _one_step(
     steps: np.ndarray, workspace: np.ndarray, inputs: np.ndarray, most: float, addresses: np.ndarray
 ) -> None:
@@ -123,45 +137,45 @@ def _one_step(
     _run_program(steps, 0, len(steps), workspace, 1, workspace.dtype.type(most), addresses)
 
 
-@kernel
+@bare_kernel
 def _run(
-    code: np.ndarray,
+    steps: np.ndarray,
     starts: np.ndarray,
     X: np.ndarray,
-    n_registers: int,
-    memory: bool,
+    block: int,
+    slots: np.ndarray,
+    workspace: np.ndarray,
+    kept: np.ndarray,
     limit: Any,
     addresses: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    slots, n_slots = np.zeros(X.shape[1], np.int64), REGISTERS + n_registers
-    for step in code:
-        slots[step.index * reads_input(step.mode)] |= reads_input(step.mode)
-    for column in range(len(slots)):
-        if slots[column]:
-            slots[column], n_slots = n_slots, n_slots + 1
-    steps, block = _steps(code, slots), 1 if memory else BLOCK
-    # The margin keeps rows from falling on the same lines of the cache.
-    workspace = np.zeros((n_slots, _padded(min(block, len(X))) + 16), outputs.dtype)
-    outputs = borrowed(outputs)
-    kept = np.zeros((len(outputs) * memory, n_registers), outputs.dtype)
-
+    """With memory, `kept` holds each program's registers. Without, it has no rows."""
+    n_registers, memory = kept.shape[1], len(kept) > 0
     for first in range(0, len(X), block):
         n = min(block, len(X) - first)
         width = _padded(n)
         _load(X[first : first + n], slots, workspace, limit)
         for program in range(len(outputs)):
             for r in range(n_registers):
-                _fill(
+                fill(
                     workspace[REGISTERS + r, :width], kept[program, r] if memory else limit - limit
                 )
             _run_program(
                 steps, starts[program], starts[program + 1], workspace, width, limit, addresses
             )
             for r in range(outputs.shape[1]):
-                _copy(outputs[program, r, first : first + n], workspace[REGISTERS + r])
+                copy_into(outputs[program, r, first : first + n], workspace[REGISTERS + r])
             for r in range(n_registers * memory):
                 kept[program, r] = workspace[REGISTERS + r, 0]
+
+
+def _aligned(n_slots: int, width: int, dtype: DTypeLike) -> np.ndarray:
+    """Return zeros whose rows each start a line of the cache, and fall on different lines."""
+    pitch = width // 16 * 16 + 16
+    flat = np.zeros(n_slots * pitch + 16, dtype)
+    start = -flat.ctypes.data % 64 // flat.itemsize
+    return flat[start : start + n_slots * pitch].reshape(n_slots, pitch)
 
 
 @inlined
@@ -170,7 +184,7 @@ def _padded(n: int) -> int:
     return (n + 31) // 32 * 32 if n > 1 else n
 
 
-@kernel
+@inlined
 def _load(rows: np.ndarray, slots: np.ndarray, workspace: np.ndarray, limit: Any) -> None:
     for column in range(len(slots)):
         if slots[column]:
@@ -181,7 +195,7 @@ def _load(rows: np.ndarray, slots: np.ndarray, workspace: np.ndarray, limit: Any
                 inputs[i] = read(inputs[i], limit)
 
 
-@kernel
+@inlined
 def _run_program(
     steps: np.ndarray,
     start: int,
@@ -192,13 +206,13 @@ def _run_program(
     addresses: np.ndarray,
 ) -> None:
     """Run some instructions on the first `width` rows of data that the workspace holds."""
-    workspace, addresses, is_guarded = borrowed(workspace), borrowed(addresses), False
+    is_guarded = False
     for i in range(start, end):
         opcode, target, mode = int(steps[i, 0]), int(steps[i, 1]), int(steps[i, 2])
         source, number = int(steps[i, 3]), type(limit)(steps[i, 4])
         if mode == Mode.CONSTANT.value:
             source = OPERAND
-            _fill(workspace[OPERAND, :width], number)
+            fill(workspace[OPERAND, :width], number)
         elif mode == Mode.SCALED_INPUT.value or source == target:
             # A register is copied too, since a loop over two views of one row is not vectorised.
             for row in range(width):
@@ -209,7 +223,7 @@ def _run_program(
         is_test = is_conditional(opcode)
         result = RESULT if is_guarded or is_test else target
         if result != target:
-            _copy(workspace[RESULT, :width], workspace[target])
+            copy_into(workspace[RESULT, :width], workspace[target])
         apply(opcode, workspace[result, :width], workspace[source], limit, addresses)
         if is_test:
             for row in range(width):
@@ -220,15 +234,3 @@ def _run_program(
                 if workspace[TAKEN, row] > 0:
                     workspace[target, row] = workspace[RESULT, row]
         is_guarded = is_test
-
-
-@inlined
-def _fill(row: np.ndarray, value: Any) -> None:
-    for i in range(len(row)):
-        row[i] = value
-
-
-@inlined
-def _copy(target: np.ndarray, source: np.ndarray) -> None:
-    for i in range(len(target)):
-        target[i] = source[i]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from deap_cmgp.compiled import inlined, kernel
+from deap_cmgp.compiled import bare_kernel, inlined
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.instruction_set import MAX_OPCODE, InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
@@ -54,7 +54,9 @@ def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[in
 
 def packed(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray]:
     """Return the effective instructions as records, end to end, and where each program starts."""
-    return _without_introns(*marked(programs, iset))
+    code, starts, live = marked(programs, iset)
+    _close_up(code.view(np.uint64), starts, live)
+    return code[: starts[-1]], starts
 
 
 def marked(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,7 +71,8 @@ def marked(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.nda
             f"{Instruction(code[stray].tobytes())} needs an operator, a register or an input that "
             f"this set ({iset.n_registers} registers, {iset.n_inputs} inputs) does not have"
         )
-    live = _mark_effective(code, starts, arities, iset.n_registers, iset.n_outputs, iset.memory)
+    live, registers = np.zeros(len(code), bool), np.empty((2, iset.n_registers), bool)
+    _mark_effective(code, starts, arities, iset.n_outputs, iset.memory, registers, live)
     return code, starts, live
 
 
@@ -79,30 +82,30 @@ def is_conditional(opcode: int) -> bool:
     return op.IF <= opcode <= op.IF_LE
 
 
-@kernel
+@bare_kernel
 def _find_stray(code: np.ndarray, arities: np.ndarray, n_registers: int, n_inputs: int) -> int:
     # Compiled code does not check its indexes, so they are checked here, once.
-    sizes = np.zeros(MAX_OPCODE + 1, np.int64)  # By mode.
-    sizes[0], sizes[1], sizes[2], sizes[3] = n_registers, n_inputs, 1, n_inputs
     for i in range(len(code)):
         step = code[i]
-        if not arities[step.opcode] or step.target >= n_registers or step.index >= sizes[step.mode]:
+        size = n_inputs if step.mode & 1 else 1 if step.mode else n_registers
+        is_legal = (step.mode < 4) & (step.index < size) & (step.target < n_registers)
+        if not is_legal or not arities[step.opcode]:
             return i
     return -1
 
 
-@kernel
+@bare_kernel
 def _mark_effective(
     code: np.ndarray,
     starts: np.ndarray,
     arities: np.ndarray,
-    n_registers: int,
     n_outputs: int,
     memory: bool,
-) -> np.ndarray:
+    registers: np.ndarray,
+    live: np.ndarray,
+) -> None:
     """Walk back from the outputs, keeping the set of registers whose values still matter."""
-    live = np.zeros(len(code), np.bool_)
-    at_end, needed = np.empty(n_registers, np.bool_), np.empty(n_registers, np.bool_)
+    at_end, needed, n_registers = registers[0], registers[1], registers.shape[1]
     for program in range(len(starts) - 1):
         first, end = starts[program], starts[program + 1]
         for register in range(n_registers):
@@ -126,18 +129,14 @@ def _mark_effective(
             for register in range(n_registers * memory):
                 has_grown |= needed[register] and not at_end[register]
                 at_end[register] |= needed[register]
-    return live
 
 
-@kernel
-def _without_introns(
-    code: np.ndarray, starts: np.ndarray, live: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Close up `code` in place."""
-    bounds, n, words = np.zeros(len(starts), np.int64), 0, code.view(np.uint64)
+@bare_kernel
+def _close_up(words: np.ndarray, starts: np.ndarray, live: np.ndarray) -> None:
+    """Move the effective instructions, of two words each, to the front, and `starts` with them."""
+    first = n = 0
     for program in range(1, len(starts)):
-        for i in range(starts[program - 1], starts[program]):
+        for i in range(first, starts[program]):
             words[2 * n], words[2 * n + 1] = words[2 * i], words[2 * i + 1]
             n += live[i]  # An `if` would be mispredicted half the time.
-        bounds[program] = n
-    return code[:n], bounds
+        first, starts[program] = starts[program], n

@@ -23,6 +23,7 @@ _Callback = ctypes.CFUNCTYPE(None, _DOUBLES, _DOUBLES, ctypes.c_ssize_t)
 _SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.intp)
 _PROBE = np.array([[-2.5, -1, 0, 0, 0.3, 1, 7], [1.5, -1, 0, 2, -4, 0, 0.1]])
 
+STACKED = 512  # The most rows in a block.
 _NONE = np.empty(0, np.intp)
 _thread = threading.local()  # An exception cannot pass through compiled code, so it waits here.
 
@@ -42,14 +43,24 @@ def raise_failure() -> None:
 
 
 @primitive
+def on_stack(context: Any) -> Any:
+    """In a kernel, return a pointer to room for `STACKED` doubles."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(ir.DoubleType(), STACKED)
+
+    return types.CPointer(types.float64)(), generate
+
+
+@primitive
 def call_address(context: Any, address: Any, first: Any, second: Any, n: Any) -> Any:
-    """In a kernel, call the routine at `address` with the addresses of two blocks of `n`."""
+    """In a kernel, call the routine at `address` with pointers to two blocks of `n`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = ir.DoubleType().as_pointer()
         kind = ir.FunctionType(ir.VoidType(), [block, block, arguments[3].type])
-        blocks = [builder.inttoptr(argument, block) for argument in arguments[1:3]]
-        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), [*blocks, arguments[3]])
+        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
 
     return types.void(address, first, second, n), generate
 

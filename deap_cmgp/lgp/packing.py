@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numba import carray, types
+from numba import types
 from numba.core.typing import signature
 
 from deap_cmgp.compiled import object_kernel
@@ -29,27 +29,26 @@ _clear_error = _cpython("PyErr_Clear", types.void)
 def joined(programs: Programs) -> tuple[np.ndarray, np.ndarray]:
     """Return all instructions as records, end to end, and where each program starts."""
     lists = [program if isinstance(program, list) else list(program) for program in programs]
-    words, starts = _copied(id(lists), len(lists))
-    if starts[-1] < 0:
+    code, starts = np.empty(sum(map(len, lists)), RECORD), np.zeros(len(lists) + 1, np.int64)
+    if not _copy(id(lists), code.view(np.uint64), starts):
         raise TypeError("expected a list of programs, each a list of instructions")
-    return words.view(RECORD), starts
+    return code, starts
 
 
 @object_kernel
-def _copied(programs: int, n: int) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.zeros(n + 1, np.int64)
-    for i in range(n):
-        starts[i + 1] = starts[i] + _length(_item(programs, i))
-    words = np.empty(_WORDS * starts[n], np.uint64)
-    for i in range(n):
+def _copy(programs: int, words: np.ndarray, starts: np.ndarray) -> bool:
+    """Fill `words` and `starts`, and say whether every item was an instruction."""
+    n = 0
+    for i in range(len(starts) - 1):
         program = _item(programs, i)
-        for position in range(starts[i], starts[i + 1]):
-            instruction = _item(program, position - starts[i])
-            if _size(instruction) != 8 * _WORDS:
+        for position in range(_length(program)):
+            instruction = _item(program, position)
+            if _size(instruction) != 8 * _WORDS or _WORDS * n == len(words):
                 _clear_error()
-                starts[n] = -1
-                return words, starts
-            source = carray(_bytes(instruction), _WORDS)
+                return False
+            source = _bytes(instruction)
             for word in range(_WORDS):
-                words[_WORDS * position + word] = source[word]
-    return words, starts
+                words[_WORDS * n + word] = source[word]
+            n += 1
+        starts[i + 1] = n
+    return True

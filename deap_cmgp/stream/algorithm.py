@@ -153,9 +153,9 @@ def classify(
     novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - membership
     shares = ranked[:, -1]
     return Window(
-        rows=state.seen + np.arange(len(X)),
+        rows=np.arange(state.seen, state.seen + len(X)),
         X=X,
-        predictions=np.argmax(votes, axis=1),
+        predictions=np.asarray(votes).argmax(axis=1),
         confidence=toolbox.temper(shares, novelty) if hasattr(toolbox, "temper") else shares,
         margin=ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0),
         membership=membership,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deap_cmgp.scaling import quantile
 from deap_cmgp.stream.history import History
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.space import NOVEL_SHARE, Space
@@ -40,10 +41,10 @@ class Geometry:
         space = Space.of(memory.X, is_text, trends)
         if history.seen >= RECENT:
             # Rows are often asked about for being far from the others, which widens the radius.
-            rows = history.last(history.capacity).X
+            rows = history.newest("X", history.capacity)
             probes = space.coordinates(rows[:: len(rows) // min(len(rows), RECENT)])
             distances = space.nearest(probes, space.coordinates(memory.X))
-            space.radius *= float(np.clip(np.quantile(distances, 1 - NOVEL_SHARE), 0.5, 1))
+            space.radius *= min(max(quantile(distances, 1 - NOVEL_SHARE), 0.5), 1)
         return cls(space, trends)
 
     def is_outdated_by(self, new: Examples, memory: Examples) -> bool:
@@ -57,24 +58,34 @@ class Geometry:
             self._memory = memory.X, self.space.coordinates(memory.X)
         return self._memory[1]
 
-    def updated(self, memory: Examples, kept: np.ndarray, new: Examples) -> Examples:
+    def updated(self, memory: Examples, kept: np.ndarray, new: Examples | None) -> Examples:
         """Return the `kept` rows of `memory` and then `new`, whose coordinates are then at hand."""
-        rows = slice(None) if kept.all() else kept
-        points = np.hstack([self.of_memory(memory)[:, rows], self.space.coordinates(new.X)])
-        memory = memory[rows] + new
-        self._memory = memory.X, np.ascontiguousarray(points)
+        points = self.of_memory(memory)
+        if not kept.all():
+            memory, points = memory.take(rows := np.flatnonzero(kept)), points.take(rows, 1)
+        if new:
+            memory, points = (
+                memory + new,
+                np.concatenate([points, self.space.coordinates(new.X)], 1),
+            )
+        self._memory = memory.X, points
         return memory
 
     def of_recent(self, history: History, n: int) -> np.ndarray:
         """Return the coordinates of the newest `n` rows, or of as many as there are."""
-        seen, points = vars(self).get("_recent", (0, np.empty((len(self.space.ceilings), 0), "f")))
+        seen, points = vars(self).get("_recent") or (
+            0,
+            np.empty((len(self.space.ceilings), 0), "f"),
+        )
         n = min(n, history.seen, history.capacity)
         if points.shape[1] + history.seen - seen < n:
-            points = self.space.coordinates(history.last(n).X)
+            points = self.space.coordinates(history.newest("X", n))
         elif seen < history.seen:
             size = max(n, RECENT + WINDOW)
-            added = self.space.coordinates(history.last(min(size, history.seen - seen)).X)
-            points = np.concatenate([points, added], axis=1)[:, -size:]
+            added = self.space.coordinates(history.newest("X", min(size, history.seen - seen)))
+            points = np.concatenate(
+                [points[:, max(0, points.shape[1] + added.shape[1] - size) :], added], 1
+            )
         self._recent = history.seen, points
         return points[:, points.shape[1] - n :]
 
@@ -82,5 +93,5 @@ class Geometry:
 def trends_in(memory: Examples, history: History) -> np.ndarray:
     """Mark the columns that trend in the newest rows. The first sample comes before the stream."""
     rows = [memory.X[memory.rows == NO_ROW]] if history.seen < RECENT else []
-    rows += [history.last(RECENT).X] if history.seen else []
-    return trending(np.concatenate(rows)[-RECENT:])
+    rows += [history.newest("X", RECENT)] if history.seen else []
+    return trending(np.concatenate(rows)[-RECENT:] if len(rows) > 1 else rows[0][-RECENT:])

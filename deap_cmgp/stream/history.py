@@ -64,13 +64,14 @@ class History:
         if self.ring is None:
             self.ring = window[:0]
         self.seen += len(window)
+        slots = self._slots(len(window))
         for name in _FIELDS:
             stored = getattr(self.ring, name)
             if len(stored) < min(self.seen, self.capacity):
                 room = min(2 * self.seen, self.capacity) - len(stored)
                 stored = np.pad(stored, [(0, room)] + [(0, 0)] * (stored.ndim - 1))
                 setattr(self.ring, name, stored)
-            stored[window.rows % self.capacity] = getattr(window, name)
+            stored[slots] = getattr(window, name)
 
     def __contains__(self, row: int) -> bool:
         return max(0, self.seen - self.capacity) <= row < self.seen
@@ -84,7 +85,25 @@ class History:
         Args:
             n: How many rows.
         """
-        return self[np.arange(max(0, self.seen - min(n, self.capacity)), self.seen)]
+        slots = self._slots(n)
+        return Window(*[values[slots].copy() for values in vars(self._stored()).values()])
+
+    def newest(self, name: str, n: int) -> np.ndarray:
+        """Return one field of `last(n)`. It is quicker, but the next rows may overwrite it.
+
+        Args:
+            name: A field of `Window`.
+            n: How many rows.
+        """
+        return getattr(self._stored(), name)[self._slots(n)]
+
+    def _slots(self, n: int) -> slice | np.ndarray:
+        """Return where the newest `n` rows are in the ring."""
+        n = max(0, min(n, self.capacity, self.seen))
+        first = (self.seen - n) % self.capacity
+        if first + n <= self.capacity:
+            return slice(first, first + n)
+        return np.arange(first, first + n) % self.capacity
 
     def labelled(self, since: int = 0) -> np.ndarray:
         """Return the numbers of the rows, from row `since` on, that have a label.
@@ -102,6 +121,14 @@ class History:
             row: The row's number in the stream.
         """
         return int(self._stored().labels[row % self.capacity]) if row in self else UNLABELLED
+
+    def content(self, row: int) -> np.ndarray:
+        """Return a copy of the cells of a row that is still here.
+
+        Args:
+            row: The row's number in the stream.
+        """
+        return self._stored().X[row % self.capacity].copy()
 
     def set_label(self, row: int, label: int) -> None:
         """Note a row's label, if the row is still here.

@@ -81,16 +81,15 @@ def request(
     Returns:
         The rows that had not been asked for before, and whether the learner was retrained.
     """
-    named = (row if isinstance(row, Wanted) else Wanted(row) for row in rows)
+    named = [row if isinstance(row, Wanted) else Wanted(row) for row in rows]
     wanted = sorted(_affordable(state, list(dict.fromkeys(named))))
     if not wanted:
         return [], False
-    window = state.history[np.array(wanted)]
-    labels = dict(zip(map(int, wanted), window.labels.tolist(), strict=True))
+    labels = {int(row): state.history.label(row) for row in wanted}
     asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
-    for row, x in zip(wanted, window.X, strict=True):
-        if for_training or row in asked:
-            state.waiting[int(row)] = Request(x.copy(), for_training, row.reason, row.worth)
+    for row in wanted if for_training else asked:
+        x = state.history.content(row)
+        state.waiting[int(row)] = Request(x, for_training, row.reason, row.worth)
     if asked and hasattr(toolbox, "oracle"):
         labels.update(zip(asked, toolbox.oracle(np.array(asked)), strict=True))
     lesson = teach(state, toolbox, labels)
@@ -132,10 +131,14 @@ def teach(
         stray = given[0][0] if given[0][0] < 0 else given[-1][0]
         raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
     lesson, new, audited = Lesson(), {}, []
-    remembered = state.memory[np.isin(state.memory.rows, [row for row, _ in given])]
-    known = dict(zip(remembered.rows.tolist(), remembered.y.tolist(), strict=True))
-    held = (contents or {}) | dict(zip(known, remembered.X, strict=True))
-    weighed = dict(zip(known, remembered.sample_weights.tolist(), strict=True))
+    if not given:
+        return lesson
+    memory, (later,) = state.memory, (state.memory.rows >= given[0][0]).nonzero()
+    places = zip(memory.rows[later].tolist(), later.tolist(), strict=True)
+    remembered = {row: i for row, i in places if row in labels}
+    known = {row: int(memory.y[i]) for row, i in remembered.items()}
+    held = (contents or {}) | {row: memory.X[i] for row, i in remembered.items()}
+    weighed = {row: float(memory.sample_weights[i]) for row, i in remembered.items()}
     weights = weighed | (weights or {})
     for row, label in given:
         is_reweighted = row in known and weights[row] != weighed[row]
@@ -159,7 +162,8 @@ def teach(
         if lesson.corrected:
             state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
         X, y, own = zip(*new.values(), strict=True)
-        examples = replace(Examples.of(X, y, list(new)), sample_weights=np.array(own))
+        examples = Examples.of(X, y, list(new))
+        examples.sample_weights = np.array(own)
         if state.limit:  # Only rows that were drawn at random are a fair test.
             examples.held_out = np.isin(examples.rows, audited) & (examples.y == state.limit.benign)
         lesson.retrained = learn(state, toolbox, examples)
@@ -202,7 +206,7 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
             toolbox.merge(state, part)
     if state.limit:
         state.limit.release(state.memory)
-    new = new[~new.held_out]
+        new = new[~new.held_out]
     retrained = bool(len(new)) and toolbox.retrain(state, new) is not False
     if retrained:
         state.trained_at, state.trainings = state.seen, state.trainings + 1

@@ -81,8 +81,8 @@ def detectNothing(state: StreamState) -> None:
 def plain_votes(state: StreamState, examples: Examples) -> np.ndarray:
     """Return the learner's vote on examples, less its `leaning`, with a column for every class."""
     votes, _ = state.learner.vote(state.encode(examples.X))
-    if len(leaning := getattr(state.learner, "leaning", np.zeros(0))):
-        votes = votes * np.exp(-leaning)
+    if len(leaning := getattr(state.learner, "leaning", ())):
+        votes = votes * np.exp(np.negative(leaning))
         votes /= votes.sum(axis=1, keepdims=True)
-    n_classes = max(state.memory.y.max(), examples.y.max()) + 1
-    return np.pad(votes, ((0, 0), (0, max(0, n_classes - votes.shape[1]))))
+    lacking = max(state.memory.y.max(), *examples.y.tolist()) + 1 - votes.shape[1]
+    return np.pad(votes, ((0, 0), (0, lacking))) if lacking > 0 else votes

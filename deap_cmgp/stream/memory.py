@@ -1,7 +1,7 @@
 """The training set of a stream."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,15 @@ class Examples:
         return len(self.y)
 
     def __getitem__(self, chosen: Any) -> "Examples":
-        return Examples(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Examples(*[values[chosen] for values in vars(self).values()])
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        """Return a copy of some of the examples.
+
+        Args:
+            rows: Their positions.
+        """
+        return Examples(*[values.take(rows, 0) for values in vars(self).values()])
 
     def thinned(self, size: int) -> "Examples":
         """Return about `size` evenly spaced examples, with rare classes favoured.
@@ -98,7 +106,7 @@ class Examples:
         return marked
 
     def __add__(self, other: "Examples") -> "Examples":
-        pairs = ([getattr(self, field.name), getattr(other, field.name)] for field in fields(self))
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Examples(*map(np.concatenate, pairs))
 
 

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_cmgp.compiled import kernel
-from deap_cmgp.scaling import scale, squash, tail_unit
+from deap_cmgp.compiled import bare_kernel, fill, inlined
+from deap_cmgp.scaling import quantile, scale, squash, tail_unit
 
 NOVEL_SHARE = 0.03
 """The share of the remembered rows that have no neighbour within the radius."""
 LEAST_RADIUS = 0.01  # For a sample in which nearly every row has a twin.
 FAR = 1e18  # Its square is still finite in single precision.
+BLOCK = 256  # Rows that are compared with at a time, so that they stay in the cache.
 _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
+_NO_TABLE, _NO_ROWS = np.empty((0, 0), np.float32), np.empty(0, np.int64)
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Space:
         ceilings = np.append(ceilings * ~ignored, [_mismatch(x, most) for x in gaps.T[flagged]])
         units, centres, spreads = np.array(scalings, float).T.copy()
         space = cls(units, centres, spreads, flagged, ceilings.astype(np.float32))
-        space.radius = max(float(np.quantile(space.spacings(X), 1 - NOVEL_SHARE)), LEAST_RADIUS)
+        space.radius = max(quantile(space.spacings(X), 1 - NOVEL_SHARE), LEAST_RADIUS)
         return space
 
     @property
@@ -63,34 +65,51 @@ class Space:
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """Return the coordinates of rows, with a column for each row."""
         columns = np.ascontiguousarray(X.T, np.float64)
-        return _coordinates(columns, self.units, self.centres, self.spreads, self.flagged)
+        points = np.empty((len(self.ceilings), len(X)), np.float32)
+        _place(columns, self.units, self.centres, self.spreads, self.flagged, points)
+        return points
 
     def distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distance from each of some coordinates to each of the others, in radii."""
-        return np.sqrt(self._squares(some, others)) / np.float32(self.radius)
+        squares = np.empty((some.shape[1], others.shape[1]), np.float32)
+        self._compare(some, others, squares)
+        return np.sqrt(squares) / np.float32(self.radius)
 
-    def nearest(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Return the distance to the nearest of the others, in radii, or infinity for none."""
-        if not some.shape[1] or not others.shape[1]:
-            return np.full(some.shape[1], np.inf)
-        return np.sqrt(self._squares(some, others).min(axis=1), dtype=float) / self.radius
+    def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
+        """Return the distance to the nearest of the others, in radii, or infinity for none.
 
-    def _squares(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return _squares(np.ascontiguousarray(some), np.ascontiguousarray(others), self.ceilings)
+        A row's search ends at the first that is nearer than `enough`, and gives that distance.
+        """
+        least = self._compare(some, others, _NO_TABLE, (enough * self.radius) ** 2)
+        return np.sqrt(least, dtype=float) / self.radius
 
     def spacings(self, X: np.ndarray, most: int = 1000) -> np.ndarray:
         """Return the distance from evenly spaced rows of `X` to their nearest other one."""
-        probes = np.unique(np.linspace(0, len(X) - 1, most, dtype=int))
-        points = self.coordinates(X)
-        squares = self._squares(points[:, probes], points)
-        squares[np.arange(len(probes)), probes] = self.ceilings.sum()
-        return np.sqrt(squares.min(axis=1))
+        probes, points = (
+            np.linspace(0, len(X) - 1, min(most, len(X)), dtype=int),
+            self.coordinates(X),
+        )
+        least = self._compare(points.take(probes, 1), points, _NO_TABLE, 0, probes)
+        return np.sqrt(np.minimum(least, self.ceilings.sum()))
+
+    def _compare(
+        self,
+        some: np.ndarray,
+        others: np.ndarray,
+        table: np.ndarray,
+        enough: float = 0,
+        selves: np.ndarray = _NO_ROWS,
+    ) -> np.ndarray:
+        least, spare = np.empty(some.shape[1], np.float32), np.empty(BLOCK, np.float32)
+        some, others = np.ascontiguousarray(some), np.ascontiguousarray(others)
+        _add_squares(some, others, self.ceilings, selves, float(enough), spare, table, least)
+        return least
 
     def lacks_a_scale_for(self, X: np.ndarray) -> bool:
         """Say whether `X` has a column's first gap, or a second value in a constant column."""
-        numbers = self.coordinates(X)[: len(self.units)]
-        is_plain = ~np.isin(np.arange(len(self.units)), self.flagged)
-        return bool(numbers[self.spreads == 0].any() or np.isnan(X[:, is_plain]).any())
+        if (gaps := np.isnan(X)).any() and np.delete(gaps, self.flagged, axis=1).any():
+            return True
+        return not self.spreads.all() and self.coordinates(X)[: X.shape[1]][self.spreads == 0].any()
 
 
 def _scaling(cells: np.ndarray) -> tuple[float, float, float]:
@@ -99,7 +118,7 @@ def _scaling(cells: np.ndarray) -> tuple[float, float, float]:
     if not len(values) or values.min() == values.max():
         return 0.0, values[0] if len(values) else 0.0, 0.0
     size = np.abs(values).max()  # Keeps every sum finite.
-    low, high = np.quantile(values / size, _TAILS, method="nearest")
+    low, high = np.sort(values)[[round(tail * (len(values) - 1)) for tail in _TAILS]] / size
     if low < high:
         values = np.clip(values / size, 2 * low - high, 2 * high - low) * size
     size = np.abs(values).max()
@@ -114,15 +133,15 @@ def _mismatch(cells: np.ndarray, most: float) -> float:
     return 2 / max(1 - np.sum(shares**2), 2 / most)
 
 
-@kernel
-def _coordinates(
+@bare_kernel
+def _place(
     columns: np.ndarray,
     units: np.ndarray,
     centres: np.ndarray,
     spreads: np.ndarray,
     flagged: np.ndarray,
-) -> np.ndarray:
-    points = np.empty((len(columns) + len(flagged), columns.shape[1]), np.float32)
+    points: np.ndarray,
+) -> None:
     flags = len(columns)
     for c in range(len(columns)):
         spread = spreads[c] or _TINY * abs(centres[c]) or _TINY
@@ -135,22 +154,56 @@ def _coordinates(
             elif is_gap:
                 points[c, row] = FAR
         flags += is_flagged
-    return points
 
 
-@kernel
-def _squares(some: np.ndarray, others: np.ndarray, ceilings: np.ndarray) -> np.ndarray:
-    totals = np.zeros((some.shape[1], others.shape[1]), np.float32)
-    for c in range(0, len(others) - 1, 2):  # Two at a time halves the passes over `totals`.
-        first, second, a_most, b_most = others[c], others[c + 1], ceilings[c], ceilings[c + 1]
-        for i in range(len(totals)):
-            total, a, b = totals[i], some[c, i], some[c + 1, i]
+@bare_kernel
+def _add_squares(
+    some: np.ndarray,
+    others: np.ndarray,
+    ceilings: np.ndarray,
+    selves: np.ndarray,
+    enough: float,
+    spare: np.ndarray,
+    table: np.ndarray,
+    least: np.ndarray,
+) -> None:
+    """Set the `least` squared distance from each of `some`, and all of them if `table` has rows.
+
+    `selves` may say where each of `some` is among the `others`, so that it is passed over.
+    """
+    fill(least, np.inf)
+    last = len(others) - 1
+    for first in range(0, others.shape[1], BLOCK):
+        end = min(first + BLOCK, others.shape[1])
+        for i in range(len(least)):
+            if not len(table) and least[i] <= enough:
+                continue
+            total = table[i, first:end] if len(table) else spare[: end - first]
+            fill(total, 0.0)
+            for c in range(0, len(others), 4):  # Four at a time saves passes over `total`.
+                d, e, f = min(c + 1, last), min(c + 2, last), min(c + 3, last)
+                w, x = others[c, first:end], others[d, first:end]
+                y, z = others[e, first:end], others[f, first:end]
+                at = some[c, i], some[d, i], some[e, i], some[f, i]
+                most = (
+                    ceilings[c],
+                    ceilings[d] * (d > c),
+                    ceilings[e] * (e > d),
+                    ceilings[f] * (f > e),
+                )
+                for j in range(len(total)):
+                    total[j] += (
+                        _square(at[0] - w[j], most[0]) + _square(at[1] - x[j], most[1])
+                    ) + (_square(at[2] - y[j], most[2]) + _square(at[3] - z[j], most[3]))
+            if len(selves) and first <= selves[i] < end:
+                total[selves[i] - first] = np.inf
+            # The bits of positive numbers are in the same order, and their minimum vectorises.
+            bits = np.float32(least[i]).view(np.int32)
             for j in range(len(total)):
-                total[j] += min((a - first[j]) ** 2, a_most) + min((b - second[j]) ** 2, b_most)
-    if len(others) % 2:
-        last, most = others[-1], ceilings[-1]
-        for i in range(len(totals)):
-            total, a = totals[i], some[-1, i]
-            for j in range(len(total)):
-                total[j] += min((a - last[j]) ** 2, most)
-    return totals
+                bits = min(bits, np.float32(total[j]).view(np.int32))
+            least[i] = np.int32(bits).view(np.float32)
+
+
+@inlined
+def _square(difference: float, most: float) -> float:
+    return difference * difference if difference * difference < most else most

@@ -152,7 +152,7 @@ class StreamState:
         """
         newest = islice(reversed(self.waiting.items()), WINDOW)
         cells = [request.x for row, request in newest if row >= since]
-        return self.space.coordinates(np.reshape(cells, (-1, self.memory.X.shape[1])))
+        return self.space.coordinates(np.array(cells)) if cells else self.memory_coordinates[:, :0]
 
     @contextmanager
     def following(self, new: Examples) -> Iterator[None]:
@@ -190,7 +190,7 @@ class StreamState:
             kept: A boolean for each remembered example.
             new: Newly labelled examples.
         """
-        self.memory = self._measured().updated(self.memory, kept, new or self.memory[:0])
+        self.memory = self._measured().updated(self.memory, kept, new)
 
     def content(self, row: int) -> np.ndarray | None:
         """Return a row of the stream, if it waits for a label or is recent.
@@ -200,7 +200,7 @@ class StreamState:
         """
         if row in self.waiting:
             return self.waiting[row].x
-        return self.history[np.array([row])].X[0] if row in self.history else None
+        return self.history.content(row) if row in self.history else None
 
     def widen(self) -> None:
         """Add a last column, of gaps, to every row that is held."""

@@ -12,8 +12,10 @@ def trending(X: np.ndarray) -> np.ndarray:
     """
     if not (size := len(X) // BLOCKS):
         return np.zeros(X.shape[1], bool)
-    blocks = np.sort(X[len(X) % BLOCKS :].reshape(BLOCKS, size, -1), axis=1)  # Gaps go last.
-    middles = (~np.isnan(blocks)).sum(axis=1, keepdims=True) // 2
-    medians = np.take_along_axis(blocks, middles, axis=1)[:, 0]
+    blocks = X[len(X) % BLOCKS :].T.copy().reshape(-1, size)
+    blocks.sort()  # Gaps go last.
+    has_gaps = np.isnan(blocks[:, -1]).any()
+    middles = (~np.isnan(blocks)).sum(axis=1) // 2 if has_gaps else size // 2
+    medians = blocks[np.arange(len(blocks)), middles].reshape(-1, BLOCKS).T
     rises, falls = medians[1:] > medians[:-1], medians[1:] < medians[:-1]
     return np.maximum(rises.sum(axis=0), falls.sum(axis=0)) >= BLOCKS - 1 - WRAPS

@@ -170,8 +170,8 @@ def test_the_interval_is_the_best_of_all(seed, sign):
         for gaps in (False, True)
     ]
     bins = scanning.binned(values[None], np.arange(scanning.PROBES))
-    found = scanning.best_intervals(bins, np.arange(len(values)), g, h, sign, price)
-    ((net, first, end, gaps),) = found
+    found = scanning.best_intervals(bins, np.ones((1, len(g))), np.array([sign]), g, h, price)
+    net, first, end, gaps = found[0, 0]
     assert net == pytest.approx(max(nets))
     inside = np.where(np.isnan(values), gaps, (first <= bins[0]) & (bins[0] < end)) > 0
     is_band = first > 0 and end < scanning.GAPS
@@ -189,7 +189,9 @@ def test_the_set_is_the_best_of_all(seed, sign):
         for size in range(1, 7)
         for chosen in combinations(range(7), size)
     }
-    net, inside, outside = scanning.best_set(codes, 7, np.arange(70), g, h, sign, 0.5)
+    found, order = scanning.best_sets(codes[None], 9, np.ones((1, 70)), np.array([sign]), g, h, 0.5)
+    net, size, n = found[0, 0]
+    inside, outside = order[0, 0, : int(size)], order[0, 0, int(size) : int(n)]
     assert net == pytest.approx(max(nets.values()))
     assert nets[tuple(sorted(inside))] == pytest.approx(net)
     assert sorted([*inside, *outside]) == list(range(7))

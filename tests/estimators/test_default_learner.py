@@ -159,7 +159,7 @@ def test_200_categories_decide():
 @pytest.mark.parametrize("others", [y, 0 * y], ids=["two others", "one other"])
 def test_a_class_of_one_row_is_recalled(others):
     recalls = []
-    for place in X[:5] + np.array([0, 0, 0, 8]):
+    for place in X[:20] + np.array([0, 0, 0, 8]):
         model = fitted(np.vstack([X, place]), np.append(others, 2), generations=12)
         assert model.predict([place]) == 2
         assert model.score(X, others) > 0.95

@@ -65,7 +65,7 @@ def evolveRules(
             # Grow or prune its rules by one step, and note the team on the front.
             has_changed = improve(board, task, points, formulas, niche.progress, toolbox)
             niche.progress.append(float(has_changed))
-            toolbox.archive(archive, board.member())
+            toolbox.archive(archive, member := board.member())
             if hasattr(toolbox, "stop"):
                 demand = _demand(points, len(board.scores))
                 niche.settled = toolbox.stop(niche, older, members[label], demand)
@@ -76,7 +76,7 @@ def evolveRules(
             "nevals": nevals,
             "rules": sum(len(score.rules) for score in board.scores),
             "terms": board.terms,
-            "loss": board.member().loss,
+            "loss": member.loss,
             "settled": sum(niche.settled for niche in state.niches),
         }
 
@@ -108,6 +108,7 @@ def _start(
         toolbox.archive(archive, board.member())
     for label in aside:
         state.niches[label].settled = True
+    archive.printed = {label: score for label, score in archive.printed.items() if label in aside}
     return archive, board
 
 
@@ -150,7 +151,9 @@ def _evolve_formulas(
 def _as_factor(learner: Any, toolbox: base.Toolbox) -> Factor:
     """Return a copy of a program that later variation cannot change, without its introns."""
     is_linear = isinstance(learner, lgp.Program)
-    program = lgp.effective(lgp.Program(learner), toolbox.iset) if is_linear else lgp.clone(learner)
+    program = (
+        lgp.Program(lgp.effective([*learner], toolbox.iset)) if is_linear else lgp.clone(learner)
+    )
     return Factor(columns_of(program, toolbox.iset), program)
 
 

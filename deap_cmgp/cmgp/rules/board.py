@@ -1,6 +1,8 @@
 """Every class's score on the training rows, kept up to date as one class changes at a time."""
 
-from hashlib import blake2b
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +12,9 @@ from deap_cmgp.cmgp.points import TrainingSet
 from deap_cmgp.cmgp.rules.archive import Member
 from deap_cmgp.cmgp.rules.model import ABSENT, ONE_OFF, Score
 from deap_cmgp.cmgp.rules.rows import Rows
+from deap_cmgp.cmgp.rules.running import Packed
 from deap_cmgp.cmgp.rules.task import Task, guessing_loss
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import bare_kernel
 
 MAX_ROWS = 20_000  # A larger training set is thinned to this, its largest classes most.
 MAX_SCORE = 200.0  # So that odds stay finite.
@@ -39,36 +42,38 @@ class Board:
         # A training reads its rows more than once, and they take a while to prepare.
         if vars(training).get("_prepared", [None])[0] is not execute:
             vars(training)["_prepared"] = execute, _prepared(training, execute)
-        (
-            self.rows,
-            self.y,
-            self.copies,
-            self.weights,
-            self._own_weights,
-            self._texts,
-            self.digest,
-        ) = vars(training)["_prepared"][1]
+        self._prepared: _Prepared = vars(training)["_prepared"][1]
+        self.rows, self.y, self.copies, self.weights, self.digest = self._prepared[:5]
 
         n_classes, present = max(len(scores), training.n_classes), list(training.members)
         self.scores = [*scores, *[ABSENT] * (n_classes - len(scores))]
+        self._present = present
         self.labels = present if len(present) > 1 else []
         if len(present) == 2:  # The rarer class is the one to describe, unless rules have begun.
             with_rules = [label for label in present if self.scores[label].rules]
             rarer = min(present[::-1], key=lambda label: len(training.members[label]))
             self.labels = with_rules or [rarer]
-        self._totals, self._odds = np.empty((2, n_classes, len(self.y)))
-        self._columns: list[set[int]] = [set()] * n_classes
-        self._terms = [0] * n_classes
-        for label, score in enumerate(self.scores):
-            is_blank = score == ABSENT or label not in self.labels
-            self.set(label, ABSENT if label not in present else Score() if is_blank else score)
+        blank = {label: Score() for label in present}
+        learned = {label: self.scores[label] for label in self.labels}
+        blank |= {label: score for label, score in learned.items() if score != ABSENT}
+        self.reset([blank.get(label, ABSENT) for label in range(n_classes)])
+
+    def reset(self, scores: Sequence[Score]) -> None:
+        """Give every class another score."""
+        self.scores, self._columns = list(scores), [score.columns for score in scores]
+        vars(self).pop("_outputs", None)
+
+    @cached_property
+    def _outputs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's score on each row, and its odds."""
+        totals = Packed(self.scores).totals(self.rows, [score.bias for score in self.scores])
+        return totals, _odds(totals)
 
     def set(self, label: int, score: Score, totals: np.ndarray | None = None) -> None:
         """Give a class another score, whose `totals` on the rows may be known already."""
-        self.scores[label], columns = score, score.columns
-        self._columns[label], self._terms[label] = set(columns), len(columns)
-        self._totals[label] = score.total(self.rows) if totals is None else totals
-        self._odds[label] = np.exp(self._totals[label].clip(-MAX_SCORE, MAX_SCORE))
+        (all_totals, odds), self.scores[label] = self._outputs, score
+        all_totals[label] = score.total(self.rows) if totals is None else totals
+        odds[label], self._columns[label] = _odds(all_totals[label]), score.columns
 
     def task(self, label: int) -> Task:
         """Return the problem of improving one class's score.
@@ -76,27 +81,34 @@ class Board:
         Class weights change whose rows count, but add no evidence. So the weights are scaled to
         give the guessing loss that the same rows would have without them.
         """
-        others = self._odds[:label].sum(axis=0) + self._odds[label + 1 :].sum(axis=0)
-        own, in_class = self._own_weights, self.y == label
-        evidence = guessing_loss(np.bincount(in_class, own * own.sum() / np.sum(own**2)))
-        weights = self.weights * evidence / guessing_loss(np.bincount(in_class, self.weights))
-        scores = self._totals[label].copy()
-        return Task(self.rows, self.y, label, weights, np.log(others), scores, self._texts)
+        (totals, odds), weights = self._outputs, self._prepared.by_label
+        if label not in weights:
+            in_class = self.y == label
+            evidence = guessing_loss(self._prepared.own_weights, in_class)
+            weights[label] = evidence / guessing_loss(self.weights, in_class)
+        others = np.log(odds[:label].sum(axis=0) + odds[label + 1 :].sum(axis=0))
+        scaled, texts = self.weights * weights[label], self._prepared.texts
+        return Task(self.rows, self.y, label, scaled, others, totals[label].copy(), texts)
 
     def other_columns(self, label: int) -> list:
         """Return the columns that each of the other classes with rows mentions."""
-        return [self._columns[c] for c, s in enumerate(self.scores) if c != label and s != ABSENT]
+        return [self._columns[c] for c in self._present if c != label]
 
     @property
     def terms(self) -> int:
         """How many times the team mentions a column."""
-        return sum(self._terms)
+        return sum(map(len, self._columns))
 
     def member(self) -> Member:
         """Return the team as it is now, for the front."""
-        chances = self._odds[self.y, np.arange(len(self.y))] / self._odds.sum(axis=0)
-        loss = -np.sum(self.weights * np.log(chances)) / self.weights.sum()
+        odds = self._outputs[1]
+        chances = odds.take(self._prepared.own_cells) / odds.sum(axis=0)
+        loss = -(self.weights * np.log(chances)).sum() / self.weights.sum()
         return Member(self.terms, float(loss), tuple(self.scores))
+
+
+def _odds(totals: np.ndarray) -> np.ndarray:
+    return np.exp(totals.clip(-MAX_SCORE, MAX_SCORE))
 
 
 class _Prepared(NamedTuple):
@@ -104,47 +116,51 @@ class _Prepared(NamedTuple):
     y: np.ndarray
     copies: np.ndarray
     weights: np.ndarray
+    digest: str
     own_weights: np.ndarray
     texts: dict[int, tuple[np.ndarray, np.ndarray]]
-    digest: str
+    own_cells: np.ndarray  # Each row's place in a flattened table of classes by rows.
+    by_label: dict[int, float]  # What each class's task multiplies the weights by, once known.
 
 
 def _prepared(training: TrainingSet, execute: Execute) -> _Prepared:
     kept, copies, hashes = _thinned(training)
-    rows, y = Rows(training.X[kept], execute), training.y[kept]
+    rows, y = Rows(training.X.take(kept, 0), execute), training.y[kept]
     weights, own = _balanced(training, kept, copies), _relative(training.weights[kept])
+    own *= own.sum() / np.sum(own**2)
     texts = {column: _coded(rows.columns[column]) for column in training.text_columns}
-    digest = blake2b(b"".join(map(np.ndarray.tobytes, (hashes, y, weights)))).hexdigest()
-    return _Prepared(rows, y, copies, weights, own, texts, digest)
+    digest = sha256(b"".join(map(np.ndarray.tobytes, (hashes, y, weights)))).hexdigest()
+    return _Prepared(
+        rows, y, copies, weights, digest, own, texts, y * len(y) + np.arange(len(y)), {}
+    )
 
 
 def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return evenly spaced rows of each class, how many each stands for, and its cells' hash."""
-    sizes = np.sort([len(rows) for rows in training.members.values()])
-    room = (MAX_ROWS - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
-    most = max(1, room[np.argmax(sizes > room)]) if sizes.sum() > MAX_ROWS else MAX_ROWS
-    kept, copies = [], []
-    for members in training.members.values():
-        rows = members[np.linspace(0, len(members) - 1, min(most, len(members)), dtype=int)]
-        kept.append(rows)
-        copies.append(np.full(len(rows), len(members) / len(rows)))
-    rows = np.concatenate(kept)
+    rows, copies = np.flatnonzero(training.weights > 0), np.ones(training.n_classes)
+    if len(rows) > MAX_ROWS:
+        sizes, kept = np.sort([len(rows) for rows in training.members.values()]), []
+        room = (MAX_ROWS - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
+        for label, members in training.members.items():
+            n = min(max(1, room[np.argmax(sizes > room)]), len(members))
+            kept.append(members[np.linspace(0, len(members) - 1, n, dtype=int)])
+            copies[label] = len(members) / n
+        rows = np.concatenate(kept)
     # Sorting by a hash of the cells shuffles the rows, in one way whatever their order was.
-    hashes = _hashes(np.ascontiguousarray(training.X, np.float64).view(np.uint64), rows)
-    order = np.lexsort((training.y[rows], hashes))
-    return rows[order], np.concatenate(copies)[order], hashes[order]
-
-
-@kernel
-def _hashes(bits: np.ndarray, rows: np.ndarray) -> np.ndarray:
     hashes = np.zeros(len(rows), np.uint64)
+    _hash(np.ascontiguousarray(training.X, np.float64).view(np.uint64), rows, hashes)
+    order = np.lexsort((training.y[rows], hashes))
+    return rows[order], copies[training.y[rows[order]]], hashes[order]
+
+
+@bare_kernel
+def _hash(bits: np.ndarray, rows: np.ndarray, hashes: np.ndarray) -> None:
     for i in range(len(rows)):
         for column in range(bits.shape[1]):
             cell = bits[rows[i], column]
             mixed = (cell ^ cell >> np.uint64(29)) * (np.uint64(2 * column) + _GOLDEN)
             hashes[i] += mixed ^ mixed >> np.uint64(32)
         hashes[i] *= _MIXER
-    return hashes
 
 
 def _balanced(training: TrainingSet, kept: np.ndarray, copies: np.ndarray) -> np.ndarray:

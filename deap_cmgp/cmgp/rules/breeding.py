@@ -174,8 +174,8 @@ class Intervals:
 def _best_intervals(values: np.ndarray, points: Task) -> tuple[np.ndarray, np.ndarray]:
     probes = scanning.probe_rows(points.residuals)
     bins = scanning.binned(np.ascontiguousarray(values, float), probes)
-    rows, g, h = np.arange(len(points)), points.residuals, points.curvatures
-    return probes, scanning.best_intervals(bins, rows, g, h, 0.0, 1.0)
+    everywhere, g, h = np.ones((1, len(points))), points.residuals, points.curvatures
+    return probes, scanning.best_intervals(bins, everywhere, np.zeros(1), g, h, 1.0)[0]
 
 
 def wrapBest(gp_out: np.ndarray, points: Task, labels: np.ndarray, demand: np.ndarray) -> Intervals:
@@ -188,7 +188,7 @@ def wrapBest(gp_out: np.ndarray, points: Task, labels: np.ndarray, demand: np.nd
         demand: Not used: `points` has the same.
     """
     probes, found = _best_intervals(gp_out, points)
-    return Intervals(labels, probes, found[:, 1:3])
+    return Intervals(labels, probes, found[:, 1:3].astype(np.int32))
 
 
 def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.ndarray:

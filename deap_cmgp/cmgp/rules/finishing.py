@@ -10,7 +10,7 @@ from deap import base
 
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.points import TrainingSet
-from deap_cmgp.cmgp.rules.archive import DENSE, SPACING, Member, RuleArchive
+from deap_cmgp.cmgp.rules.archive import DENSE, SPACING, RuleArchive
 from deap_cmgp.cmgp.rules.board import Board
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.rounding import tidied
@@ -29,7 +29,7 @@ def teamOfRules(
     """Return the team as the run left it, or the best that keeps to `toolbox.limits`.
 
     Args:
-        archives: The run's one archive. It is left as it is.
+        archives: The run's one archive. Only its `printed` changes.
         training: The rows that it was trained on.
         execute: Runs programs, as `toolbox.execute` does.
         toolbox: Its `price`, `prune`, `fit` and `archive` bring a large team down to the limits.
@@ -39,17 +39,18 @@ def teamOfRules(
     most_rules = limits.most_rules(len(board.labels))
     if is_limited := _crowded(board, limits.max_terms, most_rules):
         _shrink(board, archive, toolbox)
-    chosen = board.member()
+    chosen, printed = tuple(board.scores), {} if is_limited else archive.printed
     allowed = [m for m in archive.front if max(len(s.rules) for s in m.scores) <= most_rules]
     if is_limited:
         within = (member for member in allowed if member.terms <= limits.max_terms)
-        chosen = min([chosen, *within], key=lambda member: member.loss)
+        chosen = min([board.member(), *within], key=lambda member: member.loss).scores
 
-    team, smaller = _team(chosen, board, toolbox), list[RuleTeam]()
+    team, smaller = _team(chosen, printed, board, toolbox), list[RuleTeam]()
+    archives[0].printed = {} if is_limited else dict(enumerate(team.scores))
     for member in reversed(allowed):
         last = smaller[0] if smaller else team
         is_apart = 0 < member.terms <= min(last.terms - 1, max(DENSE, last.terms / SPACING))
-        if is_apart and (other := _team(member, board, toolbox)).loss > last.loss:
+        if is_apart and (other := _team(member.scores, {}, board, toolbox)).loss > last.loss:
             smaller.insert(0, other)
     return replace(team, smaller=smaller)
 
@@ -84,15 +85,21 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
         toolbox.archive(archive, board.member())
 
 
-def _team(member: Member, board: Board, toolbox: base.Toolbox) -> RuleTeam:
-    coverage, purity = [], []
-    for label, score in enumerate(member.scores):
-        board.set(label, score := tidied(score, board.rows))
-        for rule in score.rules:
-            covered = board.copies * (rule.degrees(board.rows.values) >= 0.5)
-            coverage.append(covered.sum() / board.copies.sum())
-            purity.append(covered[board.y == label].sum() / (covered.sum() or 1))
-    scores, loss = tuple(board.scores), board.member().loss
-    return RuleTeam(
-        scores, toolbox.iset, board.rows.execute, np.array(coverage), np.array(purity), loss
-    )
+def _team(
+    scores: Sequence[Score], printed: dict[int, Score], board: Board, toolbox: base.Toolbox
+) -> RuleTeam:
+    rows = board.rows
+    board.reset([printed.get(c) or tidied(score, rows) for c, score in enumerate(scores)])
+    covered, own = _covered(board)
+    shares = covered / board.copies.sum(), own / np.maximum(covered, 1e-300)
+    return RuleTeam(tuple(board.scores), toolbox.iset, rows.execute, *shares, board.member().loss)
+
+
+def _covered(board: Board) -> np.ndarray:
+    """Return how many rows each rule holds on by half or more, and how many are of its class."""
+    counts = [np.zeros((2, 0))]
+    for label, score in enumerate(board.scores):
+        if score.rules:
+            copies = np.array([board.copies, board.copies * (board.y == label)])
+            counts.append(copies @ (score.trace(board.rows).active >= 0.5).T)
+    return np.hstack(counts)

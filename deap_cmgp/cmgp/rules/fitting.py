@@ -37,8 +37,8 @@ class Fit(NamedTuple):
 
     def cost(self, prices: Prices) -> float:
         """Return the price of the score's form and of its numbers."""
-        ridge = prices.ridge * sum(rule.weight**2 for rule in self.score.rules) / 2
-        return ridge + float(self.penalties.sum()) + prices.of_score(self.score)
+        ridge = prices.ridge * sum([rule.weight**2 for rule in self.score.rules]) / 2
+        return ridge + sum(self.penalties.tolist()) + prices.of_score(self.score)
 
 
 def fitNumbers(
@@ -54,14 +54,13 @@ def fitNumbers(
         like: An earlier fit to the same rows. The rules that it has too change only their weights,
             which is much quicker.
     """
-    task.rows.compute(score.factors)
     shared = {id(rule.conditions): i for i, rule in enumerate(like.score.rules if like else ())}
     numbers = [score.bias, *(rule.weight for rule in score.rules)]
-    layout, basis, penalties = [], list[np.ndarray](), np.zeros(len(score.rules))
+    layout, basis, penalties = list[int](), list[np.ndarray](), np.zeros(len(score.rules))
     free: list[tuple[int, int, list[Basis], bool]] = []
     for index, rule in enumerate(score.rules):
         if like and (old := shared.get(id(rule.conditions))) is not None:
-            layout.append((newton.FIXED, index, len(basis), 1, 0, False))
+            layout += newton.FIXED, index, len(basis), 1, 0, 0
             basis.append(like.active[old])
             penalties[index] = like.penalties[old]
             continue
@@ -70,13 +69,13 @@ def fitNumbers(
             if isinstance(condition, Band):
                 bases = list(map(task.rows.basis, condition.factors))
                 kind = newton.EDGE if condition.is_edge else newton.BAND
-                has_gaps = _has_gaps(condition, task)
+                has_gaps = any(each.has_gaps for each in bases)
                 basis += [row for each in bases for row in each.rows]
                 numbers += _as_numbers(condition, bases) + [condition.if_missing] * has_gaps
                 free.append((index, position, bases, has_gaps))
             else:
                 basis.append(condition.degrees(task.rows.values))
-            layout.append((kind, index, first, len(basis) - first, start, has_gaps))
+            layout += kind, index, first, len(basis) - first, start, has_gaps
 
     loss, own_penalties, active = newton.minimise(
         fitted := np.array(numbers, float),
@@ -84,7 +83,7 @@ def fitNumbers(
         np.array(basis).reshape(-1, len(task)),
         len(score.rules),
         (task.offsets, task.in_class, task.weights),
-        (prices.ridge, prices.sharpness),
+        (float(prices.ridge), float(prices.sharpness)),
         iterations,
     )
     if fitted.tolist() == numbers:
@@ -101,15 +100,6 @@ def fitNumbers(
     # A program need not be linear in its constants, so the result is measured anew.
     both = (fitNumbers(each, task, prices, iterations=0, like=like) for each in (fit.score, score))
     return min(both, key=lambda each: each.loss + each.cost(prices))
-
-
-def _has_gaps(band: Band, task: Task) -> bool:
-    return any(
-        task.rows.has_gaps[factor.columns[0]]
-        if factor.program is None
-        else np.isnan(task.rows.values(factor)).any()
-        for factor in band.factors
-    )
 
 
 def _as_numbers(band: Band, bases: list[Basis]) -> list[float]:

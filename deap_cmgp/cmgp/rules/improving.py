@@ -40,20 +40,24 @@ def improve(
     prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits.thrift)
     held = toolbox.fit(board.scores[task.label], points, prices, iterations=0)
     refitted = toolbox.fit(held.score, points, prices)
-    score, points = refitted.score, points.under(refitted.score)
+    score, outcome = refitted.score, task.under(refitted.score)
+    points = outcome if points is task else points.under(score)
+
+    options = _options(score, points, prices, formulas, changes, board, toolbox)
+    # A class gets one rule whatever that costs, since even a single row should be recognised.
+    is_needy = bool(options) and not score.rules
+    finalists = [] if is_needy else [(held, task), (refitted, outcome)]
 
     def value(fit: Fit) -> float:
         return fit.loss + fit.cost(prices)
 
-    options = _options(score, points, prices, formulas, changes, board, toolbox)
-    # A class gets one rule whatever that costs, since even a single row should be recognised.
-    finalists = [(held, task), (refitted, task.under(score))] if score.rules or not options else []
     if options:
-        fits = (toolbox.fit(option, points, prices, like=refitted) for option in options)
-        best = min(fits, key=value)
-        if value(best) >= value(refitted):  # It may pay yet, once the other rules adapt to it.
-            best = toolbox.fit(best.score, points, prices)
-        if not finalists or value(best) < value(refitted):
+        fits = [toolbox.fit(option, points, prices, like=refitted) for option in options]
+        values, bar = list(map(value, fits)), value(refitted)
+        best = fits[values.index(least := min(values))]
+        if least >= bar:  # It may pay yet, once the other rules adapt to it.
+            least = value(best := toolbox.fit(best.score, points, prices))
+        if is_needy or least < bar:
             finalists.append((best, task.under(best.score)))
 
     # The points are only a sample, so all the rows decide.

@@ -1,14 +1,15 @@
 """Conditions, rules and scores, and how far they hold on some rows."""
 
 from collections.abc import Callable, Sequence
-from math import inf
-from typing import NamedTuple
+from math import inf, nan
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deap_cmgp.cmgp.rules.factors import Factor
 from deap_cmgp.cmgp.rules.rows import Rows
-from deap_cmgp.compiled import kernel
+from deap_cmgp.cmgp.rules.running import Packed, Trace, ramp
+from deap_cmgp.compiled import bare_kernel
 
 Values = Callable[[Factor], np.ndarray]
 """Gives a factor's value on each of some rows."""
@@ -59,18 +60,22 @@ class Band(NamedTuple):
         """
         return ramps(self.number(values), self.low, self.high, self.soft, self.if_missing)
 
+    def packed(self) -> tuple[Sequence[Factor], Sequence[float], tuple[float, ...]]:
+        """Return its factors, their coefficients, and its other numbers, for `Packed`."""
+        return self.factors, self.coefficients, (False, *self[2:])
+
     def shifted(self, by: float) -> "Band":
         """Return a copy with both ends moved.
 
         Args:
             by: How far.
         """
-        return self._replace(low=self.low + by, high=self.high + by)
+        return Band(self.factors, self.coefficients, self.low + by, self.high + by, *self[4:])
 
     def opposite(self) -> "Band | None":
         """Return the edge that holds as far as this one does not. A band has none."""
         low, high = (self.high, inf) if self.low == -inf else (-inf, self.low)
-        edge = self._replace(low=low, high=high, if_missing=1 - self.if_missing)
+        edge = Band(self.factors, self.coefficients, low, high, self.soft, 1 - self.if_missing)
         return edge if self.is_edge else None
 
 
@@ -95,8 +100,15 @@ class OneOf(NamedTuple):
         Args:
             values: `Rows.values`: gives a factor's value on each row.
         """
-        categories = np.array(self.categories, float)
-        return _is_among(values(self.factors[0]), categories, self.or_missing, self.negated)
+        cells, categories = values(self.factors[0]), np.array(self.categories, float)
+        _mark_among(cells, categories, self.or_missing, self.negated, held := np.empty(len(cells)))
+        return held
+
+    def packed(self) -> tuple[Sequence[Factor], Sequence[float], tuple[float, ...]]:
+        """Return its column for each category, the categories, and a band on their matches."""
+        categories, ends = self.categories or (nan,), (-inf, 0.5) if self.negated else (0.5, inf)
+        settings = True, *ends, 0.0, self.or_missing != self.negated
+        return self.factors * len(categories), categories, settings
 
     def opposite(self) -> "OneOf":
         """Return the condition that holds where this one does not."""
@@ -167,6 +179,11 @@ class Score(NamedTuple):
         return [condition for rule in self.rules for condition in rule.conditions]
 
     @property
+    def places(self) -> list[tuple[int, int, Condition]]:
+        """The same, each after its rule's position and its own within that rule."""
+        return [(i, j, c) for i, r in enumerate(self.rules) for j, c in enumerate(r.conditions)]
+
+    @property
     def factors(self) -> list[Factor]:
         """The factors of all the conditions."""
         return [factor for rule in self.rules for c in rule.conditions for factor in c.factors]
@@ -174,7 +191,7 @@ class Score(NamedTuple):
     @property
     def columns(self) -> list[int]:
         """The columns that the rules mention, once for each mention: the terms."""
-        return [column for factor in self.factors for column in factor.columns]
+        return [i for r in self.rules for c in r.conditions for f in c.factors for i in f.columns]
 
     def total(self, rows: Rows) -> np.ndarray:
         """Return the score on each row.
@@ -182,12 +199,18 @@ class Score(NamedTuple):
         Args:
             rows: The rows, with the formulas' values that are known so far.
         """
-        rows.compute(self.factors)
-        # Not a matrix product, whose last bits depend on how many rows it is given.
-        scores = np.full(len(rows), self.bias, float)
-        for rule in self.rules:
-            scores += rule.weight * rule.degrees(rows.values)
-        return scores
+        return Packed([self]).totals(rows, [self.bias])[0]
+
+    def trace(self, rows: Rows) -> Trace:
+        """Return how far each of its rules and conditions holds on each row.
+
+        Args:
+            rows: The rows.
+        """
+        return Packed([self]).trace(rows, [self.bias])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Score":
+        return self  # Nothing in it ever changes.
 
     def with_rule(self, index: int, rule: Rule | None) -> "Score":
         """Return a copy in which a rule is replaced, added at the end, or with None removed.
@@ -222,26 +245,29 @@ def replaced(items: Sequence, index: int, item: object) -> tuple:
     return (*items[:index], *(() if item is None else (item,)), *items[index + 1 :])
 
 
-@kernel
 def ramps(
     numbers: np.ndarray, low: float, high: float, soft: float, if_missing: float
 ) -> np.ndarray:
     """Return how far each number lies in a band, as `Band` defines it."""
-    degrees, slope = np.empty(len(numbers)), 0.5 / max(soft, 1e-150)
+    degrees = np.empty(len(numbers))
+    _set_ramps(numbers, float(low), float(high), float(soft), float(if_missing), degrees)
+    return degrees
+
+
+@bare_kernel
+def _set_ramps(
+    numbers: np.ndarray, low: float, high: float, soft: float, if_missing: float, out: np.ndarray
+) -> None:
     for i in range(len(numbers)):
-        degree = 0.5 + slope * min(numbers[i] - low, high - numbers[i])
-        degrees[i] = min(max(degree, 0.0), 1.0) if numbers[i] == numbers[i] else if_missing
-    return degrees
+        out[i] = ramp(numbers[i], low, high, soft, if_missing)
 
 
-@kernel
-def _is_among(
-    cells: np.ndarray, categories: np.ndarray, or_missing: bool, negated: bool
-) -> np.ndarray:
-    degrees = np.empty(len(cells))
+@bare_kernel
+def _mark_among(
+    cells: np.ndarray, categories: np.ndarray, or_missing: bool, negated: bool, out: np.ndarray
+) -> None:
     for i in range(len(cells)):
-        is_among = or_missing and cells[i] != cells[i]
-        for category in categories:
-            is_among |= cells[i] == category
-        degrees[i] = is_among != negated
-    return degrees
+        out[i] = (or_missing & (cells[i] != cells[i])) != negated
+    for k in range(len(categories)):
+        for i in range(len(cells)):
+            out[i] = (not negated) if cells[i] == categories[k] else out[i]

@@ -1,4 +1,4 @@
-"""The compiled Levenberg-Marquardt steps behind `fitNumbers`.
+"""The Levenberg-Marquardt steps behind `fitNumbers`.
 
 The numbers are the bias, the rules' weights, and then each band's own: a slope for each row of its
 basis, a shift, a height if it has two ends, and its degree on a gap if it meets any. `layout` has a
@@ -8,16 +8,18 @@ its numbers start, and whether it meets gaps.
 
 import numpy as np
 
-from deap_cmgp.compiled import kernel, summing_kernel
+from deap_cmgp.cmgp.rules.logistic import to_probabilities
+from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined, summing_inlined
 
 FIXED, EDGE, BAND = range(3)  # A fixed condition has no numbers, and its basis is its degrees.
 ENOUGH = 0.1  # A step that gains less ends the fit.
+GROUP = 4  # Entries of the Hessian that are summed in one pass.
+LANES = 64  # The rows are padded to a multiple of this, since a loop's last few are its slowest.
 
 Array = np.ndarray
 Targets = tuple[Array, Array, Array]  # Each row's offset, whether it is in the class, its weight.
 
 
-@kernel
 def minimise(
     numbers: Array,
     layout: Array,
@@ -28,202 +30,208 @@ def minimise(
     iterations: int,
 ) -> tuple[float, Array, Array]:
     """Improve `numbers` in place. Return their loss, and each rule's price of ramps and degrees."""
-    n, size = len(targets[0]), len(numbers)
-    degrees, slopes = np.empty((len(layout), n)), np.empty((len(layout), n))
-    active, chances, stiffness = np.empty((n_rules, n)), np.empty(n), np.zeros(size)
-    jacobian, hessian = np.empty((size, n), np.float32), np.empty((size, size))
-    trial, gradient, penalties = numbers.copy(), np.empty(size), np.empty(n_rules)
-    best, loss, damping = np.inf, np.inf, 0.04
-    steps = failures = 0
-    while failures < 5:
-        _forward(trial, layout, basis, degrees, slopes, active)
-        new_loss = _loss(trial, active, targets, chances)
-        value = new_loss + _penalty(trial, layout, prices, penalties, stiffness)
-        if value < best:
-            is_done = steps == iterations or best - value < ENOUGH
-            best, loss, damping, steps, failures = value, new_loss, damping / 4, steps + 1, 0
-            for k in range(size):
-                numbers[k] = trial[k]
-            if is_done:
+    (offsets, in_class, weights), size = targets, len(numbers)
+    n = len(offsets)
+    conditions, active = np.empty((2, len(layout), n)), np.empty((n_rules, n))
+    chances, penalties, stiffness = np.empty(n), np.empty(n_rules), np.zeros(size)
+    # The last rows hold each row's residual and curvature, and spare room.
+    jacobian = np.zeros((size + GROUP, -(-n // LANES) * LANES), np.float32)
+    equations, factor = np.empty((size + 1, size + GROUP)), np.empty((size, size))
+
+    def measure(numbers: Array) -> tuple[float, float]:
+        _forward(numbers, layout, basis, offsets, conditions, active, chances)
+        loss = to_probabilities(chances, in_class, weights)
+        return loss, loss + _penalty(numbers, layout, *prices, penalties, stiffness)
+
+    trial, (loss, best), damping = numbers.copy(), measure(numbers), 0.01
+    for _ in range(iterations):
+        _differentiate(numbers, layout, basis, conditions, active, jacobian)
+        _linearise(numbers, stiffness, jacobian, chances, in_class, weights, equations)
+        for _ in range(5):
+            _step(numbers, layout, equations, damping, factor, trial)
+            new_loss, value = measure(trial)
+            if value < best:
                 break
-            _differentiate(numbers, layout, basis, degrees, slopes, active, jacobian)
-            _normal_equations(jacobian, chances, targets, gradient, hessian)
-            for k in range(size):
-                gradient[k] -= stiffness[k] * numbers[k]
-                hessian[k, k] += stiffness[k]
+            damping *= 8
         else:
-            damping, failures = damping * 8, failures + 1
-        step = _solve(hessian, gradient, damping)
-        for k in range(size):
-            trial[k] = numbers[k] + step[k]
-        _constrain(trial, layout)
-    if failures:
-        _forward(numbers, layout, basis, degrees, slopes, active)
-        _penalty(numbers, layout, prices, penalties, stiffness)
+            measure(numbers)
+            break
+        gain, numbers[:], loss, best, damping = best - value, trial, new_loss, value, damping / 4
+        if gain < ENOUGH:
+            break
     return loss, penalties, active
 
 
-@kernel
+@bare_kernel
 def _forward(
-    numbers: Array, layout: Array, basis: Array, degrees: Array, slopes: Array, active: Array
+    numbers: Array,
+    layout: Array,
+    basis: Array,
+    offsets: Array,
+    conditions: Array,
+    active: Array,
+    margins: Array,
 ) -> None:
-    """Set how far each condition holds, its slope in u, and how far each rule holds."""
-    n = degrees.shape[1]
-    active.fill(1)
+    """Set each condition's degrees and slopes in u, each rule's degrees, and the log odds."""
+    n = len(margins)
     for c in range(len(layout)):
         kind, rule, first, k, at, has_gaps = layout[c]
-        u, slope = degrees[c], slopes[c]
-        for i in range(n):
-            u[i] = basis[first, i] if kind == FIXED else numbers[at + k]
-        if kind != FIXED:
+        u, slope = conditions[0, c], conditions[1, c]
+        if kind == FIXED:
+            copy_into(u, basis[first])
+        else:
+            fill(u, numbers[at + k])
             for j in range(k):
-                factor = numbers[at + j]
-                for i in range(n):
-                    u[i] += factor * basis[first + j, i]
+                _add_multiple(u, numbers[at + j], basis[first + j])
             height = numbers[at + k + 1] if kind == BAND else 0.5
             on_gap = numbers[at + k + 1 + (kind == BAND)] if has_gaps else 0.0
             for i in range(n):
-                sign = -1.0 if kind == BAND and u[i] > 0 else 1.0
+                sign = -1.0 if (kind == BAND) & (u[i] > 0) else 1.0
                 degree = height + sign * u[i]
                 slope[i] = sign if (degree > 0) & (degree < 1) else 0.0
                 u[i] = min(max(degree, 0.0), 1.0) if degree == degree else on_gap
-        for i in range(n):
-            active[rule, i] *= u[i]
+        if c and layout[c - 1, 1] == rule:
+            _multiply(active[rule], u)
+        else:
+            copy_into(active[rule], u)
+    fill(margins, numbers[0])
+    for rule in range(-1, len(active)):
+        weight, row = (numbers[1 + rule], active[rule]) if rule >= 0 else (-1.0, offsets)
+        _add_multiple(margins, weight, row)
 
 
-@summing_kernel
-def _loss(numbers: Array, active: Array, targets: Targets, chances: Array) -> float:
-    """Return the summed log loss, and set the class's probability on each row."""
-    offsets, in_class, weights = targets
-    for i in range(len(offsets)):
-        chances[i] = numbers[0] - offsets[i]
-    for rule in range(len(active)):
-        weight = numbers[1 + rule]
-        for i in range(len(offsets)):
-            chances[i] += weight * active[rule, i]
-    loss = 0.0
-    for i in range(len(offsets)):
-        margin = chances[i]
-        odds = np.exp(-np.float32(abs(margin)))
-        softplus = max(margin, 0.0) + np.log(np.float32(1) + odds)
-        loss += weights[i] * (softplus - in_class[i] * margin)
-        chances[i] = (1.0 if margin > 0 else odds) / (1.0 + odds)
-    return loss
+@inlined
+def _add_multiple(total: Array, factor: float, row: Array) -> None:
+    for i in range(len(total)):
+        total[i] += factor * row[i]
 
 
-@kernel
+@inlined
+def _multiply(product: Array, row: Array) -> None:
+    for i in range(len(row)):
+        product[i] *= row[i]
+
+
+@bare_kernel
 def _penalty(
-    numbers: Array, layout: Array, prices: tuple[float, float], of_ramps: Array, stiffness: Array
+    numbers: Array, layout: Array, ridge: float, sharpness: float, of_ramps: Array, stiffness: Array
 ) -> float:
     """Return the price of large weights and steep ramps, and set its curvature.
 
     `of_ramps` gets each rule's part of the second.
     """
-    (ridge, sharpness), penalty = prices, 0.0
-    of_ramps.fill(0)
-    for k in range(1, 1 + len(of_ramps)):
-        stiffness[k] = ridge
-        penalty += ridge * numbers[k] ** 2 / 2
-    for kind, rule, _, k, at, _ in layout:
-        if kind != FIXED:
-            steepness = 1.0
-            for j in range(at, at + k):
-                steepness += numbers[j] ** 2
-            of_ramps[rule] += sharpness * np.log(steepness) / 2
-            for j in range(at, at + k):
+    penalty = 0.0
+    for rule in range(len(of_ramps)):
+        stiffness[1 + rule], of_ramps[rule] = ridge, 0.0
+        penalty += ridge * numbers[1 + rule] * numbers[1 + rule] / 2
+    for c in range(len(layout)):
+        if layout[c, 0] != FIXED:
+            at, end, steepness = layout[c, 4], layout[c, 4] + layout[c, 3], 1.0
+            for j in range(at, end):
+                steepness += numbers[j] * numbers[j]
+            price = sharpness * np.log(steepness) / 2
+            of_ramps[layout[c, 1]] += price
+            penalty += price
+            for j in range(at, end):
                 stiffness[j] = sharpness / steepness
-    return penalty + of_ramps.sum()
+    return penalty
 
 
-@kernel
-def _constrain(numbers: Array, layout: Array) -> None:
-    for kind, _, _, k, at, has_gaps in layout:
-        if kind == BAND:
-            numbers[at + k + 1] = max(numbers[at + k + 1], 1.0)  # So that it holds fully somewhere.
-        if has_gaps:
-            on_gap = at + k + 1 + (kind == BAND)
-            numbers[on_gap] = min(max(numbers[on_gap], 0.0), 1.0)
-
-
-@kernel
+@bare_kernel
 def _differentiate(
-    numbers: Array,
-    layout: Array,
-    basis: Array,
-    degrees: Array,
-    slopes: Array,
-    active: Array,
-    jacobian: Array,
+    numbers: Array, layout: Array, basis: Array, conditions: Array, active: Array, jacobian: Array
 ) -> None:
     """Set the derivative of each row's score with respect to each number."""
-    n = jacobian.shape[1]
-    rest = np.empty(n)  # A rule's weight, times its other conditions.
-    for rule in range(-1, len(active)):
-        for i in range(n):
-            jacobian[1 + rule, i] = active[rule, i] if rule >= 0 else 1.0
+    n = basis.shape[1]
+    rest = jacobian[-1, :n]  # A rule's weight, times its other conditions.
+    fill(jacobian[0], 1.0)
+    for rule in range(len(active)):
+        copy_into(jacobian[1 + rule, :n], active[rule])
     for c in range(len(layout)):
         kind, rule, first, k, at, has_gaps = layout[c]
         if kind == FIXED:
             continue
-        rest.fill(numbers[1 + rule])
+        fill(rest, numbers[1 + rule])
         for other in range(len(layout)):
             if other != c and layout[other, 1] == rule:
-                for i in range(n):
-                    rest[i] *= degrees[other, i]
-        is_gap = np.zeros(n * has_gaps, np.bool_)
+                _multiply(rest, conditions[0, other])
+        slope, shift = conditions[1, c], jacobian[at + k]
+        for i in range(n):
+            shift[i] = rest[i] * slope[i]
         for j in range(k):
             for i in range(n):
-                change = rest[i] * slopes[c, i]
-                jacobian[at + j, i] = change * basis[first + j, i] if change else 0.0
-            for i in range(len(is_gap)):
-                is_gap[i] |= basis[first + j, i] != basis[first + j, i]
-        for i in range(n):
-            jacobian[at + k, i] = rest[i] * slopes[c, i]
+                change = shift[i] * basis[first + j, i]
+                jacobian[at + j, i] = change if shift[i] else 0.0
         for i in range(n * (kind == BAND)):
-            jacobian[at + k + 1, i] = rest[i] * abs(slopes[c, i])
-        for i in range(len(is_gap)):
-            jacobian[at + k + 1 + (kind == BAND), i] = rest[i] * is_gap[i]
+            jacobian[at + k + 1, i] = shift[i] * slope[i]
+        for j in range(k * has_gaps):
+            on_gap = jacobian[at + k + 1 + (kind == BAND)]
+            for i in range(n):
+                on_gap[i] = rest[i] if np.isnan(basis[first + j, i]) else on_gap[i] * (j > 0)
 
 
-@summing_kernel
-def _normal_equations(
-    jacobian: Array, chances: Array, targets: Targets, gradient: Array, hessian: Array
+@bare_kernel
+def _linearise(
+    numbers: Array,
+    stiffness: Array,
+    jacobian: Array,
+    chances: Array,
+    in_class: Array,
+    weights: Array,
+    equations: Array,
 ) -> None:
-    """Set the loss's gradient, and the lower triangle of Gauss and Newton's Hessian."""
-    (_, in_class, weights), (size, n) = targets, jacobian.shape
-    residuals, curvatures, scaled = np.empty((3, n), np.float32)
-    for i in range(n):
+    """Set the lower triangle of Gauss and Newton's Hessian, and below it the downward gradient."""
+    size = len(numbers)
+    residuals, curvatures, scaled = jacobian[size], jacobian[size + 1], jacobian[size + 2]
+    for i in range(len(chances)):
         residuals[i] = weights[i] * (in_class[i] - chances[i])
         curvatures[i] = weights[i] * max(chances[i] * (1 - chances[i]), 1e-7)
+    for a in range(size + 1):
+        for i in range(len(scaled)):
+            scaled[i] = jacobian[a, i] * (curvatures[i] if a < size else np.float32(1))
+        for b in range(0, min(a + 1, size), GROUP):
+            _dot_products(scaled, jacobian, b, equations[a])
     for a in range(size):
-        total = np.float32(0)
-        for i in range(n):
-            total += jacobian[a, i] * residuals[i]
-            scaled[i] = jacobian[a, i] * curvatures[i]
-        gradient[a] = total
-        for b in range(a + 1):
-            total = np.float32(0)
-            for i in range(n):
-                total += scaled[i] * jacobian[b, i]
-            hessian[a, b] = total
+        equations[a, a] += stiffness[a]
+        equations[size, a] -= stiffness[a] * numbers[a]
 
 
-@summing_kernel
-def _solve(hessian: Array, gradient: Array, damping: float) -> Array:
+@summing_inlined
+def _dot_products(row: Array, others: Array, b: int, products: Array) -> None:
+    p = q = r = s = np.float32(0)
+    for i in range(len(row)):
+        p, q = p + row[i] * others[b, i], q + row[i] * others[b + 1, i]
+        r, s = r + row[i] * others[b + 2, i], s + row[i] * others[b + 3, i]
+    products[b], products[b + 1], products[b + 2], products[b + 3] = p, q, r, s
+
+
+@bare_kernel
+def _step(
+    numbers: Array, layout: Array, equations: Array, damping: float, lower: Array, trial: Array
+) -> None:
     """Solve by Cholesky's method, with the diagonal enlarged. LAPACK's bits vary with threads."""
-    size = len(gradient)
-    lower, step = np.zeros((size, size)), gradient.copy()
-    for a in range(size):
-        for b in range(a + 1):
-            total = hessian[a, b] + damping * (hessian[a, b] + 0.1) * (a == b)
-            for k in range(b):
-                total -= lower[a, k] * lower[b, k]
-            lower[a, b] = np.sqrt(max(total, 1e-12)) if a == b else total / lower[b, b]
-        for k in range(a):
-            step[a] -= lower[a, k] * step[k]
-        step[a] /= lower[a, a]
+    size = len(numbers)
+    for a in range(size + 1):  # The last pass is the forward substitution.
+        row = lower[a] if a < size else trial
+        for b in range(min(a + 1, size)):
+            total = equations[a, b] + damping * (equations[a, b] + 0.1) * (a == b)
+            total -= _dot(row, lower[b], b)
+            row[b] = np.sqrt(max(total, 1e-12)) if a == b else total / lower[b, b]
     for a in range(size - 1, -1, -1):
-        step[a] /= lower[a, a]
-        for k in range(a):
-            step[k] -= lower[a, k] * step[a]
-    return step
+        trial[a] /= lower[a, a]
+        _add_multiple(trial[:a], -trial[a], lower[a])
+        trial[a] += numbers[a]
+    for c in range(len(layout)):
+        is_band, height = layout[c, 0] == BAND, layout[c, 4] + layout[c, 3] + 1
+        if is_band:
+            trial[height] = max(trial[height], 1.0)  # So that it holds fully somewhere.
+        if layout[c, 5]:
+            trial[height + is_band] = min(max(trial[height + is_band], 0.0), 1.0)
+
+
+@summing_inlined
+def _dot(first: Array, second: Array, n: int) -> float:
+    total = 0.0
+    for k in range(n):
+        total += first[k] * second[k]
+    return total

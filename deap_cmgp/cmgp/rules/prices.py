@@ -1,6 +1,6 @@
 """How much the loss must fall to pay for each part of a score. This sets the team's size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, lgamma, log
 
@@ -71,8 +71,9 @@ class Prices:
         Args:
             factor: A column or a formula.
         """
-        operations = 0 if factor.program is None else len(factor.program) - 1
-        return self.term * len(factor.columns) + self.operation * operations
+        if factor.program is None:
+            return self.term
+        return self.term * len(factor.columns) + self.operation * (len(factor.program) - 1)
 
     def of_condition(self, condition: Condition) -> float:
         """Return the price of a condition, whichever columns it reads.
@@ -81,9 +82,8 @@ class Prices:
             condition: A condition of a rule.
         """
         if not isinstance(condition, OneOf):
-            form = self.operation * (len(condition.factors) - 1) + self.second_end * (
-                not condition.is_edge
-            )
+            form = self.operation * (len(condition.factors) - 1)
+            form += 0 if condition.is_edge else self.second_end
             return form + sum(map(self.of_factor, condition.factors))
         n = self.sizes.get(condition.factors[0].columns[0], 2)
         k = min(len(condition.categories) + condition.or_missing, n)
@@ -107,7 +107,7 @@ class Prices:
         return sum(map(self.of_condition, score.conditions)) + self.of_columns(score.columns)
 
 
-def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Prices:
+def priceByEvidence(task: Task, others: Sequence[Collection[int]], thrift: float) -> Prices:
     """Return prices that a useless term is unlikely to pay by chance.
 
     A term is the best of many that were tried, so its price rises with the columns and the rows.

@@ -8,6 +8,7 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.rules.model import Band, Rule, Score, Values, replaced
 from deap_cmgp.cmgp.rules.prices import Prices
+from deap_cmgp.cmgp.rules.running import Trace
 from deap_cmgp.cmgp.rules.task import Task
 
 
@@ -24,8 +25,8 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
     """
     if not score.rules:
         return
-    values, h = task.rows.values, task.curvatures
-    active = np.array([np.ones(len(task)), *(rule.degrees(values) for rule in score.rules)])
+    values, h, trace = task.rows.values, task.curvatures, score.trace(task.rows)
+    active = np.vstack([np.ones(len(task)), trace.active])
     weights = np.array([score.bias, *(rule.weight for rule in score.rules)])
     inverse = np.linalg.inv(active * h @ active.T + (prices.ridge + 1e-6) * np.eye(len(active)))
 
@@ -33,8 +34,10 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
     options: list[tuple[int, Rule | None]] = [(i, None) for i in range(len(score.rules))]
     steps = (inverse * weights / np.diag(inverse)).T[1:]
     rises = (weights**2 / (2 * np.diag(inverse)))[1:]
-    if simpler := [(i, r) for i, rule in enumerate(score.rules) for r in _simpler(rule, values)]:
-        changes = np.array([r.weight * (r.degrees(values) - active[1 + i]) for i, r in simpler])
+    if simpler := list(_simpler(score, trace, values)):
+        indexes, rules = zip(*simpler, strict=True)
+        changes = Score(0, rules).trace(task.rows).active - trace.active.take(indexes, 0)
+        changes *= weights[1:].take(indexes)[:, None]
         overlaps = changes * h @ active.T
         made_up = overlaps @ inverse
         options, steps = options + simpler, np.vstack([steps, made_up])
@@ -44,36 +47,41 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
     nets = [_saving(score.rules[i], rule, mentions, prices) for i, rule in options] - rises
     for option in np.argsort(-nets, kind="stable").tolist():
         bias, *moved = (weights - steps[option]).tolist()
-        rules = [Rule(w, rule.conditions) for w, rule in zip(moved, score.rules, strict=True)]
+        rules = tuple(Rule(w, rule.conditions) for w, rule in zip(moved, score.rules, strict=True))
         index, rule = options[option]
         kept = rule and Rule(moved[index], rule.conditions)
         yield float(nets[option]), Score(bias, replaced(rules, index, kept))
 
 
 def _saving(old: Rule, new: Rule | None, mentions: Counter[int], prices: Prices) -> float:
-    before, after = Score(0, (old,)), Score(0, (new,) if new else ())
-    lost = before.columns
-    for column in after.columns:
+    before, after = old.conditions, new.conditions if new else ()
+    lost = [column for each in before for factor in each.factors for column in factor.columns]
+    for column in [
+        column for each in after for factor in each.factors for column in factor.columns
+    ]:
         lost.remove(column)
     freed = [column for column in lost if lost.count(column) == mentions[column]]
-    costs = [sum(map(prices.of_condition, score.conditions)) for score in (before, after)]
-    return costs[0] - costs[1] + prices.of_columns(freed)
+    saved = sum(map(prices.of_condition, before)) - sum(map(prices.of_condition, after))
+    return saved + prices.of_columns(freed)
 
 
-def _simpler(rule: Rule, values: Values) -> Iterator[Rule]:
-    for position, condition in enumerate(rule.conditions):
+def _simpler(score: Score, trace: Trace, values: Values) -> Iterator[tuple[int, Rule]]:
+    """Yield each rule's position with each way to shorten it."""
+    for (index, position, band), numbers, degrees in zip(
+        score.places, trace.numbers, trace.degrees, strict=True
+    ):
+        rule = score.rules[index]
         if len(rule.conditions) > 1:
-            yield rule.with_condition(position, None)
-        if not isinstance(condition, Band):
+            yield index, rule.with_condition(position, None)
+        if not isinstance(band, Band):
             continue
-        for band in _with_shorter_programs(condition, values):
-            yield rule.with_condition(position, band)
-        if len(condition.factors) > 1:
-            degrees = condition.degrees(values)
-            on_ramp = (degrees > 0) & (degrees < 1) & ~np.isnan(condition.number(values))
-            for index, factor in enumerate(condition.factors):
-                mean = float(values(factor)[on_ramp].sum() / max(1, on_ramp.sum()))
-                yield rule.with_condition(position, _without(condition, index, mean))
+        for shorter in _with_shorter_programs(band, values):
+            yield index, rule.with_condition(position, shorter)
+        if len(band.factors) > 1:
+            (on_ramp,) = ((degrees > 0) & (degrees < 1) & (numbers == numbers)).nonzero()
+            for i, factor in enumerate(band.factors):
+                mean = float(values(factor)[on_ramp].sum()) / max(1, len(on_ramp))
+                yield index, rule.with_condition(position, _without(band, i, mean))
 
 
 def _with_shorter_programs(band: Band, values: Values) -> Iterator[Band]:

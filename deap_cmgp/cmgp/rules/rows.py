@@ -8,10 +8,11 @@ import numpy as np
 
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.rules.factors import Factor, values_of
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.lgp.operators import DOUBLE_LIMIT
 
 KEPT_PROGRAMS = 200  # Past this many, the programs' values are forgotten.
+SAMPLE = 64  # The most rows from which a centre and a spread are taken.
 STEP = 1e-4  # Of a finite difference, relative to the constant.
 ROUNDING = 1e-6  # Its relative error is less than this.
 
@@ -26,12 +27,14 @@ class Basis(NamedTuple):
         weights: 1, and then the constants.
         centres: Each row's median, roughly.
         spreads: How far its values typically lie from that.
+        has_gaps: Whether the factor is missing or undefined anywhere.
     """
 
     rows: Sequence[np.ndarray]
     weights: list[float]
     centres: list[float]
     spreads: list[float]
+    has_gaps: bool
 
 
 class Rows:
@@ -47,6 +50,7 @@ class Rows:
         # By `id`, each with its factor, so that no `id` is used again.
         self._values: dict[int, tuple[Factor, np.ndarray]] = {}
         self._bases: dict[int, tuple[Factor, Basis]] = {}
+        self._column_bases: dict[int, Basis] = {}
 
     def __len__(self) -> int:
         return len(self.X)
@@ -54,7 +58,8 @@ class Rows:
     @cached_property
     def columns(self) -> np.ndarray:
         """The cells, with a row for each column."""
-        return np.ascontiguousarray(self.X.T).clip(-DOUBLE_LIMIT, DOUBLE_LIMIT)
+        columns = np.minimum(self.X.T, DOUBLE_LIMIT, order="C")
+        return np.maximum(columns, -DOUBLE_LIMIT, out=columns)
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, list[float], list[float]]:
@@ -87,15 +92,15 @@ class Rows:
     def basis(self, factor: Factor) -> Basis:
         """Return a factor as a weighted sum, for fitting."""
         if factor.program is None:
-            return self._column_bases[factor.columns[0]]
+            if (c := factor.columns[0]) not in self._column_bases:
+                columns, centres, spreads = self.standardised
+                scale = [centres[c]], [spreads[c]]
+                self._column_bases[c] = Basis([columns[c]], [1.0], *scale, self.has_gaps[c])
+            return self._column_bases[c]
         if id(factor) not in self._bases:
             basis = self._linearised(factor)
             self._bases[id(factor)] = factor, basis
         return self._bases[id(factor)][1]
-
-    @cached_property
-    def _column_bases(self) -> list[Basis]:
-        return [Basis([x], [1.0], [c], [s]) for x, c, s in zip(*self.standardised, strict=True)]
 
     def _linearised(self, factor: Factor) -> Basis:
         # Differences, and not `lgp.jacobian`, so that a replaced `toolbox.execute` is obeyed.
@@ -112,29 +117,39 @@ class Rows:
             sizes[0] = np.sum(np.abs(constants[:, None] * rows[1:]), axis=0)
             np.copyto(rows, usual, where=np.abs(rows - usual) <= ROUNDING * sizes)
         centres, spreads = standardise(rows)
-        return Basis(list(rows), [1.0, *constants.tolist()], centres.tolist(), spreads.tolist())
+        weights, has_gaps = [1.0, *constants.tolist()], bool(np.isnan(values).any())
+        return Basis(list(rows), weights, centres.tolist(), spreads.tolist(), has_gaps)
 
 
-@kernel
+def middle(values: np.ndarray) -> float:
+    """Return the middle value, with gaps counted as the largest. `np.median` is much slower."""
+    return float(np.sort(values)[len(values) // 2])
+
+
 def standardise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Centre and scale each row in place, by figures that a few wild values do not move."""
-    centres, spreads, some = np.zeros(len(rows)), np.zeros(len(rows)), np.empty(64)
-    for k in range(len(rows)):
-        row, n = rows[k], 0
-        for i in range(0, len(row), 1 + len(row) // len(some)):  # An insertion sort of a sample.
-            if row[i] == row[i]:
-                place, n = n, n + 1
-                while place and some[place - 1] > row[i]:
-                    some[place], place = some[place - 1], place - 1
-                some[place] = row[i]
-        if n:
-            centres[k], spreads[k] = some[n // 2], (some[n * 5 // 6] - some[n // 6]) / 2
-        if not spreads[k]:  # Most rows have one value, so the nearest other sets the scale.
-            for value in row:
-                distance = abs(value - centres[k])
-                if distance > 0 and (distance < spreads[k] or not spreads[k]):
-                    spreads[k] = distance
-        spreads[k] = max(spreads[k], 1e-100) if spreads[k] else 1.0
-        for i in range(len(row)):
-            row[i] = (row[i] - centres[k]) / spreads[k]
+    sample = rows[:, :: 1 + rows.shape[1] // SAMPLE].copy()
+    sample.sort()  # Gaps go last.
+    centres, spreads = np.zeros(len(rows)), np.zeros(len(rows))
+    _standardise(rows, sample, centres, spreads)
     return centres, spreads
+
+
+@bare_kernel
+def _standardise(
+    rows: np.ndarray, sample: np.ndarray, centres: np.ndarray, spreads: np.ndarray
+) -> None:
+    for k in range(len(rows)):
+        row, some, n = rows[k], sample[k], sample.shape[1]
+        while n and np.isnan(some[n - 1]):
+            n -= 1
+        centre, spread = (some[n // 2], (some[n * 5 // 6] - some[n // 6]) / 2) if n else (0.0, 0.0)
+        if not spread:  # Most rows have one value, so the nearest other sets the scale.
+            spread = np.inf
+            for i in range(len(row)):
+                if 0 < abs(row[i] - centre) < spread:
+                    spread = abs(row[i] - centre)
+        centres[k], spreads[k] = centre, max(spread, 1e-100) if spread < np.inf else 1.0
+        scale = 1 / spreads[k]
+        for i in range(len(row)):
+            row[i] = (row[i] - centre) * scale

@@ -1,140 +1,163 @@
 """Compiled score tests: which interval of a number, or set of categories, would help most.
 
-Each takes some `rows`, with their residuals `g` and curvatures `h`. With a `sign` of 1 or -1, only
-a choice whose rows want a higher, or a lower, score than the others counts.
+Each takes the rows' residuals `g` and curvatures `h`, and searches several `regions` at once. A
+region says how far each row lies in it. If its sign is 1 or -1, only a choice whose rows want a
+higher, or a lower, score than its others counts.
 """
 
 import numpy as np
 
-from deap_cmgp.compiled import inlined, kernel
+from deap_cmgp.compiled import bare_kernel, inlined
 
 PROBES = 16
 GAPS = 2 * PROBES + 1  # The bins are below, at and above each probe, and then this one.
 STEADY = 1.0  # Added to each curvature, so that a few rows promise no huge gain.
+FAINT = 0.05  # Rows that lie in a region less than this are left out of its search.
+_SPOKES = (np.arange(PROBES) + 0.5) / PROBES
 
 Array = np.ndarray
 
 
 def probe_rows(residuals: Array) -> Array:
     """Return rows whose values are to be tried as ends: more of them where the team is wrong."""
-    wheel = np.cumsum(np.abs(residuals))
-    return np.searchsorted(wheel, (np.arange(PROBES) + 0.5) * wheel[-1] / PROBES)
+    wheel = np.abs(residuals).cumsum()
+    return wheel.searchsorted(_SPOKES * wheel[-1])
 
 
-@kernel
 def binned(values: Array, probes: Array) -> Array:
     """Return the bin of each of `values`, which has a row for each number."""
-    bins, cuts = np.empty(values.shape, np.int32), np.empty(PROBES)
-    for v in range(len(values)):
-        for k in range(PROBES):
-            cuts[k] = values[v, probes[k]]
-        for i in range(values.shape[1]):
-            value, below = values[v, i], 0
-            for k in range(PROBES):
-                below += (value > cuts[k]) + (value >= cuts[k])
-            bins[v, i] = below if value == value else GAPS
+    _set_bins(values, values.take(probes, 1), bins := np.empty(values.shape, np.int32))
     return bins
 
 
-@inlined
-def gain(g: float, h: float, g_all: float, h_all: float, sign: float) -> float:
-    """Return what one Newton step gains by giving some rows a score of their own."""
-    excess = g - h * g_all / h_all
-    return excess**2 / (2 * (h - h * h / h_all + STEADY)) if excess * sign >= 0 else 0.0
+@bare_kernel
+def _set_bins(values: Array, cuts: Array, bins: Array) -> None:
+    for v in range(len(values)):
+        for i in range(values.shape[1]):
+            value, below = values[v, i], 0
+            for k in range(PROBES):
+                below += (value > cuts[v, k]) + (value >= cuts[v, k])
+            bins[v, i] = below if value == value else GAPS
 
 
-@kernel
-def _add_up(bins: Array, rows: Array, g: Array, h: Array, sums: Array) -> None:
-    sums.fill(0)
-    for i in range(len(rows)):
-        b = np.uint32(bins[np.uint32(rows[i])])  # Unsigned, so that no test for -1 is compiled.
-        sums[b, 0] += g[i]
-        sums[b, 1] += h[i]
-
-
-@kernel
 def best_intervals(
-    bins: Array, rows: Array, g: Array, h: Array, sign: float, price: float
+    bins: Array, regions: Array, signs: Array, g: Array, h: Array, price: float
 ) -> Array:
-    """Return, for each number: the best gain, its first bin, the bin past its last, and 1 if the
-    gaps belong to it. An interval with two ends is charged `price`."""
-    found, sums = np.zeros((len(bins), 4)), np.empty((GAPS + 1, 2))
-    g_below, h_below, starts = np.zeros(GAPS + 1), np.zeros(GAPS + 1), np.zeros(GAPS + 1)
-    g_all, h_all = g.sum(), h.sum() + 1e-9
-    for v in range(len(bins)):
-        _add_up(bins[v], rows, g, h, sums)
-        n = 0
-        for b in range(GAPS):
-            if sums[b, 1]:
-                g_below[n + 1], h_below[n + 1] = g_below[n] + sums[b, 0], h_below[n] + sums[b, 1]
-                starts[n], n = b, n + 1
-        starts[0], starts[n], best = 0, GAPS, 0.0
-        for gaps in range(1 + (sums[GAPS, 1] > 0)):
-            g_gaps, h_gaps = gaps * sums[GAPS, 0], gaps * sums[GAPS, 1]
-            for a in range(n + 1):
-                for b in range(a + (a < n), n + 1):
-                    g_in, h_in = g_below[b] - g_below[a] + g_gaps, h_below[b] - h_below[a] + h_gaps
-                    net = gain(g_in, h_in, g_all, h_all, sign) - price * ((a > 0) & (b < n))
-                    if net > best:
-                        best = found[v, 0] = net
-                        found[v, 1], found[v, 2], found[v, 3] = starts[a], starts[b], gaps
+    """Return, for each region and number: the best gain, its first bin, the bin past its last, and
+    1 if the gaps belong to it. An interval with two ends is charged `price`."""
+    found, sums = np.zeros((len(regions), len(bins), 4)), np.empty((len(bins), GAPS + 1, 2))
+    for region, sign, row in zip(regions, signs.tolist(), found, strict=True):
+        h_all = _add_up(bins, region, g, h, sums)
+        _scan_intervals(sums, h_all, sign, float(price), np.zeros((3, GAPS + 1)), row)
     return found
 
 
-@kernel
-def ends_of(values: Array, bins: Array, first: float, end: float) -> tuple[float, float, float]:
-    """Return the points midway between some bins and their neighbours, and the least margin."""
-    below, least, most, above = -np.inf, np.inf, -np.inf, np.inf
-    for i in range(len(values)):
-        if bins[i] < first:
-            below = max(below, values[i])
-        elif bins[i] < end:
-            least, most = min(least, values[i]), max(most, values[i])
-        elif bins[i] < GAPS:
-            above = min(above, values[i])
-    return (below + least) / 2, (most + above) / 2, min(least - below, above - most) / 2
-
-
-def best_set(
-    codes: Array, n_codes: int, rows: Array, g: Array, h: Array, sign: float, price: float
-) -> tuple[float, Array, Array]:
-    """Return the best set's gain, less `price` for each nat that names it; the set; the rest."""
-    sums, wants = np.empty((n_codes, 2)), np.empty(n_codes)
-    n = _rank_categories(codes, rows, g, h, sign, sums, wants)
-    order = np.argsort(wants, kind="stable")[:n]  # Compiling a sort would take a second.
-    best, size = _best_prefix(sums[order], sign, price)
-    return best, order[:size], order[size:]
-
-
-@kernel
-def _rank_categories(
-    codes: Array, rows: Array, g: Array, h: Array, sign: float, sums: Array, wants: Array
-) -> int:
-    """Set each category's sums, and its place in the order to try. Return how many have rows."""
-    _add_up(codes, rows, g, h, sums)
-    (g_all, h_all), n = _totals(sums), 0
-    for code in range(len(sums)):
-        excess = (sums[code, 0] - sums[code, 1] * g_all / h_all) / (sums[code, 1] + STEADY)
-        wants[code], n = -excess * (sign or 1) if sums[code, 1] else np.inf, n + (sums[code, 1] > 0)
-    return n
-
-
-@kernel
-def _best_prefix(sums: Array, sign: float, price: float) -> tuple[float, int]:
-    (g_all, h_all), n = _totals(sums), len(sums)
-    best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2.0)
-    for k in range(n - 1):
-        g_in, h_in = g_in + sums[k, 0], h_in + sums[k, 1]
-        ways += np.log((n - k) / (k + 1))
-        net = gain(g_in, h_in, g_all, h_all, sign) - price * ways
-        if net > best:
-            best, size = net, k + 1
-    return best, size
+@bare_kernel
+def _add_up(bins: Array, region: Array, g: Array, h: Array, sums: Array) -> float:
+    """Set each bin's curvature, and its residual beyond the region's mean. Return all curvature."""
+    for v in range(len(sums)):
+        for b in range(sums.shape[1]):
+            sums[v, b, 0] = sums[v, b, 1] = 0.0
+    g_all, h_all = 0.0, 1e-9
+    for i in range(len(region)):
+        if region[i] > FAINT:
+            g_row, h_row = g[i] * region[i], h[i] * region[i]
+            g_all, h_all = g_all + g_row, h_all + h_row
+            for v in range(len(bins)):
+                b = np.uint32(bins[v, i])  # Unsigned, so that no test for -1 is compiled.
+                sums[v, b, 0] += g_row
+                sums[v, b, 1] += h_row
+    for v in range(len(sums)):
+        for b in range(sums.shape[1]):
+            sums[v, b, 0] -= sums[v, b, 1] * (g_all / h_all)
+    return h_all
 
 
 @inlined
-def _totals(sums: Array) -> tuple[float, float]:
-    g_all, h_all = 0.0, 1e-9
-    for k in range(len(sums)):
-        g_all, h_all = g_all + sums[k, 0], h_all + sums[k, 1]
-    return g_all, h_all
+def _gain(excess: float, h: float, h_all: float, sign: float) -> tuple[float, float]:
+    """Return, as a fraction, what one Newton step gains by giving some rows their own score."""
+    return excess * excess * (excess * sign >= 0), 2 * (h - h * h * (1 / h_all) + STEADY)
+
+
+@bare_kernel
+def _scan_intervals(
+    sums: Array, h_all: float, sign: float, price: float, spare: Array, found: Array
+) -> None:
+    g_below, h_below, starts = spare[0], spare[1], spare[2]
+    for v in range(len(sums)):
+        n = 0
+        for b in range(GAPS):
+            g_below[n + 1], h_below[n + 1] = g_below[n] + sums[v, b, 0], h_below[n] + sums[v, b, 1]
+            starts[n], n = b, n + (sums[v, b, 1] != 0)  # An empty bin is written over.
+        starts[0], starts[n], best = 0, GAPS, 0.0
+        for gaps in range(1 + (sums[v, GAPS, 1] > 0)):
+            for a in range(n + 1):
+                g_out = g_below[a] - gaps * sums[v, GAPS, 0]
+                h_out = h_below[a] - gaps * sums[v, GAPS, 1]
+                for b in range(a + (a < n), n + 1):
+                    end = np.uint32(b)
+                    top, bottom = _gain(g_below[end] - g_out, h_below[end] - h_out, h_all, sign)
+                    if top > best * bottom:  # Seldom, and dividing is slow.
+                        net = top / bottom - price * ((a > 0) & (b < n))
+                        if net > best:
+                            best = found[v, 0] = net
+                            found[v, 1], found[v, 2], found[v, 3] = starts[a], starts[b], gaps
+
+
+@bare_kernel
+def ends_of(
+    values: Array, bins: Array, region: Array, first: float, end: float
+) -> tuple[float, float, float]:
+    """Return the points midway between some bins and their neighbours, and the least margin."""
+    below, least, most, above = -np.inf, np.inf, -np.inf, np.inf
+    for i in range(len(values)):
+        value, counts = values[i], (region[i] > FAINT) & (bins[i] < GAPS)
+        is_below, is_above = bins[i] < first, bins[i] >= end
+        is_inside = counts & ~is_below & ~is_above
+        # Tests that are nearly always false, and so are predicted.
+        if counts & is_below & (value > below):
+            below = value
+        if counts & is_above & (value < above):
+            above = value
+        if is_inside & ((value < least) | (value > most)):
+            least, most = min(least, value), max(most, value)
+    return (below + least) / 2, (most + above) / 2, min(least - below, above - most) / 2
+
+
+def best_sets(
+    codes: Array, n_codes: int, regions: Array, signs: Array, g: Array, h: Array, price: float
+) -> tuple[Array, Array]:
+    """Find the best set of categories for each region and each row of `codes`.
+
+    Returns:
+        Its gain, less `price` for each nat that names it; its size; and how many categories the
+        region has. Then those categories, with the set first.
+    """
+    sums = np.empty((len(regions), len(codes), n_codes, 2))
+    h_all = np.array([_add_up(codes, r, g, h, out) for r, out in zip(regions, sums, strict=True)])
+    excess, curvature = sums[..., 0], sums[..., 1]
+    wants = excess / (curvature + STEADY) * np.where(signs < 0, 1, -1)[:, None, None]
+    wants[curvature == 0] = np.inf
+    order, found = wants.argsort(kind="stable"), np.empty((len(regions), len(codes), 3))
+    _scan_sets(sums, order, h_all, signs, float(price), found)
+    return found, order
+
+
+@bare_kernel
+def _scan_sets(
+    sums: Array, order: Array, h_all: Array, signs: Array, price: float, found: Array
+) -> None:
+    for r in range(len(sums)):
+        for v in range(sums.shape[1]):
+            n = 0
+            while n < sums.shape[2] and sums[r, v, order[r, v, n], 1]:
+                n += 1
+            best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2.0)
+            for k in range(n - 1):
+                code = order[r, v, k]
+                g_in, h_in = g_in + sums[r, v, code, 0], h_in + sums[r, v, code, 1]
+                ways += np.log((n - k) / (k + 1))
+                top, bottom = _gain(g_in, h_in, h_all[r], signs[r])
+                if top / bottom - price * ways > best:
+                    best, size = top / bottom - price * ways, k + 1
+            found[r, v, 0], found[r, v, 1], found[r, v, 2] = best, size, n

@@ -1,9 +1,7 @@
 """The greedy search for one more condition, among the columns and some evolved programs."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from math import inf, log1p
-from typing import Any
 
 import numpy as np
 
@@ -11,15 +9,12 @@ from deap_cmgp.cmgp.rules import scanning
 from deap_cmgp.cmgp.rules.factors import Factor
 from deap_cmgp.cmgp.rules.model import ONE_OFF, Band, Condition, OneOf, ramps
 from deap_cmgp.cmgp.rules.prices import Prices
+from deap_cmgp.cmgp.rules.rows import middle
 from deap_cmgp.cmgp.rules.task import Task
 
-FAINT = 0.05  # Rows on which a rule holds less than this are left out of its search.
-SOFTNESSES = np.array([2, 1, 0.5, 0.2, 0.05])  # As multiples of the typical distance from an end.
+SOFTNESSES = 2, 1, 0.5, 0.2, 0.05  # As multiples of the typical distance from an end.
 RIVALS = 8  # Factors whose margins are compared.
 WIDEST = 1e6  # A band, likewise. The fit could not place the near end of a wider one.
-
-Found = tuple[float, Callable[[], Condition | None]]
-"""A gain less its price, and what builds the condition. Most are never built."""
 
 
 class Search:
@@ -31,6 +26,10 @@ class Search:
         programs: Evolved factors to try too.
         prices: What conditions cost.
         in_use: The columns that the class's score mentions already.
+
+    Attributes:
+        numeric: The columns of numbers. They are the first factors, and `programs` are the rest.
+        costs: The price of each factor.
     """
 
     def __init__(
@@ -41,66 +40,94 @@ class Search:
         prices: Prices,
         in_use: set[int],
     ) -> None:
-        self.task, self.prices = task, prices
-        numeric = [Factor((column,)) for column in columns if column not in task.texts]
-        self.factors = [*numeric, *programs]
-        self.texts = [Factor((column,)) for column in columns if column in task.texts]
-        costs = [
-            prices.of_factor(factor) + prices.of_columns(set(factor.columns) - in_use)
-            for factor in self.factors + self.texts
+        self.task, self.prices, self.programs = task, prices, programs
+        self.numeric = [column for column in columns if column not in task.texts]
+        self._texts = [column for column in columns if column in task.texts]
+        known, new = in_use | prices.known, prices.term + prices.new_column
+        costs = [prices.term if column in known else new for column in self.numeric]
+        costs += [
+            prices.of_factor(f) + prices.of_columns(set(f.columns) - in_use) for f in programs
         ]
-        self.costs, self.text_costs = np.split(np.array(costs), [len(self.factors)])
-        self.values = np.array(list(map(task.rows.values, self.factors))).reshape(-1, len(task))
-        self.probes = scanning.probe_rows(task.residuals)
-        self.bins = scanning.binned(self.values, self.probes)
+        self.costs = np.array(costs)
+        self._text_costs = [prices.term if column in known else new for column in self._texts]
+        self._values = task.rows.columns.take(self.numeric, 0)
+        if programs:
+            task.rows.compute(programs)
+            self._values = np.vstack([self._values, *map(task.rows.values, programs)])
+        self._probes = scanning.probe_rows(task.residuals)
+        self._bins = scanning.binned(self._values, self._probes)
 
-    def within(self, degrees: np.ndarray, sign: float) -> Found:
-        """Return the best condition for the rows on which a rule holds by `degrees`.
+    def factor(self, index: int) -> Factor:
+        """Return one of the columns of numbers, or of the programs that follow them."""
+        n = len(self.numeric)
+        return Factor((self.numeric[index],)) if index < n else self.programs[index - n]
 
-        With a `sign` of 1, its rows must want a higher score than the rest; with -1, a lower.
+    def within(self, regions: np.ndarray, signs: np.ndarray) -> list[float]:
+        """Return the gain, less its price, of the best condition for each region's rows.
+
+        With a sign of 1, its rows must want a higher score than the rest; with -1, a lower.
         """
-        rows, prices = np.flatnonzero(degrees > FAINT), self.prices
-        g, h = (each[rows] * degrees[rows] for each in (self.task.residuals, self.task.curvatures))
-        options: list[Found] = [(-inf, lambda: None)]
-        if self.factors:
-            found = scanning.best_intervals(self.bins, rows, g, h, sign, prices.second_end)
-            nets = np.where(found[:, 0] > 0, found[:, 0] - self.costs, -inf)
-            options.append((nets.max(), partial(self._band, nets, found, rows, g, h)))
-        for factor, cost in zip(self.texts, self.text_costs, strict=True):
-            keys, codes = self.task.texts[factor.columns[0]]
-            gain, *sides = scanning.best_set(codes, len(keys), rows, g, h, sign, prices.naming)
-            options.append((gain - cost, partial(_one_of, factor, keys, *sides)))
-        return max(options, key=lambda option: option[0])
+        task, prices, self._regions = self.task, self.prices, regions
+        test = regions, signs, task.residuals, task.curvatures
+        self._intervals = scanning.best_intervals(self._bins, *test, prices.second_end)
+        gains = self._intervals[..., 0]
+        self._nets = np.where(gains > 0, gains - self.costs, -inf)
+        if self._texts:
+            keys, codes = zip(*map(task.texts.__getitem__, self._texts), strict=True)
+            self._sets = scanning.best_sets(
+                np.array(codes), max(map(len, keys)), *test, prices.naming
+            )
+            self._nets = np.hstack([self._nets, self._sets[0][..., 0] - self._text_costs])
+        return self._nets.max(axis=1, initial=-inf).tolist()
 
-    def _roomiest(self, nets: np.ndarray, found: np.ndarray, rows: np.ndarray) -> int:
+    def condition(self, region: int) -> Condition | None:
+        """Build the best condition for one of the last regions. Most are never built."""
+        if (text := self._nets[region].argmax() - len(self.costs)) < 0:
+            return self._band(region)
+        column, (found, order) = self._texts[text], self._sets
+        size, n = map(int, found[region, text, 1:])
+        sides = order[region, text, :size], order[region, text, size:n]
+        return _one_of(Factor((column,)), self.task.texts[column][0], *sides)
+
+    def _ends(self, region: int, index: int) -> tuple[float, float, float]:
+        _, first, end, _ = self._intervals[region, index].tolist()
+        values, bins = self._values[index], self._bins[index]
+        return scanning.ends_of(values, bins, self._regions[region], first, end)
+
+    def _roomiest(self, region: int) -> int:
         """Return the best factor, allowing for margins. Many may part a few rows from the rest."""
+        nets, sharpness = self._nets[region, : len(self.costs)].tolist(), self.prices.sharpness
 
         def worth(index: int) -> float:
-            values, bins = self.values[index][rows], self.bins[index][rows]
-            margin = scanning.ends_of(values, bins, *found[index, 1:3])[2]
-            room = margin / self.task.rows.basis(self.factors[index]).spreads[0]
-            return nets[index] + self.prices.sharpness * (log1p(room) if 0 < room < inf else 0)
+            spread = self.task.rows.basis(self.factor(index)).spreads[0]
+            room = self._ends(region, index)[2] / spread
+            return nets[index] + sharpness * (log1p(room) if 0 < room < inf else 0)
 
-        leaders = np.argsort(-nets, kind="stable")[:RIVALS]
-        return max(leaders[nets[leaders] >= nets.max() - self.prices.sharpness].tolist(), key=worth)
+        best, *others = sorted(range(len(nets)), key=nets.__getitem__, reverse=True)[:RIVALS]
+        others = [index for index in others if nets[index] >= nets[best] - sharpness]
+        return max(best, *others, key=worth) if others else best
 
-    def _band(self, nets: Any, found: Any, rows: Any, g: Any, h: Any) -> Condition | None:
-        index = self._roomiest(nets, found, rows)
-        factor, values = self.factors[index], self.values[index][rows]
-        _, first, end, gaps = found[index].tolist()
+    def _band(self, region: int) -> Condition | None:
+        index = self._roomiest(region)
+        factor, values = self.factor(index), self._values[index]
+        _, first, end, gaps = self._intervals[region, index].tolist()
         if end - first in (0, scanning.GAPS):  # It parts the gaps from all the numbers.
             return None if factor.program else OneOf((factor,), (), True, negated=end > first)
-        low, high, margin = scanning.ends_of(values, self.bins[index][rows], first, end)
-        probes = self.values[index][self.probes]
-        typical = np.sort(np.minimum(abs(probes - low), abs(probes - high)))[len(probes) // 2]
+        low, high, margin = self._ends(region, index)
+        probes = values[self._probes]
+        typical = middle(np.minimum(abs(probes - low), abs(probes - high)))
         if WIDEST * typical < high - low < inf:  # The far end only fences off wild values.
-            middle = np.sort(probes)[len(probes) // 2]
-            low, high = (low, inf) if abs(middle - low) < abs(middle - high) else (-inf, high)
+            centre = middle(probes)
+            low, high = (low, inf) if abs(centre - low) < abs(centre - high) else (-inf, high)
         # A ramp must reach some rows, or nothing tells the fit which way to move it.
-        softnesses = np.fmax(typical * SOFTNESSES, 1.2 * margin).clip(1e-100, (high - low) / 2)
+        least, most = max(1e-100, 1.2 * margin), (high - low) / 2
+        softnesses = [min(max(least, typical * each), most) for each in SOFTNESSES]
         degrees = np.array([ramps(values, low, high, soft, gaps) for soft in softnesses])
-        soft = softnesses[newton_steps(degrees, g, h)[0].argmax()]
-        return Band((factor,), (1.0,), low, high, float(soft), float(gaps))
+        inside = self._regions[region] * (self._regions[region] > scanning.FAINT)
+        gains = newton_steps(degrees, self.task.residuals * inside, self.task.curvatures * inside)[
+            0
+        ]
+        return Band((factor,), (1.0,), low, high, softnesses[gains.argmax()], gaps)
 
 
 def _one_of(factor: Factor, keys: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> OneOf:

@@ -1,13 +1,14 @@
 """One class's part of the problem, while the other classes' scores stay as they are."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from math import log
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
+from deap_cmgp.cmgp.rules.logistic import to_probabilities
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.rows import Rows
 
@@ -27,6 +28,9 @@ class Task:
         offsets: The logarithm of the other classes' summed odds.
         scores: The class's own score now.
         texts: For each column of categories, the categories, and each row's index among them.
+        in_class: 1 for a row of the class, and 0 for any other.
+        probabilities: The class's probability on each row.
+        loss: The summed log loss.
     """
 
     rows: Rows
@@ -37,6 +41,11 @@ class Task:
     scores: np.ndarray
     texts: dict[int, tuple[np.ndarray, np.ndarray]]
 
+    def __post_init__(self) -> None:
+        self.in_class = (self.y == self.label).astype(float)
+        self.probabilities = self.scores - self.offsets
+        self.loss = to_probabilities(self.probabilities, self.in_class, self.weights)
+
     def __len__(self) -> int:
         return len(self.y)
 
@@ -44,16 +53,6 @@ class Task:
     def X(self) -> np.ndarray:
         """The cells, as a matrix."""
         return self.rows.X
-
-    @cached_property
-    def in_class(self) -> np.ndarray:
-        """1 for a row of the class, and 0 for any other."""
-        return (self.y == self.label) * 1.0
-
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        """The class's probability on each row."""
-        return expit(self.scores - self.offsets)
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -66,16 +65,9 @@ class Task:
         return self.weights * (self.probabilities * (1 - self.probabilities) + 1e-12)
 
     @cached_property
-    def loss(self) -> float:
-        """The summed log loss."""
-        margins = (self.scores - self.offsets) * (1 - 2 * self.in_class)
-        losses = np.maximum(margins, 0) + np.log(1 + np.exp(-np.abs(margins)))
-        return float(np.sum(self.weights * losses))
-
-    @cached_property
     def evidence(self) -> float:
         """The loss of a score that knows only how common the class is."""
-        return guessing_loss(np.bincount(self.y == self.label, self.weights, 2))
+        return guessing_loss(self.weights, self.y == self.label)
 
     def under(self, score: Score) -> "Task":
         """Return the task as it would be if the class had `score`.
@@ -83,7 +75,8 @@ class Task:
         Args:
             score: One class's score.
         """
-        return replace(self, scores=score.total(self.rows))
+        scores = score.total(self.rows)
+        return Task(self.rows, self.y, self.label, self.weights, self.offsets, scores, self.texts)
 
     def drawn(self, chances: np.ndarray, rng: Any) -> "Task":
         """Return some of the rows, each weighted for those that it stands for.
@@ -93,9 +86,11 @@ class Task:
             rng: The source of random numbers.
         """
         # Evenly spaced pointers from one random start keep the sample's size steady.
-        kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0))
+        passed = np.floor(chances.cumsum() + rng.random())
+        passed[1:] -= passed[:-1].copy()
+        (kept,) = passed.nonzero()
         return Task(
-            Rows(self.X[kept], self.rows.execute),
+            Rows(self.X.take(kept, 0), self.rows.execute),
             self.y[kept],
             self.label,
             self.weights[kept] / chances[kept],
@@ -105,10 +100,10 @@ class Task:
         )
 
 
-def guessing_loss(totals: np.ndarray) -> float:
-    """Return the log loss of giving every row the classes' shares, from their summed weights."""
-    present = totals[totals > 0]
-    return float(np.sum(present * np.log(present.sum() / present)))
+def guessing_loss(weights: np.ndarray, in_class: np.ndarray) -> float:
+    """Return the log loss of giving every row the class's share of the weights."""
+    totals = np.bincount(in_class, weights).tolist()
+    return sum(total * log(sum(totals) / total) for total in totals if total > 0)
 
 
 def sampleDoubtful(task: Task, *, size: int = 2000, rng: Any = random) -> Task:
@@ -122,7 +117,7 @@ def sampleDoubtful(task: Task, *, size: int = 2000, rng: Any = random) -> Task:
     if 4 * len(task) <= size:
         return task
     doubts = np.abs(task.residuals)
-    chances = np.clip(doubts / SURE, LEAST_CHANCE, 1)
+    chances = (doubts / SURE).clip(LEAST_CHANCE, 1)
     if (excess := chances.sum() / size) > 1:
-        chances = np.clip(doubts * size / (doubts.sum() or 1), LEAST_CHANCE / excess, 1)
+        chances = (doubts * size / (doubts.sum() or 1)).clip(LEAST_CHANCE / excess, 1)
     return task.drawn(chances, rng)

@@ -1,5 +1,7 @@
 """The default learner's team: a short list of rules."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +12,7 @@ from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.rules import printing
 from deap_cmgp.cmgp.rules.model import OneOf, Rule, Score
 from deap_cmgp.cmgp.rules.rows import Rows
+from deap_cmgp.cmgp.rules.running import Packed
 from deap_cmgp.cmgp.rules.wording import Wording
 from deap_cmgp.cmgp.team import Legend, labels_of, softmax
 
@@ -40,6 +43,7 @@ class RuleTeam:
     loss: float
     smaller: list["RuleTeam"] = field(default_factory=list)
     legend: Legend | None = field(default=None, kw_only=True)
+    _ready: tuple[Any, Packed, np.ndarray] | None = field(default=None, init=False)
 
     def __len__(self) -> int:
         return len(self.coverage)
@@ -86,8 +90,8 @@ class RuleTeam:
         """
         if self.legend and self.legend.preprocessor:
             X = self.legend.preprocessor.cells(X)[:, : self.iset.n_inputs]
-        if np.ndim(X) != 2 or np.shape(X)[1] != self.iset.n_inputs:
-            raise ValueError(f"X must have shape (rows, {self.iset.n_inputs}), got {np.shape(X)}")
+        if (X := np.asarray(X)).shape[1:] != (self.iset.n_inputs,):
+            raise ValueError(f"X must have shape (rows, {self.iset.n_inputs}), got {X.shape}")
         return Rows(X, self.execute)
 
     def memberships(self, X: Any) -> np.ndarray:
@@ -96,10 +100,8 @@ class RuleTeam:
         Args:
             X: The rows.
         """
-        rows = self.rows(X)
-        return np.reshape(
-            [rule.degrees(rows.values) for _, rule in self.rules], (len(self), len(rows))
-        )
+        packed, biases = self._packed()
+        return packed.trace(self.rows(X), biases).active
 
     def vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return each class's probability on each row of `X`, and each row's highest.
@@ -107,9 +109,25 @@ class RuleTeam:
         Args:
             X: The rows.
         """
-        rows = self.rows(X)
-        votes = softmax(np.array([score.total(rows) for score in self.scores]))
-        return votes, votes.max(axis=1)
+        packed, biases = self._packed()
+        return softmax(packed.totals(self.rows(X), biases))
+
+    def with_biases(self, biases: Sequence[float]) -> "RuleTeam":
+        """Return a copy whose classes start from other scores.
+
+        Args:
+            biases: One for each class.
+        """
+        team = copy(self)
+        team.scores = tuple(Score(b, s.rules) for b, s in zip(biases, self.scores, strict=True))
+        team._ready = team.scores, self._packed()[0], np.array(biases, float)
+        return team
+
+    def _packed(self) -> tuple[Packed, np.ndarray]:
+        if self._ready is None or self._ready[0] is not self.scores:
+            biases = np.array([score.bias for score in self.scores], float)
+            self._ready = self.scores, Packed(self.scores), biases
+        return self._ready[1:]
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the class of each row of `X`.

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.data.encoding.columns import Columns
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
 from deap_cmgp.scaling import scale, squash, tail_unit
@@ -134,7 +134,10 @@ class Encoder:
         Args:
             rows: Rows as `Columns.read` returns them.
         """
-        return _encode(np.ascontiguousarray(np.transpose(rows), np.float64), self.table)
+        columns = np.ascontiguousarray(np.transpose(rows), np.float64)
+        inputs = np.zeros((len(rows), self.table.shape[1]), np.float32)
+        _encode(columns, self.table, np.zeros(len(columns), np.int64), inputs)
+        return inputs
 
     def describe(self, index: int) -> str:
         """Return how one input is computed from its column.
@@ -166,11 +169,14 @@ class Encoder:
 
     def _holds_news(self, rows: np.ndarray) -> bool:
         """Say quickly whether `rows` might: a gap, a new column or category, or a first change."""
-        constant = [not input_.varies or input_.kind == Kind.OTHER for input_ in self.inputs]
-        all_columns_known = len(np.unique(self.table[0])) == rows.shape[1]
-        return not all_columns_known or bool(
-            np.isnan(rows).any() or self.transform(rows)[:, constant].any()
-        )
+        columns, kinds, centres = self.table[:3]
+        if len(set(columns.tolist())) < rows.shape[1] or np.isnan(rows).any():
+            return True
+        matches = rows[:, columns.astype(int)] == centres
+        is_constant = (kinds == Kind.NUMBER) & [not input_.varies for input_ in self.inputs]
+        n_known = np.count_nonzero(matches[:, kinds == Kind.CATEGORY])
+        n_texts = len(rows) * np.count_nonzero(kinds == Kind.OTHER)
+        return n_known < n_texts or not matches[:, is_constant].all()
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)
@@ -233,10 +239,9 @@ def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
     return text or f"{name} is not a gap" * has_gaps
 
 
-@kernel
-def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
-    inputs = np.zeros((columns.shape[1], table.shape[1]), np.float32)
-    others = np.zeros(len(columns), np.int64)  # Each text column's "other", which comes first.
+@bare_kernel
+def _encode(columns: np.ndarray, table: np.ndarray, others: np.ndarray, inputs: np.ndarray) -> None:
+    """Fill `inputs`. `others` gets each text column's "other", which comes first."""
     for first in range(0, len(inputs), BLOCK):
         block = inputs[first : first + BLOCK]
         for i in range(table.shape[1]):
@@ -253,4 +258,3 @@ def _encode(columns: np.ndarray, table: np.ndarray) -> np.ndarray:
                     others[column] = i
                 for row in range(len(values)):
                     block[row, i] = np.isnan(values[row]) == (kind == Kind.GAP.value)
-    return inputs

@@ -72,7 +72,7 @@ def retrainOnMistakes(
     # Where classes overlap, one mistake says little, so several are gathered first.
     discount, is_missed = _discount(state), support <= SURE
     votes[np.arange(len(new)), new.y] = 0
-    credit.confused += np.c_[new.y, votes.argmax(axis=1)][is_missed].ravel().tolist()
+    credit.confused += np.array([new.y, votes.argmax(axis=1)]).T[is_missed].ravel().tolist()
     if least > 0 and len(credit.confused) < 2 * GATHERED * discount:
         return False
     focus, credit.confused, training = sorted(set(credit.confused)), [], _training_set(state)
@@ -127,6 +127,7 @@ def _training_set(state: StreamState) -> tuple[np.ndarray, np.ndarray, np.ndarra
     np.maximum.at(heaviest, memory.y, memory.weights * ~memory.held_out)
     weights = np.maximum(memory.weights, FADED * heaviest[memory.y])
     # Multiples of the golden ratio spread evenly, whatever the order of the rows.
-    kept = np.arange(len(memory)) * (5**0.5 - 1) / 2 % 1 * weights < memory.weights
-    kept &= ~memory.held_out
-    return state.memory_inputs[kept], memory.y[kept], (weights * memory.sample_weights)[kept]
+    turns = np.arange(len(memory)) * (5**0.5 - 1) / 2
+    (kept,) = (((turns - np.floor(turns)) * weights < memory.weights) & ~memory.held_out).nonzero()
+    inputs = state.memory_inputs.take(kept, 0)
+    return inputs, memory.y[kept], (weights * memory.sample_weights)[kept]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.stream.geometry import RECENT
+from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.state import StreamState
 
 
@@ -31,13 +32,17 @@ def audited(
         sure: The confidence above which a mistake counts.
         rng: Draws them.
     """
-    since = max(0, state.seen - RECENT)
-    labelled = state.memory_coordinates[:, state.memory.rows >= since]
-    waiting = state.waiting_coordinates(since)
-    weights = np.minimum(state.space.nearest(points, np.hstack([labelled, waiting])), 1) ** 2
-    known = state.history[state.history.labelled(since)]
-    surprises = np.sum((known.labels != known.predictions) & (known.confidence > sure))
+    since, history = max(0, state.seen - RECENT), state.history
+    labelled = state.memory_coordinates.compress(state.memory.rows >= since, axis=1)
+    distances = state.space.nearest(points, labelled)
+    if state.waiting:
+        to_waiting = state.space.nearest(points, state.waiting_coordinates(since))
+        distances = np.minimum(distances, to_waiting)
+    weights = (np.minimum(distances, 1) ** 2).tolist()
+    labels = history.newest("labels", RECENT)
+    is_wrong = (labels != UNLABELLED) & (labels != history.newest("predictions", RECENT))
+    surprises = np.count_nonzero(history.newest("confidence", RECENT)[is_wrong] > sure)
     record = state.part(Audit)
     share = min(share * (1 + surprises / 2), max(share, (state.budget.rate or 0) / 2))
-    n, record.owed = divmod(record.owed + float(weights.sum() * share), 1)
-    return rng.choices(range(len(weights)), weights.tolist(), k=int(n)) if n else []
+    n, record.owed = divmod(record.owed + sum(weights) * float(share), 1)
+    return rng.choices(range(len(weights)), weights, k=int(n)) if n else []

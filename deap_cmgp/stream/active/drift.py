@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-from scipy.special import softmax
 
 from deap_cmgp.stream.active.settings import LATEST
 from deap_cmgp.stream.state import StreamState
 
 # Each rival forgets over so many rows, and takes such a step on each error. The first never moves.
 SPANS, STEPS = np.array([(1, 0), *product((30, 120, 500), (0.3, 1, 3))]).T
+_PRIOR = np.where(STEPS, 1, len(STEPS) - 1)
 HORIZON = 200  # Labels over which the rivals are judged.
 DOUBT = 0.1  # Drift is shown once "no shift" is believed less than this.
 
@@ -49,14 +49,18 @@ class Drift:
         chances = (votes + 1 / LATEST / len(votes)) * np.exp(self.bias + self.shifts)
         chances /= chances.sum(axis=1, keepdims=True)
         errors = (np.arange(len(votes)) == label) - chances
-        self.evidence += np.log(chances[:, label] / chances[0, label]) - self.evidence / HORIZON
+        ratios = chances[:, label] / chances[0, label]
+        self.evidence = self.evidence * (1 - 1 / HORIZON) + np.log(ratios)
         self.shifts += STEPS[:, None] * errors
         self.bias += errors[0] / LATEST
 
     @property
     def beliefs(self) -> np.ndarray:
         """How far each rival is believed. At first, "no shift" counts as much as all the others."""
-        return softmax(self.evidence + np.log(len(SPANS) - 1) * (STEPS == 0))
+        if vars(self).get("_beliefs", [None])[0] is not self.evidence:
+            odds = _PRIOR * np.exp(self.evidence - self.evidence.max())
+            self._beliefs = self.evidence, odds / odds.sum()
+        return self._beliefs[1]
 
     @property
     def is_shown(self) -> bool:
@@ -65,7 +69,7 @@ class Drift:
 
     def shift(self, row: int) -> np.ndarray:
         """Return the rivals' shifts at `row`, averaged by belief."""
-        return np.sum(self.beliefs[:, None] * self._faded_to(row), axis=0)
+        return (self.beliefs[:, None] * self._faded_to(row)).sum(axis=0)
 
     def _faded_to(self, row: int) -> np.ndarray:
         return self.shifts * np.exp(-abs(row - self.row) / SPANS)[:, None]

@@ -50,7 +50,8 @@ def mergeByAgreement(
             than this.
     """
     n_old, drift, overlap = len(state.memory), state.part(Drift), state.part(Overlap)
-    votes, is_known = plain_votes(state, new), np.isin(new.y, state.memory.y)
+    votes = plain_votes(state, new)
+    is_known = np.bincount(state.memory.y, minlength=votes.shape[1])[new.y] > 0
     state.remember(np.ones(n_old, bool), new)
     points = state.memory_coordinates
     for i, label in enumerate(new.y.tolist()):
@@ -59,9 +60,9 @@ def mergeByAgreement(
         if not is_known[i]:
             continue
         # One row at a time, so that memory does not grow with the square of a batch.
-        distances = state.space.distances(points[:, [n_old + i]], points)[0, : n_old + i]
-        is_unexpected = bool(earlier.y[distances.argmin()] != label)
-        if distances.min() <= 1:  # A novel row says nothing about overlap.
+        distances = state.space.distances(points[:, n_old + i, None], points)[0, : n_old + i]
+        is_unexpected = bool(earlier.y[nearest := distances.argmin()] != label)
+        if distances[nearest] <= 1:  # A novel row says nothing about overlap.
             overlap.share += (is_unexpected - overlap.share) / LATEST
         if new.rows[i] != NO_ROW:  # A row without a number has no place in time.
             drift.add(votes[i], label, int(new.rows[i]))
@@ -73,7 +74,7 @@ def mergeByAgreement(
         _weigh_neighbours(earlier, label, distances, coincidence)
     if not (is_trusted := state.memory.trust >= FAINTEST).all():
         state.remember(is_trusted)
-    n_held = int(state.memory.held_out.sum())
+    n_held = np.count_nonzero(state.memory.held_out)
     while (excess := len(state.memory) - max(capacity, n_old, 2 * n_held)) > 0:
         state.remember(~_redundant(state, excess))
 
@@ -86,10 +87,11 @@ def _weigh_neighbours(
     If nothing has changed, the order in which neighbours came says nothing about their classes.
     So the three that agree are the newest of `n + 3` only once in `comb(n + 3, 3)` times.
     """
-    agreeing = np.flatnonzero(memory.y == label)
-    reach = np.sort(distances[agreeing])[:2].max()
-    witnesses = agreeing[distances[agreeing] <= reach][-2:]
-    others = np.flatnonzero((memory.y != label) & (distances <= reach))
+    agreeing = distances.compress(memory.y == label)
+    agreeing.partition(second := min(1, len(agreeing) - 1))
+    (near,) = (distances <= (reach := agreeing[second])).nonzero()
+    agrees = memory.y[near] == label
+    witnesses, others = near[agrees][-2:], near[~agrees]
     is_overruled = (
         len(witnesses) == 2
         and reach <= 1
@@ -97,7 +99,8 @@ def _weigh_neighbours(
         and memory.ages[witnesses].max() < memory.ages[others].min()
     )
     for values in (memory.trust, memory.weights):
-        values[others] /= 1 + is_overruled
+        if is_overruled:
+            values[others] /= 2
         values[witnesses] = np.minimum(1, 2 * values[witnesses])
 
 
@@ -107,7 +110,9 @@ def _redundant(state: StreamState, excess: int) -> np.ndarray:
     largest = np.bincount(memory.y[~memory.held_out]).argmax()
     members = np.flatnonzero((memory.y == largest) & ~memory.held_out)
     oldest = members[: 20 * n]  # Comparing all pairs for each label would be slow.
-    distances = state.space.distances(points[:, oldest], points[:, members])
+    distances = state.space.distances(points.take(oldest, 1), points.take(members, 1))
     distances[oldest[:, None] >= members] = np.inf
     worth = distances.min(axis=1) * memory.training_weights[oldest]
-    return np.isin(np.arange(len(memory)), oldest[np.argsort(worth, kind="stable")[:n]])
+    marked = np.zeros(len(memory), bool)
+    marked[oldest[worth.argsort(kind="stable")[:n]]] = True
+    return marked

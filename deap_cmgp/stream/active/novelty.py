@@ -29,7 +29,7 @@ def distances_of(novelty: np.ndarray) -> np.ndarray:
 
 def familiarity(distances: np.ndarray) -> np.ndarray:
     """Return how far a vote can be believed at these distances from the nearest label."""
-    return 1 / (1 + (distances / REACH) ** 4)
+    return REACH**4 / (REACH**4 + (distances**2) ** 2)
 
 
 def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:

@@ -55,19 +55,24 @@ def queryActive(
     budget = tighter(budget, state.budget.rate)
     state.budget.rate = DEFAULT_BUDGET if budget is None else budget
     bank = state.budget.available(state.seen)
-    rows = state.history.last(state.spacing)
-    is_open = rows.labels == UNLABELLED
-    if bank < 1 or not is_open.any():
+    if bank < 1:
         return []
-    rows, points = rows[is_open], state.recent_coordinates(state.spacing)[:, is_open]
-    space, least = state.space, (1 - margin) / 2
+    rows, points = state.history.last(state.spacing), state.recent_coordinates(state.spacing)
+    if (n_open := np.count_nonzero(is_open := rows.labels == UNLABELLED)) < len(rows):
+        rows, points = rows[is_open], points[:, is_open]
+    if not n_open:
+        return []
+    space, least, points = state.space, (1 - margin) / 2, np.ascontiguousarray(points)
     to_labelled = distances_of(rows.novelty)
-    doubts = _doubts(state, rows, points, dispute) * ("doubtful" in kinds)
-    to_waiting = space.nearest(points, state.waiting_coordinates())
-    is_far = to_labelled > NEAR  # Twins of the others would add next to nothing to their worth.
-    to_recent = space.distances(
-        points[:, is_far], state.recent_coordinates(max(RECENT, state.spacing))
-    )
+    doubts = _doubts(state, rows, points, to_labelled, dispute)
+    if "doubtful" not in kinds:
+        doubts[:] = 0
+    to_waiting = space.nearest(points, state.waiting_coordinates()) if state.waiting else np.inf
+    # Twins of the others would add next to nothing to their worth.
+    (far,) = (to_labelled > NEAR).nonzero()
+    if len(far):
+        recent = state.recent_coordinates(max(RECENT, state.spacing))
+        to_recent = space.distances(points.take(far, 1), recent)
 
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
@@ -75,11 +80,12 @@ def queryActive(
     wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
     while len(wanted) + 1 <= bank:
         if drawn:
-            to_waiting = np.minimum(to_waiting, space.nearest(points, points[:, drawn]))
+            to_waiting = np.minimum(to_waiting, space.nearest(points, points.take(drawn, 1)))
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
         novel = unknown.copy()
-        novel[is_far] *= np.sum(to_recent < np.float32(distances[is_far, None] / 2), axis=1)
+        for i, row in enumerate(far.tolist()):
+            novel[row] *= np.count_nonzero(to_recent[i] < np.float32(distances[row] / 2))
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
         if worth[best := int(worth.argmax())] <= least:
@@ -90,13 +96,16 @@ def queryActive(
     return wanted
 
 
-def _doubts(state: StreamState, rows: Window, points: np.ndarray, dispute: float) -> np.ndarray:
+def _doubts(
+    state: StreamState, rows: Window, points: np.ndarray, to_labelled: np.ndarray, dispute: float
+) -> np.ndarray:
     """Return the chance that each vote is wrong, by its margin and by the latest labels."""
     chances = (1 + rows.margin) / 2
-    if len(latest := np.flatnonzero(state.memory.rows >= 0)[-LATEST:]):
-        distances = state.space.distances(points, state.memory_coordinates[:, latest])
+    if len(latest := (state.memory.rows >= 0).nonzero()[0][-LATEST:]):
+        distances = state.space.distances(points, state.memory_coordinates.take(latest, 1))
         disagrees = state.memory.y[latest[distances.argmin(axis=1)]] != rows.predictions
-        # The label counts in full if no other is nearer. The small number is for exact copies.
-        nearness = (distances_of(rows.novelty) + 1e-3) / (distances.min(axis=1) + 1e-3)
-        chances *= 1 - dispute * disagrees * np.minimum(nearness, 1)
+        if np.count_nonzero(disagrees):
+            # The label counts in full if no other is nearer. The small number is for exact copies.
+            nearness = (to_labelled + 1e-3) / (distances.min(axis=1) + 1e-3)
+            chances *= 1 - dispute * disagrees * np.minimum(nearness, 1)
     return 1 - chances

@@ -1,9 +1,9 @@
 """Alarms without labels: a surge of rows that are unlike all that came before them."""
 
 from dataclasses import dataclass, field
+from math import exp, lgamma
 
 import numpy as np
-from scipy.special import gammaln
 
 from deap_cmgp.stream.active.moves import described
 from deap_cmgp.stream.alarms import Alarm
@@ -46,14 +46,15 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     if state.seen <= past.quiet_until:
         return None
     n = min(max(WINDOW, state.spacing), state.seen - past.quiet_until)
-    scores = np.append(past.strangeness, _strangeness(state))
+    scores = np.concatenate([past.strangeness, _strangeness(state)])
     past.strangeness = scores = scores[-RECENT - n :]
-    is_odd = scores > np.partition(scores, rank := -1 - int(STRANGEST * len(scores)))[rank]
+    is_odd = scores > np.sort(scores)[-1 - int(STRANGEST * len(scores))]
 
     asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
     # Measuring the space again can move the scores too, so the test gets half of the allowance.
     significance = state.spacing / 2 / max(asked_for, default=ROWS_PER_FALSE_ALARM)
-    if surge_chance(int(is_odd[-n:].sum()), n, int(is_odd.sum()), len(scores)) >= significance:
+    odd, all_odd = int(np.count_nonzero(is_odd[-n:])), int(np.count_nonzero(is_odd))
+    if surge_chance(odd, n, all_odd, len(scores)) >= significance:
         return None
     past.strangeness, past.quiet_until = np.empty(0), state.seen + WINDOW
     return described(state, state.seen - n + np.flatnonzero(is_odd[-n:]), _earlier(state))
@@ -64,30 +65,32 @@ def surge_chance(odd: int, rows: int, all_odd: int, all_rows: int) -> float:
     if odd * all_rows <= all_odd * rows:
         return 1.0  # No more than expected, so it is far from any alarm.
 
-    def ways(n: int, k: np.ndarray | int) -> np.ndarray:
-        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    def ways(n: int, k: int) -> float:
+        return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
-    k = np.arange(odd, min(rows, all_odd) + 1)
-    logs = ways(all_odd, k) + ways(all_rows - all_odd, rows - k) - ways(all_rows, rows)
-    return float(np.exp(logs).sum())
+    usual, total = all_rows - all_odd, 0.0
+    chance = exp(ways(all_odd, odd) + ways(usual, rows - odd) - ways(all_rows, rows))
+    for k in range(odd, min(rows, all_odd) + 1):  # Each term follows from the one before.
+        total += chance
+        chance *= (all_odd - k) * (rows - k) / ((k + 1) * (usual - rows + k + 1))
+    return total
 
 
 def _earlier(state: StreamState) -> np.ndarray:
     """Return the rows that the newest are compared with."""
     n = max(WINDOW, state.spacing)
     labelled = state.memory.X[state.memory.rows < max(0, state.seen - n)]
-    return np.concatenate([labelled, state.history.last(RECENT + n).X[:-n]])
+    return np.concatenate([labelled, state.history.newest("X", RECENT + n)[:-n]])
 
 
 def _strangeness(state: StreamState) -> np.ndarray:
     """Return the strangeness of the rows since the last test."""
     n, space = max(WINDOW, state.spacing), state.space
-    recent, labelled = state.recent_coordinates(RECENT + n), state.memory_coordinates
-    new, is_fresh = recent[:, -state.spacing :], state.memory.rows >= max(0, state.seen - n)
-    distances = space.nearest(new, recent[:, :-n])
-    far = distances > NEAR
-    if far.any():
-        to_labelled = space.distances(new[:, far], labelled)
-        to_labelled[:, is_fresh] = np.inf
+    recent = state.recent_coordinates(RECENT + n)
+    new = recent[:, -state.spacing :]
+    distances = space.nearest(new, recent[:, :-n], NEAR * 0.999)
+    if len(far := (distances > NEAR).nonzero()[0]):
+        to_labelled = space.distances(new.take(far, 1), state.memory_coordinates)
+        to_labelled[:, (state.memory.rows >= max(0, state.seen - n)).nonzero()[0]] = np.inf
         distances[far] = np.minimum(distances[far], to_labelled.min(axis=1))
     return np.where(distances > NEAR, distances * space.radius, 0)

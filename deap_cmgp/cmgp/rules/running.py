@@ -1,0 +1,119 @@
+"""Many rules as arrays, so that one compiled call runs them all."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp.rules.rows import Rows
+from deap_cmgp.compiled import bare_kernel, fill, inlined
+
+
+class Trace(NamedTuple):
+    """What some rules make of some rows. Each array has a column for each row.
+
+    Attributes:
+        totals: Each score.
+        active: How far each rule holds.
+        degrees: How far each condition holds.
+        numbers: The number that each condition tests.
+    """
+
+    totals: np.ndarray
+    active: np.ndarray
+    degrees: np.ndarray
+    numbers: np.ndarray
+
+
+class Packed:
+    """The rules of some scores. A set of categories runs as a band on whether a cell is in it.
+
+    Args:
+        scores: The scores. Their biases are not kept.
+    """
+
+    def __init__(self, scores: Iterable[Any]) -> None:
+        code: list[float] = []
+        self.formulas: list[Factor] = []
+        self.n_rules = self.n_conditions = 0
+        for label, score in enumerate(scores):
+            self.n_rules += len(score.rules)
+            for weight, conditions in score.rules:
+                self.n_conditions += len(conditions)
+                code += label, weight, len(conditions)
+                for condition in conditions:
+                    factors, numbers, settings = condition.packed()
+                    code += *settings, len(numbers)
+                    for factor, number in zip(factors, numbers, strict=True):
+                        if factor.program is None:
+                            code += factor.columns[0], number
+                        else:  # Formulas are numbered -1, -2 and so on.
+                            self.formulas.append(factor)
+                            code += -len(self.formulas), number
+        self.code = np.array(code, float)
+
+    def totals(self, rows: Rows, biases: Any) -> np.ndarray:
+        """Return each score on each row, starting from `biases`."""
+        spare = np.empty((3, 1, len(rows)))
+        return self._run(rows, biases, spare[0], spare[1], spare[2])
+
+    def trace(self, rows: Rows, biases: Any) -> Trace:
+        """Return the same, with every step on the way."""
+        active, both = np.empty((self.n_rules, len(rows))), (self.n_conditions, len(rows))
+        steps = active, np.empty(both), np.empty(both)
+        return Trace(self._run(rows, biases, *steps), *steps)
+
+    def _run(self, rows: Rows, biases: Any, *steps: np.ndarray) -> np.ndarray:
+        totals, computed = np.empty((len(biases), len(rows))), rows.columns
+        if self.formulas:
+            rows.compute(self.formulas)
+            computed = np.array(list(map(rows.values, self.formulas)))
+        _run(self.code, np.asarray(biases, float), rows.columns, computed, totals, *steps)
+        return totals
+
+
+@inlined
+def ramp(number: float, low: float, high: float, soft: float, if_missing: float) -> float:
+    """Return how far a number lies in a band, as `Band` defines it."""
+    degree = 0.5 + 0.5 / max(soft, 1e-150) * min(number - low, high - number)
+    return min(max(degree, 0.0), 1.0) if number == number else if_missing
+
+
+@bare_kernel
+def _run(
+    code: np.ndarray,
+    biases: np.ndarray,
+    columns: np.ndarray,
+    computed: np.ndarray,
+    totals: np.ndarray,
+    active: np.ndarray,
+    degrees: np.ndarray,
+    numbers: np.ndarray,
+) -> None:
+    """Fill the last four arrays. The last three may have a single row, which is used again."""
+    # Not a matrix product, whose last bits depend on how many rows it is given.
+    at = n_rules = n_conditions = 0
+    for label in range(len(totals)):
+        fill(totals[label], biases[label])
+    while at < len(code):
+        total, weight, product = totals[int(code[at])], code[at + 1], active[n_rules % len(active)]
+        first, at, n_rules = at, at + 3, n_rules + 1
+        fill(product, 1.0)
+        for _ in range(int(code[first + 2])):
+            c, n_conditions = n_conditions % len(degrees), n_conditions + 1
+            is_set, low, high = code[at], code[at + 1], code[at + 2]
+            soft, if_missing, n_terms = code[at + 3], code[at + 4], int(code[at + 5])
+            number, degree, at = numbers[c], degrees[c], at + 6
+            fill(number, 0.0)
+            for _ in range(n_terms):
+                source, value, at = int(code[at]), code[at + 1], at + 2
+                cells = columns[source] if source >= 0 else computed[-1 - source]
+                for i in range(len(cells)):
+                    cell = cells[i]
+                    number[i] += (cell == value) + 0 * cell if is_set else value * cell
+            for i in range(len(number)):
+                degree[i] = held = ramp(number[i], low, high, soft, if_missing)
+                product[i] *= held
+        for i in range(len(total)):
+            total[i] += weight * product[i]
