@@ -1,6 +1,7 @@
 """How the library's hot loops are compiled, and cached on disk."""
 
 import ast
+import gc
 import logging
 import multiprocessing
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
-        dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
+        dispatcher: Any = numba.njit(pipeline_class=_Compiler, **_OPTIONS, **options)(function)
         try:
             dispatcher._cache = _SourceCache(function)  # What `cache=True` sets.
         except (OSError, RuntimeError):  # numba raises the second when it finds no folder.
@@ -78,7 +79,14 @@ def _inliner(**options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-class _Unfinished(codegen.JITCodeLibrary):
+class _Library(codegen.JITCodeLibrary):
+    """Code that counts no references, and so gains nothing from numba's first, slow tidying."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _Unfinished(_Library):
     """Code that is only ever copied into a kernel. numba would also compile it alone, in vain."""
 
     def _optimize_final_module(self) -> None:
@@ -86,6 +94,20 @@ class _Unfinished(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _Compiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        if not self.state.flags.nrt:
+            self.state.library = _Library(self.state.targetctx.codegen(), function.__name__)
+            self.state.library.enable_object_caching()
+        was_collecting = gc.isenabled()
+        gc.disable()  # Compiling makes millions of objects, and collecting would take a tenth.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 # No fast-math: a row's result must not depend on where it falls in a vectorised loop.

@@ -117,7 +117,9 @@ class RiverClassifier(base.Classifier):
         if self.model is None:
             total = sum(self._counts.values())
             return {label: count / total for label, count in self._counts.items()}
-        rows = self.model.preprocessor_.cells(self._as_table([self._cleaned(x, remember=False)]))
+        x, columns = self._cleaned(x, remember=False), self.model.preprocessor_.encoder.columns
+        if (rows := columns.read_lists([list(map(x.get, self._names))], remember=False)) is None:
+            rows = columns.read(self._as_table([x]), remember=False)
         votes, _ = self.model.state_.learner.vote(rows)
         return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
 

@@ -3,7 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from deap import base
@@ -46,12 +46,17 @@ def warn_of_unused(
     for name in entries:
         if name in steps or name in _LOOKALIKES or not callable(entries[name]):
             continue
-        alike = difflib.get_close_matches(name.lower(), [*steps, *synonyms], 1, _LIKENESS)
+        alike = _closest(name.lower(), (*steps, *synonyms))
         if alike and id(entries[name]) not in map(id, _bound_arguments(toolbox)):
             meant = synonyms.get(alike[0], alike[0])
             warnings.warn(
                 f"{loop} never calls toolbox.{name}; did you mean toolbox.{meant}?", stacklevel=3
             )
+
+
+@lru_cache  # A stream may be given a few rows at a time.
+def _closest(name: str, names: tuple[str, ...]) -> list[str]:
+    return difflib.get_close_matches(name, names, 1, _LIKENESS)
 
 
 def _bound_arguments(toolbox: base.Toolbox) -> Iterator[Any]:

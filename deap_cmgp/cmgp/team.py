@@ -181,20 +181,23 @@ class Team:
 
 def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn scores (classes, rows) into probabilities (rows, classes), and each row's highest."""
-    odds, highest = np.exp(scores - scores.max(axis=0), dtype=float), np.zeros(scores.shape[1])
-    _normalise(odds, highest)
-    return odds.T, highest
+    votes, highest = np.empty(scores.shape[::-1]), np.empty(scores.shape[1])
+    _normalise(scores, votes, highest)
+    return votes, highest
 
 
 @bare_kernel
-def _normalise(odds: np.ndarray, highest: np.ndarray) -> None:
-    # Added class by class: the order of `ndarray.sum` depends on how many rows there are.
-    for i in range(len(highest)):
-        total = 0.0
-        for label in range(len(odds)):
-            total += odds[label, i]
-        for label in range(len(odds)):
-            odds[label, i] /= total
+def _normalise(scores: np.ndarray, votes: np.ndarray, highest: np.ndarray) -> None:
+    # Row by row: the order of `ndarray.sum` depends on how many rows there are.
+    for i in range(len(votes)):
+        best, total = -np.inf, 0.0
+        for label in range(len(scores)):
+            best = max(best, scores[label, i])
+        for label in range(len(scores)):
+            votes[i, label] = np.exp(scores[label, i] - best)
+            total += votes[i, label]
+        for label in range(len(scores)):
+            votes[i, label] /= total
         highest[i] = 1 / total
 
 

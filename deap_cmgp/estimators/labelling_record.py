@@ -28,6 +28,8 @@ class LabellingRecord:
 
     def correct(self, keys: list[int], classes: np.ndarray) -> None:
         """Give those of `keys` that are recorded their new `classes`."""
+        if not len(self.taught):
+            return
         given = dict(zip(keys, classes.tolist(), strict=True))
         for i in np.flatnonzero(np.isin(self.taught[:, 0], keys)):
             if (label := given[self.taught[i, 0]]) != UNLABELLED:

@@ -24,6 +24,12 @@ def read(value: Any, limit: Any) -> Any:
 
 
 @inlined
+def is_arithmetic(opcode: int) -> bool:
+    """Say whether an operator takes only a machine instruction or two."""
+    return (opcode <= op.SQRT) & (opcode != op.POW)
+
+
+@inlined
 def _arithmetic(opcode: int, a: Any, b: Any, limit: Any) -> Any:
     one = type(limit)(1)  # A plain 1 would widen single precision.
     if opcode == op.ADD:
@@ -84,10 +90,11 @@ def _loop(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any) -> None:
 
 
 @inlined
-def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.ndarray) -> None:
+def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: Any) -> None:
     """Set `a` to `a op b`, or to `op(b)`, on a block of rows. A test gives 1 or 0.
 
-    The choice of operator is outside the loops, so that they vectorise.
+    The choice of operator is outside the loops, so that they vectorise. `addresses` are those of
+    the user's own operators. With None, only what `is_arithmetic` is compiled, which is far quicker.
     """
     if opcode == op.ADD:
         _loop(op.ADD, a, b, limit)
@@ -111,7 +118,7 @@ def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.n
         _loop(op.SQUARE, a, b, limit)
     elif opcode == op.SQRT:
         _loop(op.SQRT, a, b, limit)
-    else:
+    elif addresses is not None:
         _apply_other(opcode, a, b, limit, addresses)
 
 

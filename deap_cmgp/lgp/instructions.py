@@ -64,6 +64,11 @@ class Instruction(bytes):
             raise ValueError(f"field out of range: {opcode=}, {target=}, {operand=}") from None
 
     @property
+    def fields(self) -> tuple[int, int, int, int, float]:
+        """Its opcode, target, mode, index and number at once, as in `RECORD`."""
+        return _BYTES.unpack(self)
+
+    @property
     def opcode(self) -> int:
         """The operator's key in `InstructionSet.operators`."""
         return self[0]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.arithmetic import apply, clip, read
+from deap_cmgp.lgp.arithmetic import apply, clip, is_arithmetic, read
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
 from deap_cmgp.lgp.introns import is_conditional, packed
@@ -16,7 +16,7 @@ from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.packing import Programs
 from deap_cmgp.lgp.plain import arranged, as_rows
 
-BLOCK = 512  # Rows at a time: few enough that the registers stay in the fastest cache.
+BLOCK = 2048  # Rows at a time: few enough that the registers stay in the cache.
 # The workspace has a row for each of these, then for each register, then for each input in use.
 OPERAND, RESULT, TAKEN, REGISTERS = range(4)
 
@@ -38,10 +38,13 @@ def execute(
     Returns:
         The outputs, of shape (programs, rows), or (programs, rows, outputs) if there are several.
     """
-    rows, limit, addresses = as_rows(X, iset), op.limit_of(dtype), addresses_of(iset)
+    rows, limit = as_rows(X, iset), op.limit_of(dtype)
     code, starts = packed(programs, iset)
     steps, slots = np.empty((len(code), 5)), np.zeros(iset.n_inputs, np.int64)
-    n_slots = _resolve(code, REGISTERS + iset.n_registers, slots, steps)
+    n_slots, is_simple = _resolve(code, REGISTERS + iset.n_registers, slots, steps)
+    addresses = (
+        None if is_simple and is_arithmetic(max(iset.opcodes, default=0)) else addresses_of(iset)
+    )
     block = 1 if iset.memory else min(BLOCK, len(rows) or 1)
     workspace = _aligned(n_slots, _padded(block), dtype)
     kept = np.zeros((len(programs) * iset.memory, iset.n_registers), dtype)
@@ -75,7 +78,7 @@ class Agent:
         code, _ = packed([program], iset)
         first_input = REGISTERS + iset.n_registers
         steps, slots = np.empty((len(code), 5)), np.ones(iset.n_inputs, np.int64)
-        workspace = np.zeros((_resolve(code, first_input, slots, steps), 1), dtype)
+        workspace = np.zeros((_resolve(code, first_input, slots, steps)[0], 1), dtype)
         self.registers = workspace[REGISTERS:first_input, 0]
         self._outputs, self._iset = self.registers[: iset.n_outputs], iset
         self._inputs, self._limit = np.empty(iset.n_inputs), op.limit_of(dtype)
@@ -105,13 +108,17 @@ def reads_input(mode: int) -> int:
 
 
 @bare_kernel
-def _resolve(code: np.ndarray, n_slots: int, slots: np.ndarray, steps: np.ndarray) -> int:
+def _resolve(
+    code: np.ndarray, n_slots: int, slots: np.ndarray, steps: np.ndarray
+) -> tuple[int, bool]:
     """Write the instructions as plain numbers, with rows of the workspace for their indexes.
 
     Each input that is read, or is marked in `slots`, gets a row from `n_slots` on. Return how many
-    rows there are then.
+    rows there are then, and whether the code is all arithmetic.
     """
+    is_simple = True
     for i in range(len(code)):
+        is_simple &= is_arithmetic(code[i].opcode)
         slots[code[i].index * reads_input(code[i].mode)] |= reads_input(code[i].mode)
     for column in range(len(slots)):
         if slots[column]:
@@ -124,7 +131,7 @@ def _resolve(code: np.ndarray, n_slots: int, slots: np.ndarray, steps: np.ndarra
             1 - is_input
         )
         steps[i, 4] = step.number
-    return n_slots
+    return n_slots, is_simple
 
 
 @bare_kernel
@@ -147,7 +154,7 @@ def _run(
     workspace: np.ndarray,
     kept: np.ndarray,
     limit: Any,
-    addresses: np.ndarray,
+    addresses: np.ndarray | None,
     outputs: np.ndarray,
 ) -> None:
     """With memory, `kept` holds each program's registers. Without, it has no rows."""
@@ -172,6 +179,8 @@ def _run(
 
 def _aligned(n_slots: int, width: int, dtype: DTypeLike) -> np.ndarray:
     """Return zeros whose rows each start a line of the cache, and fall on different lines."""
+    if width < 64:  # Too few rows to repay it.
+        return np.zeros((n_slots, width), dtype)
     pitch = width // 16 * 16 + 16
     flat = np.zeros(n_slots * pitch + 16, dtype)
     start = -flat.ctypes.data % 64 // flat.itemsize
@@ -203,7 +212,7 @@ def _run_program(
     workspace: np.ndarray,
     width: int,
     limit: Any,
-    addresses: np.ndarray,
+    addresses: np.ndarray | None,
 ) -> None:
     """Run some instructions on the first `width` rows of data that the workspace holds."""
     is_guarded = False
@@ -219,6 +228,9 @@ def _run_program(
                 workspace[OPERAND, row] = clip(number * workspace[source, row], limit)
             source = OPERAND
 
+        if addresses is None:
+            apply(opcode, workspace[target, :width], workspace[source], limit, None)
+            continue
         # A test, or an instruction that may be skipped, works on a copy of its register.
         is_test = is_conditional(opcode)
         result = RESULT if is_guarded or is_test else target

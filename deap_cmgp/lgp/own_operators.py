@@ -23,7 +23,7 @@ _Callback = ctypes.CFUNCTYPE(None, _DOUBLES, _DOUBLES, ctypes.c_ssize_t)
 _SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.intp)
 _PROBE = np.array([[-2.5, -1, 0, 0, 0.3, 1, 7], [1.5, -1, 0, 2, -4, 0, 0.1]])
 
-STACKED = 512  # The most rows in a block.
+STACKED = 512  # The most rows that an operator is given at a time.
 _NONE = np.empty(0, np.intp)
 _thread = threading.local()  # An exception cannot pass through compiled code, so it waits here.
 

@@ -73,7 +73,9 @@ class Space:
         """Return the distance from each of some coordinates to each of the others, in radii."""
         squares = np.empty((some.shape[1], others.shape[1]), np.float32)
         self._compare(some, others, squares)
-        return np.sqrt(squares) / np.float32(self.radius)
+        np.sqrt(squares, out=squares)
+        squares *= 1 / self.radius
+        return squares
 
     def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
         """Return the distance to the nearest of the others, in radii, or infinity for none.

@@ -261,7 +261,7 @@ def test_rounding_errors_are_not_the_spread_of_a_column_that_is_mostly_one_value
     X = np.random.default_rng(0).random((200, 3))
     X[:, 0] = usual + 0.5 * (np.arange(200) % 20 == 1)
     factor = Factor((0, 1), lgp.parse("r0 = copy(x0); r0 = r0 - 0.3 * x1", ISET))
-    assert rows_of(X).basis(factor).spreads[0] == pytest.approx(0.5)
+    assert rows_of(X).basis(factor).spread == pytest.approx(0.5)
 
 
 def test_rounding_keeps_a_rule_whose_rows_are_not_the_typical_ones():

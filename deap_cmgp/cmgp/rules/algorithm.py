@@ -40,6 +40,12 @@ def evolveRules(
     """
     warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
     archive, board = _start(state, toolbox, training)
+    # Rules that are only being mended, after a few mistakes, seldom need a new formula.
+    mended = {
+        label
+        for label in training.focus or ()
+        if label in board.labels and board.scores[label].rules
+    }
     for _ in range(ngen):
         labels = [label for label in board.labels if not state.niches[label].settled]
         if not labels:
@@ -56,7 +62,8 @@ def evolveRules(
             patience = PATIENCE if task.loss > UNEXPLAINED * task.evidence else 1
             members[label], formulas = older, list[Factor]()
             # A run that goes on has good programs already, so it breeds once greedy steps fail.
-            if not niche.reopened or niche.has_stayed_below(0, 1):
+            is_stuck = niche.has_stayed_below(0, 1) and (label not in mended or patience > 1)
+            if not niche.reopened or is_stuck:
                 members[label], formulas, bred = _evolve_formulas(
                     older, toolbox, points, quota, patience
                 )

@@ -11,6 +11,7 @@ from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.lgp import operators as op
 
 _UNARY = frozenset(code for code, operator in enumerate(op.OPERATORS) if operator.arity == 1)
+_REGISTER = lgp.Mode.REGISTER
 _UNDEFINED = {op.DIV: np.equal, op.LOG: np.less_equal, op.SQRT: np.less}  # The operand, against 0.
 
 
@@ -75,8 +76,10 @@ def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[in
     if not isinstance(program, lgp.Program):  # `deap.gp` calls its arguments ARG0, ARG1 and so on.
         names = (str(node.name) for node in program if not node.arity)
         return tuple(int(name[3:]) for name in names if name.startswith("ARG"))
-    unary = {code for code, each in iset.operators.items() if each.arity == 1} if iset else _UNARY
-    return _columns_of(tuple(program), frozenset(unary), bool(iset))
+    if iset is None:
+        return _columns_of(tuple(program), _UNARY, False)
+    unary = frozenset(code for code, each in iset.operators.items() if each.arity == 1)
+    return _columns_of(tuple(program), unary, True)
 
 
 @lru_cache(maxsize=4096)  # A program is asked about in every round that it survives.
@@ -85,15 +88,12 @@ def _columns_of(
 ) -> tuple[int, ...]:
     held: dict[int, tuple[int, ...]] = {}  # By register: one that is read twice is printed twice.
     for step in program:
-        if step.reads_input:
-            read: tuple[int, ...] = (int(step.operand),)
-        else:
-            read = held.get(int(step.operand), ()) if step.mode == lgp.Mode.REGISTER else ()
-        is_own = (
-            not knows_own and step.opcode >= len(op.OPERATORS) and step.mode == lgp.Mode.REGISTER
-        )
-        is_unary = step.opcode in unary or (is_own and step.operand == step.target)
-        held[step.target] = read if is_unary else held.get(step.target, ()) + read
+        opcode, target, mode, index, _ = step.fields
+        is_register = mode == _REGISTER
+        read = held.get(index, ()) if is_register else (index,) * step.reads_input
+        is_own = not knows_own and opcode >= len(op.OPERATORS) and is_register
+        is_unary = opcode in unary or (is_own and index == target)
+        held[target] = read if is_unary else held.get(target, ()) + read
     return held.get(0, ())
 
 

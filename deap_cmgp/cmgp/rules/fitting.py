@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_cmgp.cmgp.rules import newton
-from deap_cmgp.cmgp.rules.model import Band, Rule, Score
+from deap_cmgp.cmgp.rules.model import Band, Rule, Score, replaced
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.rows import Basis
 from deap_cmgp.cmgp.rules.task import Task
@@ -54,25 +54,29 @@ def fitNumbers(
         like: An earlier fit to the same rows. The rules that it has too change only their weights,
             which is much quicker.
     """
-    shared = {id(rule.conditions): i for i, rule in enumerate(like.score.rules if like else ())}
-    numbers = [score.bias, *(rule.weight for rule in score.rules)]
-    layout, basis, penalties = list[int](), list[np.ndarray](), np.zeros(len(score.rules))
+    shared = {id(rule.conditions): i for i, rule in enumerate(like.score.rules)} if like else {}
+    numbers = [score.bias, *[rule.weight for rule in score.rules]]
+    layout: list[int] = []
+    basis: list[np.ndarray] = []
     free: list[tuple[int, int, list[Basis], bool]] = []
-    for index, rule in enumerate(score.rules):
-        if like and (old := shared.get(id(rule.conditions))) is not None:
+    penalties, is_linear = [0.0] * len(score.rules), True
+    for index, (_, conditions) in enumerate(score.rules):
+        if like and (old := shared.get(id(conditions))) is not None:
             layout += newton.FIXED, index, len(basis), 1, 0, 0
             basis.append(like.active[old])
             penalties[index] = like.penalties[old]
             continue
-        for position, condition in enumerate(rule.conditions):
+        for position, condition in enumerate(conditions):
             first, start, kind, has_gaps = len(basis), len(numbers), newton.FIXED, False
             if isinstance(condition, Band):
                 bases = list(map(task.rows.basis, condition.factors))
+                for each in bases:
+                    basis += each.rows
+                    has_gaps |= each.has_gaps
                 kind = newton.EDGE if condition.is_edge else newton.BAND
-                has_gaps = any(each.has_gaps for each in bases)
-                basis += [row for each in bases for row in each.rows]
                 numbers += _as_numbers(condition, bases) + [condition.if_missing] * has_gaps
                 free.append((index, position, bases, has_gaps))
+                is_linear &= len(basis) - first == len(bases)
             else:
                 basis.append(condition.degrees(task.rows.values))
             layout += kind, index, first, len(basis) - first, start, has_gaps
@@ -86,16 +90,17 @@ def fitNumbers(
         (float(prices.ridge), float(prices.sharpness)),
         iterations,
     )
-    if fitted.tolist() == numbers:
-        return Fit(score, loss, penalties + own_penalties, active)
+    fit = Fit(score, loss, own_penalties + penalties if like else own_penalties, active)
+    if not iterations or fitted.tolist() == numbers:
+        return fit
     following = iter(fitted.tolist())
     bias, *weights = islice(following, 1 + len(score.rules))
-    rules = [Rule(w, rule.conditions) for w, rule in zip(weights, score.rules, strict=True)]
+    forms = [rule.conditions for rule in score.rules]
     for index, position, bases, has_gaps in free:
-        band = _as_band(rules[index].conditions[position], bases, following, has_gaps)
-        rules[index] = rules[index].with_condition(position, band)
-    fit = Fit(Score(bias, tuple(rules)), loss, penalties + own_penalties, active)
-    if all(len(each.rows) == 1 for *_, bases, _ in free for each in bases):
+        band = _as_band(forms[index][position], bases, following, has_gaps)
+        forms[index] = replaced(forms[index], position, band)
+    fit = Fit(Score(bias, tuple(map(Rule, weights, forms))), *fit[1:])
+    if is_linear:
         return fit
     # A program need not be linear in its constants, so the result is measured anew.
     both = (fitNumbers(each, task, prices, iterations=0, like=like) for each in (fit.score, score))
@@ -104,27 +109,30 @@ def fitNumbers(
 
 def _as_numbers(band: Band, bases: list[Basis]) -> list[float]:
     """Return the slopes, the shift and, for two ends, the height of the ramps' meeting point."""
-    steepness = (0.5 if band.low > -inf else -0.5) / band.soft
-    ends = [end for end in (band.low, band.high) if abs(end) < inf]
-    slopes, typical = [], 0.0
-    for coefficient, basis in zip(band.coefficients, bases, strict=True):
-        for weight, centre, spread in zip(basis.weights, basis.centres, basis.spreads, strict=True):
-            slopes.append(steepness * coefficient * weight * spread)
-            typical += coefficient * weight * centre
-    height = [] if band.is_edge else [max(1.0, 0.5 + steepness * (band.high - band.low) / 2)]
-    return [*slopes, steepness * (typical - sum(ends) / len(ends)), *height]
+    _, coefficients, low, high, soft, _ = band
+    steepness, slopes, typical = (0.5 if low > -inf else -0.5) / soft, [], 0.0
+    for k, basis in enumerate(bases):
+        for weight, centre, spread in basis.parts:
+            slopes.append(steepness * coefficients[k] * weight * spread)
+            typical += coefficients[k] * weight * centre
+    if low == -inf or high == inf:
+        return [*slopes, steepness * (typical - (high if low == -inf else low))]
+    height = max(1.0, 0.5 + steepness * (high - low) / 2)
+    return [*slopes, steepness * (typical - (low + high) / 2), height]
 
 
 def _as_band(band: Any, bases: list[Basis], numbers: Iterator[float], has_gaps: bool) -> Band:
     """Undo `_as_numbers`, taking from `numbers` as many as are the band's."""
-    factors, scales, typical = [], [], 0.0
-    for factor, basis in zip(band.factors, bases, strict=True):
-        slopes = [_not_flat(next(numbers)) / spread for spread in basis.spreads]
-        typical += sum(slope * centre for slope, centre in zip(slopes, basis.centres, strict=True))
+    factors, scales, typical = band.factors, [], 0.0
+    for k, basis in enumerate(bases):
+        slopes = []
+        for _, centre, spread in basis.parts:
+            slopes.append(_not_flat(next(numbers)) / spread)
+            typical += slopes[-1] * centre
         scales.append(slopes[0])
-        factors.append(
-            factor.with_constants(np.divide(slopes[1:], slopes[0])) if slopes[1:] else factor
-        )
+        if len(slopes) > 1:
+            moved = factors[k].with_constants(np.divide(slopes[1:], slopes[0]))
+            factors = replaced(factors, k, moved)
     steepness = scales[0]
     middle, soft = (typical - next(numbers)) / steepness, 0.5 / abs(steepness)
     if band.is_edge:
@@ -132,9 +140,9 @@ def _as_band(band: Any, bases: list[Basis], numbers: Iterator[float], has_gaps: 
     else:
         reach = (2 * next(numbers) - 1) * soft
         low, high = middle - reach, middle + reach
-    coefficients = tuple(scale / steepness for scale in scales)
+    coefficients = tuple([scale / steepness for scale in scales])
     if_missing = next(numbers) if has_gaps else band.if_missing
-    return Band(tuple(factors), coefficients, low, high, soft, if_missing)
+    return Band(factors, coefficients, low, high, soft, if_missing)
 
 
 def _not_flat(slope: float) -> float:

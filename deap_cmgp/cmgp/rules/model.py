@@ -240,9 +240,9 @@ ABSENT = Score(-30.0)
 """The score of a class that has no rows. It never wins."""
 
 
-def replaced(items: Sequence, index: int, item: object) -> tuple:
+def replaced(items: tuple, index: int, item: object) -> tuple:
     """Return `items` with `item` at `index`, or with None, without what was there."""
-    return (*items[:index], *(() if item is None else (item,)), *items[index + 1 :])
+    return items[:index] + (() if item is None else (item,)) + items[index + 1 :]
 
 
 def ramps(

@@ -215,11 +215,13 @@ def _step(
         row = lower[a] if a < size else trial
         for b in range(min(a + 1, size)):
             total = equations[a, b] + damping * (equations[a, b] + 0.1) * (a == b)
-            total -= _dot(row, lower[b], b)
+            for k in range(b):
+                total -= row[k] * lower[b, k]
             row[b] = np.sqrt(max(total, 1e-12)) if a == b else total / lower[b, b]
     for a in range(size - 1, -1, -1):
         trial[a] /= lower[a, a]
-        _add_multiple(trial[:a], -trial[a], lower[a])
+        for k in range(a):
+            trial[k] -= trial[a] * lower[a, k]
         trial[a] += numbers[a]
     for c in range(len(layout)):
         is_band, height = layout[c, 0] == BAND, layout[c, 4] + layout[c, 3] + 1
@@ -227,11 +229,3 @@ def _step(
             trial[height] = max(trial[height], 1.0)  # So that it holds fully somewhere.
         if layout[c, 5]:
             trial[height + is_band] = min(max(trial[height + is_band], 0.0), 1.0)
-
-
-@summing_inlined
-def _dot(first: Array, second: Array, n: int) -> float:
-    total = 0.0
-    for k in range(n):
-        total += first[k] * second[k]
-    return total

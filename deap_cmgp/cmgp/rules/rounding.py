@@ -73,7 +73,7 @@ def _with_rounded_sum(
         return band, before
     factors, coefficients = [], []
     for factor, coefficient in zip(band.factors, band.coefficients, strict=True):
-        _, (_, *constants), _, (spread, *spreads), _ = rows.basis(factor)
+        (_, *constants), _, (spread, *spreads) = zip(*rows.basis(factor).parts, strict=True)
         if constants:
             steps = step / (abs(coefficient) or 1) / np.array(spreads)
             factor = factor.with_constants(list(map(_to_step, constants, steps)))

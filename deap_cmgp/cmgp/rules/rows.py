@@ -24,17 +24,19 @@ class Basis(NamedTuple):
 
     Attributes:
         rows: The rows, each less its centre and divided by its spread.
-        weights: 1, and then the constants.
-        centres: Each row's median, roughly.
-        spreads: How far its values typically lie from that.
+        parts: For each row: its weight; its median, roughly; and how far its values typically lie
+            from that.
         has_gaps: Whether the factor is missing or undefined anywhere.
     """
 
     rows: Sequence[np.ndarray]
-    weights: list[float]
-    centres: list[float]
-    spreads: list[float]
+    parts: list[tuple[float, float, float]]
     has_gaps: bool
+
+    @property
+    def spread(self) -> float:
+        """That of the first row."""
+        return self.parts[0][2]
 
 
 class Rows:
@@ -58,8 +60,8 @@ class Rows:
     @cached_property
     def columns(self) -> np.ndarray:
         """The cells, with a row for each column."""
-        columns = np.minimum(self.X.T, DOUBLE_LIMIT, order="C")
-        return np.maximum(columns, -DOUBLE_LIMIT, out=columns)
+        _transpose(self.X, columns := np.empty(self.X.shape[::-1]))
+        return columns
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, list[float], list[float]]:
@@ -94,8 +96,8 @@ class Rows:
         if factor.program is None:
             if (c := factor.columns[0]) not in self._column_bases:
                 columns, centres, spreads = self.standardised
-                scale = [centres[c]], [spreads[c]]
-                self._column_bases[c] = Basis([columns[c]], [1.0], *scale, self.has_gaps[c])
+                parts = [(1.0, centres[c], spreads[c])]
+                self._column_bases[c] = Basis([columns[c]], parts, self.has_gaps[c])
             return self._column_bases[c]
         if id(factor) not in self._bases:
             basis = self._linearised(factor)
@@ -117,8 +119,18 @@ class Rows:
             sizes[0] = np.sum(np.abs(constants[:, None] * rows[1:]), axis=0)
             np.copyto(rows, usual, where=np.abs(rows - usual) <= ROUNDING * sizes)
         centres, spreads = standardise(rows)
-        weights, has_gaps = [1.0, *constants.tolist()], bool(np.isnan(values).any())
-        return Basis(list(rows), weights, centres.tolist(), spreads.tolist(), has_gaps)
+        parts = zip([1.0, *constants.tolist()], centres.tolist(), spreads.tolist(), strict=True)
+        return Basis(list(rows), list(parts), bool(np.isnan(values).any()))
+
+
+@bare_kernel
+def _transpose(X: np.ndarray, columns: np.ndarray) -> None:
+    for first in range(0, len(X), 64):  # In strips that stay in the cache.
+        for c in range(len(columns)):
+            for i in range(first, min(first + 64, len(X))):
+                cell = X[np.uint64(i), c]
+                is_wild = abs(cell) > DOUBLE_LIMIT
+                columns[c, np.uint64(i)] = np.copysign(DOUBLE_LIMIT, cell) if is_wild else cell
 
 
 def middle(values: np.ndarray) -> float:

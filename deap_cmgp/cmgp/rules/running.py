@@ -45,12 +45,12 @@ class Packed:
                 for condition in conditions:
                     factors, numbers, settings = condition.packed()
                     code += *settings, len(numbers)
-                    for factor, number in zip(factors, numbers, strict=True):
+                    for k, factor in enumerate(factors):
                         if factor.program is None:
-                            code += factor.columns[0], number
+                            code += factor.columns[0], numbers[k]
                         else:  # Formulas are numbered -1, -2 and so on.
                             self.formulas.append(factor)
-                            code += -len(self.formulas), number
+                            code += -len(self.formulas), numbers[k]
         self.code = np.array(code, float)
 
     def totals(self, rows: Rows, biases: Any) -> np.ndarray:

@@ -26,18 +26,19 @@ def probe_rows(residuals: Array) -> Array:
 
 def binned(values: Array, probes: Array) -> Array:
     """Return the bin of each of `values`, which has a row for each number."""
-    _set_bins(values, values.take(probes, 1), bins := np.empty(values.shape, np.int32))
+    _set_bins(values, values.take(probes, 1), bins := np.zeros(values.shape, np.int32))
     return bins
 
 
 @bare_kernel
 def _set_bins(values: Array, cuts: Array, bins: Array) -> None:
     for v in range(len(values)):
-        for i in range(values.shape[1]):
-            value, below = values[v, i], 0
-            for k in range(PROBES):
-                below += (value > cuts[v, k]) + (value >= cuts[v, k])
-            bins[v, i] = below if value == value else GAPS
+        row, out = values[v], bins[v]
+        for k in range(0, PROBES, 2):  # Two at a time halves the passes.
+            a, b = cuts[v, k], cuts[v, k + 1]
+            for i in range(len(row)):
+                below = (row[i] > a) + (row[i] >= a) + (row[i] > b) + (row[i] >= b)
+                out[i] = out[i] + below if row[i] == row[i] else GAPS
 
 
 def best_intervals(

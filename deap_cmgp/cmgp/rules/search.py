@@ -99,7 +99,7 @@ class Search:
         nets, sharpness = self._nets[region, : len(self.costs)].tolist(), self.prices.sharpness
 
         def worth(index: int) -> float:
-            spread = self.task.rows.basis(self.factor(index)).spreads[0]
+            spread = self.task.rows.basis(self.factor(index)).spread
             room = self._ends(region, index)[2] / spread
             return nets[index] + sharpness * (log1p(room) if 0 < room < inf else 0)
 

@@ -49,7 +49,7 @@ def tilts(
 
     def tilted(k: int) -> Score:
         (_, index, position, band), best = places[k], int(nets[k].argmax())
-        _, _, (centre,), (spread,), _ = task.rows.basis(factor := search.factor(best))
+        ((_, centre, spread),) = task.rows.basis(factor := search.factor(best)).parts
         coefficient = (
             min(max(float(2 * slopes[k, best] / curves[k, best]), -1), 1) * band.soft / spread
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import compress
+from itertools import compress, count
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -17,7 +17,8 @@ from deap_cmgp.data.limits import MAX_COLUMNS
 
 __all__ = ["Columns"]
 
-FEW_ROWS = 200
+FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
+MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
 _PLAIN_TYPES = {float, int, bool, np.float64, np.int64, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
@@ -74,12 +75,11 @@ class Columns:
         is_text, texts = list(self.is_text), dict[float, str]()
         if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not any(is_text):
             matrix = table.astype(np.float64)
+        elif (few := self._read_if_few(table, remember)) is not None:
+            return few
         else:
-            matrix, others = np.empty(table.shape, order="F"), list(range(len(is_text)))
-            if len(table) <= FEW_ROWS:  # Then pandas's cost for each column would be most of it.
-                table = np.asarray(table, object) if None not in is_text else table
-                others = _read_plain_numbers(table, is_text, matrix)
-            for i in others:
+            matrix = np.empty(table.shape, order="F")
+            for i in _read_plain_numbers(table, is_text, matrix):
                 column = table[:, i] if isinstance(table, np.ndarray) else table.iloc[:, i]
                 if is_text[i] is None and pd.notna(column).any():
                     is_text[i] = _holds_text(pd.Series(column), self.names[i])
@@ -93,6 +93,31 @@ class Columns:
             self.is_text[:] = is_text
             self.texts.update(texts)
         return matrix
+
+    def read_lists(self, rows: list[list[Any]], *, remember: bool = True) -> np.ndarray | None:
+        """Do what `read` does for a few plain rows, many times sooner. Return None for any others.
+
+        Args:
+            rows: Each row's cells, in order. They are changed in place.
+            remember: Whether the columns may learn from these rows.
+        """
+        if None in self.is_text:
+            return None
+        texts, text_columns = dict[float, str](), list(compress(count(), self.is_text))
+        for row in rows:
+            for i in text_columns:
+                if type(cell := row[i]) is str or type(cell) in _PLAIN_TYPES:
+                    row[i] = np.nan if cell is None or cell != cell else _key(cell, texts)
+            if not _PLAIN_TYPES.issuperset(map(type, row)):
+                return None
+        if remember:
+            self.texts.update(texts)
+        return np.array(rows, float)
+
+    def _read_if_few(self, table: Any, remember: bool) -> np.ndarray | None:
+        if not 0 < len(table) <= FEW_ROWS:
+            return None
+        return self.read_lists(np.asarray(table, object).tolist(), remember=remember)
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
         """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number.
@@ -183,12 +208,12 @@ def _cells_of(column: nw.Series[Any]) -> Any:
 
 def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
     """Copy all columns of numbers at once, if they need no checking. Return the columns left."""
-    numbers = [i for i, kind in enumerate(is_text) if kind is False]
-    is_copied = numbers and isinstance(table, np.ndarray)
-    if is_copied and set(map(type, table[:, numbers].flat)) <= _PLAIN_TYPES:
-        matrix[:, numbers] = table[:, numbers]
-        return [i for i, kind in enumerate(is_text) if kind is not False]
-    return list(range(len(is_text)))
+    if not isinstance(table, pd.DataFrame) or len(table) > MANY_ROWS:
+        return list(range(len(is_text)))
+    kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in table.dtypes]
+    is_plain = np.array([kind in "biuf" and not is_text[i] for i, kind in enumerate(kinds)], bool)
+    matrix[:, is_plain] = table.iloc[:, is_plain].to_numpy(float)
+    return np.flatnonzero(~is_plain).tolist()
 
 
 def _holds_text(column: pd.Series, name: str) -> bool:
@@ -221,11 +246,16 @@ def _numbers(column: pd.Series, name: str) -> np.ndarray:
 def _fingerprints(column: pd.Series | np.ndarray, texts: dict[float, str]) -> np.ndarray:
     is_string = isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python"
     codes, values = pd.factorize(np.asarray(column) if is_string else column)  # Twice as fast.
+    return np.array([*(_key(value, texts) for value in values), np.nan])[codes]
+
+
+def _key(value: Any, texts: dict[float, str]) -> float:
+    """Return a category's fingerprint, and note its text."""
     # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.
-    found = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
-    keys = [fingerprint(text) if text else np.nan for text in found]
-    texts.update((key, text) for key, text in zip(keys, found, strict=True) if text)
-    return np.array([*keys, np.nan])[codes]
+    if not (text := str(int(value) if isinstance(value, float) and value.is_integer() else value)):
+        return np.nan
+    texts[key := fingerprint(text)] = text
+    return key
 
 
 def _some(names: Iterable[Any]) -> str:

@@ -33,6 +33,9 @@ class Kind(IntEnum):
     FILLED = 4  # It is not, in a column that was always empty at first.
 
 
+_NUMBER = Kind.NUMBER  # Quicker to reach than through the class.
+
+
 @dataclass
 class Input:
     """One input. A number becomes `(f(x) - centre) / spread`, and a gap in it becomes 0.
@@ -173,10 +176,12 @@ class Encoder:
         if len(set(columns.tolist())) < rows.shape[1] or np.isnan(rows).any():
             return True
         matches = rows[:, columns.astype(int)] == centres
-        is_constant = (kinds == Kind.NUMBER) & [not input_.varies for input_ in self.inputs]
-        n_known = np.count_nonzero(matches[:, kinds == Kind.CATEGORY])
-        n_texts = len(rows) * np.count_nonzero(kinds == Kind.OTHER)
-        return n_known < n_texts or not matches[:, is_constant].all()
+        constant = [
+            i for i, each in enumerate(self.inputs) if not each.varies and each.kind == _NUMBER
+        ]
+        n_known = np.count_nonzero(matches & (kinds == Kind.CATEGORY.value))
+        n_texts = len(rows) * np.count_nonzero(kinds == Kind.OTHER.value)
+        return n_known < n_texts or not matches.take(constant, 1).all()
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)

@@ -69,8 +69,7 @@ def queryActive(
         doubts[:] = 0
     to_waiting = space.nearest(points, state.waiting_coordinates()) if state.waiting else np.inf
     # Twins of the others would add next to nothing to their worth.
-    (far,) = (to_labelled > NEAR).nonzero()
-    if len(far):
+    if far := (to_labelled > NEAR).nonzero()[0].tolist():
         recent = state.recent_coordinates(max(RECENT, state.spacing))
         to_recent = space.distances(points.take(far, 1), recent)
 
@@ -84,8 +83,8 @@ def queryActive(
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
         novel = unknown.copy()
-        for i, row in enumerate(far.tolist()):
-            novel[row] *= np.count_nonzero(to_recent[i] < np.float32(distances[row] / 2))
+        reaches = (distances / 2).tolist()
+        novel[far] *= [np.count_nonzero(to_recent[i] < reaches[row]) for i, row in enumerate(far)]
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
         if worth[best := int(worth.argmax())] <= least:
