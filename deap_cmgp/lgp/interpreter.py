@@ -17,6 +17,7 @@ from deap_cmgp.lgp.packing import Programs
 from deap_cmgp.lgp.plain import arranged, as_rows
 
 BLOCK = 2048  # Rows at a time: few enough that the registers stay in the cache.
+STRIP = 128  # Rows that are turned into columns at a time, in the fastest cache.
 # The workspace has a row for each of these, then for each register, then for each input in use.
 OPERAND, RESULT, TAKEN, REGISTERS = range(4)
 
@@ -195,13 +196,15 @@ def _padded(n: int) -> int:
 
 @inlined
 def _load(rows: np.ndarray, slots: np.ndarray, workspace: np.ndarray, limit: Any) -> None:
-    for column in range(len(slots)):
-        if slots[column]:
-            inputs = workspace[slots[column]]
-            for i in range(len(rows)):
-                inputs[i] = rows[i, column]
-            for i in range(len(inputs)):  # A loop of its own, which vectorises.
-                inputs[i] = read(inputs[i], limit)
+    for first in range(0, len(rows), STRIP):
+        strip = rows[first : first + STRIP]
+        for column in range(len(slots)):
+            if slots[column]:
+                inputs = workspace[slots[column], first : first + len(strip)]
+                for i in range(len(strip)):
+                    inputs[i] = strip[i, column]
+                for i in range(len(strip)):  # A loop of its own, which vectorises.
+                    inputs[i] = read(inputs[i], limit)
 
 
 @inlined

@@ -20,7 +20,7 @@ from deap_cmgp.toolboxes import warn_of_unused
 
 STEPS = (*SHARED_STEPS, "subsample", "extend", "price", "grow", "prune", "fit")
 FULL_CLASSES = 4  # Past this many classes, each breeds fewer programs.
-# While a score leaves this share of the guessing loss, a generation breeds again and again, until
+# While a score leaves this share of the guessing loss, a generation may breed on and on, until
 # so many rounds in a row have not raised the best gain by this share of that loss.
 UNEXPLAINED, PATIENCE, PROGRESS = 0.9, 16, 0.02
 
@@ -59,7 +59,7 @@ def evolveRules(
 
             # Evolve formulas that explain what the class's rules still get wrong.
             older = members[label] or _founders(state, board.labels, label, toolbox)
-            patience = PATIENCE if task.loss > UNEXPLAINED * task.evidence else 1
+            patience = PATIENCE if _is_baffling(task, points) else 1
             members[label], formulas = older, list[Factor]()
             # A run that goes on has good programs already, so it breeds once greedy steps fail.
             is_stuck = niche.has_stayed_below(0, 1) and (label not in mended or patience > 1)
@@ -86,6 +86,11 @@ def evolveRules(
             "loss": member.loss,
             "settled": sum(niche.settled for niche in state.niches),
         }
+
+
+def _is_baffling(task: Task, points: Task) -> bool:
+    """Say whether the rules explain almost nothing, and no one column would explain half."""
+    return task.loss > UNEXPLAINED * task.evidence and 2 * max(points.column_gains) < task.loss
 
 
 def _start(

@@ -171,13 +171,6 @@ class Intervals:
         return ((self.ends[:, :1] <= bins) & (bins < self.ends[:, 1:])).astype(np.float32)
 
 
-def _best_intervals(values: np.ndarray, points: Task) -> tuple[np.ndarray, np.ndarray]:
-    probes = scanning.probe_rows(points.residuals)
-    bins = scanning.binned(np.ascontiguousarray(values, float), probes)
-    everywhere, g, h = np.ones((1, len(points))), points.residuals, points.curvatures
-    return probes, scanning.best_intervals(bins, everywhere, np.zeros(1), g, h, 1.0)[0]
-
-
 def wrapBest(gp_out: np.ndarray, points: Task, labels: np.ndarray, demand: np.ndarray) -> Intervals:
     """Give each program the band or edge of its outputs that would lower the loss most.
 
@@ -187,8 +180,8 @@ def wrapBest(gp_out: np.ndarray, points: Task, labels: np.ndarray, demand: np.nd
         labels: The class that each program was bred for.
         demand: Not used: `points` has the same.
     """
-    probes, found = _best_intervals(gp_out, points)
-    return Intervals(labels, probes, found[:, 1:3].astype(np.int32))
+    found = points.best_intervals(gp_out)
+    return Intervals(labels, points.probes, found[:, 1:3].astype(np.int32))
 
 
 def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.ndarray:
@@ -207,9 +200,8 @@ def evalGain(candidates: Candidates, points: Task, demand: np.ndarray) -> np.nda
     gains = (g_in - h_in * g.sum() / h.sum()) ** 2 / (
         2 * (h_in - h_in**2 / h.sum() + scanning.STEADY)
     )
-    alone = _best_intervals(points.rows.columns, points)[1][:, 0].tolist()
-    columns = list(map(columns_of, candidates.programs))
-    rivals = [max((alone[column] for column in own), default=0) for own in columns]
+    alone, columns = points.column_gains.__getitem__, list(map(columns_of, candidates.programs))
+    rivals = [max(map(alone, own)) if own else 0 for own in columns]
     is_readable = [len(set(own)) == len(own) <= MAX_COLUMNS for own in columns]
     return np.column_stack([gains * is_readable - rivals, list(map(len, columns))])
 

@@ -36,7 +36,7 @@ def minimise(
     chances, penalties, stiffness = np.empty(n), np.empty(n_rules), np.zeros(size)
     # The last rows hold each row's residual and curvature, and spare room.
     jacobian = np.zeros((size + GROUP, -(-n // LANES) * LANES), np.float32)
-    equations, factor = np.empty((size + 1, size + GROUP)), np.empty((size, size))
+    equations, factor = np.empty((size + 1, size + GROUP)), np.empty((size, size + 1))
 
     def measure(numbers: Array) -> tuple[float, float]:
         _forward(numbers, layout, basis, offsets, conditions, active, chances)
@@ -207,22 +207,25 @@ def _dot_products(row: Array, others: Array, b: int, products: Array) -> None:
 
 @bare_kernel
 def _step(
-    numbers: Array, layout: Array, equations: Array, damping: float, lower: Array, trial: Array
+    numbers: Array, layout: Array, equations: Array, damping: float, upper: Array, trial: Array
 ) -> None:
     """Solve by Cholesky's method, with the diagonal enlarged. LAPACK's bits vary with threads."""
     size = len(numbers)
-    for a in range(size + 1):  # The last pass is the forward substitution.
-        row = lower[a] if a < size else trial
-        for b in range(min(a + 1, size)):
-            total = equations[a, b] + damping * (equations[a, b] + 0.1) * (a == b)
-            for k in range(b):
-                total -= row[k] * lower[b, k]
-            row[b] = np.sqrt(max(total, 1e-12)) if a == b else total / lower[b, b]
-    for a in range(size - 1, -1, -1):
-        trial[a] /= lower[a, a]
+    for a in range(size):  # The last column does the forward substitution.
+        row = upper[a, a:]
+        for b in range(len(row)):
+            row[b] = equations[a + b, a]
+        row[0] += damping * (row[0] + 0.1)
         for k in range(a):
-            trial[k] -= trial[a] * lower[a, k]
-        trial[a] += numbers[a]
+            _add_multiple(row, -upper[k, a], upper[k, a:])
+        row[0] = np.sqrt(max(row[0], 1e-12))
+        for b in range(1, len(row)):
+            row[b] /= row[0]
+    for a in range(size - 1, -1, -1):
+        for k in range(a + 1, size):
+            upper[a, size] -= upper[a, k] * upper[k, size]
+        upper[a, size] /= upper[a, a]
+        trial[a] = numbers[a] + upper[a, size]
     for c in range(len(layout)):
         is_band, height = layout[c, 0] == BAND, layout[c, 4] + layout[c, 3] + 1
         if is_band:

@@ -54,8 +54,7 @@ class Search:
         if programs:
             task.rows.compute(programs)
             self._values = np.vstack([self._values, *map(task.rows.values, programs)])
-        self._probes = scanning.probe_rows(task.residuals)
-        self._bins = scanning.binned(self._values, self._probes)
+        self._bins = scanning.binned(self._values, task.probes)
 
     def factor(self, index: int) -> Factor:
         """Return one of the columns of numbers, or of the programs that follow them."""
@@ -114,7 +113,7 @@ class Search:
         if end - first in (0, scanning.GAPS):  # It parts the gaps from all the numbers.
             return None if factor.program else OneOf((factor,), (), True, negated=end > first)
         low, high, margin = self._ends(region, index)
-        probes = values[self._probes]
+        probes = values[self.task.probes]
         typical = middle(np.minimum(abs(probes - low), abs(probes - high)))
         if WIDEST * typical < high - low < inf:  # The far end only fences off wild values.
             centre = middle(probes)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.cmgp.rules import scanning
 from deap_cmgp.cmgp.rules.logistic import to_probabilities
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.rows import Rows
@@ -68,6 +69,26 @@ class Task:
     def evidence(self) -> float:
         """The loss of a score that knows only how common the class is."""
         return guessing_loss(self.weights, self.y == self.label)
+
+    @cached_property
+    def column_gains(self) -> list[float]:
+        """What the best band or edge of each column would gain."""
+        return self.best_intervals(self.rows.columns)[:, 0].tolist()
+
+    def best_intervals(self, values: np.ndarray) -> np.ndarray:
+        """Return the best interval of each of some numbers, as `scanning.best_intervals` has it.
+
+        Args:
+            values: Of shape (numbers, rows).
+        """
+        bins = scanning.binned(np.ascontiguousarray(values, float), self.probes)
+        test = np.ones((1, len(self))), np.zeros(1), self.residuals, self.curvatures
+        return scanning.best_intervals(bins, *test, 1.0)[0]
+
+    @cached_property
+    def probes(self) -> np.ndarray:
+        """The rows whose values are tried as ends."""
+        return scanning.probe_rows(self.residuals)
 
     def under(self, score: Score) -> "Task":
         """Return the task as it would be if the class had `score`.

@@ -117,7 +117,8 @@ class Columns:
     def _read_if_few(self, table: Any, remember: bool) -> np.ndarray | None:
         if not 0 < len(table) <= FEW_ROWS:
             return None
-        return self.read_lists(np.asarray(table, object).tolist(), remember=remember)
+        cells = table.to_numpy(object) if isinstance(table, pd.DataFrame) else table
+        return self.read_lists(cells.tolist(), remember=remember)
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
         """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number.
