@@ -54,7 +54,8 @@ def _inliner(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         @cache
         def translated(arguments: tuple[Any, ...]) -> Any:
-            flags, context = compiler.Flags(), cpu_target.target_context
+            flags: Any = compiler.Flags()
+            context = cpu_target.target_context
             cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
             flags.no_compile, library = True, _Unfinished(context.codegen(), function.__name__)
             return compiler.compile_extra(

@@ -52,6 +52,7 @@ class TrainingSet(Points):
             class counts equally.
         focus: The classes whose rules the default learner should work on, as it goes on from an
             earlier training. None is all of them.
+        printed: The scores of that training's team. Those outside `focus` are not rounded again.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class TrainingSet(Points):
         text_columns: Sequence[int] = (),
         class_weights: Sequence[float] | None = None,
         focus: Collection[int] | None = None,
+        printed: Sequence[Any] = (),
     ) -> None:
         super().__init__(np.asarray(X, np.float64 if as_cells else np.float32), np.asarray(y))
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
@@ -75,7 +77,7 @@ class TrainingSet(Points):
         if not as_cells and not np.isfinite(self.X).all():
             raise ValueError("X must be finite; CMGPClassifier takes gaps")
         self.text_columns, self.class_weights, self.focus = text_columns, class_weights, focus
-        self.y = self.y.astype(np.int64)
+        self.y, self.printed = self.y.astype(np.int64), printed
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
         counted = np.where(self.weights > 0, self.y, -1)

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
@@ -17,6 +18,8 @@ from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import StandIns, private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.parallel import Pool
+
+BLANK = Score()
 
 
 @dataclass
@@ -95,18 +98,15 @@ class TeamTrainer:
         """Add `shifts` to the classes' starting scores, in place of the last ones."""
         if not isinstance(self.team, cmgp.RuleTeam):
             return
-        scores, had = self.team.scores, self.leaning.tolist()
+        scores = self.team.scores
         wanted = [*shifts.tolist(), *[0.0] * len(scores)][: len(scores)]
         # Of two classes, the print has only one's score, so the other's must stay at 0.
-        blank = wanted[scores.index(Score())] if Score() in scores else 0
-        leaning = [round(10 * (shift - blank)) / 10 for shift in wanted]
-        if any(leaning):
-            leaning = [
-                each * (score != ABSENT) for each, score in zip(leaning, scores, strict=True)
-            ]
-        if leaning != (had := had or [0] * len(scores)):
-            moves = zip(scores, leaning, had, strict=True)
-            biases = [round(score.bias + (new - old), 1) + 0.0 for score, new, old in moves]
+        blank = wanted[scores.index(BLANK)] if BLANK in scores else 0
+        pairs = zip(wanted, scores, strict=True)
+        leaning = [round(10 * (shift - blank)) * (score != ABSENT) / 10 for shift, score in pairs]
+        if leaning != (self.leaning.tolist() or [0] * len(scores)):
+            moves = zip(self._upright_scores(), leaning, strict=True)
+            biases = [round(score.bias + lean, 1) + 0.0 for score, lean in moves]
             self.team, self.leaning = self.team.with_biases(biases), np.array(leaning)
 
     def reconfigured(self, settings: dict[str, Any]) -> "TeamTrainer":
@@ -217,7 +217,15 @@ class TeamTrainer:
             text_columns=np.flatnonzero(self.preprocessor.encoder.columns.is_text).tolist(),
             class_weights=None if given == "balanced" else classes.weights(given),
             focus=focus,
+            printed=self._upright_scores() if focus is not None else (),
         )
+
+    def _upright_scores(self) -> Sequence[Score]:
+        """Return the team's scores without their leaning, if it has rules."""
+        if not isinstance(team := getattr(self, "team", None), cmgp.RuleTeam):
+            return ()
+        moves = zip(team.scores, self.leaning.tolist() or [0.0] * team.n_classes, strict=True)
+        return [Score(round(score.bias - lean, 1) + 0.0, score.rules) for score, lean in moves]
 
     def _capacity(self, n_classes: int) -> int:
         size = arguments.whole_number("population_size", self.settings["population_size"], 2)

@@ -28,7 +28,9 @@ _clear_error = _cpython("PyErr_Clear", types.void)
 
 def joined(programs: Programs) -> tuple[np.ndarray, np.ndarray]:
     """Return all instructions as records, end to end, and where each program starts."""
-    lists = [program if isinstance(program, list) else list(program) for program in programs]
+    lists = list(programs)
+    if not all(issubclass(kind, list) for kind in set(map(type, lists))):
+        lists = list(map(list, lists))
     code, starts = np.empty(sum(map(len, lists)), RECORD), np.zeros(len(lists) + 1, np.int64)
     if not _copy(id(lists), code.view(np.uint64), starts):
         raise TypeError("expected a list of programs, each a list of instructions")

@@ -1,6 +1,7 @@
 """The newest rows of the stream, and what the model made of them."""
 
 from dataclasses import dataclass, fields
+from operator import attrgetter
 
 import numpy as np
 
@@ -35,10 +36,11 @@ class Window:
         return len(self.rows)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Window":
-        return Window(*[values[chosen] for values in vars(self).values()])
+        return Window(*[values[chosen] for values in _arrays(self)])
 
 
 _FIELDS = [field.name for field in fields(Window)]
+_arrays = attrgetter(*_FIELDS)
 
 
 @dataclass
@@ -71,7 +73,7 @@ class History:
                 room = min(2 * self.seen, self.capacity) - len(stored)
                 stored = np.pad(stored, [(0, room)] + [(0, 0)] * (stored.ndim - 1))
                 setattr(self.ring, name, stored)
-            stored[slots] = getattr(window, name)
+            stored[slots] = getattr(window, name)[-self.capacity :]
 
     def __contains__(self, row: int) -> bool:
         return max(0, self.seen - self.capacity) <= row < self.seen
@@ -86,7 +88,7 @@ class History:
             n: How many rows.
         """
         slots = self._slots(n)
-        return Window(*[values[slots].copy() for values in vars(self._stored()).values()])
+        return Window(*[values[slots].copy() for values in _arrays(self._stored())])
 
     def newest(self, name: str, n: int) -> np.ndarray:
         """Return one field of `last(n)`. It is quicker, but the next rows may overwrite it.

@@ -1,7 +1,8 @@
 """The training set of a stream."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class Examples:
         return len(self.y)
 
     def __getitem__(self, chosen: Any) -> "Examples":
-        return Examples(*[values[chosen] for values in vars(self).values()])
+        return Examples(*[values[chosen] for values in _arrays(self)])
 
     def take(self, rows: np.ndarray) -> "Examples":
         """Return a copy of some of the examples.
@@ -70,7 +71,7 @@ class Examples:
         Args:
             rows: Their positions.
         """
-        return Examples(*[values.take(rows, 0) for values in vars(self).values()])
+        return Examples(*[values.take(rows, 0) for values in _arrays(self)])
 
     def thinned(self, size: int) -> "Examples":
         """Return about `size` evenly spaced examples, with rare classes favoured.
@@ -106,8 +107,11 @@ class Examples:
         return marked
 
     def __add__(self, other: "Examples") -> "Examples":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        pairs = zip(_arrays(self), _arrays(other), strict=True)
         return Examples(*map(np.concatenate, pairs))
+
+
+_arrays = attrgetter(*(field.name for field in fields(Examples)))
 
 
 def as_key(x: np.ndarray) -> bytes:

@@ -120,7 +120,6 @@ def _start(
         toolbox.archive(archive, board.member())
     for label in aside:
         state.niches[label].settled = True
-    archive.printed = {label: score for label, score in archive.printed.items() if label in aside}
     return archive, board
 
 

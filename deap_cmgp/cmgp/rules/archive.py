@@ -24,13 +24,11 @@ class RuleArchive:
         scores: Each class's score now. With two classes, the first one's has no rules.
         front: The teams so far that no other beats on both loss and size, the smallest first.
         trained_on: A digest of the training set on which those losses were measured.
-        printed: The rounded form of each score, while trainings leave that score alone.
     """
 
     scores: list[Score] = field(default_factory=list)
     front: list[Member] = field(default_factory=list)
     trained_on: str = ""
-    printed: dict[int, Score] = field(default_factory=dict)
 
 
 def updateFront(archive: RuleArchive, member: Member) -> None:

@@ -29,7 +29,7 @@ def teamOfRules(
     """Return the team as the run left it, or the best that keeps to `toolbox.limits`.
 
     Args:
-        archives: The run's one archive. Only its `printed` changes.
+        archives: The run's one archive. It is left as it is.
         training: The rows that it was trained on.
         execute: Runs programs, as `toolbox.execute` does.
         toolbox: Its `price`, `prune`, `fit` and `archive` bring a large team down to the limits.
@@ -39,20 +39,29 @@ def teamOfRules(
     most_rules = limits.most_rules(len(board.labels))
     if is_limited := _crowded(board, limits.max_terms, most_rules):
         _shrink(board, archive, toolbox)
-    chosen, printed = tuple(board.scores), {} if is_limited else archive.printed
+    chosen = tuple(board.scores)
     allowed = [m for m in archive.front if max(len(s.rules) for s in m.scores) <= most_rules]
     if is_limited:
         within = (member for member in allowed if member.terms <= limits.max_terms)
         chosen = min([board.member(), *within], key=lambda member: member.loss).scores
 
+    has_limits = min(limits.max_terms, most_rules) < np.inf
+    printed = {} if has_limits else _left_alone(training, board)
     team, smaller = _team(chosen, printed, board, toolbox), list[RuleTeam]()
-    archives[0].printed = {} if is_limited else dict(enumerate(team.scores))
     for member in reversed(allowed):
         last = smaller[0] if smaller else team
         is_apart = 0 < member.terms <= min(last.terms - 1, max(DENSE, last.terms / SPACING))
         if is_apart and (other := _team(member.scores, {}, board, toolbox)).loss > last.loss:
             smaller.insert(0, other)
     return replace(team, smaller=smaller)
+
+
+def _left_alone(training: TrainingSet, board: Board) -> dict[int, Score]:
+    """Return the last team's scores for the classes that this training did not work on."""
+    if training.focus is None or len(board.labels) < 2:
+        return {}
+    aside = set(board.labels).difference(training.focus)
+    return {c: score for c, score in enumerate(training.printed) if c in aside and score.rules}
 
 
 def _crowded(board: Board, max_terms: float, most_rules: float) -> list[int]:

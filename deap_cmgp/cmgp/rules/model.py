@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import inf, nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -208,9 +208,6 @@ class Score(NamedTuple):
             rows: The rows.
         """
         return Packed([self]).trace(rows, [self.bias])
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Score":
-        return self  # Nothing in it ever changes.
 
     def with_rule(self, index: int, rule: Rule | None) -> "Score":
         """Return a copy in which a rule is replaced, added at the end, or with None removed.

@@ -57,8 +57,8 @@ def _rounded(band: Condition, rows: Rows) -> tuple[Condition, np.ndarray]:
         rounded, numbers = _with_rounded_sum(band, before, is_known, rows, step)
         known = numbers[is_known]
         if_missing = 0.0 if len(known) == len(numbers) else round(band.if_missing, 1)
-        ends = (_to_step(each, step) for each in rounded[2:5])
-        rounded = _one_ended(Band(*rounded[:2], *ends, if_missing), known)
+        low, high, soft = (_to_step(each, step) for each in rounded[2:5])
+        rounded = _one_ended(Band(*rounded[:2], low, high, soft, if_missing), known)
         rounded, held = _sharpened(rounded, numbers, known)
         if np.abs(held - degrees).max() <= FAR:
             return rounded, held

@@ -34,6 +34,8 @@ class Packed:
     """
 
     def __init__(self, scores: Iterable[Any]) -> None:
+        # For each rule: its score's position, its weight, and how many conditions follow. For each
+        # of those: whether it is a set, its band, and how many pairs of a source and number follow.
         code: list[float] = []
         self.formulas: list[Factor] = []
         self.n_rules = self.n_conditions = 0
@@ -44,7 +46,7 @@ class Packed:
                 code += label, weight, len(conditions)
                 for condition in conditions:
                     factors, numbers, settings = condition.packed()
-                    code += *settings, len(numbers)
+                    code += *settings, len(factors)
                     for k, factor in enumerate(factors):
                         if factor.program is None:
                             code += factor.columns[0], numbers[k]
@@ -69,7 +71,8 @@ class Packed:
         if self.formulas:
             rows.compute(self.formulas)
             computed = np.array(list(map(rows.values, self.formulas)))
-        _run(self.code, np.asarray(biases, float), rows.columns, computed, totals, *steps)
+        if not _run(self.code, np.asarray(biases, float), rows.columns, computed, totals, *steps):
+            raise IndexError(f"a rule reads a column that is not among these {len(rows.columns)}")
         return totals
 
 
@@ -90,8 +93,11 @@ def _run(
     active: np.ndarray,
     degrees: np.ndarray,
     numbers: np.ndarray,
-) -> None:
-    """Fill the last four arrays. The last three may have a single row, which is used again."""
+) -> bool:
+    """Fill the last four arrays, and say whether every column was there.
+
+    The last three may have a single row, which is then used again and again.
+    """
     # Not a matrix product, whose last bits depend on how many rows it is given.
     at = n_rules = n_conditions = 0
     for label in range(len(totals)):
@@ -108,6 +114,8 @@ def _run(
             fill(number, 0.0)
             for _ in range(n_terms):
                 source, value, at = int(code[at]), code[at + 1], at + 2
+                if not -len(computed) <= source < len(columns):
+                    return False
                 cells = columns[source] if source >= 0 else computed[-1 - source]
                 for i in range(len(cells)):
                     cell = cells[i]
@@ -117,3 +125,4 @@ def _run(
                 product[i] *= held
         for i in range(len(total)):
             total[i] += weight * product[i]
+    return True

@@ -65,9 +65,9 @@ def _add_up(bins: Array, region: Array, g: Array, h: Array, sums: Array) -> floa
             g_row, h_row = g[i] * region[i], h[i] * region[i]
             g_all, h_all = g_all + g_row, h_all + h_row
             for v in range(len(bins)):
-                b = np.uint32(bins[v, i])  # Unsigned, so that no test for -1 is compiled.
-                sums[v, b, 0] += g_row
-                sums[v, b, 1] += h_row
+                own = np.uint32(bins[v, i])  # Unsigned, so that no test for -1 is compiled.
+                sums[v, own, 0] += g_row
+                sums[v, own, 1] += h_row
     for v in range(len(sums)):
         for b in range(sums.shape[1]):
             sums[v, b, 0] -= sums[v, b, 1] * (g_all / h_all)

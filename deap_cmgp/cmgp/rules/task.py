@@ -44,7 +44,7 @@ class Task:
 
     def __post_init__(self) -> None:
         self.in_class = (self.y == self.label).astype(float)
-        self.probabilities = self.scores - self.offsets
+        self.probabilities = np.subtract(self.scores, self.offsets, dtype=float)
         self.loss = to_probabilities(self.probabilities, self.in_class, self.weights)
 
     def __len__(self) -> int:

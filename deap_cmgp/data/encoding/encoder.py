@@ -181,7 +181,7 @@ class Encoder:
         ]
         n_known = np.count_nonzero(matches & (kinds == Kind.CATEGORY.value))
         n_texts = len(rows) * np.count_nonzero(kinds == Kind.OTHER.value)
-        return n_known < n_texts or not matches.take(constant, 1).all()
+        return bool(n_known < n_texts) or not matches.take(constant, 1).all()
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)

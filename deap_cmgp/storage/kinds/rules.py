@@ -200,12 +200,6 @@ KINDS = {
             "scores": ("scores", each(of(cmgp.Score))),
             "front": ("front", each(of(Member))),
             "trained_on": ("trained_on", TEXT),
-            "printed": (
-                "printed",
-                each(of(cmgp.Score, None)),
-                lambda archive: list(map(archive.printed.get, range(len(archive.scores)))),
-                lambda scores: {label: s for label, s in enumerate(scores) if s is not None},
-            ),
         },
         check=_check_archive,
     ),

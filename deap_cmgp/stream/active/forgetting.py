@@ -74,7 +74,7 @@ def mergeByAgreement(
         _weigh_neighbours(earlier, label, distances, coincidence)
     if not (is_trusted := state.memory.trust >= FAINTEST).all():
         state.remember(is_trusted)
-    n_held = np.count_nonzero(state.memory.held_out)
+    n_held = int(np.count_nonzero(state.memory.held_out))
     while (excess := len(state.memory) - max(capacity, n_old, 2 * n_held)) > 0:
         state.remember(~_redundant(state, excess))
 
