@@ -78,6 +78,7 @@ class TrainingSet(Points):
             raise ValueError("X must be finite; CMGPClassifier takes gaps")
         self.text_columns, self.class_weights, self.focus = text_columns, class_weights, focus
         self.y, self.printed = self.y.astype(np.int64), printed
+        self.prepared: Any = None  # The default learner keeps its own form of the rows here.
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
         counted = np.where(self.weights > 0, self.y, -1)

@@ -43,7 +43,7 @@ class Geometry:
             # Rows are often asked about for being far from the others, which widens the radius.
             rows = history.newest("X", history.capacity)
             probes = space.coordinates(rows[:: len(rows) // min(len(rows), RECENT)])
-            distances = space.nearest(probes, space.coordinates(memory.X), enough=0.25)
+            distances = space.nearest(probes, space.coordinates(memory.X), enough=0.5)
             space.radius *= min(max(quantile(distances, 1 - NOVEL_SHARE), 0.5), 1)
         return cls(space, trends)
 

@@ -80,17 +80,15 @@ class Space:
     def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
         """Return the distance to the nearest of the others, in radii, or infinity for none.
 
-        A row's search ends at the first that is nearer than `enough`, and gives that distance.
+        A row's search may end at any that is nearer than `enough`, and then gives that distance.
         """
         least = self._compare(some, others, _NO_TABLE, (enough * self.radius) ** 2)
         return np.sqrt(least, dtype=float) / self.radius
 
     def spacings(self, X: np.ndarray, most: int = 1000) -> np.ndarray:
         """Return the distance from evenly spaced rows of `X` to their nearest other one."""
-        probes, points = (
-            np.linspace(0, len(X) - 1, min(most, len(X)), dtype=int),
-            self.coordinates(X),
-        )
+        points = self.coordinates(X)
+        probes = np.linspace(0, len(X) - 1, min(most, len(X)), dtype=int)
         least = self._compare(points.take(probes, 1), points, _NO_TABLE, 0, probes)
         return np.sqrt(np.minimum(least, self.ceilings.sum()))
 
@@ -174,7 +172,6 @@ def _add_squares(
     `selves` may say where each of `some` is among the `others`, so that it is passed over.
     """
     fill(least, np.inf)
-    last = len(others) - 1
     for first in range(0, others.shape[1], BLOCK):
         end = min(first + BLOCK, others.shape[1])
         for i in range(len(least)):
@@ -183,20 +180,7 @@ def _add_squares(
             total = table[i, first:end] if len(table) else spare[: end - first]
             fill(total, 0.0)
             for c in range(0, len(others), 4):  # Four at a time saves passes over `total`.
-                d, e, f = min(c + 1, last), min(c + 2, last), min(c + 3, last)
-                w, x = others[c, first:end], others[d, first:end]
-                y, z = others[e, first:end], others[f, first:end]
-                at = some[c, i], some[d, i], some[e, i], some[f, i]
-                most = (
-                    ceilings[c],
-                    ceilings[d] * (d > c),
-                    ceilings[e] * (e > d),
-                    ceilings[f] * (f > e),
-                )
-                for j in range(len(total)):
-                    total[j] += (
-                        _square(at[0] - w[j], most[0]) + _square(at[1] - x[j], most[1])
-                    ) + (_square(at[2] - y[j], most[2]) + _square(at[3] - z[j], most[3]))
+                _add_four(some[:, i], others, ceilings, c, first, total)
             if len(selves) and first <= selves[i] < end:
                 total[selves[i] - first] = np.inf
             # The bits of positive numbers are in the same order, and their minimum vectorises.
@@ -204,6 +188,26 @@ def _add_squares(
             for j in range(len(total)):
                 bits = min(bits, np.float32(total[j]).view(np.int32))
             least[i] = np.int32(bits).view(np.float32)
+
+
+@inlined
+def _add_four(
+    point: np.ndarray,
+    others: np.ndarray,
+    ceilings: np.ndarray,
+    a: int,
+    first: int,
+    total: np.ndarray,
+) -> None:
+    """Add the squares of four coordinates from `a` on. One that is past the last adds nothing."""
+    last = len(others) - 1
+    b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+    most = ceilings[a], ceilings[b] * (b > a), ceilings[c] * (c > b), ceilings[d] * (d > c)
+    here = point[a], point[b], point[c], point[d]
+    w, x, y, z = others[a, first:], others[b, first:], others[c, first:], others[d, first:]
+    for j in range(len(total)):
+        pair = _square(here[0] - w[j], most[0]) + _square(here[1] - x[j], most[1])
+        total[j] += pair + (_square(here[2] - y[j], most[2]) + _square(here[3] - z[j], most[3]))
 
 
 @inlined

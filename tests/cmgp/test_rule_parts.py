@@ -9,7 +9,7 @@ from math import inf, nan
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import comb, expit
+from scipy.special import comb, expit, log_expit
 
 from deap_cmgp import cmgp, lgp
 from deap_cmgp.cmgp import Band, Factor, OneOf, Rule, Score
@@ -189,12 +189,74 @@ def test_the_set_is_the_best_of_all(seed, sign):
         for size in range(1, 7)
         for chosen in combinations(range(7), size)
     }
-    found, order = scanning.best_sets(codes[None], 9, np.ones((1, 70)), np.array([sign]), g, h, 0.5)
-    net, size, n = found[0, 0]
-    inside, outside = order[0, 0, : int(size)], order[0, 0, int(size) : int(n)]
+    found, order = scanning.best_sets(codes, 9, np.ones((1, 70)), np.array([sign]), g, h, 0.5)
+    net, size, n = found[0]
+    inside, outside = order[0, : int(size)], order[0, int(size) : int(n)]
     assert net == pytest.approx(max(nets.values()))
     assert nets[tuple(sorted(inside))] == pytest.approx(net)
     assert sorted([*inside, *outside]) == list(range(7))
+
+
+def test_each_region_is_searched_as_if_it_had_only_its_own_rows():
+    rng = np.random.default_rng(0)
+    bins = scanning.binned(rng.normal(size=(4, 300)), np.arange(scanning.PROBES))
+    g, h, regions = rng.normal(size=300), rng.random(300), rng.random((3, 300)) ** 4
+    signs = np.array([1.0, -1.0, 0.0])
+    together = scanning.best_intervals(bins, regions, signs, g, h, 0.3)
+    for region, sign, found in zip(regions, signs, together, strict=True):
+        own = region > scanning.FAINT
+        weighted = (g * region)[own], (h * region)[own]
+        everywhere = np.ones((1, own.sum()))
+        alone = scanning.best_intervals(bins[:, own].copy(), everywhere, sign[None], *weighted, 0.3)
+        assert found == pytest.approx(alone[0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_packed_score_gives_what_its_conditions_give_one_by_one(seed):
+    rng = random.Random(seed)
+    rows = rows_of(np.random.default_rng(seed).choice([*KEYS, 0, -2.5, 1e300], (200, 3)))
+    ratio = formula("r0 = copy(x1); r0 = r0 / x2")
+    conditions = [
+        *SETS,
+        Band((B,), low=1.5),
+        Band((C,), high=2.0, soft=1.5, if_missing=0.3),
+        Band((B, C), (1.0, -0.5), low=-1.0, high=2.0, soft=0.7, if_missing=1.0),
+        Band((ratio, A), (1.0, 0.25), low=1.0, soft=2.0),
+    ]
+    rules = [Rule(rng.gauss(), (c, *rng.sample(conditions, rng.randrange(3)))) for c in conditions]
+    score = Score(0.5, tuple(rules))
+    trace, active = score.trace(rows), np.array([rule.degrees(rows.values) for rule in rules])
+    assert trace.degrees.tolist() == [c.degrees(rows.values).tolist() for c in score.conditions]
+    assert trace.active.tolist() == active.tolist()
+    assert score.total(rows) == pytest.approx(0.5 + [rule.weight for rule in rules] @ active)
+
+
+def test_a_rule_on_a_column_that_is_not_there_is_refused():
+    with pytest.raises(IndexError, match="not among these 2"):
+        Score(0, (Rule(1, (Band((C,), low=0),)),)).total(rows_of([[1, 2]]))
+
+
+def test_a_tasks_loss_and_probabilities_against_scipy():
+    margins = np.r_[np.linspace(-40, 40, 199), -1e6, 1e6]
+    y, weights = np.arange(len(margins)) % 2, np.linspace(0.5, 2, len(margins))
+    for chosen in (slice(-2), slice(None)):
+        parts = y[chosen], 1, weights[chosen], 0 * margins[chosen], margins[chosen]
+        task = cmgp.Task(rows_of(np.zeros((len(parts[0]), 3))), *parts, {})
+        assert task.probabilities == pytest.approx(expit(margins[chosen]), rel=1e-7)
+        losses = -weights * log_expit(margins * (2 * y - 1))
+        assert task.loss == pytest.approx(losses[chosen].sum(), rel=1e-8)
+
+
+def test_a_band_that_lacks_a_factor_is_tilted_towards_it():
+    def leaning_on(*more):
+        band = Band((A, *more), (1.0, *[-0.6] * len(more)), low=0.0, soft=1.0)
+        return Score(-3, (Rule(6, (band,)),))
+
+    task = task_under(leaning_on(C)).under(leaning_on())
+    best, *_ = cmgp.growBest(leaning_on(), task, FREE, [], 0)
+    (band,) = best.conditions
+    assert band.factors == (A, C)
+    assert -1 < band.coefficients[1] < -0.3
 
 
 def test_prunings_estimates_are_those_of_a_least_squares_refit():

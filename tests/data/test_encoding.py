@@ -55,6 +55,24 @@ def test_a_list_of_rows_keeps_its_numbers():
     assert learn([[1.5, "a"], [2.5, "b"]]).columns.is_text == [False, True]
 
 
+def test_a_few_rows_are_read_as_many_are():
+    cells = {
+        "text": ["a", "", None, "b", np.nan, "80"],
+        "mixed": pd.Series([80, 80.0, "x", 2.5, None, pd.NA], dtype=object),
+        "number": [1.5, np.nan, -2, 0, 1e300, 3],
+        "flag": [True, False] * 3,
+        "nullable": pd.array([1, None, 3, 4, 5, 6], "Int64"),
+        "digits": pd.Series([1, "2", 3.5, None, "", 6], dtype=object),
+    }
+    table = pd.concat([pd.DataFrame(cells)] * 50, ignore_index=True)
+    table["digits"] = table["digits"].where(table.index < 6, 0)
+    columns = Columns.of(table)
+    many = columns.read(table)
+    for row in range(12):
+        np.testing.assert_array_equal(columns.read(table[row : row + 1])[0], many[row])
+    assert columns.read_lists(table[:1].to_numpy(object).tolist()) is not None
+
+
 def test_a_category_survives_a_gap_that_turns_it_into_a_float():
     encoder = learn(pd.DataFrame({"port": pd.Categorical([80, 443])}))
     assert encode(encoder, pd.DataFrame({"port": [80, None]}))["port=80"].tolist() == [1, 0]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_cmgp import CMGPClassifier, StreamClassifier, presets
+from deap_cmgp import CMGPClassifier, StreamClassifier, load, presets, save
 
 
 def flows(n, seed, kinds):
@@ -104,3 +104,19 @@ def test_the_global_generators_are_left_alone(method):
 def test_errors_name_the_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_classes_that_have_left_the_stream_keep_their_printed_rules(tmp_path):
+    rng = np.random.default_rng(0)
+    labels = np.arange(3500) // 500 + rng.integers(3, size=3500)
+    rows = rng.normal(rng.uniform(-10, 10, (9, 6))[labels])
+    model = StreamClassifier(random_state=0).fit(rows[:500], labels[:500])
+    model.run(rows[500:2500], labels[500:].__getitem__)
+    save(model, tmp_path / "model")
+    before, resumed = model.team_.scores, load(tmp_path / "model")
+    for each in (model, resumed):
+        each.run(rows[2500:], labels[500:].__getitem__)
+    assert str(resumed.team_) == str(model.team_)
+    assert model.team_.n_classes > len(before)
+    assert any(old.rules == new.rules for old, new in zip(before, model.team_.scores, strict=False))
+    assert model.score(rows, labels) > 0.9

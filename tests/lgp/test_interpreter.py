@@ -110,7 +110,7 @@ def test_registers_persist_until_an_agent_is_reset():
         agent(1, 2)
 
 
-@pytest.mark.parametrize("rows", [0, 1, 511, 512, 513, 1500])
+@pytest.mark.parametrize("rows", [0, 1, 63, 129, 2047, 2048, 2049, 5000])
 def test_any_number_of_rows(rows):
     X, programs = np.random.default_rng(0).normal(size=(rows, 3)), population(1)
     outputs = lgp.execute(programs, X, EVERYTHING)
@@ -141,6 +141,14 @@ def test_a_test_is_an_intron_with_the_instruction_that_it_guards():
 def test_what_is_not_a_program_is_refused(programs):
     with pytest.raises(TypeError, match="list of instructions"):
         lgp.execute(programs, np.zeros((1, 3)), EVERYTHING)
+
+
+def test_a_program_may_use_operators_that_its_set_does_not_draw():
+    iset = lgp.InstructionSet(1, operators=["add"])
+    programs = [lgp.parse("r0 = exp(x0)", iset), tuple(lgp.parse("r0 = r0 + x0", iset))]
+    assert lgp.execute(programs, [[0.0], [1.0]], iset) == pytest.approx(
+        np.array([[1, np.e], [0, 1]])
+    )
 
 
 def test_introns_by_hand():

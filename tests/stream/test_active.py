@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from deap_cmgp import stream
 from deap_cmgp.stream.active.drift import Drift
 from deap_cmgp.stream.active.surges import surge_chance
-from deap_cmgp.stream.space import Space
+from deap_cmgp.stream.space import LEAST_RADIUS, Space
 from deap_cmgp.stream.trends import trending
 
 
@@ -28,6 +28,33 @@ def test_distances_against_scipy():
     np.testing.assert_allclose(
         space.distances(points[:, :30], points) * space.radius, expected, atol=1e-4
     )
+
+
+@pytest.mark.parametrize("columns", [1, 4, 6])
+def test_nearest_rows_against_scipy(columns):
+    X = np.random.default_rng(0).uniform(-1, 1, (700, columns))
+    space, standard = space_of(X), stats.zscore(X)
+    points, apart = space.coordinates(X), cdist(standard, standard)
+    expected = apart[:50, 50:].min(axis=1) / space.radius
+    assert space.nearest(points[:, :50], points[:, 50:]) == pytest.approx(expected, abs=1e-4)
+    hasty, is_far = space.nearest(points[:, :50], points[:, 50:], enough=0.6), expected > 0.6
+    assert hasty[is_far] == pytest.approx(expected[is_far], abs=1e-4)
+    assert (hasty[~is_far] <= 0.6).all()
+    np.fill_diagonal(apart, np.inf)
+    assert space.spacings(X) == pytest.approx(apart.min(axis=1), abs=1e-5)
+    radius = max(np.quantile(apart.min(axis=1), 0.97), LEAST_RADIUS)
+    assert space.radius == pytest.approx(radius, abs=1e-5)
+
+
+def test_the_newest_rows_are_in_order_wherever_the_ring_ends():
+    history = stream.History(10)
+    for size in [3, 4, 5, 1, 10, 7]:
+        rows = history.seen + np.arange(size)
+        history.append(stream.Window(rows, rows[:, None] * 2.0, *[rows] * 6))
+        for n in (1, 6, 10, 50):
+            expected = np.arange(history.seen)[-min(n, 10) :]
+            assert history.last(n).rows.tolist() == expected.tolist()
+            assert history.newest("X", n).ravel().tolist() == (2 * expected).tolist()
 
 
 def test_each_kind_of_cell_adds_what_was_worked_by_hand():

@@ -40,12 +40,6 @@ def evolveRules(
     """
     warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
     archive, board = _start(state, toolbox, training)
-    # Rules that are only being mended, after a few mistakes, seldom need a new formula.
-    mended = {
-        label
-        for label in training.focus or ()
-        if label in board.labels and board.scores[label].rules
-    }
     for _ in range(ngen):
         labels = [label for label in board.labels if not state.niches[label].settled]
         if not labels:
@@ -59,11 +53,10 @@ def evolveRules(
 
             # Evolve formulas that explain what the class's rules still get wrong.
             older = members[label] or _founders(state, board.labels, label, toolbox)
-            patience = PATIENCE if _is_baffling(task, points) else 1
             members[label], formulas = older, list[Factor]()
             # A run that goes on has good programs already, so it breeds once greedy steps fail.
-            is_stuck = niche.has_stayed_below(0, 1) and (label not in mended or patience > 1)
-            if not niche.reopened or is_stuck:
+            if not niche.reopened or niche.has_stayed_below(0, 1):
+                patience = PATIENCE if _is_baffling(task, points) else 1
                 members[label], formulas, bred = _evolve_formulas(
                     older, toolbox, points, quota, patience
                 )
@@ -102,7 +95,7 @@ def _start(
     (archive,) = state.archives
     board = Board(training, archive.scores, toolbox.execute)
     state.niches += [Niche() for _ in board.scores[len(state.niches) :]]
-    _, centres, spreads = board.rows.standardised
+    _, centres, spreads = board.data.rows.standardised
     toolbox.scales.centres, toolbox.scales.spreads = (
         dict(enumerate(centres)),
         dict(enumerate(spreads)),
@@ -110,13 +103,17 @@ def _start(
     aside = set()  # Classes that keep the rules that they have.
     if training.focus is not None and len(board.labels) > 1:
         aside = {c for c in board.labels if c not in training.focus and board.scores[c].rules}
-    if archive.trained_on != board.digest:
+    if archive.trained_on != board.data.digest:
         state.reopen()
         for label in sorted(set(board.labels) - aside):
             task = board.task(label)
             prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
             board.set(label, toolbox.fit(board.scores[label], task, prices).score)
-        archive.scores, archive.front, archive.trained_on = list(board.scores), [], board.digest
+        archive.scores, archive.front, archive.trained_on = (
+            list(board.scores),
+            [],
+            board.data.digest,
+        )
         toolbox.archive(archive, board.member())
     for label in aside:
         state.niches[label].settled = True
@@ -161,10 +158,10 @@ def _evolve_formulas(
 
 def _as_factor(learner: Any, toolbox: base.Toolbox) -> Factor:
     """Return a copy of a program that later variation cannot change, without its introns."""
-    is_linear = isinstance(learner, lgp.Program)
-    program = (
-        lgp.Program(lgp.effective([*learner], toolbox.iset)) if is_linear else lgp.clone(learner)
-    )
+    if isinstance(learner, lgp.Program):
+        program = lgp.Program(lgp.effective(list(learner), toolbox.iset))
+    else:
+        program = lgp.clone(learner)
     return Factor(columns_of(program, toolbox.iset), program)
 
 

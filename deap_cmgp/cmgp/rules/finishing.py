@@ -97,18 +97,18 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
 def _team(
     scores: Sequence[Score], printed: dict[int, Score], board: Board, toolbox: base.Toolbox
 ) -> RuleTeam:
-    rows = board.rows
+    rows = board.data.rows
     board.reset([printed.get(c) or tidied(score, rows) for c, score in enumerate(scores)])
     covered, own = _covered(board)
-    shares = covered / board.copies.sum(), own / np.maximum(covered, 1e-300)
+    shares = covered / board.data.copies.sum(), own / np.maximum(covered, 1e-300)
     return RuleTeam(tuple(board.scores), toolbox.iset, rows.execute, *shares, board.member().loss)
 
 
 def _covered(board: Board) -> np.ndarray:
     """Return how many rows each rule holds on by half or more, and how many are of its class."""
-    counts = [np.zeros((2, 0))]
+    data, counts = board.data, [np.zeros((2, 0))]
     for label, score in enumerate(board.scores):
         if score.rules:
-            copies = np.array([board.copies, board.copies * (board.y == label)])
-            counts.append(copies @ (score.trace(board.rows).active >= 0.5).T)
+            copies = np.array([data.copies, data.copies * (data.y == label)])
+            counts.append(copies @ (score.trace(data.rows).active >= 0.5).T)
     return np.hstack(counts)

@@ -57,10 +57,17 @@ def growBest(
         rng: Draws that half.
     """
     columns = [c for c in range(task.X.shape[1]) if not failures or rng.random() >= 0.5]
-    search = Search(task, columns, programs, prices, set(score.columns))
     trace = score.trace(task.rows)
-    new_rule, *narrower = _more_conditions(score, trace, search, max_conditions)
-    kinds = [new_rule], narrower, [Move(*tilt) for tilt in tilts(score, trace, search, max_factors)]
+    narrowed, regions, signs = _regions(score, trace, max_conditions)
+    search = Search(task, columns, programs, prices, set(score.columns), regions, signs)
+    kinds = (
+        [Move(search.nets[0], partial(_with_rule, score, search))],
+        [
+            Move(search.nets[region], partial(_with_condition, version, index, search, region))
+            for region, (version, index) in enumerate(narrowed, 1)
+        ],
+        [Move(*tilt) for tilt in tilts(score, trace, search, max_factors)],
+    )
     moves = _best([move for kind in kinds for move in _best(kind)[: tries // 2 + tries % 2]])
     least = NEAR * max(moves[0].net, 0) - HOPE * prices.term if score.rules else -1e300
     made = (move.make() for move in moves if move.net > least)
@@ -71,17 +78,21 @@ def _best(moves: list[Move]) -> list[Move]:
     return sorted(moves, key=lambda move: -move.net)
 
 
-def _more_conditions(score: Score, trace: Trace, search: Search, most: int) -> list[Move]:
-    """Start a rule, or narrow one. One with a single edge is also narrowed from its other side."""
-    regions, signs = [np.ones(len(search.task))], [0.0]
-    makers = [partial(_with_rule, score, search)]
+def _regions(
+    score: Score, trace: Trace, most: int
+) -> tuple[list[tuple[Score, int]], np.ndarray, np.ndarray]:
+    """Return the rules that may be narrowed; then the regions and signs of a new rule and of those.
+
+    A rule with a single edge is also narrowed from its other side.
+    """
+    narrowed, regions, signs = [], [np.ones(trace.totals.shape[1])], [0.0]
     for index, (rule, active) in enumerate(zip(score.rules, trace.active, strict=True)):
         if len(rule.conditions) < most:
             for version in filter(None, (score, score.turned(index))):
-                makers.append(partial(_with_condition, version, index, search, len(regions)))
+                narrowed.append((version, index))
                 regions.append(active if version is score else 1 - active)
                 signs.append(copysign(1, version.rules[index].weight))
-    return list(map(Move, search.within(np.array(regions), np.array(signs)), makers))
+    return narrowed, np.array(regions), np.array(signs)
 
 
 def _with_rule(score: Score, search: Search) -> Score | None:

@@ -47,9 +47,10 @@ def best_intervals(
     """Return, for each region and number: the best gain, its first bin, the bin past its last, and
     1 if the gaps belong to it. An interval with two ends is charged `price`."""
     found, sums = np.zeros((len(regions), len(bins), 4)), np.empty((len(bins), GAPS + 1, 2))
+    spare = np.zeros((3, GAPS + 1))
     for region, sign, row in zip(regions, signs.tolist(), found, strict=True):
         h_all = _add_up(bins, region, g, h, sums)
-        _scan_intervals(sums, h_all, sign, float(price), np.zeros((3, GAPS + 1)), row)
+        _scan_intervals(sums, h_all, sign, float(price), spare, row)
     return found
 
 
@@ -128,18 +129,19 @@ def ends_of(
 def best_sets(
     codes: Array, n_codes: int, regions: Array, signs: Array, g: Array, h: Array, price: float
 ) -> tuple[Array, Array]:
-    """Find the best set of categories for each region and each row of `codes`.
+    """Find each region's best set of the categories whose `codes` the rows have.
 
     Returns:
-        Its gain, less `price` for each nat that names it; its size; and how many categories the
-        region has. Then those categories, with the set first.
+        The set's gain, less `price` for each nat that names it; its size; and how many categories
+        the region has. Then those categories, with the set first.
     """
-    sums = np.empty((len(regions), len(codes), n_codes, 2))
-    h_all = np.array([_add_up(codes, r, g, h, out) for r, out in zip(regions, sums, strict=True)])
+    sums, h_all = np.empty((len(regions), n_codes, 2)), np.empty(len(regions))
+    for r, region in enumerate(regions):
+        h_all[r] = _add_up(codes[None], region, g, h, sums[r : r + 1])
     excess, curvature = sums[..., 0], sums[..., 1]
-    wants = excess / (curvature + STEADY) * np.where(signs < 0, 1, -1)[:, None, None]
+    wants = excess / (curvature + STEADY) * np.where(signs < 0, 1, -1)[:, None]
     wants[curvature == 0] = np.inf
-    order, found = wants.argsort(kind="stable"), np.empty((len(regions), len(codes), 3))
+    order, found = wants.argsort(kind="stable"), np.empty((len(regions), 3))
     _scan_sets(sums, order, h_all, signs, float(price), found)
     return found, order
 
@@ -149,16 +151,14 @@ def _scan_sets(
     sums: Array, order: Array, h_all: Array, signs: Array, price: float, found: Array
 ) -> None:
     for r in range(len(sums)):
-        for v in range(sums.shape[1]):
-            n = 0
-            while n < sums.shape[2] and sums[r, v, order[r, v, n], 1]:
-                n += 1
-            best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2.0)
-            for k in range(n - 1):
-                code = order[r, v, k]
-                g_in, h_in = g_in + sums[r, v, code, 0], h_in + sums[r, v, code, 1]
-                ways += np.log((n - k) / (k + 1))
-                top, bottom = _gain(g_in, h_in, h_all[r], signs[r])
-                if top / bottom - price * ways > best:
-                    best, size = top / bottom - price * ways, k + 1
-            found[r, v, 0], found[r, v, 1], found[r, v, 2] = best, size, n
+        n = 0
+        while n < sums.shape[1] and sums[r, order[r, n], 1]:
+            n += 1
+        best, size, g_in, h_in, ways = -np.inf, 0, 0.0, 0.0, -np.log(2.0)
+        for k in range(n - 1):
+            g_in, h_in = g_in + sums[r, order[r, k], 0], h_in + sums[r, order[r, k], 1]
+            ways += np.log((n - k) / (k + 1))
+            top, bottom = _gain(g_in, h_in, h_all[r], signs[r])
+            if top / bottom - price * ways > best:
+                best, size = top / bottom - price * ways, k + 1
+        found[r, 0], found[r, 1], found[r, 2] = best, size, n

@@ -26,10 +26,14 @@ class Search:
         programs: Evolved factors to try too.
         prices: What conditions cost.
         in_use: The columns that the class's score mentions already.
+        regions: For each place where a condition may go, how far each row lies in it.
+        signs: With 1, a region's condition must pick rows that want a higher score than the rest;
+            with -1, a lower; with 0, either.
 
     Attributes:
         numeric: The columns of numbers. They are the first factors, and `programs` are the rest.
         costs: The price of each factor.
+        nets: For each region, the gain of its best condition, less the price.
     """
 
     def __init__(
@@ -39,53 +43,45 @@ class Search:
         programs: Sequence[Factor],
         prices: Prices,
         in_use: set[int],
+        regions: np.ndarray,
+        signs: np.ndarray,
     ) -> None:
-        self.task, self.prices, self.programs = task, prices, programs
+        self.task, self.prices, self.programs, self._regions = task, prices, programs, regions
         self.numeric = [column for column in columns if column not in task.texts]
-        self._texts = [column for column in columns if column in task.texts]
-        known, new = in_use | prices.known, prices.term + prices.new_column
-        costs = [prices.term if column in known else new for column in self.numeric]
-        costs += [
-            prices.of_factor(f) + prices.of_columns(set(f.columns) - in_use) for f in programs
-        ]
-        self.costs = np.array(costs)
-        self._text_costs = [prices.term if column in known else new for column in self._texts]
+        known = in_use | prices.known
+        price_of = {c: prices.term + prices.new_column * (c not in known) for c in columns}
+        others = [prices.of_factor(f) + prices.of_columns({*f.columns} - in_use) for f in programs]
+        self.costs = np.array([*map(price_of.get, self.numeric), *others], float)
+
         self._values = task.rows.columns.take(self.numeric, 0)
         if programs:
             task.rows.compute(programs)
             self._values = np.vstack([self._values, *map(task.rows.values, programs)])
         self._bins = scanning.binned(self._values, task.probes)
+        test = regions, signs, task.residuals, task.curvatures
+        self._intervals = scanning.best_intervals(self._bins, *test, prices.second_end)
+        gains = self._intervals[..., 0]
+        nets, self._sets = [np.where(gains > 0, gains - self.costs, -inf)], []
+        for column in filter(task.texts.__contains__, columns):
+            keys, codes = task.texts[column]
+            found, order = scanning.best_sets(codes, len(keys), *test, prices.naming)
+            nets.append(found[:, :1] - price_of[column])
+            self._sets.append((column, found, order))
+        self._nets = np.concatenate(nets, axis=1)
+        self.nets: list[float] = self._nets.max(axis=1, initial=-inf).tolist()
 
     def factor(self, index: int) -> Factor:
         """Return one of the columns of numbers, or of the programs that follow them."""
         n = len(self.numeric)
         return Factor((self.numeric[index],)) if index < n else self.programs[index - n]
 
-    def within(self, regions: np.ndarray, signs: np.ndarray) -> list[float]:
-        """Return the gain, less its price, of the best condition for each region's rows.
-
-        With a sign of 1, its rows must want a higher score than the rest; with -1, a lower.
-        """
-        task, prices, self._regions = self.task, self.prices, regions
-        test = regions, signs, task.residuals, task.curvatures
-        self._intervals = scanning.best_intervals(self._bins, *test, prices.second_end)
-        gains = self._intervals[..., 0]
-        self._nets = np.where(gains > 0, gains - self.costs, -inf)
-        if self._texts:
-            keys, codes = zip(*map(task.texts.__getitem__, self._texts), strict=True)
-            self._sets = scanning.best_sets(
-                np.array(codes), max(map(len, keys)), *test, prices.naming
-            )
-            self._nets = np.hstack([self._nets, self._sets[0][..., 0] - self._text_costs])
-        return self._nets.max(axis=1, initial=-inf).tolist()
-
     def condition(self, region: int) -> Condition | None:
-        """Build the best condition for one of the last regions. Most are never built."""
+        """Build a region's best condition. Most are never built."""
         if (text := self._nets[region].argmax() - len(self.costs)) < 0:
             return self._band(region)
-        column, (found, order) = self._texts[text], self._sets
-        size, n = map(int, found[region, text, 1:])
-        sides = order[region, text, :size], order[region, text, size:n]
+        column, found, order = self._sets[text]
+        size, n = map(int, found[region, 1:])
+        sides = order[region, :size], order[region, size:n]
         return _one_of(Factor((column,)), self.task.texts[column][0], *sides)
 
     def _ends(self, region: int, index: int) -> tuple[float, float, float]:
@@ -123,9 +119,8 @@ class Search:
         softnesses = [min(max(least, typical * each), most) for each in SOFTNESSES]
         degrees = np.array([ramps(values, low, high, soft, gaps) for soft in softnesses])
         inside = self._regions[region] * (self._regions[region] > scanning.FAINT)
-        gains = newton_steps(degrees, self.task.residuals * inside, self.task.curvatures * inside)[
-            0
-        ]
+        g, h = self.task.residuals * inside, self.task.curvatures * inside
+        gains, _, _ = newton_steps(degrees, g, h)
         return Band((factor,), (1.0,), low, high, softnesses[gains.argmax()], gaps)
 
 

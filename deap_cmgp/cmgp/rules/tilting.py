@@ -22,42 +22,48 @@ def tilts(
 
     The test allows for the band's ends and softness to move too.
     """
-    task, places = search.task, []
-    for number, (index, position, band) in enumerate(score.places):
-        if isinstance(band, Band) and len(band.factors) < most:
-            places.append((number, index, position, band))
+    task = search.task
+    places = [
+        (k, index, position, band)
+        for k, (index, position, band) in enumerate(score.places)
+        if isinstance(band, Band) and len(band.factors) < most
+    ]
     if not places or not len(search.costs):
         return []
+    rows, (h_all, h_number) = np.empty((3, len(places), len(task))), np.empty((2, len(places), 1))
+    for i, (k, index, _, band) in enumerate(places):
+        steps = trace.numbers[k], trace.degrees[k], trace.active[index]
+        ramp = map(float, (score.rules[index].weight, band.low, band.high, band.soft))
+        h_all[i], h_number[i] = _weigh(*steps, task.residuals, task.curvatures, *ramp, rows, i)
 
+    # Each of these has a row for each band, and a column for each factor.
     factors, costs = _factors(search)
-    rows = np.empty((3, len(places), len(task)))
-    h_all, h_number = np.empty((2, len(places), 1))
-    for k, (number, index, _, band) in enumerate(places):
-        steps = trace.numbers[number], trace.degrees[number], trace.active[index]
-        ramp = score.rules[index].weight, band.low, band.high, band.soft
-        h_all[k], h_number[k] = _weigh(*steps, task.residuals, task.curvatures, *ramp, rows, k)
     slopes, means, overlaps = rows @ factors.T
     curves = np.maximum(rows[1] @ (factors**2).T - means**2 / h_all - overlaps**2 / h_number, 0) + 1
     nets = slopes**2 / (2 * curves) - costs
-    readers: dict[int, list[int]] = {column: [i] for i, column in enumerate(search.numeric)}
-    for i, program in enumerate(search.programs, len(search.numeric)):
-        for column in program.columns:
-            readers.setdefault(column, []).append(i)
-    for k, (*_, band) in enumerate(places):
-        for i in (i for f in band.factors for column in f.columns for i in readers.get(column, ())):
-            nets[k, i] = -np.inf
+    _bar_repeats(nets, [band for *_, band in places], search)
 
-    def tilted(k: int) -> Score:
-        (_, index, position, band), best = places[k], int(nets[k].argmax())
+    def tilted(i: int) -> Score:
+        (_, index, position, band), best = places[i], int(nets[i].argmax())
         ((_, centre, spread),) = task.rows.basis(factor := search.factor(best)).parts
-        coefficient = (
-            min(max(float(2 * slopes[k, best] / curves[k, best]), -1), 1) * band.soft / spread
-        )
-        band = Band((*band.factors, factor), (*band.coefficients, coefficient), *band[2:])
-        band = band.shifted(coefficient * (centre + spread * float(means[k, best] / h_all[k, 0])))
+        step = min(max(float(2 * slopes[i, best] / curves[i, best]), -1), 1) * band.soft / spread
+        band = Band((*band.factors, factor), (*band.coefficients, step), *band[2:])
+        band = band.shifted(step * (centre + spread * float(means[i, best] / h_all[i, 0])))
         return score.with_rule(index, score.rules[index].with_condition(position, band))
 
-    return [(net, partial(tilted, k)) for k, net in enumerate(nets.max(axis=1).tolist())]
+    return [(net, partial(tilted, i)) for i, net in enumerate(nets.max(axis=1).tolist())]
+
+
+def _bar_repeats(nets: Array, bands: list[Band], search: Search) -> None:
+    """Rule out each factor that would name a column twice in a band's sum."""
+    readers = {column: [j] for j, column in enumerate(search.numeric)}
+    for j, program in enumerate(search.programs, len(search.numeric)):
+        for column in program.columns:
+            readers.setdefault(column, []).append(j)
+    for i, band in enumerate(bands):
+        for column in (column for factor in band.factors for column in factor.columns):
+            for j in readers.get(column, ()):
+                nets[i, j] = -np.inf
 
 
 def _factors(search: Search) -> tuple[Array, Array]:
@@ -89,8 +95,11 @@ def _weigh(
     rows: Array,
     k: int,
 ) -> tuple[float, float]:
-    """Set `rows[:, k]` to the residuals and curvatures in a band's number, and its centred number
-    times those curvatures. Return the curvature in a shift of its ends, and in a scaling."""
+    """Return the loss's curvature in a shift of a band's number, and in a scaling of it.
+
+    `rows[:, k]` gets each row's residual and curvature in that number, and the curvature times the
+    centred number.
+    """
     residuals, curvatures, scaled = rows[0, k], rows[1, k], rows[2, k]
     for i in range(len(g)):
         on_ramp = (active[i] > 0) & (degrees[i] < 1) & (numbers[i] == numbers[i])

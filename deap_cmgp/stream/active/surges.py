@@ -88,7 +88,7 @@ def _strangeness(state: StreamState) -> np.ndarray:
     n, space = max(WINDOW, state.spacing), state.space
     recent = state.recent_coordinates(RECENT + n)
     new = recent[:, -state.spacing :]
-    distances = space.nearest(new, recent[:, :-n], NEAR * 0.999)
+    distances = space.nearest(new, recent[:, :-n], enough=0.99 * NEAR)
     if len(far := (distances > NEAR).nonzero()[0]):
         to_labelled = space.distances(new.take(far, 1), state.memory_coordinates)
         to_labelled[:, (state.memory.rows >= max(0, state.seen - n)).nonzero()[0]] = np.inf
