@@ -44,7 +44,7 @@ class Geometry:
             rows = history.newest("X", history.capacity)
             probes = space.coordinates(rows[:: len(rows) // min(len(rows), RECENT)])
             distances = space.nearest(probes, space.coordinates(memory.X), enough=0.5)
-            space.radius *= min(max(quantile(distances, 1 - NOVEL_SHARE), 0.5), 1)
+            space.radius *= min(quantile(np.maximum(distances, 0.5), 1 - NOVEL_SHARE), 1)
         return cls(space, trends)
 
     def is_outdated_by(self, new: Examples, memory: Examples) -> bool:

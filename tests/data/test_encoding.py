@@ -73,6 +73,20 @@ def test_a_few_rows_are_read_as_many_are():
     assert columns.read_lists(table[:1].to_numpy(object).tolist()) is not None
 
 
+@pytest.mark.parametrize("copies", [1, 300])
+def test_a_category_is_the_same_in_single_precision(copies):
+    columns = Columns.of(first := pd.DataFrame({"port": pd.Categorical([80, 443])}))
+    later = pd.DataFrame({"port": pd.array([80, 443, None] * copies, "Float32")})
+    assert columns.read(first).tolist() == columns.read(later)[:2].tolist()
+
+
+def test_a_new_category_is_noticed_at_the_end_of_many_rows():
+    encoder = learn(pd.DataFrame({"kind": ["a", "b"]}))
+    assert not encoder.update(encoder.columns.read(pd.DataFrame({"kind": ["a"] * 500})))
+    assert encoder.update(encoder.columns.read(pd.DataFrame({"kind": ["a"] * 500 + ["c"]})))
+    assert "kind=c" in encoder.names
+
+
 def test_a_category_survives_a_gap_that_turns_it_into_a_float():
     encoder = learn(pd.DataFrame({"port": pd.Categorical([80, 443])}))
     assert encode(encoder, pd.DataFrame({"port": [80, None]}))["port=80"].tolist() == [1, 0]

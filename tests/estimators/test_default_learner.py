@@ -148,6 +148,15 @@ def test_the_rules_serve_as_features_in_a_pipeline():
     assert len(pipeline[0].get_feature_names_out()) == pipeline[1].n_features_in_
 
 
+@pytest.mark.parametrize("first", [0.3, 1e16, 1.7e18])
+def test_values_that_differ_only_in_their_last_bit_do_no_harm(first):
+    steps = np.arange(400) % 3
+    close = first + np.spacing(first) * steps
+    table = np.c_[close, np.where(steps == 1, X[:, 0] + 4, X[:, 0])]
+    assert fitted(table, steps == 1).score(table, steps == 1) > 0.95
+    assert np.isfinite(fitted(table[:, :1], steps == 1).predict_proba(table[:, :1])).all()
+
+
 def test_200_categories_decide():
     rng = np.random.default_rng(0)
     kinds = rng.integers(200, size=5000)

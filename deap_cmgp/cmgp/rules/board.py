@@ -43,7 +43,8 @@ class Board:
 
     def reset(self, scores: Sequence[Score]) -> None:
         """Give every class another score."""
-        self.scores, self._columns = list(scores), [score.columns for score in scores]
+        self.scores, mentions = list(scores), [score.columns for score in scores]
+        self._column_sets, self._terms = list(map(set, mentions)), list(map(len, mentions))
         vars(self).pop("_outputs", None)
 
     @cached_property
@@ -56,7 +57,8 @@ class Board:
         """Give a class another score, whose `totals` on the rows may be known already."""
         (all_totals, odds), self.scores[label] = self._outputs, score
         all_totals[label] = score.total(self.data.rows) if totals is None else totals
-        odds[label], self._columns[label] = _odds(all_totals[label]), score.columns
+        odds[label], mentions = _odds(all_totals[label]), score.columns
+        self._column_sets[label], self._terms[label] = set(mentions), len(mentions)
 
     def task(self, label: int) -> Task:
         """Return the problem of improving one class's score."""
@@ -67,12 +69,12 @@ class Board:
 
     def other_columns(self, label: int) -> list:
         """Return the columns that each of the other classes with rows mentions."""
-        return [self._columns[c] for c in self._present if c != label]
+        return [self._column_sets[c] for c in self._present if c != label]
 
     @property
     def terms(self) -> int:
         """How many times the team mentions a column."""
-        return sum(map(len, self._columns))
+        return sum(self._terms)
 
     def member(self) -> Member:
         """Return the team as it is now, for the front."""

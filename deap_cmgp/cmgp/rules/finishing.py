@@ -110,5 +110,5 @@ def _covered(board: Board) -> np.ndarray:
     for label, score in enumerate(board.scores):
         if score.rules:
             copies = np.array([data.copies, data.copies * (data.y == label)])
-            counts.append(copies @ (score.trace(data.rows).active >= 0.5).T)
+            counts.append(copies @ (score.active(data.rows) >= 0.5).T)
     return np.hstack(counts)

@@ -201,8 +201,16 @@ class Score(NamedTuple):
         """
         return Packed([self]).totals(rows, [self.bias])[0]
 
+    def active(self, rows: Rows) -> np.ndarray:
+        """Return how far each of its rules holds on each row.
+
+        Args:
+            rows: The rows.
+        """
+        return Packed([self]).active(rows, [self.bias])
+
     def trace(self, rows: Rows) -> Trace:
-        """Return how far each of its rules and conditions holds on each row.
+        """Return the same, with what each of its conditions makes of each row.
 
         Args:
             rows: The rows.

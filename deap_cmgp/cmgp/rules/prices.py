@@ -1,6 +1,6 @@
 """How much the loss must fall to pay for each part of a score. This sets the team's size."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, lgamma, log
 
@@ -107,7 +107,7 @@ class Prices:
         return sum(map(self.of_condition, score.conditions)) + self.of_columns(score.columns)
 
 
-def priceByEvidence(task: Task, others: Sequence[Collection[int]], thrift: float) -> Prices:
+def priceByEvidence(task: Task, others: Sequence[set[int]], thrift: float) -> Prices:
     """Return prices that a useless term is unlikely to pay by chance.
 
     A term is the best of many that were tried, so its price rises with the columns and the rows.

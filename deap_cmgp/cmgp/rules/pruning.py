@@ -36,7 +36,7 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
     rises = (weights**2 / (2 * np.diag(inverse)))[1:]
     if simpler := list(_simpler(score, trace, values)):
         indexes, rules = zip(*simpler, strict=True)
-        changes = Score(0, rules).trace(task.rows).active - trace.active.take(indexes, 0)
+        changes = Score(0, rules).active(task.rows) - trace.active.take(indexes, 0)
         changes *= weights[1:].take(indexes)[:, None]
         overlaps = changes * h @ active.T
         made_up = overlaps @ inverse

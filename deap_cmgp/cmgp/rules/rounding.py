@@ -22,7 +22,7 @@ def tidied(score: Score, rows: Rows) -> Score:
     """
     if not score.rules:
         return Score(round(score.bias, 1) + 0.0)
-    for index, share in enumerate(score.trace(rows).active.mean(axis=1).tolist()):
+    for index, share in enumerate(score.active(rows).mean(axis=1).tolist()):
         if share > 0.5:
             score = score.turned(index) or score
     bias, rules = score.bias, list[Rule]()

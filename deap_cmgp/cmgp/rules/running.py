@@ -60,8 +60,14 @@ class Packed:
         spare = np.empty((3, 1, len(rows)))
         return self._run(rows, biases, spare[0], spare[1], spare[2])
 
+    def active(self, rows: Rows, biases: Any) -> np.ndarray:
+        """Return how far each rule holds on each row."""
+        active, spare = np.empty((self.n_rules, len(rows))), np.empty((2, 1, len(rows)))
+        self._run(rows, biases, active, spare[0], spare[1])
+        return active
+
     def trace(self, rows: Rows, biases: Any) -> Trace:
-        """Return the same, with every step on the way."""
+        """Return both, with every step on the way."""
         active, both = np.empty((self.n_rules, len(rows))), (self.n_conditions, len(rows))
         steps = active, np.empty(both), np.empty(both)
         return Trace(self._run(rows, biases, *steps), *steps)

@@ -109,6 +109,8 @@ class Search:
         if end - first in (0, scanning.GAPS):  # It parts the gaps from all the numbers.
             return None if factor.program else OneOf((factor,), (), True, negated=end > first)
         low, high, margin = self._ends(region, index)
+        if low >= high:  # Its values differ from their neighbours only in the last bit.
+            return None
         probes = values[self.task.probes]
         typical = middle(np.minimum(abs(probes - low), abs(probes - high)))
         if WIDEST * typical < high - low < inf:  # The far end only fences off wild values.

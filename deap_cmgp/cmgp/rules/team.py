@@ -101,7 +101,7 @@ class RuleTeam:
             X: The rows.
         """
         packed, biases = self._packed()
-        return packed.trace(self.rows(X), biases).active
+        return packed.active(self.rows(X), biases)
 
     def vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return each class's probability on each row of `X`, and each row's highest.

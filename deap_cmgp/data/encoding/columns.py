@@ -19,7 +19,7 @@ __all__ = ["Columns"]
 
 FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
 MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
-_PLAIN_TYPES = {float, int, bool, np.float64, np.int64, type(None)}
+_PLAIN_TYPES = {float, int, bool, np.float64, np.float32, np.int64, np.int32, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
 
@@ -106,7 +106,7 @@ class Columns:
         texts, text_columns = dict[float, str](), list(compress(count(), self.is_text))
         for row in rows:
             for i in text_columns:
-                if type(cell := row[i]) is str or type(cell) in _PLAIN_TYPES:
+                if isinstance(cell := row[i], str) or type(cell) in _PLAIN_TYPES:
                     row[i] = np.nan if cell is None or cell != cell else _key(cell, texts)
             if not _PLAIN_TYPES.issuperset(map(type, row)):
                 return None
@@ -209,12 +209,15 @@ def _cells_of(column: nw.Series[Any]) -> Any:
 
 def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
     """Copy all columns of numbers at once, if they need no checking. Return the columns left."""
-    if not isinstance(table, pd.DataFrame) or len(table) > MANY_ROWS:
-        return list(range(len(is_text)))
-    kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in table.dtypes]
-    is_plain = np.array([kind in "biuf" and not is_text[i] for i, kind in enumerate(kinds)], bool)
-    matrix[:, is_plain] = table.iloc[:, is_plain].to_numpy(float)
-    return np.flatnonzero(~is_plain).tolist()
+    plain = [i for i, kind in enumerate(is_text) if kind is False and len(table) <= MANY_ROWS]
+    if isinstance(table, pd.DataFrame):
+        kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in table.dtypes]
+        plain = [i for i in plain if kinds[i] in "biuf"]
+        matrix[:, plain] = table.iloc[:, plain].to_numpy(float)
+    else:
+        plain = [i for i in plain if _PLAIN_TYPES.issuperset(map(type, table[:, i]))]
+        matrix[:, plain] = table[:, plain]
+    return sorted(set(range(len(is_text))).difference(plain))
 
 
 def _holds_text(column: pd.Series, name: str) -> bool:
@@ -253,6 +256,7 @@ def _fingerprints(column: pd.Series | np.ndarray, texts: dict[float, str]) -> np
 def _key(value: Any, texts: dict[float, str]) -> float:
     """Return a category's fingerprint, and note its text."""
     # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.
+    value = float(value) if isinstance(value, np.floating) else value
     if not (text := str(int(value) if isinstance(value, float) and value.is_integer() else value)):
         return np.nan
     texts[key := fingerprint(text)] = text

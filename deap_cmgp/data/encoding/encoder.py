@@ -175,6 +175,8 @@ class Encoder:
         columns, kinds, centres = self.table[:3]
         if len(set(columns.tolist())) < rows.shape[1] or np.isnan(rows).any():
             return True
+        if len(rows) > BLOCK:
+            return any(self._holds_news(rows[i : i + BLOCK]) for i in range(0, len(rows), BLOCK))
         matches = rows[:, columns.astype(int)] == centres
         constant = [
             i for i, each in enumerate(self.inputs) if not each.varies and each.kind == _NUMBER
