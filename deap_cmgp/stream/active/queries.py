@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,10 @@ def queryActive(
         recent = state.recent_coordinates(max(RECENT, state.spacing))
         to_recent = space.distances(points.take(far, 1), recent)
 
+    @cache  # A request changes the reach of only the few rows near it.
+    def twins(i: int, reach: float) -> int:
+        return int(np.count_nonzero(to_recent[i] < reach))
+
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
     drawn = audited(state, points, audit, 1 - least, rng) if "audit" in kinds else []
@@ -83,8 +88,9 @@ def queryActive(
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
         novel = unknown.copy()
-        reaches = (distances / 2).tolist()
-        novel[far] *= [np.count_nonzero(to_recent[i] < reaches[row]) for i, row in enumerate(far)]
+        if far:
+            reaches = distances.tolist()
+            novel[far] *= [twins(i, reaches[row] / 2) for i, row in enumerate(far)]
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
         if worth[best := int(worth.argmax())] <= least:
