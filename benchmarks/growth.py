@@ -45,7 +45,7 @@ def passing_classes() -> None:
 
 def columns() -> None:
     """Fit on 1,000 rows; a stream then runs 2,000 more."""
-    for n in (100, 1000):
+    for n in (10, 100, 1000):  # The first also loads the compiled code.
         X, y = make_classification(3000, n, n_informative=5, random_state=0)
         for kind in (CMGPClassifier, XCSClassifier, StreamClassifier):
 

@@ -129,12 +129,12 @@ def _apply_other(
     if opcode >= op.FIRST_CUSTOM_OPCODE:
         wide_a, wide_b = on_stack(), on_stack()
         for first in range(0, len(a), STACKED):
-            n = min(STACKED, len(a) - first)
-            for i in range(n):
-                wide_a[i], wide_b[i] = a[first + i], b[first + i]
-            call_address(addresses[opcode - op.FIRST_CUSTOM_OPCODE], wide_a, wide_b, n)
-            for i in range(n):
-                a[first + i] = read(wide_a[i], np.float64(limit))
+            some_a, some_b = a[first : first + STACKED], b[first:]
+            for i in range(len(some_a)):
+                wide_a[i], wide_b[i] = some_a[i], some_b[i]
+            call_address(addresses[opcode - op.FIRST_CUSTOM_OPCODE], wide_a, wide_b, len(some_a))
+            for i in range(len(some_a)):
+                some_a[i] = read(wide_a[i], np.float64(limit))
     elif limit <= op.LIMIT and opcode in (op.SIN, op.COS):  # That limit is single precision's.
         phase = 0.5 * (opcode == op.COS)
         for i in range(len(a)):
