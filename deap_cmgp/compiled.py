@@ -49,6 +49,7 @@ def _compiler(**options: Any) -> Callable[[Any], Any]:
 
 
 def _inliner(**options: Any) -> Callable[[Any], Any]:
+    """Return a decorator that teaches numba a function, which it then copies into its callers."""
     options |= _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 
     def decorate(function: Any) -> Any:
@@ -113,7 +114,7 @@ class _Compiler(compiler.Compiler):
 
 # No fast-math: a row's result must not depend on where it falls in a vectorised loop.
 kernel = _compiler(nogil=True, _nrt=True)
-# For a loop that creates no array. It compiles in half the time, and its slices cost nothing.
+# For a loop that creates no array. It compiles sooner, and its slices cost nothing.
 bare_kernel = _compiler(nogil=True, _nrt=False)
 # For a part of a kernel, which creates no array either. From Python, it runs as plain Python.
 inlined = _inliner(fastmath=False)

@@ -94,7 +94,7 @@ def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: Any)
     """Set `a` to `a op b`, or to `op(b)`, on a block of rows. A test gives 1 or 0.
 
     The choice of operator is outside the loops, so that they vectorise. `addresses` are those of
-    the user's own operators. With None, only arithmetic is compiled, which takes half the time.
+    the user's own operators. With None, only arithmetic is compiled, which is much quicker.
     """
     if opcode == op.ADD:
         _loop(op.ADD, a, b, limit)

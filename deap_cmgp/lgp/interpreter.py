@@ -43,9 +43,9 @@ def execute(
     code, starts = packed(programs, iset)
     steps, slots = np.empty((len(code), 5)), np.zeros(iset.n_inputs, np.int64)
     n_slots, is_simple = _resolve(code, REGISTERS + iset.n_registers, slots, steps)
-    addresses = (
-        None if is_simple and is_arithmetic(max(iset.opcodes, default=0)) else addresses_of(iset)
-    )
+    # The set is asked too, so that a run does not compile the interpreter in both of its forms.
+    is_simple = is_simple and is_arithmetic(max(iset.opcodes, default=0))
+    addresses = None if is_simple else addresses_of(iset)
     block = 1 if iset.memory else min(BLOCK, len(rows) or 1)
     workspace = _aligned(n_slots, _padded(block), dtype)
     kept = np.zeros((len(programs) * iset.memory, iset.n_registers), dtype)

@@ -64,28 +64,22 @@ class Geometry:
         if not kept.all():
             memory, points = memory.take(rows := np.flatnonzero(kept)), points.take(rows, 1)
         if new:
-            memory, points = (
-                memory + new,
-                np.concatenate([points, self.space.coordinates(new.X)], 1),
-            )
+            memory, added = memory + new, self.space.coordinates(new.X)
+            points = np.concatenate([points, added], axis=1)
         self._memory = memory.X, points
         return memory
 
     def of_recent(self, history: History, n: int) -> np.ndarray:
         """Return the coordinates of the newest `n` rows, or of as many as there are."""
-        seen, points = vars(self).get("_recent") or (
-            0,
-            np.empty((len(self.space.ceilings), 0), "f"),
-        )
+        seen, points = vars(self).get("_recent", (0, np.empty((len(self.space.ceilings), 0), "f")))
         n = min(n, history.seen, history.capacity)
         if points.shape[1] + history.seen - seen < n:
             points = self.space.coordinates(history.newest("X", n))
         elif seen < history.seen:
             size = max(n, RECENT + WINDOW)
             added = self.space.coordinates(history.newest("X", min(size, history.seen - seen)))
-            points = np.concatenate(
-                [points[:, max(0, points.shape[1] + added.shape[1] - size) :], added], 1
-            )
+            surplus = max(0, points.shape[1] + added.shape[1] - size)
+            points = np.concatenate([points[:, surplus:], added], axis=1)
         self._recent = history.seen, points
         return points[:, points.shape[1] - n :]
 

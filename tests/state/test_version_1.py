@@ -124,6 +124,12 @@ def test_a_default_stream_takes_todays_settings_and_a_users_own_stay():
     assert load(FOLDER / "operators.cmgp").operators == ["add", "aq", "log1p_abs", "sqrt"]
 
 
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.cmgp")), ids=lambda path: path.stem)
+def test_the_file_is_of_version_1(path):
+    with zipfile.ZipFile(path) as archive:
+        assert json.loads(archive.read("model.json"))["version"] == 1
+
+
 def test_todays_tuned_preset_goes_on_from_a_tuned_checkpoint(tmp_path):
     old, toolbox = opened("tuned-checkpoint", tmp_path), base.Toolbox()
     assert np.array_equal(old["team"].predict(old["X"]), old["predictions"])
