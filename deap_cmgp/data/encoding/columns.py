@@ -214,8 +214,7 @@ def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarr
         kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in table.dtypes]
         plain = [i for i in plain if kinds[i] in "biuf"]
         matrix[:, plain] = table.iloc[:, plain].to_numpy(float)
-    else:
-        plain = [i for i in plain if _PLAIN_TYPES.issuperset(map(type, table[:, i]))]
+    elif plain := [i for i in plain if _PLAIN_TYPES.issuperset(map(type, table[:, i]))]:
         matrix[:, plain] = table[:, plain]
     return sorted(set(range(len(is_text))).difference(plain))
 
