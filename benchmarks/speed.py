@@ -131,12 +131,14 @@ def short_calls() -> Iterator[Result]:
     """`run` with an oracle: 25 rows a call, beside one long call."""
     table = load_stream("kdd-blocks")
     X, y = table.drop(columns=["label", "block"]), table["label"].to_numpy()
-    seconds = []
-    for size in (25, len(X)):
+
+    def streamed(size: int) -> float:
         model = StreamClassifier(random_state=0).fit(X[:1000], y[:1000])
         chunks = [X[start : start + size] for start in range(1000, len(X), size)]
         calls = map(partial(model.run, oracle=y[1000:].__getitem__), chunks)
-        seconds.append(best_time(list, calls, repeats=1))
+        return best_time(list, calls, repeats=1)
+
+    seconds = np.min([[streamed(25), streamed(len(X))] for _ in range(3)], axis=0)
     yield "kdd-blocks: {:.1f} s, one call {:.1f} s".format(*seconds), seconds[1] / seconds[0]
 
 
