@@ -10,6 +10,7 @@ from sklearn.utils.validation import column_or_1d
 from deap_cmgp.data import MAX_CLASSES
 from deap_cmgp.data.encoding.columns import FEW_ROWS
 from deap_cmgp.stream import UNLABELLED
+from deap_cmgp.stream.learner import widened
 
 
 @dataclass
@@ -51,9 +52,7 @@ class Classes:
 
     def in_order(self, votes: np.ndarray) -> np.ndarray:
         """Return `votes` with a column for each of `sorted()`. A class not yet trained on has 0."""
-        if lacking := len(self) - votes.shape[1]:
-            votes = np.pad(votes, ((0, 0), (0, lacking)))
-        return votes[:, sorted(range(len(self)), key=self.labels.__getitem__)]
+        return widened(votes, len(self))[:, sorted(range(len(self)), key=self.labels.__getitem__)]
 
     def weights(self, class_weight: Any) -> list[float]:
         """Return the weight of each class's rows, from a dict by label; 1 where it is silent."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from deap_cmgp import stream
 from deap_cmgp.estimators.classes import Classes
+from deap_cmgp.stream.learner import widened
 
 
 @dataclass
@@ -44,9 +45,7 @@ class StreamResult:
             classes: The model's labels.
         """
         wanted = [row for step in steps for row in step.requested]
-        votes = [s.votes for s in steps]  # Those from before a new class lack its column.
-        if any(each.shape[1] != votes[0].shape[1] for each in votes):
-            votes = [np.pad(each, ((0, 0), (0, len(classes) - each.shape[1]))) for each in votes]
+        votes = [widened(step.votes, len(classes)) for step in steps]
         return cls(
             predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
             confidence=np.concatenate([s.window.confidence for s in steps]),

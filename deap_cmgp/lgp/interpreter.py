@@ -11,7 +11,7 @@ from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.arithmetic import apply, clip, is_arithmetic, read
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.introns import is_conditional, packed
+from deap_cmgp.lgp.introns import is_conditional, packed, reads_input
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.packing import Programs
 from deap_cmgp.lgp.plain import arranged, as_rows
@@ -100,12 +100,6 @@ class Agent:
     def reset(self) -> None:
         """Set every register to 0, for a new episode."""
         self.registers.fill(0)
-
-
-@inlined
-def reads_input(mode: int) -> int:
-    """Return 1 for the two modes that read an input, else 0. An `if` would be mispredicted."""
-    return mode & 1
 
 
 @bare_kernel

@@ -82,12 +82,18 @@ def is_conditional(opcode: int) -> bool:
     return op.IF <= opcode <= op.IF_LE
 
 
+@inlined
+def reads_input(mode: int) -> int:
+    """Return 1 for the two modes that read an input, else 0. An `if` would be mispredicted."""
+    return mode & 1
+
+
 @bare_kernel
 def _find_stray(code: np.ndarray, arities: np.ndarray, n_registers: int, n_inputs: int) -> int:
     # Compiled code does not check its indexes, so they are checked here, once.
     for i in range(len(code)):
         step = code[i]
-        size = n_inputs if step.mode & 1 else 1 if step.mode else n_registers
+        size = n_inputs if reads_input(step.mode) else 1 if step.mode else n_registers
         is_legal = (step.mode < 4) & (step.index < size) & (step.target < n_registers)
         if not is_legal or not arities[step.opcode]:
             return i

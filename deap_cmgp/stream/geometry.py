@@ -62,7 +62,7 @@ class Geometry:
         """Return the `kept` rows of `memory` and then `new`, whose coordinates are then at hand."""
         points = self.of_memory(memory)
         if not kept.all():
-            memory, points = memory.take(rows := np.flatnonzero(kept)), points.take(rows, 1)
+            memory, points = memory[kept], points.compress(kept, axis=1)
         if new:
             memory, added = memory + new, self.space.coordinates(new.X)
             points = np.concatenate([points, added], axis=1)
@@ -88,4 +88,4 @@ def trends_in(memory: Examples, history: History) -> np.ndarray:
     """Mark the columns that trend in the newest rows. The first sample comes before the stream."""
     rows = [memory.X[memory.rows == NO_ROW]] if history.seen < RECENT else []
     rows += [history.newest("X", RECENT)] if history.seen else []
-    return trending(np.concatenate(rows)[-RECENT:] if len(rows) > 1 else rows[0][-RECENT:])
+    return trending(np.concatenate(rows)[-RECENT:])

@@ -84,5 +84,10 @@ def plain_votes(state: StreamState, examples: Examples) -> np.ndarray:
     if len(leaning := getattr(state.learner, "leaning", ())):
         votes = votes * np.exp(np.negative(leaning))
         votes /= votes.sum(axis=1, keepdims=True)
-    lacking = max(state.memory.y.max(), *examples.y.tolist()) + 1 - votes.shape[1]
+    return widened(votes, max(state.memory.y.max(), *examples.y.tolist()) + 1)
+
+
+def widened(votes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return `votes` with a column of 0 for each class that the learner has not met."""
+    lacking = n_classes - votes.shape[1]
     return np.pad(votes, ((0, 0), (0, lacking))) if lacking > 0 else votes

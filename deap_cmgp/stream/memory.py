@@ -65,14 +65,6 @@ class Examples:
     def __getitem__(self, chosen: Any) -> "Examples":
         return Examples(*[values[chosen] for values in _arrays(self)])
 
-    def take(self, rows: np.ndarray) -> "Examples":
-        """Return a copy of some of the examples.
-
-        Args:
-            rows: Their positions.
-        """
-        return Examples(*[values.take(rows, 0) for values in _arrays(self)])
-
     def thinned(self, size: int) -> "Examples":
         """Return about `size` evenly spaced examples, with rare classes favoured.
 

@@ -152,7 +152,7 @@ class StreamState:
         """
         newest = islice(reversed(self.waiting.items()), WINDOW)
         cells = [request.x for row, request in newest if row >= since]
-        return self.space.coordinates(np.array(cells)) if cells else self.memory_coordinates[:, :0]
+        return self.space.coordinates(np.reshape(cells, (-1, self.memory.X.shape[1])))
 
     @contextmanager
     def following(self, new: Examples) -> Iterator[None]:

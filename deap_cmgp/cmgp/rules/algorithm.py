@@ -100,12 +100,9 @@ def _start(
         dict(enumerate(centres)),
         dict(enumerate(spreads)),
     )
-    aside = set()  # Classes that keep the rules that they have.
-    if training.focus is not None and len(board.labels) > 1:
-        aside = {c for c in board.labels if c not in training.focus and board.scores[c].rules}
     if archive.trained_on != board.data.digest:
         state.reopen()
-        for label in sorted(set(board.labels) - aside):
+        for label in sorted(set(board.labels).difference(board.aside)):
             task = board.task(label)
             prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
             board.set(label, toolbox.fit(board.scores[label], task, prices).score)
@@ -115,7 +112,7 @@ def _start(
             board.data.digest,
         )
         toolbox.archive(archive, board.member())
-    for label in aside:
+    for label in board.aside:
         state.niches[label].settled = True
     return archive, board
 

@@ -46,7 +46,8 @@ def teamOfRules(
         chosen = min([board.member(), *within], key=lambda member: member.loss).scores
 
     has_limits = min(limits.max_terms, most_rules) < np.inf
-    printed = {} if has_limits else _left_alone(training, board)
+    earlier = () if has_limits else enumerate(training.printed)
+    printed = {label: score for label, score in earlier if label in board.aside and score.rules}
     team, smaller = _team(chosen, printed, board, toolbox), list[RuleTeam]()
     for member in reversed(allowed):
         last = smaller[0] if smaller else team
@@ -54,14 +55,6 @@ def teamOfRules(
         if is_apart and (other := _team(member.scores, {}, board, toolbox)).loss > last.loss:
             smaller.insert(0, other)
     return replace(team, smaller=smaller)
-
-
-def _left_alone(training: TrainingSet, board: Board) -> dict[int, Score]:
-    """Return the last team's scores for the classes that this training did not work on."""
-    if training.focus is None or len(board.labels) < 2:
-        return {}
-    aside = set(board.labels).difference(training.focus)
-    return {c: score for c, score in enumerate(training.printed) if c in aside and score.rules}
 
 
 def _crowded(board: Board, max_terms: float, most_rules: float) -> list[int]:

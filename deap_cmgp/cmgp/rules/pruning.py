@@ -54,15 +54,13 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
 
 
 def _saving(old: Rule, new: Rule | None, mentions: Counter[int], prices: Prices) -> float:
-    before, after = old.conditions, new.conditions if new else ()
-    lost = [column for each in before for factor in each.factors for column in factor.columns]
-    for column in [
-        column for each in after for factor in each.factors for column in factor.columns
-    ]:
+    before, after = Score(0, (old,)), Score(0, (new,) if new else ())
+    lost = before.columns
+    for column in after.columns:
         lost.remove(column)
     freed = [column for column in lost if lost.count(column) == mentions[column]]
-    saved = sum(map(prices.of_condition, before)) - sum(map(prices.of_condition, after))
-    return saved + prices.of_columns(freed)
+    costs = [sum(map(prices.of_condition, score.conditions)) for score in (before, after)]
+    return costs[0] - costs[1] + prices.of_columns(freed)
 
 
 def _simpler(score: Score, trace: Trace, values: Values) -> Iterator[tuple[int, Rule]]:

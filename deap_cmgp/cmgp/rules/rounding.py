@@ -20,8 +20,6 @@ def tidied(score: Score, rows: Rows) -> Score:
     condition is turned to name the rarer side, so that a gap or a new category gets the score of
     the commoner.
     """
-    if not score.rules:
-        return Score(round(score.bias, 1) + 0.0)
     for index, share in enumerate(score.active(rows).mean(axis=1).tolist()):
         if share > 0.5:
             score = score.turned(index) or score
