@@ -9,11 +9,12 @@ from deap_cmgp.lgp.elementary import exp, log_abs
 @bare_kernel
 def to_probabilities(margins: np.ndarray, in_class: np.ndarray, weights: np.ndarray) -> float:
     """Turn each row's log odds into a probability, in place, and return the summed log loss."""
-    return _summed_loss(margins, in_class, weights)
+    return summed_loss(margins, in_class, weights)
 
 
 @summing_inlined
-def _summed_loss(margins: np.ndarray, in_class: np.ndarray, weights: np.ndarray) -> float:
+def summed_loss(margins: np.ndarray, in_class: np.ndarray, weights: np.ndarray) -> float:
+    """The same, as a part of a kernel."""
     loss = 0.0
     for i in range(len(margins)):
         margin = margins[i]

@@ -8,11 +8,12 @@ its numbers start, and whether it meets gaps.
 
 import numpy as np
 
-from deap_cmgp.cmgp.rules.logistic import to_probabilities
+from deap_cmgp.cmgp.rules.logistic import summed_loss
 from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined, summing_inlined
 
 FIXED, EDGE, BAND = range(3)  # A fixed condition has no numbers, and its basis is its degrees.
 ENOUGH = 0.1  # A step that gains less ends the fit.
+FIRST_DAMPING, TRIALS = 0.04, 5  # So many steps in a row may fail, each more damped than the last.
 GROUP = 4  # Entries of the Hessian that are summed in one pass.
 LANES = 64  # The rows are padded to a multiple of this, since a loop's last few are its slowest.
 
@@ -30,39 +31,57 @@ def minimise(
     iterations: int,
 ) -> tuple[float, Array, Array]:
     """Improve `numbers` in place. Return their loss, and each rule's price of ramps and degrees."""
-    (offsets, in_class, weights), size = targets, len(numbers)
-    n = len(offsets)
-    conditions, active = np.empty((2, len(layout), n)), np.empty((n_rules, n))
-    chances, penalties, stiffness = np.empty(n), np.empty(n_rules), np.zeros(size)
+    size, n = len(numbers), basis.shape[1]
+    active, penalties = np.empty((n_rules, n)), np.empty(n_rules)
     # The last rows hold each row's residual and curvature, and spare room.
     jacobian = np.zeros((size + GROUP, -(-n // LANES) * LANES), np.float32)
-    equations, factor = np.empty((size + 1, size + GROUP)), np.empty((size, size + 1))
-
-    def measure(numbers: Array) -> tuple[float, float]:
-        _forward(numbers, layout, basis, offsets, conditions, active, chances)
-        loss = to_probabilities(chances, in_class, weights)
-        return loss, loss + _penalty(numbers, layout, *prices, penalties, stiffness)
-
-    trial, (loss, best), damping = numbers.copy(), measure(numbers), 0.01
-    for _ in range(iterations):
-        _differentiate(numbers, layout, basis, conditions, active, jacobian)
-        _linearise(numbers, stiffness, jacobian, chances, in_class, weights, equations)
-        for _ in range(5):
-            _step(numbers, layout, equations, damping, factor, trial)
-            new_loss, value = measure(trial)
-            if value < best:
-                break
-            damping *= 8
-        else:
-            measure(numbers)
-            break
-        gain, numbers[:], loss, best, damping = best - value, trial, new_loss, value, damping / 4
-        if gain < ENOUGH:
-            break
-    return loss, penalties, active
+    by_row = np.empty((2, len(layout), n)), np.empty(n), jacobian
+    by_number = np.zeros((2, size)), np.empty((2, size + 1, size + GROUP))
+    problem = numbers, layout, basis, *targets, *prices, iterations
+    return _descend(*problem, active, penalties, *by_row, *by_number), penalties, active
 
 
 @bare_kernel
+def _descend(
+    numbers: Array,
+    layout: Array,
+    basis: Array,
+    offsets: Array,
+    in_class: Array,
+    weights: Array,
+    ridge: float,
+    sharpness: float,
+    iterations: int,
+    active: Array,
+    penalties: Array,
+    conditions: Array,
+    chances: Array,
+    jacobian: Array,
+    vectors: Array,
+    matrices: Array,
+) -> float:
+    """Take the steps, and return the loss. The arrays from `conditions` on are room to work in."""
+    trial, stiffness, equations, factor = vectors[0], vectors[1], matrices[0], matrices[1]
+    best, damping, failures = np.inf, FIRST_DAMPING, TRIALS
+    while True:
+        if failures == TRIALS:  # At first, and again once no step is any better.
+            copy_into(trial, numbers)
+        _forward(trial, layout, basis, offsets, conditions, active, chances)
+        loss = summed_loss(chances, in_class, weights)
+        value = loss + _penalty(trial, layout, ridge, sharpness, penalties, stiffness)
+        if failures == TRIALS or value < best:
+            copy_into(numbers, trial)
+            if iterations <= 0 or not best - value >= ENOUGH:
+                return loss
+            best, damping, failures, iterations = value, damping / 4, 0, iterations - 1
+            _differentiate(numbers, layout, basis, conditions, active, jacobian)
+            _linearise(numbers, stiffness, jacobian, chances, in_class, weights, equations)
+        else:
+            damping, failures = damping * 8, failures + 1
+        _step(numbers, layout, equations, damping, factor, trial)
+
+
+@inlined
 def _forward(
     numbers: Array,
     layout: Array,
@@ -112,7 +131,7 @@ def _multiply(product: Array, row: Array) -> None:
         product[i] *= row[i]
 
 
-@bare_kernel
+@inlined
 def _penalty(
     numbers: Array, layout: Array, ridge: float, sharpness: float, of_ramps: Array, stiffness: Array
 ) -> float:
@@ -137,7 +156,7 @@ def _penalty(
     return penalty
 
 
-@bare_kernel
+@inlined
 def _differentiate(
     numbers: Array, layout: Array, basis: Array, conditions: Array, active: Array, jacobian: Array
 ) -> None:
@@ -170,7 +189,7 @@ def _differentiate(
                 on_gap[i] = rest[i] if np.isnan(basis[first + j, i]) else on_gap[i] * (j > 0)
 
 
-@bare_kernel
+@inlined
 def _linearise(
     numbers: Array,
     stiffness: Array,
@@ -205,14 +224,14 @@ def _dot_products(row: Array, others: Array, b: int, products: Array) -> None:
     products[b], products[b + 1], products[b + 2], products[b + 3] = p, q, r, s
 
 
-@bare_kernel
+@inlined
 def _step(
     numbers: Array, layout: Array, equations: Array, damping: float, upper: Array, trial: Array
 ) -> None:
     """Solve by Cholesky's method, with the diagonal enlarged. LAPACK's bits vary with threads."""
     size = len(numbers)
     for a in range(size):  # The last column does the forward substitution.
-        row = upper[a, a:]
+        row = upper[a, a : size + 1]
         for b in range(len(row)):
             row[b] = equations[a + b, a]
         row[0] += damping * (row[0] + 0.1)
