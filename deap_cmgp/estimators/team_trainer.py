@@ -225,7 +225,7 @@ class TeamTrainer:
         if not isinstance(team := getattr(self, "team", None), cmgp.RuleTeam):
             return ()
         moves = zip(team.scores, self.leaning.tolist() or [0.0] * team.n_classes, strict=True)
-        return [Score(round(score.bias - lean, 1) + 0.0, score.rules) for score, lean in moves]
+        return [score.with_bias(round(score.bias - lean, 1) + 0.0) for score, lean in moves]
 
     def _capacity(self, n_classes: int) -> int:
         size = arguments.whole_number("population_size", self.settings["population_size"], 2)

@@ -66,9 +66,10 @@ def iterStream(
                 )
             step.alarm = toolbox.detect(state)
             wanted = toolbox.query(state, step.alarm)
-            asked, step.retrained = request(state, toolbox, wanted, for_training=True)
-            step.requested += asked
-            lean(state, toolbox)
+            asked, lesson = request(state, toolbox, wanted, for_training=True)
+            step.requested, step.retrained = step.requested + asked, lesson.retrained
+            if not lesson.learned:  # Learning ends with the same.
+                lean(state, toolbox)
         yield step
 
 

@@ -35,9 +35,10 @@ class Geometry:
     labels: int = 0
 
     @classmethod
-    def of(cls, memory: Examples, history: History, is_text: np.ndarray) -> "Geometry":
+    def of(
+        cls, memory: Examples, history: History, is_text: np.ndarray, trends: np.ndarray
+    ) -> "Geometry":
         """Measure the space on the remembered rows."""
-        trends = trends_in(memory, history)
         space = Space.of(memory.X, is_text, trends)
         if history.seen >= RECENT:
             # Rows are often asked about for being far from the others, which widens the radius.
@@ -84,8 +85,8 @@ class Geometry:
         return points[:, points.shape[1] - n :]
 
 
-def trends_in(memory: Examples, history: History) -> np.ndarray:
+def trends_in(memory: Examples, history: History, before: np.ndarray | bool) -> np.ndarray:
     """Mark the columns that trend in the newest rows. The first sample comes before the stream."""
     rows = [memory.X[memory.rows == NO_ROW]] if history.seen < RECENT else []
     rows += [history.newest("X", RECENT)] if history.seen else []
-    return trending(np.concatenate(rows)[-RECENT:])
+    return trending(np.concatenate(rows)[-RECENT:], before)

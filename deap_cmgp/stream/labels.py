@@ -73,18 +73,18 @@ def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
 
 def request(
     state: StreamState, toolbox: base.Toolbox, rows: Iterable[int], *, for_training: bool
-) -> tuple[list[Wanted], bool]:
+) -> tuple[list[Wanted], Lesson]:
     """Put `rows` on the waiting list, and ask `toolbox.oracle` for them if there is one.
 
     Rows that the budget cannot pay for are dropped, from the last.
 
     Returns:
-        The rows that had not been asked for before, and whether the learner was retrained.
+        The rows that had not been asked for before, and what became of the labels.
     """
     named = [row if isinstance(row, Wanted) else Wanted(row) for row in rows]
     wanted = sorted(_affordable(state, list(dict.fromkeys(named))))
     if not wanted:
-        return [], False
+        return [], Lesson()
     labels = {int(row): state.history.label(row) for row in wanted}
     asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
     for row in wanted if for_training else asked:
@@ -95,7 +95,7 @@ def request(
     lesson = teach(state, toolbox, labels)
     while len(state.waiting) > state.max_waiting:
         del state.waiting[next(iter(state.waiting))]
-    return asked, lesson.retrained
+    return asked, lesson
 
 
 def _affordable(state: StreamState, rows: list[Wanted]) -> list[Wanted]:

@@ -71,11 +71,8 @@ class Space:
 
     def distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distance from each of some coordinates to each of the others, in radii."""
-        squares = np.empty((some.shape[1], others.shape[1]), np.float32)
-        self._compare(some, others, squares)
-        np.sqrt(squares, out=squares)
-        squares *= 1 / self.radius
-        return squares
+        self._compare(some, others, table := np.empty((some.shape[1], others.shape[1]), np.float32))
+        return table
 
     def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
         """Return the distance to the nearest of the others, in radii, or infinity for none.
@@ -102,7 +99,8 @@ class Space:
     ) -> np.ndarray:
         least, spare = np.empty(some.shape[1], np.float32), np.empty(BLOCK, np.float32)
         some, others = np.ascontiguousarray(some), np.ascontiguousarray(others)
-        _add_squares(some, others, self.ceilings, selves, float(enough), spare, table, least)
+        numbers = float(self.radius), float(enough)
+        _add_squares(some, others, self.ceilings, selves, *numbers, spare, table, least)
         return least
 
     def lacks_a_scale_for(self, X: np.ndarray) -> bool:
@@ -162,12 +160,13 @@ def _add_squares(
     others: np.ndarray,
     ceilings: np.ndarray,
     selves: np.ndarray,
+    radius: float,
     enough: float,
     spare: np.ndarray,
     table: np.ndarray,
     least: np.ndarray,
 ) -> None:
-    """Set the `least` squared distance from each of `some`, and all of them if `table` has rows.
+    """Set all distances in radii if `table` has rows, and else each `least` squared distance.
 
     `selves` may say where each of `some` is among the `others`, so that it is passed over.
     """
@@ -181,6 +180,10 @@ def _add_squares(
             fill(total, 0.0)
             for c in range(0, len(others), 4):  # Four at a time saves passes over `total`.
                 _add_four(some[:, i], others, ceilings, c, first, total)
+            if len(table):
+                for j in range(len(total)):
+                    total[j] = np.sqrt(total[j]) * np.float32(1 / radius)
+                continue
             if len(selves) and first <= selves[i] < end:
                 total[selves[i] - first] = np.inf
             # The bits of positive numbers are in the same order, and their minimum vectorises.

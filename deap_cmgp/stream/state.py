@@ -168,14 +168,17 @@ class StreamState:
 
     def follow_trends(self) -> None:
         """Measure the space again, if a column has begun or ceased to trend."""
-        if (self._measured().trends != trends_in(self.memory, self.history)).any():
+        before = self._measured().trends
+        if (before != trends_in(self.memory, self.history, before)).any():
             self._measure()
 
     def _measured(self) -> Geometry:
         return self.geometry or self._measure()
 
     def _measure(self) -> Geometry:
-        self.geometry = Geometry.of(self.memory, self.history, self._is_text)
+        before = self.geometry.trends if self.geometry else False
+        trends = trends_in(self.memory, self.history, before)
+        self.geometry = Geometry.of(self.memory, self.history, self._is_text, trends)
         return self.geometry
 
     @property
@@ -210,6 +213,7 @@ class StreamState:
         self.waiting = {
             row: r._replace(x=np.append(r.x, np.nan)) for row, r in self.waiting.items()
         }
+        self.geometry = None
         self._measure()
 
     def extend_encoder(self, X: np.ndarray) -> None:

@@ -82,6 +82,11 @@ def test_only_a_column_that_keeps_moving_one_way_trends():
     assert trending(X).tolist() == [True] * 4 + [False] * 4
 
 
+def test_a_counter_that_wraps_a_little_too_often_stays_what_it_was():
+    X = np.arange(1000.0)[:, None] % [300, 300, 100]  # They start again 3, 3 and 9 times.
+    assert trending(X, np.array([True, False, True])).tolist() == [True, False, False]
+
+
 @pytest.mark.parametrize("odd", [11, 14, 21, 60])
 def test_surge_chance_against_scipy(odd):
     expected = stats.hypergeom.sf(odd - 1, 1200, 60, 200)
@@ -154,6 +159,6 @@ def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():
         stream.mergeByAgreement(
             state, stream.Examples.of(rng.random((3, 2)), [0] * 3), capacity=100
         )
-    assert len(state.memory) == 100
+    assert 99 <= len(state.memory) <= 100
     assert state.memory.X[0].tolist() == [5, 5]
     np.testing.assert_array_equal(state.memory_inputs, state.memory.X)

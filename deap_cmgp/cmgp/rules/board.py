@@ -54,7 +54,8 @@ class Board:
     @cached_property
     def _outputs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each class's score on each row, and its odds."""
-        totals = Packed(self.scores).totals(self.data.rows, [score.bias for score in self.scores])
+        biases = [score.bias for score in self.scores]
+        totals = Packed.joined(self.scores).totals(self.data.rows, biases)
         return totals, _odds(totals)
 
     def set(self, label: int, score: Score, totals: np.ndarray | None = None) -> None:

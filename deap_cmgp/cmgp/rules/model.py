@@ -1,6 +1,7 @@
 """Conditions, rules and scores, and how far they hold on some rows."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import inf, nan
 from typing import NamedTuple
 
@@ -162,7 +163,12 @@ class Rule(NamedTuple):
         return Rule(self.weight, replaced(self.conditions, index, condition))
 
 
-class Score(NamedTuple):
+class _ScoreFields(NamedTuple):
+    bias: float = 0.0
+    rules: tuple[Rule, ...] = ()
+
+
+class Score(_ScoreFields):
     """One class's score: a bias, plus its rules. The class with the highest score wins.
 
     Attributes:
@@ -170,8 +176,8 @@ class Score(NamedTuple):
         rules: What adds to it.
     """
 
-    bias: float = 0.0
-    rules: tuple[Rule, ...] = ()
+    def __deepcopy__(self, memo: dict) -> "Score":
+        return self  # Nothing in it ever changes.
 
     @property
     def conditions(self) -> list[Condition]:
@@ -188,10 +194,15 @@ class Score(NamedTuple):
         """The factors of all the conditions."""
         return [factor for rule in self.rules for c in rule.conditions for factor in c.factors]
 
-    @property
-    def columns(self) -> list[int]:
+    @cached_property
+    def columns(self) -> tuple[int, ...]:
         """The columns that the rules mention, once for each mention: the terms."""
-        return [i for r in self.rules for c in r.conditions for f in c.factors for i in f.columns]
+        return tuple([column for factor in self.factors for column in factor.columns])
+
+    @cached_property
+    def packed(self) -> Packed:
+        """The rules, ready to run."""
+        return Packed.of(self.rules)
 
     def total(self, rows: Rows) -> np.ndarray:
         """Return the score on each row.
@@ -199,7 +210,7 @@ class Score(NamedTuple):
         Args:
             rows: The rows, with the formulas' values that are known so far.
         """
-        return Packed([self]).totals(rows, [self.bias])[0]
+        return self.packed.totals(rows, [self.bias])[0]
 
     def active(self, rows: Rows) -> np.ndarray:
         """Return how far each of its rules holds on each row.
@@ -207,7 +218,7 @@ class Score(NamedTuple):
         Args:
             rows: The rows.
         """
-        return Packed([self]).active(rows, [self.bias])
+        return self.packed.active(rows, [self.bias])
 
     def trace(self, rows: Rows) -> Trace:
         """Return the same, with what each of its conditions makes of each row.
@@ -215,7 +226,17 @@ class Score(NamedTuple):
         Args:
             rows: The rows.
         """
-        return Packed([self]).trace(rows, [self.bias])
+        return self.packed.trace(rows, [self.bias])
+
+    def with_bias(self, bias: float) -> "Score":
+        """Return a copy that starts elsewhere.
+
+        Args:
+            bias: Where.
+        """
+        score = Score(bias, self.rules)
+        vars(score).update(vars(self))  # What is cached depends on the rules alone.
+        return score
 
     def with_rule(self, index: int, rule: Rule | None) -> "Score":
         """Return a copy in which a rule is replaced, added at the end, or with None removed.

@@ -35,7 +35,7 @@ class Prepared:
         self.rows, self.y = Rows(training.X.take(kept, 0), execute), training.y[kept]
         self.weights = _balanced(training, kept, self.copies)
         self.texts = {i: _coded(self.rows.columns[i]) for i in training.text_columns}
-        contents = map(np.ndarray.tobytes, (hashes, self.y, self.weights))
+        contents = map(np.ndarray.tobytes, (hashes, self.weights))
         self.digest = sha256(b"".join(contents)).hexdigest()
         own = _relative(training.weights[kept])
         self._own_weights, self._scales = own * (own.sum() / np.sum(own**2)), dict[int, float]()
@@ -60,7 +60,7 @@ class Prepared:
 
 
 def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return evenly spaced rows of each class, how many each stands for, and its cells' hash."""
+    """Return evenly spaced rows of each class, how many each stands for, and its hash."""
     rows, copies = np.flatnonzero(training.weights > 0), np.ones(training.n_classes)
     if len(rows) > MAX_ROWS:
         sizes, kept = np.sort([len(rows) for rows in training.members.values()]), []
@@ -70,10 +70,10 @@ def _thinned(training: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]
             kept.append(members[np.linspace(0, len(members) - 1, n, dtype=int)])
             copies[label] = len(members) / n
         rows = np.concatenate(kept)
-    # Sorting by a hash of the cells shuffles the rows, in one way whatever their order was.
-    hashes = np.zeros(len(rows), np.uint64)
+    # Sorting by a hash of class and cells shuffles the rows, in one way whatever their order was.
+    hashes = training.y[rows].astype(np.uint64)
     _hash(np.ascontiguousarray(training.X, np.float64).view(np.uint64), rows, hashes)
-    order = np.lexsort((training.y[rows], hashes))
+    order = hashes.argsort()
     return rows[order], copies[training.y[rows[order]]], hashes[order]
 
 

@@ -54,13 +54,15 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
 
 
 def _saving(old: Rule, new: Rule | None, mentions: Counter[int], prices: Prices) -> float:
-    before, after = Score(0, (old,)), Score(0, (new,) if new else ())
-    lost = before.columns
-    for column in after.columns:
-        lost.remove(column)
-    freed = [column for column in lost if lost.count(column) == mentions[column]]
-    costs = [sum(map(prices.of_condition, score.conditions)) for score in (before, after)]
-    return costs[0] - costs[1] + prices.of_columns(freed)
+    saved, lost = 0.0, list[int]()
+    for condition in old.conditions:
+        saved += prices.of_condition(condition)
+        lost += (column for factor in condition.factors for column in factor.columns)
+    for condition in new.conditions if new else ():
+        saved -= prices.of_condition(condition)
+        for column in (column for factor in condition.factors for column in factor.columns):
+            lost.remove(column)
+    return saved + prices.of_columns([c for c in lost if lost.count(c) == mentions[c]])
 
 
 def _simpler(score: Score, trace: Trace, values: Values) -> Iterator[tuple[int, Rule]]:

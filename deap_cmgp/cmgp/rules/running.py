@@ -1,6 +1,7 @@
 """Many rules as arrays, so that one compiled call runs them all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,53 +27,68 @@ class Trace(NamedTuple):
     numbers: np.ndarray
 
 
-class Packed:
+class Packed(NamedTuple):
     """The rules of some scores. A set of categories runs as a band on whether a cell is in it.
 
-    Args:
-        scores: The scores. Their biases are not kept.
+    Attributes:
+        code: For each score: how many rules follow, and how many formulas they have. For each rule:
+            its weight, and how many conditions follow. For each of those: whether it is a set, its
+            band, and how many pairs of a source and a number follow.
+        formulas: The factors that are no plain columns. A score numbers its own -1, -2 and so on.
+        n_rules: How many rules there are.
+        n_conditions: How many conditions they have.
     """
 
-    def __init__(self, scores: Iterable[Any]) -> None:
-        # For each rule: its score's position, its weight, and how many conditions follow. For each
-        # of those: whether it is a set, its band, and how many pairs of a source and number follow.
+    code: np.ndarray
+    formulas: list[Factor]
+    n_rules: int
+    n_conditions: int
+
+    @classmethod
+    def of(cls, rules: Sequence[Any]) -> "Packed":
+        """Pack the rules of one score."""
         code: list[float] = []
-        self.formulas: list[Factor] = []
-        self.n_rules = self.n_conditions = 0
-        for label, score in enumerate(scores):
-            self.n_rules += len(score.rules)
-            for weight, conditions in score.rules:
-                self.n_conditions += len(conditions)
-                code += label, weight, len(conditions)
-                for condition in conditions:
-                    factors, numbers, settings = condition.packed()
-                    code += *settings, len(factors)
-                    for k, factor in enumerate(factors):
-                        if factor.program is None:
-                            code += factor.columns[0], numbers[k]
-                        else:  # Formulas are numbered -1, -2 and so on.
-                            self.formulas.append(factor)
-                            code += -len(self.formulas), numbers[k]
-        self.code = np.array(code, float)
+        formulas, n_conditions = [], 0
+        for weight, conditions in rules:
+            n_conditions += len(conditions)
+            code += weight, len(conditions)
+            for condition in conditions:
+                factors, numbers, settings = condition.packed()
+                code += *settings, len(factors)
+                for k, factor in enumerate(factors):
+                    if factor.program is None:
+                        code += factor.columns[0], numbers[k]
+                    else:
+                        formulas.append(factor)
+                        code += -len(formulas), numbers[k]
+        header = len(rules), len(formulas)
+        return cls(np.array([*header, *code], float), formulas, len(rules), n_conditions)
+
+    @classmethod
+    def joined(cls, scores: Iterable[Any]) -> "Packed":
+        """Pack the rules of several scores."""
+        codes, formulas, n_rules, n_conditions = zip(*[s.packed for s in scores], strict=True)
+        return cls(np.concatenate(codes), list(chain(*formulas)), sum(n_rules), sum(n_conditions))
 
     def totals(self, rows: Rows, biases: Any) -> np.ndarray:
         """Return each score on each row, starting from `biases`."""
         spare = np.empty((3, 1, len(rows)))
-        return self._run(rows, biases, spare[0], spare[1], spare[2])
+        return self.run(rows, biases, spare[0], spare[1], spare[2])
 
     def active(self, rows: Rows, biases: Any) -> np.ndarray:
         """Return how far each rule holds on each row."""
         active, spare = np.empty((self.n_rules, len(rows))), np.empty((2, 1, len(rows)))
-        self._run(rows, biases, active, spare[0], spare[1])
+        self.run(rows, biases, active, spare[0], spare[1])
         return active
 
     def trace(self, rows: Rows, biases: Any) -> Trace:
         """Return both, with every step on the way."""
         active, both = np.empty((self.n_rules, len(rows))), (self.n_conditions, len(rows))
         steps = active, np.empty(both), np.empty(both)
-        return Trace(self._run(rows, biases, *steps), *steps)
+        return Trace(self.run(rows, biases, *steps), *steps)
 
-    def _run(self, rows: Rows, biases: Any, *steps: np.ndarray) -> np.ndarray:
+    def run(self, rows: Rows, biases: Any, *steps: np.ndarray) -> np.ndarray:
+        """Return the totals, and fill the other three arrays of a `Trace`."""
         totals, computed = np.empty((len(biases), len(rows))), rows.columns
         if self.formulas:
             rows.compute(self.formulas)
@@ -105,30 +121,32 @@ def _run(
     The last three may have a single row, which is then used again and again.
     """
     # Not a matrix product, whose last bits depend on how many rows it is given.
-    at = n_rules = n_conditions = 0
+    at = n_rules = n_conditions = n_formulas = 0
     for label in range(len(totals)):
-        fill(totals[label], biases[label])
-    while at < len(code):
-        total, weight, product = totals[int(code[at])], code[at + 1], active[n_rules % len(active)]
-        first, at, n_rules = at, at + 3, n_rules + 1
-        fill(product, 1.0)
-        for _ in range(int(code[first + 2])):
-            c, n_conditions = n_conditions % len(degrees), n_conditions + 1
-            is_set, low, high = code[at], code[at + 1], code[at + 2]
-            soft, if_missing, n_terms = code[at + 3], code[at + 4], int(code[at + 5])
-            number, degree, at = numbers[c], degrees[c], at + 6
-            fill(number, 0.0)
-            for _ in range(n_terms):
-                source, value, at = int(code[at]), code[at + 1], at + 2
-                if not -len(computed) <= source < len(columns):
-                    return False
-                cells = columns[source] if source >= 0 else computed[-1 - source]
-                for i in range(len(cells)):
-                    cell = cells[i]
-                    number[i] += (cell == value) + 0 * cell if is_set else value * cell
-            for i in range(len(number)):
-                degree[i] = held = ramp(number[i], low, high, soft, if_missing)
-                product[i] *= held
-        for i in range(len(total)):
-            total[i] += weight * product[i]
+        total, own_rules, own_formulas, at = totals[label], code[at], code[at + 1], at + 2
+        fill(total, biases[label])
+        for _ in range(int(own_rules)):
+            weight, own_conditions, at = code[at], code[at + 1], at + 2
+            product, n_rules = active[n_rules % len(active)], n_rules + 1
+            fill(product, 1.0)
+            for _ in range(int(own_conditions)):
+                c, n_conditions = n_conditions % len(degrees), n_conditions + 1
+                is_set, low, high = code[at], code[at + 1], code[at + 2]
+                soft, if_missing, n_terms = code[at + 3], code[at + 4], int(code[at + 5])
+                number, degree, at = numbers[c], degrees[c], at + 6
+                fill(number, 0.0)
+                for _ in range(n_terms):
+                    source, value, at = int(code[at]), code[at + 1], at + 2
+                    if not -own_formulas <= source < len(columns):
+                        return False
+                    cells = columns[source] if source >= 0 else computed[n_formulas - 1 - source]
+                    for i in range(len(cells)):
+                        cell = cells[i]
+                        number[i] += (cell == value) + 0 * cell if is_set else value * cell
+                for i in range(len(number)):
+                    degree[i] = held = ramp(number[i], low, high, soft, if_missing)
+                    product[i] *= held
+            for i in range(len(total)):
+                total[i] += weight * product[i]
+        n_formulas += int(own_formulas)
     return True

@@ -119,14 +119,14 @@ class RuleTeam:
             biases: One for each class.
         """
         team = copy(self)
-        team.scores = tuple(Score(b, s.rules) for b, s in zip(biases, self.scores, strict=True))
+        team.scores = tuple(map(Score.with_bias, self.scores, biases))
         team._ready = team.scores, self._packed()[0], np.array(biases, float)
         return team
 
     def _packed(self) -> tuple[Packed, np.ndarray]:
         if self._ready is None or self._ready[0] is not self.scores:
             biases = np.array([score.bias for score in self.scores], float)
-            self._ready = self.scores, Packed(self.scores), biases
+            self._ready = self.scores, Packed.joined(self.scores), biases
         return self._ready[1:]
 
     def predict(self, X: Any) -> np.ndarray:

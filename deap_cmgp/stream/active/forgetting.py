@@ -13,6 +13,9 @@ from deap_cmgp.stream.state import StreamState
 
 FAINTEST = 0.01  # Fading takes a weight no lower, and a row that is trusted less than this leaves.
 USUAL_OVERLAP = 1 / 3
+CLEARED = (
+    0.01  # A full memory frees this share at once, which is quicker than a row for each label.
+)
 
 
 @dataclass
@@ -75,8 +78,10 @@ def mergeByAgreement(
     if not (is_trusted := state.memory.trust >= FAINTEST).all():
         state.remember(is_trusted)
     n_held = int(np.count_nonzero(state.memory.held_out))
-    while (excess := len(state.memory) - max(capacity, n_old, 2 * n_held)) > 0:
-        state.remember(~_redundant(state, excess))
+    if len(state.memory) > (most := max(capacity, n_old, 2 * n_held)):
+        most -= int(CLEARED * capacity) * (most == capacity)
+        while (excess := len(state.memory) - most) > 0:
+            state.remember(~_redundant(state, excess))
 
 
 def _weigh_neighbours(

@@ -2,11 +2,11 @@
 
 import random
 from collections.abc import Collection
-from functools import cache
 from typing import Any
 
 import numpy as np
 
+from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.stream.active.audit import audited
 from deap_cmgp.stream.active.novelty import distances_of, familiarity
 from deap_cmgp.stream.active.settings import DEFAULTS, LATEST
@@ -70,13 +70,8 @@ def queryActive(
         doubts[:] = 0
     to_waiting = space.nearest(points, state.waiting_coordinates()) if state.waiting else np.inf
     # Twins of the others would add next to nothing to their worth.
-    if far := (to_labelled > NEAR).nonzero()[0].tolist():
-        recent = state.recent_coordinates(max(RECENT, state.spacing))
-        to_recent = space.distances(points.take(far, 1), recent)
-
-    @cache  # A request changes the reach of only the few rows near it.
-    def twins(i: int, reach: float) -> int:
-        return int(np.count_nonzero(to_recent[i] < reach))
+    far, recent = (to_labelled > NEAR).nonzero()[0], max(RECENT, state.spacing)
+    to_recent = space.distances(points.take(far, 1), state.recent_coordinates(recent))
 
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
@@ -87,10 +82,7 @@ def queryActive(
             to_waiting = np.minimum(to_waiting, space.nearest(points, points.take(drawn, 1)))
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
-        novel = unknown.copy()
-        if far:
-            reaches = distances.tolist()
-            novel[far] *= [twins(i, reaches[row] / 2) for i, row in enumerate(far)]
+        _times_twins(novel := unknown.copy(), far, to_recent, distances)
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
         if worth[best := int(worth.argmax())] <= least:
@@ -99,6 +91,18 @@ def queryActive(
         wanted.append(Wanted(rows.rows[best], reason, worth[best]))
         drawn = [best]
     return wanted
+
+
+@bare_kernel
+def _times_twins(
+    chances: np.ndarray, far: np.ndarray, to_recent: np.ndarray, distances: np.ndarray
+) -> None:
+    """Multiply each `far` row's chance by the recent rows within half of its distance."""
+    for i in range(len(far)):
+        reach, twins = np.float32(distances[far[i]] / 2), 0
+        for j in range(to_recent.shape[1]):
+            twins += to_recent[i, j] < reach
+        chances[far[i]] *= twins
 
 
 def _doubts(
