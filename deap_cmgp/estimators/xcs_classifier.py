@@ -251,10 +251,13 @@ class XCSClassifier(TableClassifier):
         low, high = rules.bounds[:, :, rng.choice(len(say), n, p=say / say.sum())]
         points = (low + (high - low) * rng.random(low.shape, np.float32)).T.copy()
         votes = self._scaled_votes(points)
-        for column in (i for i, scale in enumerate(encoder.scales) if scale.low < scale.high):
-            shuffled, own = points.copy(), np.equal(encoder.sources, column)
-            shuffled[:, own] = np.roll(points[:, own], 1, axis=0)
-            totals[column] = np.sum((self._scaled_votes(shuffled) - votes) ** 2)
+        others, sources = np.roll(points, 1, axis=0), np.array(encoder.sources)
+        varying = np.flatnonzero([scale.low < scale.high for scale in encoder.scales])
+        # Many columns in one vote, since each vote reads all the rules.
+        for columns in np.array_split(varying, -(-len(varying) * n // SAMPLE_ROWS) or 1):
+            shuffled = np.where(sources == columns[:, None, None], others, points)
+            after = self._scaled_votes(shuffled.reshape(-1, len(sources)))
+            totals[columns] = np.sum((after.reshape(-1, *votes.shape) - votes) ** 2, axis=(1, 2))
         return totals / (totals.sum() or 1)
 
     def voters(self) -> xcs.Rules:

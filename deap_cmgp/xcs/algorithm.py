@@ -12,7 +12,8 @@ from deap_cmgp.compiled import kernel
 from deap_cmgp.toolboxes import warn_of_unused
 from deap_cmgp.xcs import operators, steps
 from deap_cmgp.xcs.operators import Rule
-from deap_cmgp.xcs.population import STEPS, Population, Rules, Settings
+from deap_cmgp.xcs.population import STEPS, USED, Population, Rules, Settings
+from deap_cmgp.xcs.sparse import UNLISTED, Lists, empty_lists, matching
 
 REPLACEABLE = ("select", "mate", "mutate", "deletion_votes")
 SYNONYMS = {"crossover": "mate", "parents": "select", "delete": "deletion_votes"}
@@ -42,9 +43,9 @@ def iterXCS(
     for start in range(0, len(rows), every):
         part = rows[start : start + every], labels[start : start + every].astype(np.int64)
         if is_stock:
-            right = _learn_compiled(
-                population.rules, *part, population.n_classes, population.settings, population.rng
-            )
+            rules, settings, rng = population.rules, population.settings, population.rng
+            lists = empty_lists(rules, settings.supervised, len(part[1]))
+            right = _learn_compiled(rules, lists, *part, population.n_classes, settings, rng)
         else:
             right = _learn(population, _completed(toolbox, population), *part)
         yield {
@@ -106,7 +107,8 @@ def reconfigure(population: Population, settings: Settings) -> None:
         settings: Its new settings.
     """
     settings = settings.checked()
-    _make_room(population.rules, population.n_classes, settings, population.rng)
+    no_lists = empty_lists(population.rules, False, 0)
+    _make_room(population.rules, no_lists, population.n_classes, settings, population.rng)
     kept = population.experienced()
     rules = Population.empty(kept.bounds.shape[1], population.n_classes, settings).rules
     for new, old in zip(rules, kept, strict=True):
@@ -181,12 +183,18 @@ def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.n
 
 @kernel
 def _learn_compiled(
-    rules: Rules, X: np.ndarray, y: np.ndarray, n_classes: int, settings: Settings, rng: Any
+    rules: Rules,
+    lists: Lists,
+    X: np.ndarray,
+    y: np.ndarray,
+    n_classes: int,
+    settings: Settings,
+    rng: Any,
 ) -> int:
     """`_learn` with the stock operators."""
     right = 0
     for row in range(len(y)):
-        matches = covered_match_set(rules, X[row], y[row], n_classes, settings, rng)
+        matches = covered_match_set(rules, lists, X[row], y[row], n_classes, settings, rng)
         best, niche = steps.act(rules, matches, y[row], n_classes, settings, rng)
         right += best == y[row]
         if len(niche):
@@ -201,21 +209,27 @@ def _learn_compiled(
             for child in children:
                 action = operators.mutated(child, rules.action[a], X[row], n_classes, settings, rng)
                 steps.insert(rules, child, action, (a, b), settings)
-            _make_room(rules, n_classes, settings, rng)
+            _make_room(rules, lists, n_classes, settings, rng)
     return right
 
 
 @kernel
 def covered_match_set(
-    rules: Rules, x: np.ndarray, label: int, n_classes: int, settings: Settings, rng: Any
+    rules: Rules,
+    lists: Lists,
+    x: np.ndarray,
+    label: int,
+    n_classes: int,
+    settings: Settings,
+    rng: Any,
 ) -> np.ndarray:
     """Return the match set, after covering what it lacks. A `label` of -1 is unknown."""
-    matches = steps.match_set(rules, x)
+    matches = matching(rules, lists, x)
     missing = _missing(rules, matches, label, n_classes, settings)
     for action in missing:
         steps.cover(rules, x, action, settings, rng)
-        _make_room(rules, n_classes, settings, rng)
-    return steps.match_set(rules, x) if len(missing) else matches
+        _make_room(rules, lists, n_classes, settings, rng)
+    return matching(rules, lists, x) if len(missing) else matches
 
 
 @kernel
@@ -231,6 +245,8 @@ def _missing(
 
 
 @kernel
-def _make_room(rules: Rules, n_classes: int, settings: Settings, rng: Any) -> None:
+def _make_room(rules: Rules, lists: Lists, n_classes: int, settings: Settings, rng: Any) -> None:
     while steps.excess(rules, settings) > 0:
-        steps.delete(rules, operators.deletion_votes(rules, n_classes, settings), rng)
+        slot = steps.delete(rules, operators.deletion_votes(rules, n_classes, settings), rng)
+        if slot >= 0 and len(lists[0]):  # The last rule has moved there.
+            lists[0][slot] = lists[0][rules.counts[USED]] = UNLISTED

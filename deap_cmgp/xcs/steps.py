@@ -163,20 +163,26 @@ def excess(rules: Rules, settings: Settings) -> int:
 
 
 @kernel
-def delete(rules: Rules, votes: np.ndarray, rng: Any) -> None:
-    """Remove one copy of a rule, drawn by `votes`. The last rule fills an empty slot."""
+def delete(rules: Rules, votes: np.ndarray, rng: Any) -> int:
+    """Remove one copy of a rule, drawn by `votes`. The last rule fills an empty slot.
+
+    Returns:
+        The slot that was emptied, or -1 if the rule has copies left.
+    """
     # Drawing a group and then a rule is quicker than one draw among all.
     first = GROUP * spin(_group_sums(votes), rng)
     i = first + spin(votes[first : first + GROUP], rng)
     rules.numerosity[i] -= 1
-    if not rules.numerosity[i]:
-        rules.counts[USED] -= 1
-        last = rules.counts[USED]
-        _copy_condition(rules.bounds[:, :, last], rules.bounds[:, :, i])
-        for reals in (rules.prediction, rules.error, rules.fitness, rules.set_size):
-            reals[i] = reals[last]
-        for whole in (rules.action, rules.experience, rules.numerosity, rules.timestamp):
-            whole[i] = whole[last]
+    if rules.numerosity[i]:
+        return -1
+    rules.counts[USED] -= 1
+    last = rules.counts[USED]
+    _copy_condition(rules.bounds[:, :, last], rules.bounds[:, :, i])
+    for reals in (rules.prediction, rules.error, rules.fitness, rules.set_size):
+        reals[i] = reals[last]
+    for whole in (rules.action, rules.experience, rules.numerosity, rules.timestamp):
+        whole[i] = whole[last]
+    return i
 
 
 @summing_kernel

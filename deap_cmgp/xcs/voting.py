@@ -10,6 +10,7 @@ from deap_cmgp.compiled import kernel
 from deap_cmgp.xcs import steps
 from deap_cmgp.xcs.algorithm import checked_rows, covered_match_set
 from deap_cmgp.xcs.population import REWARD, Population, Rules, Settings
+from deap_cmgp.xcs.sparse import Lists, empty_lists, matching
 
 
 def vote(
@@ -39,7 +40,8 @@ def vote(
     # Flow data repeats itself, and a row costs far more to match than to sort.
     _, firsts, twins = np.unique(rows.view(f"V{rows.shape[1] * 4}").ravel(), True, True)
     rows = rows[firsts]
-    rewards = _matched_rewards(rules, rows, n_classes, is_shared)
+    lists = empty_lists(rules, is_shared, len(rows))
+    rewards = _matched_rewards(rules, lists, rows, n_classes, is_shared)
     advocates = rules.take(np.flatnonzero(rules.prediction > REWARD / 2))
     if distance is not None and advocates.size:
         unseen = rewards.max(axis=1) <= (0 if literal or is_shared else 0.5)
@@ -83,6 +85,7 @@ def traditional_test(
     rules, rng = copy.deepcopy((population.rules, population.rng))
     return _test_with_covering(
         rules,
+        empty_lists(rules, False, 0),
         checked_rows(X, rules),
         population.n_classes,
         population.settings,
@@ -93,11 +96,13 @@ def traditional_test(
 
 
 @kernel
-def _matched_rewards(rules: Rules, X: np.ndarray, n_classes: int, is_shared: bool) -> np.ndarray:
+def _matched_rewards(
+    rules: Rules, lists: Lists, X: np.ndarray, n_classes: int, is_shared: bool
+) -> np.ndarray:
     rewards, fitness = np.zeros((len(X), n_classes)), np.empty(n_classes)
     for row in range(len(X)):
         fitness.fill(0)
-        for i in steps.match_set(rules, X[row]):
+        for i in matching(rules, lists, X[row]):
             rewards[row, rules.action[i]] += rules.prediction[i] * rules.fitness[i]
             fitness[rules.action[i]] += rules.fitness[i]
         total = fitness.sum()
@@ -133,6 +138,7 @@ def _close_rewards(
 @kernel
 def _test_with_covering(
     rules: Rules,
+    lists: Lists,
     X: np.ndarray,
     n_classes: int,
     settings: Settings,
@@ -142,7 +148,7 @@ def _test_with_covering(
 ) -> np.ndarray:
     classes = np.full(len(X), default_class)
     for row in range(len(X)):
-        matches = covered_match_set(rules, X[row], -1, n_classes, settings, rng)
+        matches = covered_match_set(rules, lists, X[row], -1, n_classes, settings, rng)
         voters = matches[rules.experience[matches] >= min_experience]
         if len(voters) and rules.experience[voters].max() > 0:
             classes[row] = np.argmax(steps.prediction_array(rules, voters, n_classes))

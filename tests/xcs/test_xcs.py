@@ -51,6 +51,23 @@ def test_the_toolbox_and_compiled_drivers_agree(traditional):
         np.testing.assert_array_equal(a, b)
 
 
+@pytest.mark.parametrize("specified", [0.02, 0.4])  # The second overflows the lists.
+def test_listing_the_conditions_of_a_wide_table_changes_nothing(specified):
+    X = np.random.default_rng(0).random((60, 80)).repeat(10, axis=0)
+    y, toolbox = (X[:, 0] > 0.5).astype(int), base.Toolbox()
+    toolbox.register("deletion_votes", xcs.voteDeletion)  # This driver tests every input.
+    settings = xcs.Settings(40, theta_ga=2, supervised=True, specified=specified, spread=1.5)
+    listed, plain = (
+        xcs.eaXCS(xcs.Population.empty(80, 2, settings, seed=0), each, X, y, verbose=False)[0]
+        for each in (base.Toolbox(), toolbox)
+    )
+    assert listed.rules.numerosity[: len(listed)].sum() == 40
+    assert all(map(np.array_equal, listed.rules, plain.rules))
+    one_by_one = [xcs.vote(listed, [x])[0] for x in X[::10]]
+    assert np.any(one_by_one)
+    np.testing.assert_array_equal(xcs.vote(listed, X[::10]), one_by_one)
+
+
 @pytest.mark.parametrize(
     ("name", "operator"),
     [
