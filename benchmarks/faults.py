@@ -1,6 +1,8 @@
 """Cases that can mislead a stream's model, on real data. The tests hold synthetic ones."""
 
 import sys
+from copy import deepcopy
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -40,23 +42,30 @@ def steady_lessons() -> None:
 def new_class() -> None:
     """Fit on nine attacks, teach a tenth, and find the most recall that a known class loses."""
     X, y = load_kdd99(distinct=True, categories=False)
-    y, rng, losses = y.to_numpy(), np.random.default_rng(0), []
+    y, losses = y.to_numpy(), []
     kinds = pd.Series(y).value_counts().index[:11]
-    rows = {kind: rng.permutation(np.flatnonzero(y == kind)) for kind in kinds}
-    for new in kinds.drop("normal"):
-        known = kinds.drop(new)
+    for seed, new in product(SEEDS, kinds.drop("normal")):
+        rng, known = np.random.default_rng(seed), kinds.drop(new)
+        rows = {kind: rng.permutation(np.flatnonzero(y == kind)) for kind in kinds}
         parts = [np.split(rows[k][:1800], [800 if k == "normal" else 20]) for k in known]
         first, test = map(np.concatenate, zip(*parts, strict=True))
         lesson, both = rows[new][:100], np.r_[first, rows[new][:100]]
-        model = StreamClassifier(random_state=0).fit(X.iloc[first], y[first])
+        model = StreamClassifier(random_state=seed).fit(X.iloc[first], y[first])
+        models = [deepcopy(model), model]
         model.teach(X.iloc[lesson], y[lesson])
-        fresh = StreamClassifier(random_state=0).fit(X.iloc[both], y[both])
-        before, after = (
+        models += [
+            StreamClassifier(random_state=seed + k).fit(X.iloc[both], y[both]) for k in (0, 9)
+        ]
+        before, taught, fresh, other = (
             recall_score(y[test], each.predict(X.iloc[test]), labels=known, average=None)
-            for each in (fresh, model)
+            for each in models
         )
-        losses.append(f"{(before - after).max():.2f}")
-    print("new class: the most recall lost against a fresh fit:", *losses)
+        losses.append(np.max([before - taught, fresh - taught, fresh - other], axis=1))
+    names = "taught against before", "taught against a fresh fit", "one fresh fit against another"
+    for name, lost in zip(names, np.transpose(losses), strict=True):
+        print(
+            f"new class, the most recall lost, {name}: {lost.mean():.3f}, {lost.max():.2f} at most"
+        )
 
 
 def no_labels() -> None:

@@ -29,6 +29,11 @@ def large_fit(n_jobs: int) -> None:
     CMGPClassifier(**settings, random_state=0, n_jobs=n_jobs).fit(*LARGE)
 
 
+def thesis_fit(n_jobs: int) -> None:
+    settings = {"population_size": 500, "sample_size": 5000, "generations": 10}
+    CMGPClassifier(preset="thesis", **settings, random_state=0, n_jobs=n_jobs).fit(*LARGE)
+
+
 def small_fit(n_jobs: int) -> None:
     CMGPClassifier(random_state=0, n_jobs=n_jobs).fit(*SMALL)
 
@@ -36,6 +41,7 @@ def small_fit(n_jobs: int) -> None:
 JOBS: dict[str, tuple[Callable[[int], None], int]] = {
     "20 seeds on a synthetic stream": (experiment, 1),
     "a fit with 1,000 learners and 20,000 points": (large_fit, 2),
+    "the thesis's learner, with 1,000 learners and 10,000 points": (thesis_fit, 2),
     "a default fit on breast cancer": (small_fit, 10),
 }
 

@@ -12,7 +12,7 @@ from deap.tools.emo import assignCrowdingDist
 
 from deap_cmgp.cmgp.archives import Candidates
 
-BATCH_CELLS = 500_000  # Programs times points in one task for `toolbox.map`.
+BATCH_CELLS = 2_000_000  # Programs times points in one task for `toolbox.map`.
 SHARED_STEPS = (
     *("evolve", "code", "individual", "population", "clone", "mate", "mutate", "map", "execute"),
     *("sample", "parents", "vary", "wrap", "objectives", "select", "nominate", "archive"),
