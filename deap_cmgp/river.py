@@ -14,6 +14,7 @@ from river import base
 from river.drift.binary import FHDDM
 
 from deap_cmgp import presets, stream
+from deap_cmgp.data.limits import MAX_CLASSES, require_room
 from deap_cmgp.data.reading.cells import is_gap
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 
@@ -81,8 +82,9 @@ class RiverClassifier(base.Classifier):
         if w == 0:
             return
         w = arguments.positive("w", w)
+        if (is_new := y not in self._counts) and len(self._counts) == MAX_CLASSES:
+            raise ValueError(f"label {y!r} would pass the limit of {MAX_CLASSES} classes")
         x = self._cleaned(x, remember=True)
-        is_new = y not in self._counts
         self._counts[y] = self._counts.get(y, 0) + w
         number = list(self._counts).index(y)
         self._pending.append((x, (number, w)))
@@ -90,14 +92,14 @@ class RiverClassifier(base.Classifier):
             if len(self._pending) >= self.warm_up and any(row for row, _ in self._pending):
                 estimator = CMGPClassifier(generations=self.generations)
                 model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
-                X, answers = self._take_pending()
-                self.model = model.fit(X, *zip(*answers, strict=True))
+                X, answers = self._pending_rows()
+                self.model, self._pending = model.fit(X, *zip(*answers, strict=True)), []
                 model.preprocessor_.encoder.columns.named = False  # Later rows come as arrays.
             return
         state = self.model.state_
         if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
             first = state.seen
-            X, answers = self._take_pending()
+            (X, answers), self._pending = self._pending_rows(), []
             self._answers = self._answers[-state.spacing :] + answers
             offset = first + len(answers) - len(self._answers)
             asked = self.model.run(X).requested
@@ -135,7 +137,8 @@ class RiverClassifier(base.Classifier):
                 del row[feature]
             else:
                 kinds[feature] = is_text
-        if remember:
+        if remember and kinds:
+            require_room(len(self._is_text) + sum(f not in self._is_text for f in kinds))
             self._is_text |= kinds
             types |= {f: type(row[f]) for f in kinds if kinds[f] or not isinstance(row[f], str)}
         return row
@@ -157,17 +160,20 @@ class RiverClassifier(base.Classifier):
         # Digits and then a word make a code, unless the model has taken the digits for numbers.
         return None if feature in self._names else True
 
-    def _take_pending(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:
+    def _pending_rows(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:
         rows, answers = zip(*self._pending, strict=True)
-        self._pending = []
-        for feature in sorted(set().union(*rows) - self._names.keys(), key=repr):
-            name = str(feature)
-            while name in self._names.values():
-                name += "'"
-            self._names[feature] = name
+        if new := sorted(set().union(*rows) - self._names.keys(), key=repr):
+            taken = set(self._names.values())
+            for feature in new:
+                name = str(feature)
+                while name in taken:
+                    name += "'"
+                taken.add(self._names.setdefault(feature, name))
             if self.model is not None:
-                self.model.add_column(name)
-        if self.model is not None and None not in self.model.preprocessor_.encoder.columns.is_text:
+                self.model.add_column(*map(self._names.__getitem__, new))
+                columns = self.model.preprocessor_.encoder.columns
+                columns.is_text[-len(new) :] = map(self._is_text.__getitem__, new)
+        if self.model is not None:
             return self._as_table(rows), list(answers)
         X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})
         texts = [name for feature, name in self._names.items() if self._is_text.get(feature)]

@@ -138,6 +138,8 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     def _train(self, trainer: TeamTrainer, examples: stream.Examples) -> Self:
         trainer.retrain(trainer.inputs(examples.X), examples.y, examples.weights)
         self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
+        if (columns := trainer.preprocessor.encoder.columns).is_crowded(len(self.memory_)):
+            columns.forget_all_but(columns.categories_in(self.memory_.X))
         return self
 
     def memberships(self, X: Any) -> np.ndarray:
@@ -208,7 +210,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         check_is_fitted(self)
         return self.trainer_.labelled_team()
 
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         return reasons.of_team(self.team_, table)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:

@@ -31,7 +31,6 @@ Oracle = Callable[[np.ndarray], Any]
 
 POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
 MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
-MAX_NAMES = 20_000  # Past this many category names, those that no held row has are forgotten.
 
 
 class StreamClassifier(TableClassifier):
@@ -189,6 +188,7 @@ class StreamClassifier(TableClassifier):
             with self._seeded_globals():
                 lesson = stream.volunteer(self.state_, toolbox, table, given_classes, weights)
             self.record_.correct(keys_of(np.full(len(table), stream.NO_ROW), table), given_classes)
+            self._forget_unused_names()
             return lesson
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
@@ -206,6 +206,7 @@ class StreamClassifier(TableClassifier):
             )
         taught = lesson.learned + lesson.corrected
         self.record_.correct(taught, np.array([given[row] for row in taught]))
+        self._forget_unused_names()
         if lesson.expired:
             warnings.warn(
                 f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "
@@ -225,15 +226,16 @@ class StreamClassifier(TableClassifier):
             [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
         )
 
-    def add_column(self, name: str) -> None:
+    def add_column(self, name: str, *more: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row.
 
         Args:
             name: Its name.
+            *more: Those of any further new columns. That is quicker than a call for each.
         """
         check_is_fitted(self)
-        self.preprocessor_.encoder.columns.add(name)
-        self.state_.widen()
+        self.preprocessor_.encoder.columns.add(name, *more)
+        self.state_.widen(1 + len(more))
         self.preprocessor_.expose(self)
 
     @property
@@ -347,7 +349,7 @@ class StreamClassifier(TableClassifier):
             self.state_, self.preprocessor_, self.rng_ = undo.undone()
             raise
 
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         if hasattr(self, "team_"):
             return reasons.of_team(self.team_, table)
         if (model := self.estimator_) is None:  # There has been only one class to fit.
@@ -357,7 +359,7 @@ class StreamClassifier(TableClassifier):
             raise ValueError(f"only CMGP and XCS can explain a row, not {type(model).__name__}")
         inputs = self.preprocessor_.inputs(table)[:, : model.n_features_in_]
         columns = {i.column for i in self.preprocessor_.encoder.inputs[: model.n_features_in_]}
-        return reasons.of_xcs(model, inputs, self.rules_.describe, sorted(columns))
+        return reasons.of_xcs(model, inputs, self.rules_.describe, sorted(columns), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._toolbox().classify(self.state_.learner, self.state_.encode(rows))[0]
@@ -375,10 +377,10 @@ class StreamClassifier(TableClassifier):
 
     def _forget_unused_names(self) -> None:
         columns, state = self.preprocessor_.encoder.columns, self.state_
-        held = state.history.capacity + len(state.waiting) + len(state.memory)
-        if len(columns.texts) > max(MAX_NAMES, 2 * held * columns.is_text.count(True)):
-            waiting = np.reshape([r.x for r in state.waiting.values()], (-1, len(columns.names)))
-            columns.forget_all_but(state.history.last(state.seen).X, waiting, state.memory.X)
+        if columns.is_crowded(state.history.capacity + len(state.waiting) + len(state.memory)):
+            recent = state.history.newest("X", state.seen) if state.seen else ()
+            rows = [*recent, *(request.x for request in state.waiting.values()), *state.memory.X]
+            columns.forget_all_but(columns.categories_in(np.array(rows)))
 
 
 def _weighed(labels: Any, weights: np.ndarray) -> Any:

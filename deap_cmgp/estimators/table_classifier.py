@@ -69,7 +69,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """
         predicted = self.predict(X) if predicted is None else np.asarray(predicted)
         is_signed = isinstance(getattr(self, "team_", None), RuleTeam)
-        return deciding(self._reasons(self._in_order(X)), predicted, is_signed=is_signed)
+        return deciding(self._reasons(self._in_order(X), predicted), predicted, is_signed=is_signed)
 
     def _in_order(self, X: Any) -> pd.DataFrame:
         table, columns = as_table(X), self.preprocessor_.encoder.columns
@@ -107,8 +107,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
 
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
-        """Return all that adds to a class's score, on the rows of `table`."""
+    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+        """Return all that adds to a class's score, on the rows of `table`.
+
+        Given the `predicted` labels, it may leave out all but the rule that did most for each.
+        """
         raise NotImplementedError
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:

@@ -185,6 +185,8 @@ class XCSClassifier(TableClassifier):
         if self.population_.settings.supervised and self._sample and not is_first:
             examples = _interleaved(examples, self._sample, self.population_.rng)
         self._learn(encoder.transform(examples.X), examples.y)
+        if encoder.columns.is_crowded(0):  # Only the categories that have a number need a name.
+            encoder.columns.forget_all_but(key for s in encoder.scales for key in s.categories)
         return self
 
     def traditional_test(self, X: Any, default: Any) -> np.ndarray:
@@ -268,8 +270,8 @@ class XCSClassifier(TableClassifier):
         """Return how near a rule must be for a close match, or None if only matching rules vote."""
         return self.distance if self._changes()["close_match"] else None
 
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
-        return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]))
+    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+        return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._scaled_votes(self.preprocessor_.encoder.transform(rows))

@@ -53,8 +53,8 @@ class Predictor(TableClassifier):
     def _checked(self, X: Any) -> Any:
         return self._model._checked(X)
 
-    def _reasons(self, table: Any) -> Any:
-        return self._model._reasons(table)
+    def _reasons(self, table: Any, predicted: Any = None) -> Any:
+        return self._model._reasons(table, predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):

@@ -88,14 +88,13 @@ class Examples:
         Args:
             new: Newly labelled examples.
         """
-        twins, marked = defaultdict(list), np.zeros(len(self), bool)
-        for i, x in enumerate(self.X):
-            twins[as_key(x)].append(i)
-        for x, label in zip(new.X, new.y, strict=True):
-            for i in reversed(twins.get(as_key(x), ())):
-                if self.y[i] != label and not marked[i]:
-                    marked[i] = True
-                    break
+        twins: dict[bytes, dict[int, list[int]]] = defaultdict(dict)  # By cells, then by class.
+        for i, (x, label) in enumerate(zip(self.X, self.y.tolist(), strict=True)):
+            twins[as_key(x)].setdefault(label, []).append(i)
+        marked = np.zeros(len(self), bool)
+        for x, label in zip(new.X, new.y.tolist(), strict=True):
+            if others := [rows for own, rows in twins[as_key(x)].items() if rows and own != label]:
+                marked[max(others, key=lambda rows: rows[-1]).pop()] = True
         return marked
 
     def __add__(self, other: "Examples") -> "Examples":

@@ -7,6 +7,7 @@ add for two random rows. So one wild cell makes a row unfamiliar, but hides noth
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_cmgp.compiled import bare_kernel, fill, inlined
 from deap_cmgp.scaling import quantile, scale, squash, tail_unit
@@ -50,8 +51,13 @@ class Space:
             (0, 0, 1) if text else _scaling(x) for x, text in zip(X.T, is_text, strict=True)
         ]
         ceilings = np.full(X.shape[1], most)
-        ceilings[is_text] = [_mismatch(x, most) for x in X.T[is_text]]
-        ceilings = np.append(ceilings * ~ignored, [_mismatch(x, most) for x in gaps.T[flagged]])
+        counts, empty = (
+            (np.unique(x, return_counts=True)[1] for x in X.T[is_text]),
+            gaps.mean(axis=0),
+        )
+        ceilings[is_text] = _mismatch([1 - np.sum((n / len(X)) ** 2) for n in counts], most)
+        of_gaps = _mismatch(2 * empty * (1 - empty), most)[flagged]
+        ceilings = np.append(ceilings * ~ignored, of_gaps)
         units, centres, spreads = np.array(scalings, float).T.copy()
         space = cls(units, centres, spreads, flagged, ceilings.astype(np.float32))
         space.radius = max(quantile(space.spacings(X), 1 - NOVEL_SHARE), LEAST_RADIUS)
@@ -125,10 +131,12 @@ def _scaling(cells: np.ndarray) -> tuple[float, float, float]:
     return unit * size, squashed.mean() * factor, squashed.std() * factor
 
 
-def _mismatch(cells: np.ndarray, most: float) -> float:
-    """Return what two different categories add, so that on average they add as a number does."""
-    shares = np.unique(cells, return_counts=True)[1] / len(cells)
-    return 2 / max(1 - np.sum(shares**2), 2 / most)
+def _mismatch(chances: ArrayLike, most: float) -> np.ndarray:
+    """Return what two different categories add, so that on average they add as a number does.
+
+    `chances` are those that two random rows differ, in each of some columns.
+    """
+    return 2 / np.maximum(chances, 2 / most)
 
 
 @bare_kernel

@@ -205,13 +205,17 @@ class StreamState:
             return self.waiting[row].x
         return self.history.content(row) if row in self.history else None
 
-    def widen(self) -> None:
-        """Add a last column, of gaps, to every row that is held."""
+    def widen(self, n: int = 1) -> None:
+        """Add last columns, of gaps, to every row that is held.
+
+        Args:
+            n: How many.
+        """
         for holder in (self.memory, self.history.ring):
             if holder is not None:
-                holder.X = np.pad(holder.X, ((0, 0), (0, 1)), constant_values=np.nan)
+                holder.X = np.pad(holder.X, ((0, 0), (0, n)), constant_values=np.nan)
         self.waiting = {
-            row: r._replace(x=np.append(r.x, np.nan)) for row, r in self.waiting.items()
+            row: r._replace(x=np.append(r.x, [np.nan] * n)) for row, r in self.waiting.items()
         }
         self.geometry = None
         self._measure()

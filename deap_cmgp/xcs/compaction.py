@@ -97,8 +97,9 @@ def blends(rows: np.ndarray, n: int = 10_000, share: float = 0.35) -> np.ndarray
 def _matches(bounds: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Return whether each rule matches each row: (rules, rows)."""
     matches = np.ones((bounds.shape[2], len(X)), bool)
-    for (lower, upper), values in zip(bounds.transpose(1, 0, 2), X.T.copy(), strict=True):
-        used = np.flatnonzero((lower > 0) | (upper < 1))
+    is_tested = (bounds[0] > 0) | (bounds[1] < 1)
+    for column in np.flatnonzero(is_tested.any(axis=1)):
+        (lower, upper), used, values = bounds[:, column], is_tested[column], X[:, column].copy()
         matches[used] &= (lower[used, None] <= values) & (values <= upper[used, None])
     return matches
 

@@ -72,7 +72,7 @@ def test_a_score_by_hand():
     score = Score(-1, (Rule(4, (edge, kind)), Rule(2, (kind.opposite(),))))
     rows = rows_of([[1, 0], [2, 9], [3, 0.5], [nan, 9], [1, nan]])
     assert score.total(rows).tolist() == [1, 1, 2, 3, -1]
-    assert score.columns == [1, 0, 0]
+    assert score.columns == (1, 0, 0)
 
 
 def test_a_term_is_a_mention_in_the_formula():

@@ -106,3 +106,24 @@ def test_a_table_that_does_not_fit(table, cause):
     encoder = learn(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
     with pytest.raises(ValueError, match=cause):
         encoder.columns.read(table)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_quick_look_for_news_misses_none(seed, monkeypatch):
+    monkeypatch.setattr("deap_cmgp.data.encoding.encoder.MAX_CATEGORIES", 4)
+    monkeypatch.setattr("deap_cmgp.data.encoding.encoder.MAX_NEW_CATEGORIES", 2)
+    rng, n = np.random.default_rng(seed), 300
+    X = pd.DataFrame(
+        {
+            "usual": rng.normal(size=n),
+            "nearly constant": 1.0 * (rng.random(n) < 0.02),
+            "many": rng.choice(list("abcdefgh"), n, p=[0.86] + [0.02] * 7),
+            "late": np.where(np.arange(n) < 100, np.nan, rng.integers(2, size=n)),
+        }
+    ).mask(rng.random((n, 4)) < 0.01)
+    quick, thorough = Encoder(columns := Columns.of(X)), Encoder(columns)
+    thorough._holds_news, rows = lambda rows: True, columns.read(X)
+    for part in np.array_split(rows, 100):
+        assert quick.update(part) == thorough.update(part)
+        assert quick.inputs == thorough.inputs
+    assert not quick._holds_news(rows)

@@ -99,3 +99,23 @@ def test_weights_move_the_boundary_and_a_weight_of_0_teaches_nothing():
     assert set(memory.sample_weights[memory.rows >= 0]) == {1, 20.5}
     with pytest.raises(ValueError, match="w must be"):
         plain.learn_one(x, y, w=-1)
+
+
+@pytest.mark.parametrize("before", [1, 30])  # During the warm-up, and after it.
+def test_a_row_past_the_limit_of_columns_is_refused_and_changes_nothing(before):
+    model = RiverClassifier(warm_up=20, generations=2, seed=0)
+    for row in range(100):
+        if row == before:
+            with pytest.raises(ValueError, match="10,001 columns are more than the limit"):
+                model.learn_one(dict.fromkeys(range(10_000), 1.0), "wide")
+        model.learn_one({"size": row % 2}, row % 2)
+    assert model.model.n_features_in_ == 1
+    assert model.predict_proba_one({"size": 1}).keys() == {0, 1}
+    assert model.predict_one({"size": 1}) == 1
+
+
+def test_new_features_whose_names_read_alike_each_get_a_column():
+    model = RiverClassifier(warm_up=20, generations=2, seed=0)
+    for row in range(45):
+        model.learn_one({"size": row % 2} | ({1: 0.5, "1": 0.5} if row > 30 else {}), row % 2)
+    assert model.model.preprocessor_.encoder.columns.names == ["size", "1", "1'"]

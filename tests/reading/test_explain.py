@@ -79,3 +79,14 @@ def test_a_foreign_estimator_is_refused(table):
     model = StreamClassifier(DecisionTreeClassifier()).fit(*table)
     with pytest.raises(ValueError, match="not DecisionTreeClassifier"):
         model.explain(table[0])
+
+
+@pytest.mark.parametrize("variant", ["tuned", "modified"])
+def test_xcs_is_decided_by_the_weightiest_line_for_the_winner(table, variant):
+    X, y = table
+    model = XCSClassifier(variant, 300, min_steps=1000, random_state=0).fit(X, y)
+    lines = model.explain(X[:60])
+    lines = lines[(lines["class"] == lines["predicted"]) & (lines["rule"] != "(start)")]
+    expected = lines["rule"].groupby(level=0).first()
+    assert len(expected) > 50
+    assert model.deciding_rules(X[:60])[expected.index].tolist() == expected.tolist()

@@ -72,7 +72,7 @@ def assert_same(a, b, where):
         assert_same(dict(enumerate(a)), dict(enumerate(b)), where)
     elif np.isscalar(a) or isinstance(a, np.ndarray):
         np.testing.assert_array_equal(a, b, where)
-    if hasattr(a, "__dict__") and not callable(a):
+    if hasattr(a, "__dict__") and not callable(a) and not isinstance(a, tuple):  # Only caches.
         public = ({k: v for k, v in vars(each).items() if k[0] != "_"} for each in (a, b))
         assert_same(*public, where)
 

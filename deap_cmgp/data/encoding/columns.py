@@ -1,6 +1,7 @@
 """Tables with text and gaps, as plain matrices."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,12 +14,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from deap_cmgp.data.limits import MAX_COLUMNS
+from deap_cmgp.data.limits import require_room
 
 __all__ = ["Columns"]
 
 FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
 MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
+MAX_NAMES = 20_000  # So many names of categories are kept, even if no row that is held has them.
 _PLAIN_TYPES = {float, int, bool, np.float64, np.float32, np.int64, np.int32, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
@@ -57,7 +59,7 @@ class Columns:
             X: The rows.
         """
         table = as_table(X)
-        _require_room(table.shape[1])
+        require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
         names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
         if repeated := sorted(set(pd.Index(names)[pd.Index(names).duplicated()])):
@@ -132,26 +134,44 @@ class Columns:
             frame[name] = texts.astype("category")
         return frame
 
-    def add(self, name: str) -> None:
-        """Expect one more column.
+    def add(self, name: str, *more: str) -> None:
+        """Expect one more column, or several.
 
         Args:
             name: Its name.
+            *more: The others'.
         """
-        if name in self.names:
-            raise ValueError(f"there is a column {name!r} already")
-        _require_room(len(self.names) + 1)
-        self.names.append(name)
-        self.is_text.append(None)
+        names = [*self.names, name, *more]
+        require_room(len(names))
+        if repeated := [name for name, n in Counter(names).items() if n > 1]:
+            raise ValueError(f"there is a column {repeated[0]!r} already")
+        self.names[:] = names
+        self.is_text += [None] * (1 + len(more))
 
-    def forget_all_but(self, *matrices: np.ndarray) -> None:
-        """Keep the names of only those categories that occur in `matrices`.
+    def is_crowded(self, n_rows: int) -> bool:
+        """Say whether far more categories have names than some rows can hold.
 
         Args:
-            *matrices: Rows as `read` returns them.
+            n_rows: How many rows the model keeps.
         """
-        text_columns = [i for i, is_text in enumerate(self.is_text) if is_text]
-        wanted = {key for matrix in matrices for key in np.unique(matrix[:, text_columns]).tolist()}
+        n = len(self.texts)
+        return n > MAX_NAMES and n > 2 * n_rows * self.is_text.count(True)
+
+    def categories_in(self, rows: np.ndarray) -> list[float]:
+        """Return the fingerprints that occur in some rows.
+
+        Args:
+            rows: Rows as `read` returns them.
+        """
+        return np.unique(rows[:, np.array(self.is_text, bool)]).tolist()
+
+    def forget_all_but(self, categories: Iterable[float]) -> None:
+        """Keep the names of only some categories.
+
+        Args:
+            categories: Their fingerprints.
+        """
+        wanted = set(categories)
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
 
     def _aligned(self, table: Any) -> Any:
@@ -163,7 +183,7 @@ class Columns:
             )
         if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
-            extra = [name for name in table.columns if name not in set(self.names)]
+            extra = list(table.columns.difference(self.names, sort=False))
             if missing or extra:
                 faults = (("lacks", missing), ("has the unknown", extra))
                 told = (f"{fault} column(s) {_some(names)}" for fault, names in faults if names)
@@ -176,11 +196,6 @@ class Columns:
                 f"X has {table.shape[1]} columns, but the model takes {len(self.names)}"
             )
         return table
-
-
-def _require_room(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise ValueError(f"{n_columns:,} columns are more than the limit of {MAX_COLUMNS:,}")
 
 
 def as_table(X: Any) -> Any:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from operator import attrgetter
 
 import numpy as np
 
@@ -33,9 +34,6 @@ class Kind(IntEnum):
     FILLED = 4  # It is not, in a column that was always empty at first.
 
 
-_NUMBER = Kind.NUMBER  # Quicker to reach than through the class.
-
-
 @dataclass
 class Input:
     """One input. A number becomes `(f(x) - centre) / spread`, and a gap in it becomes 0.
@@ -50,6 +48,9 @@ class Input:
     unit: float = 0.0
     spread: float = 1.0
     varies: bool = False
+
+    def __deepcopy__(self, memo: dict) -> "Input":
+        return Input(**vars(self))  # Ten times as quick, and a stream copies all of them often.
 
 
 @dataclass
@@ -171,19 +172,30 @@ class Encoder:
         return [_condition(self.columns.names[c], own) for c, own in sorted(by_column.items())]
 
     def _holds_news(self, rows: np.ndarray) -> bool:
-        """Say quickly whether `rows` might: a gap, a new column or category, or a first change."""
-        columns, kinds, centres = self.table[:3]
-        if len(set(columns.tolist())) < rows.shape[1] or np.isnan(rows).any():
+        """Say quickly whether `rows` have a column's first gap, or a value that is news to it."""
+        if vars(self).get("_known", [None])[0] is not self.table:
+            self._known = self.table, *self._what_is_known()
+        _, takes_gaps, values = self._known
+        if rows.shape[1] > len(takes_gaps) or (np.isnan(rows) & ~takes_gaps).any():
             return True
-        if len(rows) > BLOCK:
-            return any(self._holds_news(rows[i : i + BLOCK]) for i in range(0, len(rows), BLOCK))
-        matches = rows[:, columns.astype(int)] == centres
-        constant = [
-            i for i, each in enumerate(self.inputs) if not each.varies and each.kind == _NUMBER
-        ]
-        n_known = np.count_nonzero(matches & (kinds == Kind.CATEGORY.value))
-        n_texts = len(rows) * np.count_nonzero(kinds == Kind.OTHER.value)
-        return bool(n_known < n_texts) or not matches.take(constant, 1).all()
+        columns = zip(rows.take(list(values), 1).T.tolist(), values.values(), strict=True)
+        return any(cell == cell for cells, known in columns for cell in set(cells) - known)
+
+    def _what_is_known(self) -> tuple[np.ndarray, dict[int, set[float]]]:
+        """Return which columns take gaps, and the values of those that would learn from another."""
+        takes_gaps = np.ones(len(self.columns.names), bool)
+        takes_gaps[[input_.column for input_ in self.inputs]] = False
+        values = {column: set[float]() for column in range(len(takes_gaps))}
+        for input_ in self.inputs:
+            if input_.kind in (Kind.GAP, Kind.FILLED):
+                takes_gaps[input_.column] = True
+            elif input_.kind != Kind.OTHER:
+                values[input_.column].add(input_.centre)
+        for input_ in filter(attrgetter("varies"), self.inputs):
+            is_full = input_.kind == Kind.OTHER and len(values[input_.column]) >= MAX_CATEGORIES
+            if is_full or input_.kind == Kind.NUMBER:
+                del values[input_.column]
+        return takes_gaps, values
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)
