@@ -17,6 +17,7 @@ from deap_cmgp import presets, stream
 from deap_cmgp.data.limits import MAX_CLASSES, require_room
 from deap_cmgp.data.reading.cells import is_gap
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
+from deap_cmgp.estimators.preprocessor import are_too_varied
 
 __all__ = ["RiverClassifier", "detectDrift", "watched_by"]
 
@@ -34,7 +35,7 @@ class RiverClassifier(base.Classifier):
     it holds a word during the warm-up. In any other, "?", "NA" and the like are gaps.
 
     Args:
-        warm_up: The size of the first labelled sample.
+        warm_up: The size of the first labelled sample. With over 50 classes, it may need more.
         budget: The share of later labels that it may use.
         generations: As for `CMGPClassifier`.
         seed: The seed.
@@ -89,7 +90,9 @@ class RiverClassifier(base.Classifier):
         number = list(self._counts).index(y)
         self._pending.append((x, (number, w)))
         if self.model is None:
-            if len(self._pending) >= self.warm_up and any(row for row, _ in self._pending):
+            n = len(self._pending)
+            is_enough = n >= self.warm_up and not are_too_varied(len(self._counts), n)
+            if is_enough and any(row for row, _ in self._pending):
                 estimator = CMGPClassifier(generations=self.generations)
                 model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
                 X, answers = self._pending_rows()

@@ -139,7 +139,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         trainer.retrain(trainer.inputs(examples.X), examples.y, examples.weights)
         self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
         if (columns := trainer.preprocessor.encoder.columns).is_crowded(len(self.memory_)):
-            columns.forget_all_but(columns.categories_in(self.memory_.X))
+            columns.forget_all_but([*columns.categories_in(self.memory_.X), *trainer.categories])
         return self
 
     def memberships(self, X: Any) -> np.ndarray:

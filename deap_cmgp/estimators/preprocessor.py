@@ -14,6 +14,11 @@ FEW_CLASSES = 50
 MAX_COPIES = 100_000  # Whole weights that sum to more are taken as any others.
 
 
+def are_too_varied(n_classes: int, n_rows: int) -> bool:
+    """Say whether labels look more like measurements or identifiers than like classes."""
+    return n_classes > max(FEW_CLASSES, 4 * n_rows**0.5)
+
+
 @dataclass
 class Preprocessor:
     """A model's columns, inputs and classes."""
@@ -50,7 +55,7 @@ class Preprocessor:
             if not labelled.any():
                 raise ValueError("no row has a label")
             rows, labels, weights = rows[labelled], labels[labelled], weights[labelled]
-        if len(self.classes) - known > max(FEW_CLASSES, np.sqrt(len(labels)) * 4):
+        if are_too_varied(len(self.classes) - known, len(labels)):
             raise ValueError(
                 f"{len(labels)} rows have {len(self.classes)} different labels, which look more "
                 "like measurements or identifiers than like classes"

@@ -380,7 +380,8 @@ class StreamClassifier(TableClassifier):
         if columns.is_crowded(state.history.capacity + len(state.waiting) + len(state.memory)):
             recent = state.history.newest("X", state.seen) if state.seen else ()
             rows = [*recent, *(request.x for request in state.waiting.values()), *state.memory.X]
-            columns.forget_all_but(columns.categories_in(np.array(rows)))
+            in_rules = getattr(state.learner, "categories", ())
+            columns.forget_all_but([*columns.categories_in(np.array(rows)), *in_rules])
 
 
 def _weighed(labels: Any, weights: np.ndarray) -> Any:

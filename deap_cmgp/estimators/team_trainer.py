@@ -151,6 +151,15 @@ class TeamTrainer:
             legend.scalings = [encoder.describe(i) for i in range(len(encoder.inputs))]
         return replace(self.team, legend=legend)
 
+    @property
+    def categories(self) -> set[float]:
+        """The fingerprints of the categories that this team, or a later one, may inherit."""
+        if not isinstance(self.team, cmgp.RuleTeam):
+            return set()
+        archives = self.evolution.archives if self.evolution else []
+        scores = [s for archive in archives for m in (archive, *archive.front) for s in m.scores]
+        return self.team.categories.union(*(score.categories for score in scores))
+
     def importances(self) -> np.ndarray:
         """Return each column's share of the team."""
         if isinstance(self.team, cmgp.RuleTeam):
@@ -198,10 +207,9 @@ class TeamTrainer:
         return logbook
 
     def _named(self, team: Any) -> Any:
-        """Give a team of rules the texts of its categories, which the columns may forget."""
+        """Give a team of rules the texts of its categories."""
         if isinstance(team, cmgp.RuleTeam):
-            before = getattr(getattr(self, "team", None), "legend", None)
-            texts = (before.categories if before else {}) | self.preprocessor.encoder.columns.texts
+            texts = self.preprocessor.encoder.columns.texts
             names = {key: texts[key] for key in sorted(team.categories) if key in texts}
             team.legend = cmgp.Legend(team.iset, categories=names)
         return team

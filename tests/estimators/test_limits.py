@@ -24,3 +24,14 @@ def test_the_names_of_categories_that_are_gone_are_forgotten(kind, monkeypatch):
     learn(pd.concat([X, names]), [*y, *[None] * len(names)])
     assert sorted(model.preprocessor_.encoder.columns.texts.values()) == ["mail", "web"]
     assert model.predict(X).tolist() == y.tolist()
+
+
+def test_the_names_that_rules_use_outlive_their_rows(monkeypatch):
+    monkeypatch.setattr("deap_cmgp.data.encoding.columns.MAX_NAMES", 10)
+    monkeypatch.setattr("deap_cmgp.estimators.cmgp_classifier.REMEMBERED_ROWS", 4)
+    kinds = np.arange(600) % 30
+    X, y = pd.DataFrame({"kind": [f"k{kind}" for kind in kinds]}), kinds < 10
+    model = CMGPClassifier(generations=4, random_state=0).fit(X, y)
+    assert len(model.preprocessor_.encoder.columns.texts) < 30
+    model.set_params(generations=8).partial_fit(X[8:12], y[8:12])
+    assert all(f"k{kind}" in model.to_python() for kind in range(10))

@@ -119,3 +119,11 @@ def test_new_features_whose_names_read_alike_each_get_a_column():
     for row in range(45):
         model.learn_one({"size": row % 2} | ({1: 0.5, "1": 0.5} if row > 30 else {}), row % 2)
     assert model.model.preprocessor_.encoder.columns.names == ["size", "1", "1'"]
+
+
+def test_a_warm_up_with_very_many_classes_goes_on_until_it_has_enough_rows():
+    model = RiverClassifier(warm_up=100, generations=1, seed=0)
+    for row in range(225):  # Sixty classes take (60 / 4) ** 2 rows.
+        assert model.model is None
+        model.learn_one({"size": row % 60}, row % 60)
+    assert len(model.model.state_.memory) == 225

@@ -162,3 +162,13 @@ def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():
     assert 99 <= len(state.memory) <= 100
     assert state.memory.X[0].tolist() == [5, 5]
     np.testing.assert_array_equal(state.memory_inputs, state.memory.X)
+
+
+@pytest.mark.parametrize("n_new", [1, 100])
+def test_a_full_memory_of_many_small_classes_takes_from_each_in_turn(n_new):
+    rng, y = np.random.default_rng(0), np.arange(2000) % 100
+    state = stream.StreamState(
+        Constant(), stream.Examples.of(y[:, None] + rng.random((2000, 2)), y)
+    )
+    stream.mergeByAgreement(state, stream.Examples.of(y[:n_new, None] + [0.5, 0.5], y[:n_new]))
+    assert set(np.bincount(state.memory.y)) == {19, 20}

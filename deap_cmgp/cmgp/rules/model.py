@@ -199,6 +199,11 @@ class Score(_ScoreFields):
         """The columns that the rules mention, once for each mention: the terms."""
         return tuple([column for factor in self.factors for column in factor.columns])
 
+    @property
+    def categories(self) -> set[float]:
+        """The fingerprints of the categories that the rules name."""
+        return {key for c in self.conditions if isinstance(c, OneOf) for key in c.categories}
+
     @cached_property
     def packed(self) -> Packed:
         """The rules, ready to run."""

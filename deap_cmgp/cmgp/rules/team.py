@@ -10,7 +10,7 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.rules import printing
-from deap_cmgp.cmgp.rules.model import OneOf, Rule, Score
+from deap_cmgp.cmgp.rules.model import Rule, Score
 from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.cmgp.rules.running import Packed
 from deap_cmgp.cmgp.rules.wording import Wording
@@ -74,8 +74,7 @@ class RuleTeam:
     @property
     def categories(self) -> set[float]:
         """The fingerprints of the categories that its rules, and the smaller teams', name."""
-        conditions = (c for t in (self, *self.smaller) for s in t.scores for c in s.conditions)
-        return {key for c in conditions if isinstance(c, OneOf) for key in c.categories}
+        return {key for t in (self, *self.smaller) for s in t.scores for key in s.categories}
 
     @property
     def wording(self) -> Wording:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import compress, count
+from itertools import compress, count, filterfalse
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -183,7 +183,7 @@ class Columns:
             )
         if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
-            extra = list(table.columns.difference(self.names, sort=False))
+            extra = list(filterfalse(set(self.names).__contains__, table.columns))
             if missing or extra:
                 faults = (("lacks", missing), ("has the unknown", extra))
                 told = (f"{fault} column(s) {_some(names)}" for fault, names in faults if names)

@@ -111,9 +111,10 @@ def _weigh_neighbours(
 
 def _redundant(state: StreamState, excess: int) -> np.ndarray:
     """Mark up to `excess` rows of the largest class: old ones that are close to a newer row."""
-    memory, points, n = state.memory, state.memory_coordinates, min(excess, 100)
+    memory, points = state.memory, state.memory_coordinates
     largest = np.bincount(memory.y[~memory.held_out]).argmax()
     members = np.flatnonzero((memory.y == largest) & ~memory.held_out)
+    n = min(excess, 100, max(1, len(members) // 20))  # Then another class may be the largest.
     oldest = members[: 20 * n]  # Comparing all pairs for each label would be slow.
     distances = state.space.distances(points.take(oldest, 1), points.take(members, 1))
     distances[oldest[:, None] >= members] = np.inf
