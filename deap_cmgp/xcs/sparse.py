@@ -6,7 +6,7 @@ from deap_cmgp.compiled import kernel
 from deap_cmgp.xcs.population import USED, Rules
 from deap_cmgp.xcs.steps import match_set
 
-WIDE = 64  # From this many inputs, lists are quicker than testing every input of every rule.
+WIDE = 200  # From this many inputs, lists are quicker than testing every input of every rule.
 MANY = 50  # Fewer rows than this do not repay making the lists.
 LISTED = 32  # The most conditions in a list. A rule that has more is also tested in full.
 _CONDITION = np.dtype([("input", "u4"), ("low", "f4"), ("high", "f4")])

@@ -6,6 +6,7 @@ from deap import base, tools
 
 from deap_cmgp import xcs
 from deap_cmgp.xcs import steps
+from deap_cmgp.xcs.sparse import WIDE
 
 
 def multiplexer(n, seed):
@@ -51,14 +52,14 @@ def test_the_toolbox_and_compiled_drivers_agree(traditional):
         np.testing.assert_array_equal(a, b)
 
 
-@pytest.mark.parametrize("specified", [0.02, 0.4])  # The second overflows the lists.
+@pytest.mark.parametrize("specified", [0.01, 0.17])  # The second overflows the lists.
 def test_listing_the_conditions_of_a_wide_table_changes_nothing(specified):
-    X = np.random.default_rng(0).random((60, 80)).repeat(10, axis=0)
+    X = np.random.default_rng(0).random((60, WIDE)).repeat(10, axis=0)
     y, toolbox = (X[:, 0] > 0.5).astype(int), base.Toolbox()
     toolbox.register("deletion_votes", xcs.voteDeletion)  # This driver tests every input.
     settings = xcs.Settings(40, theta_ga=2, supervised=True, specified=specified, spread=1.5)
     listed, plain = (
-        xcs.eaXCS(xcs.Population.empty(80, 2, settings, seed=0), each, X, y, verbose=False)[0]
+        xcs.eaXCS(xcs.Population.empty(WIDE, 2, settings, seed=0), each, X, y, verbose=False)[0]
         for each in (base.Toolbox(), toolbox)
     )
     assert listed.rules.numerosity[: len(listed)].sum() == 40
