@@ -82,7 +82,9 @@ def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[in
     return _columns_of(tuple(program), unary, True)
 
 
-@lru_cache(maxsize=4096)  # A program is asked about in every round that it survives.
+# A program is asked about in every round that it survives. A larger cache would make Python collect
+# its garbage much more often.
+@lru_cache(maxsize=256)
 def _columns_of(
     program: tuple[lgp.Instruction, ...], unary: frozenset[int], knows_own: bool
 ) -> tuple[int, ...]:
