@@ -49,11 +49,13 @@ def execute() -> Iterator[Result]:
     def run_trees(X: np.ndarray) -> list[np.ndarray]:
         return [tree.execute(X) for tree in trees]
 
-    for rows, repeats in ((200, 200), (100_000, 5)):
+    for rows, repeats in ((200, 50), (100_000, 2)):
         X = normal(size=(rows, 41)).astype(np.float32)
         by_column = np.asfortranarray(X)  # What suits gplearn best.
-        ours = our_steps * rows / best_time(lgp.execute, programs, X, iset, repeats=repeats)
-        theirs = their_steps * rows / best_time(run_trees, by_column, repeats=repeats)
+        jobs = partial(lgp.execute, programs, X, iset), partial(run_trees, by_column)
+        # In turns, since the machine's speed drifts.
+        seconds = [[best_time(job, repeats=repeats) for job in jobs] for _ in range(10)]
+        ours, theirs = np.array([our_steps, their_steps]) * rows / np.min(seconds, axis=0)
         text = f"{rows:,} rows: {ours:.2g} operations a second, gplearn {theirs:.2g}"
         yield (
             f"{text} ({our_steps / 200:.0f} and {their_steps / 200:.0f} a program)",

@@ -185,7 +185,7 @@ def _aligned(n_slots: int, width: int, dtype: DTypeLike) -> np.ndarray:
 @inlined
 def _padded(n: int) -> int:
     """Round up to whole vectors, since a loop's last few rows would be its slowest."""
-    return (n + 31) // 32 * 32 if n > 1 else n
+    return (n + 15) // 16 * 16 if n > 1 else n
 
 
 @inlined

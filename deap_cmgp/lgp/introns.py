@@ -142,7 +142,8 @@ def _close_up(words: np.ndarray, starts: np.ndarray, live: np.ndarray) -> None:
     """Move the effective instructions, of two words each, to the front, and `starts` with them."""
     first = n = 0
     for program in range(1, len(starts)):
-        for i in range(first, starts[program]):
-            words[2 * n], words[2 * n + 1] = words[2 * i], words[2 * i + 1]
-            n += live[i]  # An `if` would be mispredicted half the time.
+        own, is_live = words[2 * first :], live[first : starts[program]]
+        for i in range(len(is_live)):
+            words[np.uint64(2 * n)], words[np.uint64(2 * n + 1)] = own[2 * i], own[2 * i + 1]
+            n += is_live[i]  # An `if` would be mispredicted half the time.
         first, starts[program] = starts[program], n
