@@ -89,7 +89,7 @@ class _Library(codegen.JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        # Unrolled loops take twice as long to compile, and these run no faster for it.
+        # Unrolled loops take much longer to compile, and these run hardly faster for it.
         options = llvm.create_pipeline_tuning_options(speed_level=2)
         options.loop_vectorization = True
         options.slp_vectorization = options.loop_unrolling = options.loop_interleaving = False

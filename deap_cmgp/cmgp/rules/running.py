@@ -73,22 +73,21 @@ class Packed(NamedTuple):
     def totals(self, rows: Rows, biases: Any) -> np.ndarray:
         """Return each score on each row, starting from `biases`."""
         spare = np.empty((3, 1, len(rows)))
-        return self.run(rows, biases, spare[0], spare[1], spare[2])
+        return self._run(rows, biases, spare[0], spare[1], spare[2])
 
     def active(self, rows: Rows, biases: Any) -> np.ndarray:
         """Return how far each rule holds on each row."""
         active, spare = np.empty((self.n_rules, len(rows))), np.empty((2, 1, len(rows)))
-        self.run(rows, biases, active, spare[0], spare[1])
+        self._run(rows, biases, active, spare[0], spare[1])
         return active
 
     def trace(self, rows: Rows, biases: Any) -> Trace:
         """Return both, with every step on the way."""
         active, both = np.empty((self.n_rules, len(rows))), (self.n_conditions, len(rows))
         steps = active, np.empty(both), np.empty(both)
-        return Trace(self.run(rows, biases, *steps), *steps)
+        return Trace(self._run(rows, biases, *steps), *steps)
 
-    def run(self, rows: Rows, biases: Any, *steps: np.ndarray) -> np.ndarray:
-        """Return the totals, and fill the other three arrays of a `Trace`."""
+    def _run(self, rows: Rows, biases: Any, *steps: np.ndarray) -> np.ndarray:
         totals, computed = np.empty((len(biases), len(rows))), rows.columns
         if self.formulas:
             rows.compute(self.formulas)

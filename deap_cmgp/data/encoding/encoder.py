@@ -50,7 +50,7 @@ class Input:
     varies: bool = False
 
     def __deepcopy__(self, memo: dict) -> "Input":
-        return Input(**vars(self))  # Ten times as quick, and a stream copies all of them often.
+        return Input(**vars(self))  # Much quicker, and a stream copies all of them often.
 
 
 @dataclass
