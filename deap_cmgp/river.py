@@ -163,19 +163,24 @@ class RiverClassifier(base.Classifier):
         # Digits and then a word make a code, unless the model has taken the digits for numbers.
         return None if feature in self._names else True
 
+    def _add_features(self, features: list[Hashable]) -> None:
+        """Give each a name of its own, and a column if there is a model already."""
+        taken = set(self._names.values())
+        for feature in features:
+            name = str(feature)
+            while name in taken:
+                name += "'"
+            self._names[feature] = name
+            taken.add(name)
+        if self.model is not None:
+            self.model.add_column(*map(self._names.__getitem__, features))
+            columns = self.model.preprocessor_.encoder.columns
+            columns.is_text[-len(features) :] = map(self._is_text.__getitem__, features)
+
     def _pending_rows(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:
         rows, answers = zip(*self._pending, strict=True)
         if new := sorted(set().union(*rows) - self._names.keys(), key=repr):
-            taken = set(self._names.values())
-            for feature in new:
-                name = str(feature)
-                while name in taken:
-                    name += "'"
-                taken.add(self._names.setdefault(feature, name))
-            if self.model is not None:
-                self.model.add_column(*map(self._names.__getitem__, new))
-                columns = self.model.preprocessor_.encoder.columns
-                columns.is_text[-len(new) :] = map(self._is_text.__getitem__, new)
+            self._add_features(new)
         if self.model is not None:
             return self._as_table(rows), list(answers)
         X = pd.DataFrame({name: [row.get(f) for row in rows] for f, name in self._names.items()})

@@ -39,7 +39,7 @@ def _of_rules(team: cmgp.RuleTeam, table: pd.DataFrame) -> Iterator[Reason]:
                 for c in rule.conditions
                 if isinstance(c, cmgp.Band) and (c.factors[1:] or c.factors[0].program)
             }
-            columns, holds = cmgp.Score(0, (rule,)).columns, degrees[rows]
+            columns, holds = rule.columns, degrees[rows]
             text, added = wording.rule(rule), rule.weight * holds
             yield Reason(label, text, rows, holds, added, columns, list(formulas.items()))
 

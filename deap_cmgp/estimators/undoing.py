@@ -45,9 +45,7 @@ class Undo:
         """Copy all that labels change, if the oracle may be asked again after these are learned."""
         if not self._is_whole and (asks_twice or seen + spacing <= self._end):
             shared = self._before[0].history, self._before[0].waiting
-            names = self._before[1].encoder.columns.texts  # Many, and they need no deep copy.
-            copies = {id(each): each for each in shared} | {id(names): dict(names)}
-            self._before = deepcopy(self._before, copies)
+            self._before = deepcopy(self._before, {id(each): each for each in shared})
             self._is_whole = True
 
     def undone(self) -> tuple[StreamState, Preprocessor, Random]:

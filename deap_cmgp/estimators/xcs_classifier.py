@@ -18,7 +18,7 @@ from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
-from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.table_classifier import BLOCK, TableClassifier
 from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
 
@@ -256,7 +256,7 @@ class XCSClassifier(TableClassifier):
         others, sources = np.roll(points, 1, axis=0), np.array(encoder.sources)
         varying = np.flatnonzero([scale.low < scale.high for scale in encoder.scales])
         # Many columns in one vote, since each vote reads all the rules.
-        for columns in np.array_split(varying, -(-len(varying) * n // SAMPLE_ROWS) or 1):
+        for columns in np.array_split(varying, -(-len(varying) * n // BLOCK) or 1):
             shuffled = np.where(sources == columns[:, None, None], others, points)
             after = self._scaled_votes(shuffled.reshape(-1, len(sources)))
             totals[columns] = np.sum((after.reshape(-1, *votes.shape) - votes) ** 2, axis=(1, 2))

@@ -51,11 +51,9 @@ class Space:
             (0, 0, 1) if text else _scaling(x) for x, text in zip(X.T, is_text, strict=True)
         ]
         ceilings = np.full(X.shape[1], most)
-        counts, empty = (
-            (np.unique(x, return_counts=True)[1] for x in X.T[is_text]),
-            gaps.mean(axis=0),
-        )
+        counts = (np.unique(x, return_counts=True)[1] for x in X.T[is_text])
         ceilings[is_text] = _mismatch([1 - np.sum((n / len(X)) ** 2) for n in counts], most)
+        empty = gaps.mean(axis=0)
         of_gaps = _mismatch(2 * empty * (1 - empty), most)[flagged]
         ceilings = np.append(ceilings * ~ignored, of_gaps)
         units, centres, spreads = np.array(scalings, float).T.copy()

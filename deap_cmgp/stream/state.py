@@ -168,17 +168,19 @@ class StreamState:
 
     def follow_trends(self) -> None:
         """Measure the space again, if a column has begun or ceased to trend."""
-        before = self._measured().trends
-        if (before != trends_in(self.memory, self.history, before)).any():
+        if (self._measured().trends != self._trends()).any():
             self._measure()
+
+    def _trends(self) -> np.ndarray:
+        return trends_in(
+            self.memory, self.history, self.geometry.trends if self.geometry else False
+        )
 
     def _measured(self) -> Geometry:
         return self.geometry or self._measure()
 
     def _measure(self) -> Geometry:
-        before = self.geometry.trends if self.geometry else False
-        trends = trends_in(self.memory, self.history, before)
-        self.geometry = Geometry.of(self.memory, self.history, self._is_text, trends)
+        self.geometry = Geometry.of(self.memory, self.history, self._is_text, self._trends())
         return self.geometry
 
     @property
@@ -217,7 +219,7 @@ class StreamState:
         self.waiting = {
             row: r._replace(x=np.append(r.x, [np.nan] * n)) for row, r in self.waiting.items()
         }
-        self.geometry = None
+        self.geometry = None  # Its trends are of fewer columns.
         self._measure()
 
     def extend_encoder(self, X: np.ndarray) -> None:

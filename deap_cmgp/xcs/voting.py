@@ -57,9 +57,12 @@ def ballots(
     groups, fitness = rules.action[voters] * (not is_shared), rules.fitness[voters]
     rewards = rules.prediction[voters] / REWARD * fitness / np.bincount(groups, fitness)[groups]
     is_seen = np.bincount(rules.action[voters], rewards) > (0 if literal or is_shared else 0.5)
-    if distance is None or is_seen.any() or rules.prediction.max(initial=0) <= REWARD / 2:
+    if (
+        distance is None
+        or is_seen.any()
+        or not len(advocates := np.flatnonzero(rules.prediction > REWARD / 2))
+    ):
         return voters, rewards, np.ones(len(voters))
-    advocates = np.flatnonzero(rules.prediction > REWARD / 2)
     lower, upper = rules.bounds[:, :, advocates]
     squares = np.square(x[:, None] - x[:, None].clip(lower, upper)).sum(axis=0)
     is_close = squares <= max(distance**2, squares.min() * (not literal))

@@ -47,8 +47,7 @@ class Board:
 
     def reset(self, scores: Sequence[Score]) -> None:
         """Give every class another score."""
-        self.scores, mentions = list(scores), [score.columns for score in scores]
-        self._column_sets, self._terms = list(map(set, mentions)), list(map(len, mentions))
+        self.scores, self._column_sets = list(scores), [set(score.columns) for score in scores]
         vars(self).pop("_outputs", None)
 
     @cached_property
@@ -62,8 +61,7 @@ class Board:
         """Give a class another score, whose `totals` on the rows may be known already."""
         (all_totals, odds), self.scores[label] = self._outputs, score
         all_totals[label] = score.total(self.data.rows) if totals is None else totals
-        odds[label], mentions = _odds(all_totals[label]), score.columns
-        self._column_sets[label], self._terms[label] = set(mentions), len(mentions)
+        odds[label], self._column_sets[label] = _odds(all_totals[label]), set(score.columns)
 
     def task(self, label: int) -> Task:
         """Return the problem of improving one class's score."""
@@ -79,7 +77,7 @@ class Board:
     @property
     def terms(self) -> int:
         """How many times the team mentions a column."""
-        return sum(self._terms)
+        return sum(len(score.columns) for score in self.scores)
 
     def member(self) -> Member:
         """Return the team as it is now, for the front."""

@@ -142,6 +142,11 @@ class Rule(NamedTuple):
     weight: float
     conditions: tuple[Condition, ...]
 
+    @property
+    def columns(self) -> list[int]:
+        """The columns that it mentions, once for each mention."""
+        return [column for c in self.conditions for f in c.factors for column in f.columns]
+
     def degrees(self, values: Values) -> np.ndarray:
         """Return how far it holds on each row.
 
@@ -197,7 +202,7 @@ class Score(_ScoreFields):
     @cached_property
     def columns(self) -> tuple[int, ...]:
         """The columns that the rules mention, once for each mention: the terms."""
-        return tuple([column for factor in self.factors for column in factor.columns])
+        return tuple([column for rule in self.rules for column in rule.columns])
 
     @property
     def categories(self) -> set[float]:

@@ -54,13 +54,11 @@ def pruneWeakest(score: Score, task: Task, prices: Prices) -> Iterator[tuple[flo
 
 
 def _saving(old: Rule, new: Rule | None, mentions: Counter[int], prices: Prices) -> float:
-    saved, lost = 0.0, list[int]()
-    for condition in old.conditions:
-        saved += prices.of_condition(condition)
-        lost += (column for factor in condition.factors for column in factor.columns)
-    for condition in new.conditions if new else ():
-        saved -= prices.of_condition(condition)
-        for column in (column for factor in condition.factors for column in factor.columns):
+    saved, lost = sum(map(prices.of_condition, old.conditions)), old.columns
+    if new:
+        for condition in new.conditions:
+            saved -= prices.of_condition(condition)
+        for column in new.columns:
             lost.remove(column)
     return saved + prices.of_columns([c for c in lost if lost.count(c) == mentions[c]])
 

@@ -119,7 +119,6 @@ class RuleTeam:
         """
         team = copy(self)
         team.scores = tuple(map(Score.with_bias, self.scores, biases))
-        team._ready = team.scores, self._packed()[0], np.array(biases, float)
         return team
 
     def _packed(self) -> tuple[Packed, np.ndarray]:
@@ -140,7 +139,7 @@ class RuleTeam:
         """Return each column's say: a rule's weight times its spread, shared among its columns."""
         totals = np.zeros(self.iset.n_inputs)
         for (_, rule), share in zip(self.rules, self.coverage.clip(0.001, 0.999), strict=True):
-            columns = list(Score(0, (rule,)).columns)
+            columns = rule.columns
             np.add.at(
                 totals, columns, abs(rule.weight) * np.sqrt(share * (1 - share)) / len(columns)
             )

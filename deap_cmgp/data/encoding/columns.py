@@ -51,6 +51,10 @@ class Columns:
     named: bool
     texts: dict[float, str] = field(default_factory=dict)
 
+    def __deepcopy__(self, memo: dict) -> "Columns":
+        # There may be many thousands of texts, and none needs a copy of its own.
+        return Columns(list(self.names), list(self.is_text), self.named, dict(self.texts))
+
     @classmethod
     def of(cls, X: Any) -> "Columns":
         """Return the columns of a frame (pandas, Polars or Arrow), an array or a list of rows.

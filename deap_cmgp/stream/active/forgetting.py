@@ -13,9 +13,8 @@ from deap_cmgp.stream.state import StreamState
 
 FAINTEST = 0.01  # Fading takes a weight no lower, and a row that is trusted less than this leaves.
 USUAL_OVERLAP = 1 / 3
-CLEARED = (
-    0.01  # A full memory frees this share at once, which is quicker than a row for each label.
-)
+# A full memory frees this share at once, which is quicker than a row for each label.
+CLEARED = 0.01
 
 
 @dataclass
