@@ -34,7 +34,10 @@ KDD_RECIPES = {
     },
 }
 SCENARIOS = {"kdd-blocks": "kdd", "nims-blocks": "sps-nims", "vpn-blocks": "sps"}
-NATURAL = ("gas-sensors", "keystroke", "outdoor", "insects-gradual", "electricity")
+NATURAL = (
+    *("gas-sensors", "outdoor", "insects-gradual", "electricity", "ozone", "occupancy"),
+    *("weight-lifting", "commits-npm", "keystroke", "rialto", "wall-robot", "bank"),
+)
 STREAMS = ("kdd-blocks", *KDD_RECIPES, "nims-blocks", "vpn-blocks", *NATURAL)
 
 
