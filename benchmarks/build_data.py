@@ -24,7 +24,30 @@ LAYOUTS = {
     "gas-sensors": (445, 4),
     "keystroke": (200, 4),
     "outdoor": (1000, 3),
+    "rialto": (1000, 10),
+    "ozone": (380, 5),
+    "occupancy": (1000, 4),
+    "wall-robot": (800, 6),
+    "weight-lifting": (1000, 5),
+    "bank": (1000, 10),
+    "commits-npm": (1000, 6),
 }
+# The rows that are kept of a long source.
+ROWS = {
+    "rialto": slice(16_000),
+    "occupancy": slice(16_000),
+    "weight-lifting": slice(16_000),
+    "bank": slice(-16_000, None),
+}
+# The names of the features, for a source that has other columns too.
+FEATURES = {
+    "electricity": r"^(?!date$)",
+    "occupancy": r"^(Temperature|Humidity|Light|CO2|HumidityRatio)$",
+    "weight-lifting": r"^(roll|pitch|yaw|total_accel|gyros|accel|magnet)_",
+    "bank": r"^(?!duration$)",
+    "commits-npm": r"^(fix|ns|nd|nf|entroph?y|la|ld|lt|ndev|age|nuc|exp|rexp|sexp)$",
+}
+FIVE_DIGITS = ("gas-sensors", "rialto", "ozone", "occupancy", "weight-lifting", "commits-npm")
 
 
 def keel_table(path: Path) -> pd.DataFrame:
@@ -36,12 +59,18 @@ def keel_table(path: Path) -> pd.DataFrame:
 
 
 def natural_stream(name: str, path: str) -> pd.DataFrame:
-    """Return a stream in its own order, in blocks. Electricity's date is left out."""
-    table = read_table(path, label=read_table(path).columns[-1])
-    (first, parts), X = LAYOUTS[name], table.features.drop(columns="date", errors="ignore")
+    """Return a stream's rows and features in their own order, in blocks."""
+    table = read_table(path, label=-1)
+    (first, parts), rows = LAYOUTS[name], ROWS.get(name, slice(None))
+    X = table.features.filter(regex=FEATURES.get(name, ".")).iloc[rows].copy()
+    if name == "ozone":
+        X = X.fillna(X.mean())
+    if name in FIVE_DIGITS:
+        fractions = X.columns[(X % 1 > 0).any()]  # Counts stay exact.
+        X[fractions] = X[fractions].map(lambda value: float(f"{value:.5g}"))
     numbers = 1 + np.arange(len(X) - first) * parts // (len(X) - first)
     blocks = ["train"] * first + [f"part-{number}" for number in numbers]
-    return X.assign(label=table.labels, block=blocks)
+    return X.assign(label=np.asarray(table.labels)[rows], block=blocks)
 
 
 def write(table: pd.DataFrame, folder: str, name: str) -> None:
