@@ -1,6 +1,6 @@
 """The defaults beside other learners that spend few labels: detection rate (share of labels)."""
 
-import sys
+import argparse
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,17 +9,16 @@ import numpy as np
 import pandas as pd
 import peers
 from common import load_stream
+from river.dummy import NoChangeClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
+from stream_peers import MEMORY, WINDOW, sleade, split
 from streams import STREAMS, mean_over_blocks
 
 from deap_cmgp import StreamClassifier
 from deap_cmgp.experiments import replay
-
-SEEDS = range(3)
-WINDOW, MEMORY = 100, 1000
 
 Outcome = tuple[Any, int]  # A prediction for each streamed row, and the number of labels used.
 Query = Callable[[np.ndarray, np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
@@ -77,6 +76,12 @@ def river(share: float, table: pd.DataFrame, seed: int) -> Outcome:
     return max(outcomes, key=lambda outcome: scored(table, *outcome))
 
 
+def last_label(share: float, table: pd.DataFrame, seed: int) -> Outcome:
+    """Repeat the last label given, whatever the row holds."""
+    rows, is_sample = [{}] * len(table), table["block"] == "train"
+    return peers.test_then_train(rows, table["label"], is_sample, share, seed, NoChangeClassifier())
+
+
 def ours(table: pd.DataFrame, seed: int) -> Outcome:
     report = replay(StreamClassifier(random_state=seed), table, block="block")
     return report.predictions, len(report.requested)
@@ -91,16 +96,33 @@ LEARNERS = {
     "deap-cmgp": ours,
     "Forest + D3": partial(forest, d3),
     "Forest, uncertainty": partial(forest, least_certain),
+    "Forest, Split": partial(split, 0.05),
+    "SLEADE, 5%": partial(sleade, 0.05),
+    "Last label, 5%": partial(last_label, 0.05),
     "River, 5%": partial(river, 0.05),
     "River, 100%": partial(river, 1.0),
 }
 
 if __name__ == "__main__":
-    print("| |", " | ".join(LEARNERS), "|")
-    for name in sys.argv[1:] or STREAMS:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("streams", nargs="*", default=STREAMS, help="default: all")
+    parser.add_argument(
+        "--learner",
+        action="append",
+        choices=LEARNERS,
+        metavar="NAME",
+        help="run only this one; may be repeated: " + "; ".join(LEARNERS).replace("%", "%%"),
+    )
+    parser.add_argument("--seeds", type=int, default=1, help="how many to average (default: 1)")
+    options = parser.parse_args()
+    if options.seeds < 1:
+        parser.error("--seeds must be at least 1")
+    chosen = {name: LEARNERS[name] for name in options.learner or LEARNERS}
+    print("| |", " | ".join(chosen), "|")
+    for name in options.streams:
         table = load_stream(name)
         means = (
-            np.mean([scored(table, *learner(table, seed)) for seed in SEEDS], axis=0)
-            for learner in LEARNERS.values()
+            np.mean([scored(table, *learner(table, seed)) for seed in range(options.seeds)], axis=0)
+            for learner in chosen.values()
         )
         print(f"| {name} |", " | ".join(f"{r:.3f} ({s:.1%})" for r, s in means), "|", flush=True)
