@@ -39,6 +39,27 @@ def steady_lessons() -> None:
         )
 
 
+def rare_class() -> None:
+    """A synthetic steady stream: 5% positives, shifted by 1.4 in two of six normal columns."""
+    results = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        y = rng.random(61_000) < 0.05
+        X = rng.normal(size=(len(y), 6)) + np.outer(y, [1.4, 1.4, 0, 0, 0, 0])
+        model = StreamClassifier(random_state=seed).fit(X[:1000], y[:1000])
+        before = (
+            *recall_score(y[21_000:], model.predict(X[21_000:]), average=None),
+            model.team_.terms,
+        )
+        model.run(X[1000:21_000], y[1000:].__getitem__)
+        after = (
+            *recall_score(y[21_000:], model.predict(X[21_000:]), average=None),
+            model.team_.terms,
+        )
+        results.append([before, after])
+    print("common recall, rare recall and terms, before and after:", np.mean(results, 0).round(3))
+
+
 def new_class() -> None:
     """Fit on nine attacks, teach a tenth, and find the most recall that a known class loses."""
     X, y = load_kdd99(distinct=True, categories=False)
@@ -123,7 +144,7 @@ def false_alarms() -> None:
         print(f"rows_per_false_alarm={promise}: {alarms} alarms in 1,000,000 rows")
 
 
-CASES = (steady_lessons, new_class, no_labels, labels_alone, false_alarms)
+CASES = (steady_lessons, rare_class, new_class, no_labels, labels_alone, false_alarms)
 
 if __name__ == "__main__":
     for case in CASES:

@@ -19,7 +19,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from streams import NATURAL
+from streams import STREAMS
 from threadpoolctl import threadpool_limits
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, XCSClassifier, lgp
@@ -112,12 +112,12 @@ def predict() -> Iterator[Result]:
 
 
 def streams() -> Iterator[Result]:
-    """The mean of five seeds, the first training included. River's rows are ready-made."""
-    for name in ("kdd-steady", "kdd-blocks", "nims-blocks", "vpn-blocks", *NATURAL):
+    """The mean of three seeds, the first training included. River's rows are ready-made."""
+    for name in STREAMS:
         table, seconds = load_stream(name), []
         rows = peers.river_rows(table)
         replay(StreamClassifier(random_state=0), table, block="block")  # Loads the compiled code.
-        for seed in range(5):
+        for seed in range(3):
             ours = partial(replay, StreamClassifier(random_state=seed), table, block="block")
             theirs = partial(peers.test_then_train, *rows, seed=seed)
             seconds.append([best_time(job, repeats=1) for job in (ours, theirs)])

@@ -73,6 +73,7 @@ class Outcome(NamedTuple):
     labels: float
     alarms: list[int]
     predictions: np.ndarray
+    confidence: np.ndarray
 
 
 def play(model: StreamClassifier, table: pd.DataFrame, labeller: Labeller, seed: int) -> Outcome:
@@ -92,7 +93,20 @@ def play(model: StreamClassifier, table: pd.DataFrame, labeller: Labeller, seed:
     predictions = np.concatenate([result.predictions for result in results])
     share = sum(len(result.requested) for result in results) / len(X)
     alarms = [alarm.row for result in results for alarm in result.alarms]
-    return Outcome(mean_over_blocks(rest, predictions), share, alarms, predictions)
+    confidence = np.concatenate([result.confidence for result in results])
+    return Outcome(mean_over_blocks(rest, predictions), share, alarms, predictions, confidence)
+
+
+def team_rate(model: StreamClassifier, table: pd.DataFrame) -> float:
+    """Return the detection rate of the team by itself, as it stood at each row of the stream."""
+    first, rest = table[table["block"] == "train"], table[table["block"] != "train"]
+    model.fit(first.drop(columns=["label", "block"]), first["label"])
+    X, answers, own = rest.drop(columns=["label", "block"]), rest["label"].to_numpy(), []
+    cells = model.preprocessor_.cells(X)
+    for start in range(0, len(X), 25):
+        own.append(model.state_.learner.vote(cells[start : start + 25])[0].argmax(axis=1))
+        model.run(X[start : start + 25], answers.__getitem__)
+    return mean_over_blocks(rest, model.preprocessor_.classes.decode(np.concatenate(own)))
 
 
 def mean_over_blocks(rows: pd.DataFrame, predictions: np.ndarray) -> float:

@@ -249,15 +249,17 @@ def active(
     """
     toolbox.needs = stream.Needs(budget, default_budget=DEFAULT_BUDGET, spacing=25)
     toolbox.register("classify", stream.classifyByVote)
+    toolbox.register("examples", stream.NearestExamples)
     toolbox.register("novelty", stream.noveltyByDistance)
+    toolbox.register("stretch", stream.stretchByCreep)
     toolbox.register("temper", stream.temperByNovelty)
     toolbox.register("detect", stream.detectSurge, rows_per_false_alarm=rows_per_false_alarm)
     toolbox.register("query", stream.queryActive, rng=rng, **settings.of("margin dispute audit"))
-    toolbox.register("merge", stream.mergeByAgreement, **settings.of("capacity fade coincidence"))
+    toolbox.register("weigh", stream.weighByLabels)
+    toolbox.register("merge", stream.mergeUpToCapacity, capacity=settings.capacity)
     toolbox.register(
-        "retrain", stream.retrainOnMistakes, **settings.of("labels_each restart_after")
+        "retrain", stream.retrainIfBehind, toolbox=toolbox, rng=rng, **settings.of("lag allowance")
     )
-    toolbox.register("lean", stream.leanByDrift)
 
 
 LEARNERS = {"tuned": tuned, "thesis": thesis, "literal": literal}

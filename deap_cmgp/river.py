@@ -18,6 +18,7 @@ from deap_cmgp.data.limits import MAX_CLASSES, require_room
 from deap_cmgp.data.reading.cells import is_gap
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 from deap_cmgp.estimators.preprocessor import are_too_varied
+from deap_cmgp.stream.vote import vote
 
 __all__ = ["RiverClassifier", "detectDrift", "watched_by"]
 
@@ -25,9 +26,12 @@ Detector = base.DriftDetector | base.BinaryDriftDetector
 Features = dict[Hashable, Any]
 Answer = tuple[int, float]  # A class number and a weight.
 
+_VOTERS = Toolbox()  # Filling one for each row would take longer than the vote.
+presets.active(_VOTERS)
+
 
 class RiverClassifier(base.Classifier):
-    """A short list of rules behind River's `learn_one` and `predict_one`.
+    """The default stream model behind River's `learn_one` and `predict_one`.
 
     Until `warm_up` rows have come, it predicts the classes' shares so far. After that it is a
     `StreamClassifier`: `learn_one` offers every label, and it uses only those it would ask for,
@@ -125,7 +129,7 @@ class RiverClassifier(base.Classifier):
         x, columns = self._cleaned(x, remember=False), self.model.preprocessor_.encoder.columns
         if (rows := columns.read_lists([list(map(x.get, self._names))], remember=False)) is None:
             rows = columns.read(self._as_table([x]), remember=False)
-        votes, _ = self.model.state_.learner.vote(rows)
+        votes = vote(rows, _VOTERS, self.model.state_).shares
         return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
 
     def _as_table(self, rows: Sequence[Features]) -> np.ndarray:

@@ -23,12 +23,12 @@ LOOPS = {
         "archive": "keep the front of\nloss against terms",
     },
     "Every 25 rows of a stream": {
-        "classify": "the team votes;\npredictions are final",
+        "classify, examples": "the team and the\nlabelled rows vote",
         "novelty": "how far from the\nlabelled rows?",
         "detect": "raise an alarm,\nwith no label",
         "query": "ask for a\nfew labels",
-        "merge": "renew the\ntraining set",
-        "retrain": "refit the rules,\nor evolve on",
+        "weigh, merge": "judge the voters;\nkeep the labels",
+        "retrain": "evolve the team,\nif it is behind",
     },
 }
 

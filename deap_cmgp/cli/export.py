@@ -14,20 +14,22 @@ def register(commands: Any) -> options.Parser:
         commands,
         "export",
         summary="write the rules as a Python file that needs only the standard library",
-        example="deap-cmgp export flows.cmgp -o classifier.py",
+        example="deap-cmgp export flows.cmgp --team-alone -o classifier.py",
     )
     options.add_model_file(parser)
     parser.add_argument(
         "-o", "--out", type=Path, metavar="FILE", help="a new file (default: standard output)"
     )
+    options.add_team_alone_option(parser)
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
     """Write the source, or print it."""
+    from deap_cmgp.cli.reading import note
     from deap_cmgp.labelling import Workflow
 
-    source = Workflow(args.model).export(args.out)
+    source = Workflow(args.model, notify=note).export(args.out, team_alone=args.team_alone)
     saved = f"Saved {args.out}. Its predict(row) takes a dict by column name."
     lines = [saved] if args.out else source.splitlines()
     report({"source": source}, lines, as_object=args.json)

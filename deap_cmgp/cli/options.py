@@ -138,6 +138,18 @@ def add_model_options(parser: Parser) -> None:
         metavar="N",
         help="the active method raises at most about one false alarm in N rows (default: 100,000)",
     )
+    group.add_argument(
+        "--no-examples",
+        dest="examples",
+        action="store_false",
+        help="let only the team predict, so that all that decides can be read and exported",
+    )
+    group.add_argument(
+        "--allowance",
+        type=_allowance,
+        metavar="A",
+        help="each 1,000 rows pay for A retrainings of one class's rules (default: 1)",
+    )
     group.add_argument("--benign", metavar="LABEL", help="the harmless class")
     group.add_argument(
         "--false-positive-rate",
@@ -157,13 +169,20 @@ def add_model_options(parser: Parser) -> None:
 def model_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `StreamClassifier`."""
     settings = {"method": args.method, "random_state": args.seed}
-    for name in ("budget", "rows_per_false_alarm"):
+    for name in ("budget", "rows_per_false_alarm", "allowance"):
         if getattr(args, name) is not None and args.method != "active":
             flag = f"--{name.replace('_', '-')}"
             raise UsageError(f"{flag} binds only --method active; {args.method} would ignore it")
     if (args.benign is None) != (args.false_positive_rate is None):
         raise UsageError("give both --benign and --false-positive-rate, or neither")
-    names = ("budget", "rows_per_false_alarm", "benign", "false_positive_rate")
+    names = (
+        "budget",
+        "rows_per_false_alarm",
+        "benign",
+        "false_positive_rate",
+        "examples",
+        "allowance",
+    )
     return settings | {name: getattr(args, name) for name in names}
 
 
@@ -186,6 +205,15 @@ def add_file(parser: Parser) -> None:
 def add_model_file(parser: Parser) -> None:
     """Add the model to open."""
     parser.add_argument("model", type=Path, metavar="MODEL", help="a model file, as fit writes")
+
+
+def add_team_alone_option(parser: Parser) -> None:
+    """Add `--team-alone`, for a command that writes a model without its rows."""
+    parser.add_argument(
+        "--team-alone",
+        action="store_true",
+        help="take the team, brought up to date, without the labelled rows that vote beside it",
+    )
 
 
 def add_predictions_option(parser: Parser) -> None:
@@ -235,6 +263,13 @@ def share(text: str) -> float:
         if 0 <= float(text) <= 1:
             return float(text)
     raise argparse.ArgumentTypeError(f"expected a share from 0 to 1, such as 0.05, not {text!r}")
+
+
+def _allowance(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < float("inf"):
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number of 0 or more, not {text!r}")
 
 
 def _jobs(text: str) -> int:

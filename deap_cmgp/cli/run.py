@@ -88,8 +88,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _describe(alarm: Any) -> str:
+    from deap_cmgp.stream.alarms import usual_rows_text
+
     moved = "; ".join(map(str, alarm.moves)) or ", ".join(alarm.features)
     examples = f". See rows {', '.join(map(str, alarm.examples))}." if alarm.examples else ""
+    if alarm.moves:
+        examples += f" The earlier values are typical of {usual_rows_text(alarm.usual_rows)}."
     time = f", time {alarm.time}" if alarm.time else ""
     where = f"Alarm at row {alarm.row}, line {alarm.line}{time} ({alarm.cause})"
     return f"{where}: {moved}{examples}" if moved else where

@@ -14,19 +14,21 @@ def register(commands: Any) -> options.Parser:
         commands,
         "share",
         summary="save a copy that can only predict and show, and holds none of your rows",
-        example="deap-cmgp share flows.cmgp -o predictor.cmgp",
+        example="deap-cmgp share flows.cmgp --team-alone -o predictor.cmgp",
     )
     options.add_model_file(parser)
     parser.add_argument(
         "-o", "--out", required=True, type=Path, metavar="FILE", help="a new file for the copy"
     )
+    options.add_team_alone_option(parser)
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
     """Write the copy."""
+    from deap_cmgp.cli.reading import note
     from deap_cmgp.labelling import Workflow
 
-    Workflow(args.model).share(args.out)
+    Workflow(args.model, notify=note).share(args.out, team_alone=args.team_alone)
     line = f"Saved {args.out}, which can predict and show, and holds none of the model's rows."
     report({"model": str(args.out)}, [line], as_object=args.json)

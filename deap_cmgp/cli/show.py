@@ -41,6 +41,9 @@ def run(args: argparse.Namespace) -> None:
             f"The stream has had {plural(model.state_.seen, 'row')}; "
             f"{len(model.waiting_):,} wait for a label."
         )
+        summary["examples"] = (part := model.examples_) and {
+            name: value for name, value in part._asdict().items() if value == value
+        }
         if limit := model.state_.limit:
             kept = f"About {limit.rate * 100:g}% of the {model.benign} rows may be flagged."
             lines.append(model.rate_in_doubt_ or kept)

@@ -1,7 +1,7 @@
 """Labelled rows: the training set, and the point population that is drawn from it."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,9 +50,6 @@ class TrainingSet(Points):
         text_columns: The columns whose numbers stand for categories, for the default learner.
         class_weights: The weight of each class's rows, for the default learner. By default, every
             class counts equally.
-        focus: The classes whose rules the default learner should work on, as it goes on from an
-            earlier training. None is all of them.
-        printed: The scores of that training's team. Those outside `focus` are not rounded again.
     """
 
     def __init__(
@@ -64,8 +61,6 @@ class TrainingSet(Points):
         as_cells: bool = False,
         text_columns: Sequence[int] = (),
         class_weights: Sequence[float] | None = None,
-        focus: Collection[int] | None = None,
-        printed: Sequence[Any] = (),
     ) -> None:
         super().__init__(np.asarray(X, np.float64 if as_cells else np.float32), np.asarray(y))
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
@@ -76,8 +71,8 @@ class TrainingSet(Points):
             raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
         if not as_cells and not np.isfinite(self.X).all():
             raise ValueError("X must be finite; CMGPClassifier takes gaps")
-        self.text_columns, self.class_weights, self.focus = text_columns, class_weights, focus
-        self.y, self.printed = self.y.astype(np.int64), printed
+        self.text_columns, self.class_weights = text_columns, class_weights
+        self.y = self.y.astype(np.int64)
         self.prepared: Any = None  # The default learner keeps its own form of the rows here.
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1

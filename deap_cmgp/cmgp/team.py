@@ -24,6 +24,7 @@ class Legend:
         categories: The text of each category that a team of rules names, by its fingerprint.
         preprocessor: An estimator's way from tables to inputs. With one, the team takes tables as
             the estimator does, and predicts labels.
+        preface: What the print says first, such as what else has a say in a prediction.
     """
 
     iset: lgp.InstructionSet
@@ -31,6 +32,7 @@ class Legend:
     scalings: Sequence[str] = ()
     categories: dict[float, str] = field(default_factory=dict)
     preprocessor: Any = None
+    preface: str = field(default="", init=False)
 
 
 def labels_of(numbers: np.ndarray, legend: Legend | None) -> np.ndarray:
@@ -134,7 +136,8 @@ class Team:
         printer.text(str(self))  # What IPython and notebooks show.
 
     def __str__(self) -> str:
-        lines = [f"{len(self)} programs. {self.describe_rule()}"]
+        lines = [self.legend.preface, ""] if self.legend and self.legend.preface else []
+        lines.append(f"{len(self)} programs. {self.describe_rule()}")
         for label in np.unique(self.wrappers.labels).tolist():
             name = self.legend.classes[label] if self.legend and self.legend.classes else label
             lines += ["", f"class {name}{self.describe_class(label)}"]

@@ -210,7 +210,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         check_is_fitted(self)
         return self.trainer_.labelled_team()
 
-    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         return reasons.of_team(self.team_, table)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:

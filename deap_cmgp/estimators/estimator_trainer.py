@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from deap_cmgp import cmgp
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 SPARE_ROWS = 10  # A class with no more rows than this, beyond one for each input, may be too small.
 
@@ -44,6 +45,20 @@ class EstimatorTrainer:
     def starts_afresh(self) -> bool:
         """Whether its inputs may change their scale and order at each retraining."""
         return not self.takes_cells
+
+    @property
+    def class_weights(self) -> list[float] | None:
+        """The weight of each class's rows, or None if the classes count equally."""
+        parameters = self.estimator.get_params().items()
+        given = next((v for name, v in parameters if name.endswith("class_weight") and v), None)
+        if isinstance(given, str) or isinstance(self.estimator, XCSClassifier):
+            return None
+        return [float((given or {}).get(label, 1)) for label in self.preprocessor.classes.labels]
+
+    @property
+    def fitted_classes(self) -> list[int]:
+        """The numbers of the classes that it predicts, sorted."""
+        return sorted(self.classes.tolist())
 
     def inputs(self, rows: np.ndarray) -> np.ndarray:
         """Return what its other methods take for `rows`."""

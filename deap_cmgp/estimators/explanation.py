@@ -22,6 +22,7 @@ class Reason(NamedTuple):
         contributions: What it adds on each.
         columns: The positions of the columns that it reads.
         formulas: Each of its formulas in words, with its value on each of the rows.
+        notes: What else to show among the values, for each of the rows.
     """
 
     label: Any
@@ -31,6 +32,7 @@ class Reason(NamedTuple):
     contributions: np.ndarray
     columns: Sequence[int] = ()
     formulas: Sequence[tuple[str, np.ndarray]] = ()
+    notes: Sequence[str] = ()
 
 
 def start(label: Any, score: float, n_rows: int) -> Reason:
@@ -67,6 +69,7 @@ def explanation(
         rows = reason.rows[shown]
         texts = [cells[column][rows] for column in dict.fromkeys(reason.columns)]
         texts += [_results(formula, values[shown]) for formula, values in reason.formulas]
+        texts += [np.array(reason.notes, object)[shown]] if reason.notes else []
         values = list(map("; ".join, zip(*texts, strict=True))) or [""] * len(rows)
         parts.append(
             (
@@ -115,11 +118,14 @@ def deciding(reasons: Iterable[Reason], predicted: np.ndarray, *, is_signed: boo
 def _cells(column: pd.Series) -> np.ndarray:
     codes, cells = pd.factorize(column)
     name = name_text(str(column.name))
-    return np.array([f"{name} = {_cell(cell)}" for cell in (*cells, "")], object)[codes]
+    return np.array([f"{name} = {cell_text(cell)}" for cell in (*cells, "")], object)[codes]
 
 
-def _cell(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
+    """Return a cell as an explanation shows it."""
     if isinstance(cell, float | np.floating):
+        if np.isnan(cell):
+            return "missing"
         return f"{cell:.0f}" if 1e6 < abs(float(cell)) < 1e15 else f"{cell:.7g}"
     if isinstance(cell, str):
         return category_text(cell) if cell else "missing"
@@ -127,4 +133,4 @@ def _cell(cell: Any) -> str:
 
 
 def _results(formula: str, values: np.ndarray) -> list[str]:
-    return [f"{formula} = {'missing' if np.isnan(v) else _cell(v)}" for v in values.tolist()]
+    return [f"{formula} = {cell_text(v)}" for v in values.tolist()]

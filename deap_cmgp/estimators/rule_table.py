@@ -25,6 +25,7 @@ class RuleTable:
         describe: Puts intervals into words.
         labels: The classes' names.
         short: Returns the short list, or None.
+        preface: What the print says first.
     """
 
     def __init__(
@@ -33,10 +34,12 @@ class RuleTable:
         describe: Describe,
         labels: Sequence[Any],
         short: Callable[[], xcs.ShortList | None] = lambda: None,
+        preface: str = "",
     ) -> None:
         order = np.lexsort((-rules.fitness * rules.experience, rules.action))
         self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
         self.describe, self._labels, self._short = describe, labels, short
+        self._preface = preface
 
     def __len__(self) -> int:
         return self._rules.size
@@ -48,8 +51,10 @@ class RuleTable:
         printer.text(str(self))  # What IPython and notebooks show.
 
     def __str__(self) -> str:
-        if self._short() is None:
-            return self._most_proven()
+        rules = self._most_proven() if self._short() is None else self._listed()
+        return f"{self._preface}\n\n{rules}".lstrip()
+
+    def _listed(self) -> str:
         lines = ["The first rule that matches a row gives its class.", "", " rows  right  rule"]
         for label, condition, coverage, accuracy in self.short_list().to_numpy():
             text = f"{label} if {condition}" if condition else f"{label} otherwise"

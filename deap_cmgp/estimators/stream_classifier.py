@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,20 +13,23 @@ from deap import base
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from deap_cmgp import cmgp, stream
-from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators import arguments, reasons, team_part, whole_reasons
 from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
-from deap_cmgp.estimators.labelling_record import LabellingRecord, keys_of
+from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
 from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.estimators.taught_tables import TableLesson
+from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.estimators.undoing import Undo
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.stream.algorithm import assess
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
-from deap_cmgp.stream.labels import lean
+from deap_cmgp.stream.labels import keep_rate
+from deap_cmgp.stream.vote import vote
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -36,7 +40,8 @@ MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and rememb
 class StreamClassifier(TableClassifier):
     """Classifies a stream, watches it for change, and asks for the labels that it needs.
 
-    Rows are numbered from 0 at the first row given to `run`, across calls.
+    Rows are numbered from 0 at the first row given to `run`, across calls. Under the default
+    method, the labelled rows vote beside the team from the first label after `fit`.
 
     Args:
         estimator: Any scikit-learn classifier; it is given the encoded inputs. None is CMGP, with
@@ -52,6 +57,10 @@ class StreamClassifier(TableClassifier):
         false_positive_rate: The share of benign rows that may be given another label, above 0 and
             below 0.5. Some benign rows are held out to set the threshold by. It needs the default
             learner.
+        examples: Whether the active method's labelled rows vote in predictions. With False they
+            only teach the team, which is then the whole model, and can always be exported.
+        allowance: How much the active method may retrain: each 1,000 rows pay for doing so this
+            many times for one class. Two classes count as one. None is the method's, which is 1.
         spacing: Rows from one test for change, and request for labels, to the next. None is the
             method's: 25 for `"active"` and 50 for the others. The thesis has 1.
         random_state: The seed. It holds for DEAP's own operators too, and the global generators
@@ -59,8 +68,10 @@ class StreamClassifier(TableClassifier):
         n_jobs: Processes for CMGP to evaluate with, when `estimator` is None.
 
     Attributes:
-        team_: The team that predicts now, if the learner is CMGP. Print it to read it.
-        rules_: The rules that predict now, if the learner is XCS.
+        team_: The team, if the learner is CMGP. Print it to read it. While examples vote, it is
+            one part of the model, and so are `rules_`, `estimator_` and `feature_importances_`.
+        examples_: The examples' part in the vote, or None while they have none.
+        rules_: The rules, if the learner is XCS.
         estimator_: The fitted `estimator`.
         classes_: The labels, sorted.
         waiting_: The numbers of the rows whose labels were asked for, and have not come.
@@ -73,6 +84,8 @@ class StreamClassifier(TableClassifier):
     ['a', 'b']
     """
 
+    agreement_: float
+
     def __init__(
         self,
         estimator: Any = None,
@@ -82,6 +95,8 @@ class StreamClassifier(TableClassifier):
         rows_per_false_alarm: int | None = None,
         benign: Any = None,
         false_positive_rate: float | None = None,
+        examples: bool = True,
+        allowance: float | None = None,
         spacing: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = 1,
@@ -92,6 +107,8 @@ class StreamClassifier(TableClassifier):
         self.rows_per_false_alarm = rows_per_false_alarm
         self.benign = benign
         self.false_positive_rate = false_positive_rate
+        self.examples = examples
+        self.allowance = allowance
         self.spacing = spacing
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -113,13 +130,12 @@ class StreamClassifier(TableClassifier):
         if self.budget is not None and not needs.takes_budget:
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
         spacing = needs.spacing if self.spacing is None else self.spacing
-        spacing, rarity = arguments.whole_number("spacing", spacing, 1), self._alarm_rarity()
+        spacing, settings = arguments.whole_number("spacing", spacing, 1), self._settings()
         examples = preprocessor.learn(X, y, None, sample_weight)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
-        weights = self._weights(examples.weights, len(examples))
-        examples = replace(examples, weights=examples.trust.copy(), sample_weights=weights)
+        self._weights(examples.weights, len(examples))
         if limit := self._limit(preprocessor, learner):
             limit.hold_out(examples)
         learner.retrain(learner.inputs(examples.X), examples.y, examples.training_weights)
@@ -130,13 +146,16 @@ class StreamClassifier(TableClassifier):
         n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
         self.state_ = stream.StreamState(
-            learner, memory, window, spacing, preprocessor.encoder, rows_per_false_alarm=rarity
+            learner, memory, window, spacing, preprocessor.encoder, **settings
         )
+        self.state_.note_classes()
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
+        self.__dict__.pop("agreement_", None)
+        self._lesson(preprocessor.cells(X), y, sample_weight).record()
         if limit:
             self.state_.limit = limit
-            lean(self.state_, self._toolbox())
+            keep_rate(self.state_, self._toolbox())
             if doubt := self.rate_in_doubt_:
                 warnings.warn(doubt, stacklevel=2)
         return self
@@ -150,11 +169,10 @@ class StreamClassifier(TableClassifier):
                 it cannot give; or a dict or a Series by row number. If it raises, this call is
                 undone. Without one, the rows in `requested` wait for `teach`.
         """
-        toolbox = self._toolbox()
+        toolbox = self._configured()
         classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        self.state_.rows_per_false_alarm = self._alarm_rarity()
         if self._limit(self.preprocessor_, self.state_.learner) != self.state_.limit:
             raise ValueError(
                 "benign or false_positive_rate has changed: fit again to hold out rows"
@@ -170,7 +188,9 @@ class StreamClassifier(TableClassifier):
         """Give labels: late ones, ones that were not asked for, or corrections, in any order.
 
         Args:
-            rows: Row numbers; or a table of rows that never were in the stream.
+            rows: Row numbers; or a table of rows that never were in the stream. One that starts
+                with all the rows of an earlier table, in any order, is that table again: its
+                changed labels are corrections, and only its further rows are new.
             labels: A label for each, as from an oracle. None leaves a row waiting.
             X: The numbered rows themselves. With them, a row that has expired is still learned.
             sample_weight: How much each row counts from now on. A weight of 0 is as no label.
@@ -179,17 +199,10 @@ class StreamClassifier(TableClassifier):
         Returns:
             What became of each label. One whose row has expired is also warned about.
         """
-        toolbox = self._toolbox()
+        toolbox = self._configured()
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
-            table = columns.read(rows)
-            weights = self._weights(sample_weight, len(table))
-            given_classes = classes.encode(_weighed(labels, weights), len(table))
-            with self._seeded_globals():
-                lesson = stream.volunteer(self.state_, toolbox, table, given_classes, weights)
-            self.record_.correct(keys_of(np.full(len(table), stream.NO_ROW), table), given_classes)
-            self._forget_unused_names()
-            return lesson
+            return self._teach_table(columns.read(rows), labels, sample_weight, toolbox)
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
@@ -204,8 +217,7 @@ class StreamClassifier(TableClassifier):
             lesson = stream.teach(
                 self.state_, toolbox, given, held, None if sample_weight is None else weighed
             )
-        taught = lesson.learned + lesson.corrected
-        self.record_.correct(taught, np.array([given[row] for row in taught]))
+        self.record_.correct({row: given[row] for row in lesson.learned + lesson.corrected})
         self._forget_unused_names()
         if lesson.expired:
             warnings.warn(
@@ -226,6 +238,41 @@ class StreamClassifier(TableClassifier):
             [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
         )
 
+    def team_alone(self) -> Self:
+        """Return a copy in which the team, first brought up to date, is the whole model.
+
+        It has `examples=False`, so it can be exported and shared exactly, and it keeps to any
+        `false_positive_rate`. Its `agreement_` is the share of recent rows on which it agrees with
+        this model, measured on rows that the update did not train on. This model does not change.
+        """
+        check_is_fitted(self)
+        alone, agreement = deepcopy(self).set_params(examples=False), 1.0
+        if self._examples_vote:
+            with alone._seeded_globals():
+                agreement = team_part.stand_alone(alone.state_, alone._toolbox(), alone.rng_)
+        alone.state_.examples_vote, alone.agreement_ = False, agreement
+        return alone
+
+    def deciding_rules(self, X: Any, predicted: Any = None) -> np.ndarray:
+        """Return the rule that did most for each row's label, as the other estimators do.
+
+        It is `"(examples)"` where the labelled rows overruled the team.
+
+        Args:
+            X: The rows.
+            predicted: Their labels, if they are not those that `predict` would give now.
+        """
+        predicted = self.predict(X) if predicted is None else np.asarray(predicted)
+        rules = super().deciding_rules(X, predicted)
+        if self._examples_vote:
+            votes = vote(self._cells(X), self._toolbox(), self.state_)
+            own, whole = (
+                self.preprocessor_.classes.decode(shares.argmax(axis=1)) == predicted
+                for shares in (votes.learner, votes.whole)
+            )
+            rules[whole & ~own] = whole_reasons.EXAMPLES
+        return rules
+
     def add_column(self, name: str, *more: str) -> None:
         """Expect one more column, last in an array. It was a gap in every earlier row.
 
@@ -240,13 +287,26 @@ class StreamClassifier(TableClassifier):
 
     @property
     def team_(self) -> cmgp.RuleTeam | cmgp.Team:
-        """The rules, or under the thesis's preset the programs, that predict now."""
+        """The rules, or under the thesis's preset the programs."""
         check_is_fitted(self)
-        return self.state_.learner.labelled_team()
+        team, limit = self.state_.learner.labelled_team(), self.state_.limit
+        if part := self.examples_:
+            team = replace(team, legend=replace(team.legend))
+            team.legend.preface = str(part)
+            return team
+        return team.favouring(limit.benign, limit.shift) if limit else team
+
+    @property
+    def examples_(self) -> team_part.ExamplesPart | None:
+        """How many labelled rows vote, their say, and how often the team alone agrees."""
+        check_is_fitted(self)
+        if not self._examples_vote:
+            return None
+        return team_part.ExamplesPart.of(self.state_, self._toolbox())
 
     @property
     def rules_(self) -> RuleTable:
-        """The rules that predict now, if `estimator` is an `XCSClassifier`."""
+        """The rules, if `estimator` is an `XCSClassifier`."""
         model = self.estimator_
         if not isinstance(model, XCSClassifier):
             raise AttributeError("only XCS has rules_, once it has seen two classes")
@@ -258,17 +318,18 @@ class StreamClassifier(TableClassifier):
             ),
             model.preprocessor_.classes.labels,
             lambda: model.short_list_,
+            str(self.examples_ or ""),
         )
 
     @property
     def estimator_(self) -> Any:
-        """The copy of a scikit-learn `estimator` that predicts now."""
+        """The copy of a scikit-learn `estimator` that was fitted last."""
         check_is_fitted(self)
         return self.state_.learner.fitted
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the model, if the estimator can tell."""
+        """Each column's share of the learner's part of the model, if the estimator can tell."""
         check_is_fitted(self)
         return self.state_.learner.importances()
 
@@ -308,7 +369,7 @@ class StreamClassifier(TableClassifier):
         if self.benign not in labels:
             listed = ", ".join(map(repr, labels[:10]))
             raise ValueError(f"benign is {self.benign!r}, but the labels are {listed}")
-        if not (hasattr(learner, "lean") and learner.takes_cells):
+        if not (isinstance(learner, TeamTrainer) and learner.takes_cells):
             raise ValueError(
                 "false_positive_rate needs the default learner, whose rules have scores"
             )
@@ -316,6 +377,40 @@ class StreamClassifier(TableClassifier):
 
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.
+
+    @property
+    def _examples_vote(self) -> bool:
+        state = self.state_
+        return bool(state.say and state.examples_vote and hasattr(self._toolbox(), "examples"))
+
+    def _require_no_rows(self) -> None:
+        check_is_fitted(self)
+        if self._examples_vote:
+            raise ValueError(team_part.REFUSAL)
+
+    def _lesson(self, table: np.ndarray, labels: Any, sample_weight: Any) -> TableLesson:
+        weights = self._weights(sample_weight, len(table))
+        y = self.preprocessor_.classes.encode(_weighed(labels, weights), len(table))
+        return TableLesson(
+            self.record_.tables, table, y, None if sample_weight is None else weights
+        )
+
+    def _teach_table(
+        self, table: np.ndarray, labels: Any, sample_weight: Any, toolbox: base.Toolbox
+    ) -> stream.Lesson:
+        state, lesson = self.state_, self._lesson(table, labels, sample_weight)
+        new = replace(stream.Examples.of(table, lesson.y), weights=lesson.weights)[lesson.is_news]
+        had_label, retrained = lesson.before != stream.UNLABELLED, False
+        if len(new):
+            state.memory = state.memory[~lesson.outdated(state.memory)]
+            with self._seeded_globals():
+                retrained = stream.learn(state, toolbox, new)
+            lesson.record()
+        self._forget_unused_names()
+        is_unchanged = ~lesson.is_news & (lesson.y != stream.UNLABELLED)
+        kinds = lesson.is_news & ~had_label, lesson.is_news & had_label, is_unchanged
+        learned, corrected, unchanged = ([stream.NO_ROW] * int(kind.sum()) for kind in kinds)
+        return stream.Lesson(learned, corrected, unchanged, retrained=retrained)
 
     def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
         """Return the class numbers of the labels that were given for `rows`."""
@@ -349,7 +444,15 @@ class StreamClassifier(TableClassifier):
             self.state_, self.preprocessor_, self.rng_ = undo.undone()
             raise
 
-    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        own = self._team_reasons(table)
+        if not self._examples_vote:
+            return own
+        columns = self.preprocessor_.encoder.columns
+        cells = self._cells(table if columns.named else table.to_numpy())
+        return whole_reasons.of_whole(own, cells, self._toolbox(), self.state_, self.preprocessor_)
+
+    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         if hasattr(self, "team_"):
             return reasons.of_team(self.team_, table)
         if (model := self.estimator_) is None:  # There has been only one class to fit.
@@ -362,7 +465,7 @@ class StreamClassifier(TableClassifier):
         return reasons.of_xcs(model, inputs, self.rules_.describe, sorted(columns), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
-        return self._toolbox().classify(self.state_.learner, self.state_.encode(rows))[0]
+        return vote(rows, self._toolbox(), self.state_).shares
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)
@@ -371,9 +474,26 @@ class StreamClassifier(TableClassifier):
     def _seeded_globals(self) -> AbstractContextManager[None]:
         return seeded_globals(self.state_, self.rng_, self.method)
 
-    def _alarm_rarity(self) -> int | None:
-        rows = self.rows_per_false_alarm
-        return rows if rows is None else arguments.whole_number("rows_per_false_alarm", rows, 1000)
+    def _settings(self) -> dict[str, Any]:
+        """Return the parameters that the state holds for the operators, by their names there."""
+        rows, allowance = self.rows_per_false_alarm, self.allowance
+        if not isinstance(self.examples, bool | np.bool_):
+            raise ValueError(f"examples must be True or False, got {self.examples!r}")
+        if rows is not None:
+            rows = arguments.whole_number("rows_per_false_alarm", rows, 1000)
+        if allowance is not None and allowance != 0:
+            allowance = arguments.positive("allowance", allowance)
+        votes = bool(self.examples)
+        return {"rows_per_false_alarm": rows, "allowance": allowance, "examples_vote": votes}
+
+    def _configured(self) -> base.Toolbox:
+        """Return the toolbox, once the state has taken any parameters that were set since `fit`."""
+        toolbox, state = self._toolbox(), self.state_
+        voted = state.examples_vote
+        vars(state).update(self._settings())
+        if voted != state.examples_vote:
+            keep_rate(state, toolbox)
+        return toolbox
 
     def _forget_unused_names(self) -> None:
         columns, state = self.preprocessor_.encoder.columns, self.state_

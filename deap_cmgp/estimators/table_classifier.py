@@ -69,7 +69,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """
         predicted = self.predict(X) if predicted is None else np.asarray(predicted)
         is_signed = isinstance(getattr(self, "team_", None), RuleTeam)
-        return deciding(self._reasons(self._in_order(X), predicted), predicted, is_signed=is_signed)
+        reasons = self._team_reasons(self._in_order(X), predicted)
+        return deciding(reasons, predicted, is_signed=is_signed)
 
     def _in_order(self, X: Any) -> pd.DataFrame:
         table, columns = as_table(X), self.preprocessor_.encoder.columns
@@ -82,6 +83,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
         A row is a dict of raw cells by column name. The source needs only the standard library.
         """
+        self._require_no_rows()
         return python_source(getattr(self, "team_", None), self.classes_.tolist())
 
     @property
@@ -95,6 +97,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
+    def _require_no_rows(self) -> None:
+        """Raise if the model could not predict without the rows that it remembers."""
+
     def _cells(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.preprocessor_.cells(self._checked(X))
@@ -107,8 +112,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
 
-    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        """Return all that adds to a class's score, on the rows of `table`.
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        """Return all that adds to a class's score, on the rows of `table`."""
+        return self._team_reasons(table)
+
+    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+        """Return what the learner's rules add.
 
         Given the `predicted` labels, it may leave out all but the rule that did most for each.
         """

@@ -2,7 +2,6 @@
 
 import random
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
@@ -12,14 +11,11 @@ from deap import base, tools
 from tqdm import tqdm
 
 from deap_cmgp import cmgp, lgp, presets
-from deap_cmgp.cmgp.rules.model import ABSENT, Score
 from deap_cmgp.data.encoding.encoder import Kind
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import StandIns, private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.parallel import Pool
-
-BLANK = Score()
 
 
 @dataclass
@@ -30,10 +26,6 @@ class TeamTrainer:
         settings: The parameters of a `CMGPClassifier`.
         preprocessor: Names the inputs and classes.
         rng: The generator that the preset is given.
-        discount: Multiplies the settings' thrift. A stream's `retrain` may lower it.
-        focus: The classes that the next training should work on, or None for all. A stream's
-            `retrain` may narrow it, for one training.
-        leaning: What `lean` has added to each class's score since the last training.
         evolution: The populations and archives; None before the first training.
         takes_cells: Whether its inputs are the rows' own cells, and not their encoding.
         iset: The instruction set of the last training.
@@ -44,9 +36,6 @@ class TeamTrainer:
     settings: dict[str, Any]
     preprocessor: Preprocessor
     rng: random.Random
-    discount: float = 1.0
-    focus: list[int] | None = None
-    leaning: np.ndarray = field(default_factory=lambda: np.zeros(0))
     evolution: cmgp.Evolution | None = None
     takes_cells: bool = field(init=False)
     iset: lgp.InstructionSet = field(init=False)
@@ -69,45 +58,6 @@ class TeamTrainer:
             self.evolution.capacity = self._capacity(len(training.members))
             self.evolution.reopen()
         self.logbook = self._evolve(training, generations)
-
-    def restart(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Learn new rules for the classes in `focus`, or with None, all from nothing.
-
-        The thesis's learner only goes on, as the thesis has it.
-        """
-        if self.takes_cells and self.focus is None:
-            self.evolution = None
-        if not self.takes_cells or not (self.evolution and self.evolution.archives):
-            self.retrain(X, y, weights)
-            return
-        # The programs stay, to be built on.
-        (archive,), focus = self.evolution.archives, self.focus or []
-        training = self._training_set(X, y, weights)
-        scores = [ABSENT if label in focus else old for label, old in enumerate(archive.scores)]
-        self.evolution.archives = [cmgp.RuleArchive(scores)]
-        self.logbook = self._evolve(training, self.settings["generations"])
-
-    def adjust(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """Fit the team's numbers again, or choose it from the archives again, without evolving."""
-        if self.evolution is None:
-            self.retrain(X, y, weights)
-        else:
-            self._evolve(self._training_set(X, y, weights), 0)
-
-    def lean(self, shifts: np.ndarray) -> None:
-        """Add `shifts` to the classes' starting scores, in place of the last ones."""
-        if not isinstance(self.team, cmgp.RuleTeam):
-            return
-        scores = self.team.scores
-        wanted = [*shifts.tolist(), *[0.0] * len(scores)][: len(scores)]
-        # Of two classes, the print has only one's score, so the other's must stay at 0.
-        blank = wanted[scores.index(BLANK)] if BLANK in scores else 0
-        pairs = zip(wanted, scores, strict=True)
-        leaning = [round(10 * (shift - blank)) * (score != ABSENT) / 10 for shift, score in pairs]
-        if leaning != (self.leaning.tolist() or [0] * len(scores)):
-            moves = zip(self._upright_scores(), leaning, strict=True)
-            biases = [round(score.bias + lean, 1) + 0.0 for score, lean in moves]
-            self.team, self.leaning = self.team.with_biases(biases), np.array(leaning)
 
     def reconfigured(self, settings: dict[str, Any]) -> "TeamTrainer":
         """Return a trainer with other settings. It starts afresh if they make other individuals."""
@@ -160,6 +110,12 @@ class TeamTrainer:
         scores = [s for archive in archives for m in (archive, *archive.front) for s in m.scores]
         return self.team.categories.union(*(score.categories for score in scores))
 
+    @property
+    def class_weights(self) -> list[float] | None:
+        """The weight of each class's rows, or None if the classes count equally."""
+        given = self.settings["class_weight"]
+        return None if given == "balanced" else self.preprocessor.classes.weights(given)
+
     def importances(self) -> np.ndarray:
         """Return each column's share of the team."""
         if isinstance(self.team, cmgp.RuleTeam):
@@ -180,7 +136,7 @@ class TeamTrainer:
             generations = min(generations, 1)
         with (
             seeded_globals(self, self.rng, settings["preset"]),
-            Pool(settings["n_jobs"] if generations else 1) as pool,
+            Pool(settings["n_jobs"]) as pool,
         ):
             toolbox, iset = self._toolbox(self.rng)
             if pool.n_jobs > 1:
@@ -189,21 +145,17 @@ class TeamTrainer:
                 size = self._capacity(len(self.preprocessor.classes))
                 self.evolution = cmgp.Evolution(toolbox.population(n=size))
             records = cmgp.iterCMGP(self.evolution, toolbox, training, generations)
-            if settings["verbose"] and generations:
+            if settings["verbose"]:
                 records = tqdm(records, "Evolving", generations, unit=" generations")
             for record in records:
                 logbook.header = list(record)
                 logbook.record(**record)
                 if time.monotonic() > deadline:
                     break
-            # Each member is slow to finish, and a front of only a few steps says little.
-            is_mended = training.focus is not None and self.takes_cells
-            if is_mended and toolbox.limits.max_terms == inf:
-                self.evolution.archives[0].front = []
             self.team = self._named(
                 toolbox.team(self.evolution.archives, training, toolbox.execute)
             )
-            self.iset, self.leaning = iset, np.zeros(0)
+            self.iset = iset
         return logbook
 
     def _named(self, team: Any) -> Any:
@@ -215,25 +167,14 @@ class TeamTrainer:
         return team
 
     def _training_set(self, X: np.ndarray, y: np.ndarray, weights: Any) -> cmgp.TrainingSet:
-        given, classes = self.settings["class_weight"], self.preprocessor.classes
-        focus, self.focus = self.focus, None
         return cmgp.TrainingSet(
             X,
             y,
             weights,
             as_cells=self.takes_cells,
             text_columns=np.flatnonzero(self.preprocessor.encoder.columns.is_text).tolist(),
-            class_weights=None if given == "balanced" else classes.weights(given),
-            focus=focus,
-            printed=self._upright_scores() if focus is not None else (),
+            class_weights=self.class_weights,
         )
-
-    def _upright_scores(self) -> Sequence[Score]:
-        """Return the team's scores without their leaning, if it has rules."""
-        if not isinstance(team := getattr(self, "team", None), cmgp.RuleTeam):
-            return ()
-        moves = zip(team.scores, self.leaning.tolist() or [0.0] * team.n_classes, strict=True)
-        return [score.with_bias(round(score.bias - lean, 1) + 0.0) for score, lean in moves]
 
     def _capacity(self, n_classes: int) -> int:
         size = arguments.whole_number("population_size", self.settings["population_size"], 2)
@@ -292,7 +233,7 @@ class TeamTrainer:
             if name in given:
                 most = arguments.whole_number(name, given[name], 1)
                 setattr(limits, limit, min(most, getattr(limits, limit)))
-        limits.thrift *= arguments.positive("thrift", given.get("thrift", 1)) * self.discount
+        limits.thrift *= arguments.positive("thrift", given.get("thrift", 1))
 
     def _kind_of_individual(self) -> tuple[Any, ...]:
         """Return what must stay the same for the present population to go on."""

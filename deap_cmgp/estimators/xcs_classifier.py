@@ -270,7 +270,7 @@ class XCSClassifier(TableClassifier):
         """Return how near a rule must be for a close match, or None if only matching rules vote."""
         return self.distance if self._changes()["close_match"] else None
 
-    def _reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:

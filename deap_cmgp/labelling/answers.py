@@ -23,11 +23,14 @@ _ROW_NUMBER = re.compile(r"(\d{1,15}|\d{1,3}(?:[.,\s'\u2019]\d{3}){1,4})(?:[.,]0
 
 @dataclass
 class Answers:
-    """The rows of a file that have a label. `X` has those of the features that the file has."""
+    """The rows of a file that have a label. `X` has those of the features that the file has.
+
+    A blank row with no number is here too, with the label None, since it tells which table this is.
+    """
 
     lines: np.ndarray
     rows: np.ndarray
-    labels: list[str]
+    labels: list[str | None]
     X: pd.DataFrame
     blank: int
 
@@ -55,13 +58,19 @@ def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
         if fault := next(filter(None, chunk.faults[given | ~np.array(is_marked)]), ""):
             raise ValueError(f"{reader.name}: {fault}")
         blank += int(np.sum(~given))
-        lines += chunk.lines[given].tolist()
-        labels += np.asarray(chunk.labels)[given].tolist()
-        rows += chunk.cells[column][given].tolist() if column else [""] * given.sum()
-        features.append(chunk.features[given] if chunk.features.size else chunk.features)
+        cells = chunk.cells[column].to_numpy() if column else np.full(len(chunk), "")
+        is_kept = given.copy()
+        if chunk.features.shape[1] == len(schema["features"]):
+            is_kept |= chunk.is_sound & np.array([not clean(cell) for cell in cells], bool)
+        lines += chunk.lines[is_kept].tolist()
+        labels += np.where(given, np.asarray(chunk.labels, object), np.array(None))[
+            is_kept
+        ].tolist()
+        rows += cells[is_kept].tolist()
+        features.append(chunk.features[is_kept] if chunk.features.size else chunk.features)
     if not labels and not blank:  # As `run` writes when it wants no label.
         return Answers(np.empty(0), np.empty(0), [], pd.DataFrame(), 0)
-    if not labels:
+    if not any(labels):
         notify(f"{reader.name} has nothing in column {label!r}, which is where the labels go.")
     numbers = np.array(list(map(row_number, rows, lines)))
     X = concat_features(features)

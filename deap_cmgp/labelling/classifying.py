@@ -99,6 +99,7 @@ class ChunkRunner:
                 a.moves,
                 a.examples,
                 time and cells.loc[a.row, time],
+                a.usual_rows,
             )
             for a in result.alarms
         ]
@@ -108,11 +109,19 @@ class ChunkRunner:
 def alarm_table(alarms: Sequence[LocatedAlarm]) -> pd.DataFrame:
     """Return a line for each column that moved in each alarm, or one if it names none."""
     lines = [
-        (a.row, a.line, a.time, a.cause, *move, " ".join(map(str, a.examples)))
+        (
+            a.row,
+            a.line,
+            a.time,
+            a.cause,
+            *move,
+            " ".join(map(str, a.examples)),
+            " to ".join(map(str, a.usual_rows)),
+        )
         for a in alarms
         for move in a.moves or [(None, None, None)]
     ]
-    names = ["row", "line", "time", "cause", "column", "before", "after", "examples"]
+    names = ["row", "line", "time", "cause", "column", "before", "after", "examples", "usual rows"]
     return pd.DataFrame(lines, columns=names, dtype=object)
 
 

@@ -61,6 +61,7 @@ class LocatedAlarm:
         moves: The columns' values before and after.
         examples: The numbers of a few rows that show the change.
         time: The row's cell in the input's column of times, if it has one.
+        usual_rows: The first and last of the rows that give the values before, as in `Alarm`.
     """
 
     row: int
@@ -70,6 +71,7 @@ class LocatedAlarm:
     moves: tuple[Move, ...] = ()
     examples: tuple[int, ...] = ()
     time: str | None = None
+    usual_rows: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

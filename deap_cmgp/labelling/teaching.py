@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from deap_cmgp.estimators import StreamClassifier
-from deap_cmgp.estimators.labelling_record import keys_of
+from deap_cmgp.estimators.taught_tables import TableLesson
 from deap_cmgp.labelling.answers import Answers, as_classes
 from deap_cmgp.labelling.changes import rules_by_form
 from deap_cmgp.labelling.reading import Notify
@@ -19,22 +19,26 @@ ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits,
 
 def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> TeachResult:
     """Teach what is new or changed, and return how many labels had each outcome."""
-    if not answers.labels:
+    if not any(answers.labels):
         return TeachResult(0, 0, 0, answers.blank, 0, [], len(model.waiting_))
     columns, classes = model.preprocessor_.encoder.columns, model.preprocessor_.classes
     old_classes = set(classes.labels)
     X = answers.X.reindex(index=range(len(answers.labels)), columns=columns.names)
     contents = columns.read(X, remember=False)
     _check_rows(model, answers, contents)
-    labels = np.array(as_classes(answers.labels, classes.labels, notify), object)
-    numbers = classes.encode(labels, len(labels))
-    keys = keys_of(answers.rows, contents)
-    firsts = _first_of_each(keys, numbers, answers.lines)
+    labels = np.array(answers.labels, object)
+    given, has_number = labels.astype(bool), answers.rows != NO_ROW
+    labels[given] = as_classes(labels[given].tolist(), classes.labels, notify)
+    numbers, others = classes.encode(labels, len(labels)), ~has_number
+    firsts = _first_of_each(answers.rows.tolist(), numbers, answers.lines)
 
-    before = last_taught(model, keys, contents, numbers)
-    fresh = firsts & (before != numbers)
-    numbered, others = fresh & (answers.rows != NO_ROW), fresh & (answers.rows == NO_ROW)
-    expired, rules = np.zeros(len(keys), bool), rules_by_form(model)
+    before = last_taught(model, answers.rows)
+    before[others] = TableLesson(
+        model.record_.tables, contents[others], numbers[others], None
+    ).before
+    fresh = given & (firsts | others) & (before != numbers)
+    numbered = fresh & has_number
+    expired, rules = np.zeros(len(labels), bool), rules_by_form(model)
     right, judged = _were_right(model, answers, contents, numbers, fresh)
     if numbered.any():
         cells = X[numbered] if answers.X.shape[1] == X.shape[1] else None
@@ -45,11 +49,11 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
         model.teach(X[others], labels[others])
 
     taught, now = fresh & ~expired, rules_by_form(model)
-    record(model, {keys[i]: numbers[i] for i in np.flatnonzero(~expired)})
+    record(model, dict(np.c_[answers.rows, numbers][has_number & ~expired].tolist()))
     return TeachResult(
         learned=int(np.sum(taught & (before == UNLABELLED))),
         corrected=int(np.sum(taught & (before != UNLABELLED))),
-        unchanged=int(np.sum(~fresh)),
+        unchanged=int(np.sum(given & ~fresh)),
         expired=int(np.sum(fresh & expired)),
         blank=answers.blank,
         new_classes=[label for label in model.classes_.tolist() if label not in old_classes],
@@ -70,12 +74,12 @@ def _were_right(
 ) -> tuple[int, int]:
     """Return on how many of the fresh rows the model was right, and how many could be judged."""
     state, is_whole, outcomes = model.state_, answers.X.shape[1] == contents.shape[1], []
-    now = state.learner.vote(state.encode(contents))[0].argmax(axis=1)
+    now = model._votes(contents).argmax(axis=1)
     for i in np.flatnonzero(fresh).tolist():
         if (row := int(answers.rows[i])) in state.history:  # What it said at the time.
             outcomes.append(state.history[np.array([row])].predictions[0] == numbers[i])
         elif (held := state.content(row)) is not None:
-            outcomes.append(state.learner.vote(state.encode(held[None]))[0].argmax() == numbers[i])
+            outcomes.append(model._votes(held[None]).argmax() == numbers[i])
         elif is_whole:
             outcomes.append(now[i] == numbers[i])
     return int(sum(outcomes)), len(outcomes)
@@ -84,7 +88,7 @@ def _were_right(
 def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> np.ndarray:
     firsts: dict[int, int] = {}
     for i, key in enumerate(keys):
-        if numbers[firsts.setdefault(key, i)] != numbers[i]:
+        if numbers[firsts.setdefault(key, i)] != numbers[i] and key != NO_ROW:
             raise ValueError(
                 f"lines {lines[firsts[key]]} and {lines[i]} give row {key} different labels"
             )

@@ -274,25 +274,36 @@ class Workflow:
         with self._open(source, model := self.model, decimal, encoding) as reader:
             return explain_rows(model, reader, list(rows), list(lines))
 
-    def share(self, path: FilePath) -> None:
+    def share(self, path: FilePath, *, team_alone: bool = False) -> None:
         """Save the predictor alone, with none of the rows that the model remembers.
 
         Args:
             path: A new file. What it holds can predict and be shown, but not run or be taught.
+            team_alone: Whether to take the model's `team_alone()`. While labelled rows vote beside
+                the team, nothing else can be shared.
         """
-        save(self.model, _unused(path), predictor_only=True)
+        path = _unused(path)
+        save(self._leaving(team_alone), path, predictor_only=True)
 
-    def export(self, path: FilePath | None = None) -> str:
+    def export(self, path: FilePath | None = None, *, team_alone: bool = False) -> str:
         """Return the rules as standalone Python, which defines `predict(row)`.
 
         Args:
             path: A new file to write it to as well.
+            team_alone: As for `share`.
         """
-        source = self.model.to_python()
+        source = self._leaving(team_alone).to_python()
         if path is not None:
             with replacing(_unused(path)) as draft:
                 draft.write_text(source, "utf-8")
         return source
+
+    def _leaving(self, team_alone: bool) -> Any:
+        if not team_alone or not isinstance(model := self.model, StreamClassifier):
+            return self.model
+        if model.examples_ and not np.isnan(agreement := (model := model.team_alone()).agreement_):
+            self._notify(f"The team alone agrees with the model on {agreement:.1%} of recent rows.")
+        return model
 
     def _open(self, source: Source, model: Any, decimal: str | None, encoding: str | None) -> Any:
         options = {"decimal": decimal, "encoding": encoding, "tolerant": True}
@@ -323,8 +334,9 @@ class Workflow:
             model = self._shared.read_stream()
         except ValueError:
             return False
-        is_used = model.state_.seen or model.state_.trainings or len(model.record_.taught)
-        return model.record_.schema is not None and not is_used
+        state, record = model.state_, model.record_
+        is_used = state.seen or state.trainings or state.say or len(record.taught)
+        return record.schema is not None and not is_used
 
 
 def _unused(path: FilePath) -> FilePath:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.storage import container, version_1
+from deap_cmgp.storage import container, version_1, version_2
 from deap_cmgp.storage.atomic import FilePath
 from deap_cmgp.storage.description import Reader, Writer
 from deap_cmgp.storage.kinds.estimators import rule_team_of
 from deap_cmgp.storage.kinds.tables import for_reading
 from deap_cmgp.storage.predictor import Predictor
 
-FORMAT, FORMAT_VERSION = "deap-cmgp", 2
+FORMAT, FORMAT_VERSION = "deap-cmgp", 3
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, tokenize.TokenError, SyntaxError),
     *(LookupError, TypeError, AttributeError, ValueError, RuntimeError, ArithmeticError),
@@ -34,11 +34,15 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
 
     Raises:
         TypeError: Some part is code and not data, such as a preset of your own. It is named.
+        ValueError: Only the predictor is asked for, of a stream whose labelled rows vote. Save its
+            `team_alone()`.
     """
     if isinstance(model, Predictor):
         model, predictor_only = model._model, True
     writer, parts = Writer(_without_encoding(model) if predictor_only else {}), {}
     if _is_fitted(model):
+        if predictor_only:
+            model._require_no_rows()
         parts["predictor"] = writer.predictor(model)
     elif predictor_only:
         raise ValueError(
@@ -83,6 +87,8 @@ def _content(members: dict[str, Any]) -> Any:
         )
     if header["version"] == 1:
         members = version_1.migrated(members)
+    if header["version"] <= 2:
+        members = version_2.migrated(members)
     reader = Reader(members)
     return reader.content() if reader.can_go_on else Predictor.of(reader.content())
 

@@ -8,7 +8,7 @@ from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.table_classifier import TableClassifier
 
 _LENT = (
-    *("team_", "rules_", "front_", "feature_importances_", "record_"),
+    *("team_", "rules_", "front_", "feature_importances_", "record_", "agreement_"),
     *("short_list_", "predict_short"),
     *("memberships", "transform", "get_feature_names_out"),
 )
@@ -53,11 +53,12 @@ class Predictor(TableClassifier):
     def _checked(self, X: Any) -> Any:
         return self._model._checked(X)
 
-    def _reasons(self, table: Any, predicted: Any = None) -> Any:
-        return self._model._reasons(table, predicted)
+    def _team_reasons(self, table: Any, predicted: Any = None) -> Any:
+        return self._model._team_reasons(table, predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):
-            learner = self._model.state_.learner
-            return learner.vote(learner.inputs(rows))[0]
+            learner, limit = self._model.state_.learner, self._model.state_.limit
+            shares = learner.vote(learner.inputs(rows))[0]
+            return limit.shifted(shares) if limit else shares
         return self._model._votes(rows)

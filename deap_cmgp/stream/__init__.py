@@ -1,16 +1,22 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
-from deap_cmgp.stream.active.adaptation import retrainOnMistakes
-from deap_cmgp.stream.active.drift import leanByDrift
-from deap_cmgp.stream.active.forgetting import mergeByAgreement
-from deap_cmgp.stream.active.novelty import NOVEL, noveltyByDistance, temperByNovelty
+from deap_cmgp.stream.active.examples import NearestExamples
+from deap_cmgp.stream.active.following import retrainIfBehind
+from deap_cmgp.stream.active.novelty import (
+    NOVEL,
+    noveltyByDistance,
+    stretchByCreep,
+    temperByNovelty,
+)
 from deap_cmgp.stream.active.queries import queryActive
+from deap_cmgp.stream.active.remembering import mergeUpToCapacity
 from deap_cmgp.stream.active.settings import ActiveSettings
 from deap_cmgp.stream.active.surges import detectSurge
+from deap_cmgp.stream.active.weighing import weighByLabels
 from deap_cmgp.stream.alarms import Alarm, Move
-from deap_cmgp.stream.algorithm import Step, classify, eaStream, iterStream
+from deap_cmgp.stream.algorithm import Step, assess, eaStream, iterStream
 from deap_cmgp.stream.history import UNLABELLED, History, Window
-from deap_cmgp.stream.labels import Lesson, Wanted, queryAll, queryWindow, teach, volunteer
+from deap_cmgp.stream.labels import Lesson, Wanted, learn, queryAll, queryWindow, teach
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.needs import Needs
@@ -32,12 +38,13 @@ __all__ = [
     "Learner",
     "Lesson",
     "Move",
+    "NearestExamples",
     "Needs",
     "Step",
     "StreamState",
     "Wanted",
     "Window",
-    "classify",
+    "assess",
     "classifyByVote",
     "detectBehaviour",
     "detectEntropy",
@@ -46,18 +53,19 @@ __all__ = [
     "detectSurge",
     "eaStream",
     "iterStream",
-    "leanByDrift",
+    "learn",
     "mergeByAge",
-    "mergeByAgreement",
+    "mergeUpToCapacity",
     "noveltyByDistance",
     "queryActive",
     "queryAll",
     "queryWindow",
     "retrainAlways",
-    "retrainOnMistakes",
+    "retrainIfBehind",
+    "stretchByCreep",
     "t_test",
     "teach",
     "temperByNovelty",
-    "volunteer",
+    "weighByLabels",
     "window_entropy",
 ]

@@ -6,12 +6,12 @@ Cell = float | str | None
 
 
 class Move(NamedTuple):
-    """How one column differs between the rows that raised an alarm and the nearest earlier ones.
+    """How one column differs between the rows that raised an alarm and the usual ones.
 
     Attributes:
         column: Its name.
-        before: Its median in the earlier rows, or its commonest category. None is a gap.
-        after: The same, in the new rows.
+        before: Its median in the alarm's `usual_rows`, or its commonest category. None is a gap.
+        after: Its typical value where it moved. One of the alarm's `examples` has this value.
     """
 
     column: str
@@ -31,6 +31,8 @@ class Alarm(NamedTuple):
         features: The columns that moved most, where the detector can tell.
         moves: Their values before and after.
         examples: The numbers of a few rows that show the change.
+        usual_rows: The first and last of the rows that give the values before. It is empty if the
+            stream has only begun, and the labelled rows give them.
     """
 
     row: int
@@ -38,11 +40,19 @@ class Alarm(NamedTuple):
     features: tuple[str, ...] = ()
     moves: tuple[Move, ...] = ()
     examples: tuple[int, ...] = ()
+    usual_rows: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         what = "; ".join(map(str, self.moves)) or ", ".join(self.features) or self.cause
-        examples = f" (see rows {', '.join(map(str, self.examples))})" if self.examples else ""
-        return f"Alarm at row {self.row}: {what}{examples}"
+        usual = usual_rows_text(self.usual_rows)
+        notes = [f"see rows {', '.join(map(str, self.examples))}"] * bool(self.examples)
+        notes += [f"the earlier values are typical of {usual}"] * bool(self.moves)
+        return f"Alarm at row {self.row}: {what}" + f" ({'; '.join(notes)})" * bool(notes)
+
+
+def usual_rows_text(span: tuple[int, ...]) -> str:
+    """Return an alarm's `usual_rows` in words."""
+    return "rows {} to {}".format(*span) if span else "the labelled rows"
 
 
 def _in_words(cell: Cell) -> str:

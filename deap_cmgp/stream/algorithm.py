@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.geometry import WINDOW
 from deap_cmgp.stream.history import UNLABELLED, Window
-from deap_cmgp.stream.labels import Wanted, lean, request
+from deap_cmgp.stream.labels import Wanted, request
 from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.state import StreamState
+from deap_cmgp.stream.vote import vote
 from deap_cmgp.toolboxes import warn_of_unused
 
 STEPS = ("classify", "detect", "query", "merge", "retrain")
-OPTIONAL = ("oracle", "monitor", "novelty", "temper", "lean")
+OPTIONAL = ("oracle", "monitor", "novelty", "temper", "stretch", "examples", "weigh")
 SYNONYMS = {"predict": "classify", "adapt": "retrain", "request": "query"}
 
 
@@ -68,8 +69,8 @@ def iterStream(
             wanted = toolbox.query(state, step.alarm)
             asked, lesson = request(state, toolbox, wanted, for_training=True)
             step.requested, step.retrained = step.requested + asked, lesson.retrained
-            if not lesson.learned:  # Learning ends with the same.
-                lean(state, toolbox)
+            if hasattr(toolbox, "stretch"):
+                toolbox.stretch(state)
         yield step
 
 
@@ -95,7 +96,9 @@ def eaStream(
     | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
     | `novelty`, optional | `(state, X)` | a score for each row, in place of 1 - membership |
     | `temper`, optional | `(shares, novelty)` | the confidence, in place of the winner's share |
-    | `lean`, optional | `(state)` | nothing: it may shift the vote, after each test and lesson |
+    | `stretch`, optional | `(state)` | nothing: after each test, it may rescale the novelty |
+    | `examples`, optional | `(state, weights)` | voters beside the learner, as `NearestExamples` |
+    | `weigh`, with `examples` | `(state, examples, logs)` | nothing: it updates `state.say` |
 
     The loop drops the requests that the budget in `toolbox.needs` cannot pay for.
 
@@ -128,41 +131,28 @@ def eaStream(
 
 
 def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
-    """Return a step for the next rows, with each class's share of the vote, and change nothing."""
-    vote = toolbox.classify(state.learner, inputs := state.encode(X))
-    return Step(classify(X, inputs, toolbox, state, vote), votes=vote[0])
-
-
-def classify(
-    X: np.ndarray,
-    inputs: np.ndarray,
-    toolbox: base.Toolbox,
-    state: StreamState,
-    vote: tuple[np.ndarray, np.ndarray] | None = None,
-) -> Window:
     """Return what the model makes of the next rows, and change nothing.
 
     Args:
         X: The rows as they arrived.
-        inputs: The same, as the learner takes them.
-        toolbox: Holds `classify`, and perhaps `novelty` and `temper`.
+        toolbox: Holds `classify`, and perhaps `examples`, `novelty` and `temper`.
         state: The stream.
-        vote: What `toolbox.classify` returns for them, if that is at hand.
     """
-    votes, membership = vote or toolbox.classify(state.learner, inputs)
-    ranked = np.sort(votes, axis=1)
-    novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - membership
-    shares = ranked[:, -1]
-    return Window(
+    votes = vote(X, toolbox, state)
+    ranked, shares = np.sort(votes.whole, axis=1), votes.shares.max(axis=1)
+    novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - votes.membership
+    window = Window(
         rows=np.arange(state.seen, state.seen + len(X)),
         X=X,
-        predictions=np.asarray(votes).argmax(axis=1),
+        predictions=votes.shares.argmax(axis=1),
         confidence=toolbox.temper(shares, novelty) if hasattr(toolbox, "temper") else shares,
         margin=ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0),
-        membership=membership,
+        membership=votes.membership,
         novelty=novelty,
         labels=np.full(len(X), UNLABELLED),
+        is_disputed=votes.is_disputed,
     )
+    return Step(window, votes=votes.shares)
 
 
 def _cut(chunks: Iterable[ArrayLike], state: StreamState) -> Iterator[np.ndarray]:

@@ -1,8 +1,7 @@
 """Keeping to a chosen false-positive rate, by benign rows that the learner never trains on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
-from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
@@ -12,6 +11,7 @@ from deap_cmgp.stream.memory import Examples
 RISK = 0.05  # The chance that the true rate is over twice the one asked for.
 EXPECTED = 4  # Rows are held out until this many of them may be flagged.
 MOST_HELD = 1000
+NEWEST = 8  # The fewest held-out rows that must keep to the rate by themselves.
 
 
 @dataclass
@@ -21,10 +21,12 @@ class FalsePositiveLimit:
     Attributes:
         benign: The class's number.
         rate: The share.
+        shift: What is added to that class's score.
     """
 
     benign: int
     rate: float
+    shift: float = field(default=0.0, compare=False)
 
     @property
     def wanted(self) -> int:
@@ -46,21 +48,27 @@ class FalsePositiveLimit:
         """Let the learner have the oldest held-out rows, once newer ones have replaced them."""
         memory.held_out[np.flatnonzero(memory.held_out)[: -self.wanted]] = False
 
-    def apply(self, learner: Any, inputs: np.ndarray) -> None:
-        """Shift the benign class's score so that few enough of the held-out `inputs` are flagged.
+    def shifted(self, shares: np.ndarray) -> np.ndarray:
+        """Return the classes' shares of the vote, with the benign class's score moved."""
+        odds = shares * np.exp(self.shift * (np.arange(shares.shape[1]) == self.benign))
+        return odds / odds.sum(axis=1, keepdims=True)
 
-        With too few of them to vouch for the rate, the shift only ever favours the benign class.
+    def calibrate(self, shares: np.ndarray) -> None:
+        """Set `shift` so that few enough held-out rows are flagged, given their unshifted shares.
+
+        Benign traffic may change, so the rate must also hold on the newest half of them, on the
+        newest quarter, and so on. With too few of them to vouch for the rate, the shift only
+        ever favours the benign class.
         """
-        if not len(inputs):
-            return
-        logs = np.log(np.maximum(learner.vote(inputs)[0], 1e-300))
-        shifts = np.zeros(logs.shape[1]) + (learner.leaning if len(learner.leaning) else 0)
+        logs = np.log(np.maximum(shares, 1e-300))
         rivals = np.delete(logs, self.benign, axis=1).max(axis=1, initial=-np.inf)
-        leads = np.sort(rivals - logs[:, self.benign])[::-1]
+        leads = rivals - logs[:, self.benign]
         # The most flagged rows that keep to the rate on average, and within twice it but for RISK.
         counts = np.arange(int(self.rate * (len(leads) + 1)))
         flagged = max(0, int(np.sum(bdtr(counts, len(leads), 2 * self.rate) <= RISK)) - 1)
-        step = max(leads[flagged], 0 if len(leads) < self.needed else -np.inf)
-        if np.isfinite(step):
-            shifts[self.benign] += (np.floor(10 * step + 1e-6) + 1) / 10  # Scores have one decimal.
-            learner.lean(shifts)
+        step = max(np.sort(leads)[-1 - flagged], 0 if len(leads) < self.needed else -np.inf)
+        while len(leads := leads[len(leads) // 2 :]) >= NEWEST:
+            usual = int(np.sum(bdtr(np.arange(len(leads)), len(leads), self.rate) < 0.5))
+            step = max(step, np.sort(leads)[-1 - usual])
+        # Scores have one decimal, so a shift that ends in 5 leaves no row on a tie.
+        self.shift = (np.floor(10 * step + 0.5) + 0.5).item() / 10 if np.isfinite(step) else 0.0

@@ -40,13 +40,18 @@ class Geometry:
     ) -> "Geometry":
         """Measure the space on the remembered rows."""
         space = Space.of(memory.X, is_text, trends)
+        points = space.coordinates(memory.X)
+        space.weigh_columns(points, memory.y)
+        space.choose_blur(points, memory.y)
         if history.seen >= RECENT:
             # Rows are often asked about for being far from the others, which widens the radius.
             rows = history.newest("X", history.capacity)
             probes = space.coordinates(rows[:: len(rows) // min(len(rows), RECENT)])
-            distances = space.nearest(probes, space.coordinates(memory.X), enough=0.5)
+            distances = space.nearest(probes, points, enough=0.5)
             space.radius *= min(quantile(np.maximum(distances, 0.5), 1 - NOVEL_SHARE), 1)
-        return cls(space, trends)
+        geometry = cls(space, trends)
+        geometry._memory = memory.X, points
+        return geometry
 
     def is_outdated_by(self, new: Examples, memory: Examples) -> bool:
         """Count some new labels, and say whether the space should be measured again."""

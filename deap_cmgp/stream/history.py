@@ -16,11 +16,12 @@ class Window:
         rows: Their numbers, counted from 0 at the start of the stream.
         X: The rows as they arrived.
         predictions: The class that each was given.
-        confidence: That class's share of the vote.
-        margin: Its lead over the runner-up.
+        confidence: That class's share of the vote, after any `temper`.
+        margin: The winner's lead over the runner-up, in the whole vote.
         membership: The winning membership: how well any program recognised the row.
         novelty: How unfamiliar the row was.
         labels: The true class where it has been given, and otherwise `UNLABELLED`.
+        is_disputed: Whether any voter favoured another class than the whole vote did.
     """
 
     rows: np.ndarray
@@ -31,6 +32,7 @@ class Window:
     membership: np.ndarray
     novelty: np.ndarray
     labels: np.ndarray
+    is_disputed: np.ndarray
 
     def __len__(self) -> int:
         return len(self.rows)

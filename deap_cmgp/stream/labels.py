@@ -1,15 +1,16 @@
 """How labels are asked for, and how they get in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from deap import base
 
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.history import UNLABELLED
-from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.state import Request, StreamState
+from deap_cmgp.stream.vote import judge_voters, vote
 
 MERGED_AT_ONCE = 2000  # A merge may compare each new row with every other.
 
@@ -138,7 +139,7 @@ def teach(
     remembered = {row: i for row, i in places if row in labels}
     known = {row: int(memory.y[i]) for row, i in remembered.items()}
     held = (contents or {}) | {row: memory.X[i] for row, i in remembered.items()}
-    weighed = {row: float(memory.sample_weights[i]) for row, i in remembered.items()}
+    weighed = {row: float(memory.weights[i]) for row, i in remembered.items()}
     weights = weighed | (weights or {})
     for row, label in given:
         is_reweighted = row in known and weights[row] != weighed[row]
@@ -163,43 +164,24 @@ def teach(
             state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
         X, y, own = zip(*new.values(), strict=True)
         examples = Examples.of(X, y, list(new))
-        examples.sample_weights = np.array(own)
+        examples.weights = np.array(own)
         if state.limit:  # Only rows that were drawn at random are a fair test.
             examples.held_out = np.isin(examples.rows, audited) & (examples.y == state.limit.benign)
         lesson.retrained = learn(state, toolbox, examples)
     return lesson
 
 
-def volunteer(
-    state: StreamState,
-    toolbox: base.Toolbox,
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray | None = None,
-) -> Lesson:
-    """Learn labelled rows that have no number in the stream. They are reported as `NO_ROW`.
-
-    Each corrects the newest remembered row that has the same cells and another label, if any.
+def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
+    """Take in labelled rows, and say whether the learner was retrained.
 
     Args:
         state: Changed in place.
-        toolbox: Its `merge` and `retrain` learn the rows.
-        X: The rows.
-        y: Their classes.
-        weights: How much each row counts, above 0. None is 1 for each.
+        toolbox: Its `weigh`, `merge` and `retrain` are called in turn.
+        new: The rows, which need not have numbers in the stream.
     """
-    new = Examples.of(X, y)
-    new = (new if weights is None else replace(new, sample_weights=weights))[y != UNLABELLED]
-    if not len(new):
-        return Lesson()
-    corrected = state.memory.contradicted_by(new)
-    state.memory = state.memory[~corrected]
-    n = int(corrected.sum())
-    return Lesson([NO_ROW] * (len(new) - n), [NO_ROW] * n, retrained=learn(state, toolbox, new))
-
-
-def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
-    """Merge examples into the training set and retrain. Say whether the learner was retrained."""
+    new.arrivals[:] = state.seen
+    if hasattr(toolbox, "examples"):
+        judge_voters(state, toolbox, new)
     state.extend_encoder(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
         with state.following(part := new[start : start + MERGED_AT_ONCE]):
@@ -209,16 +191,13 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
         new = new[~new.held_out]
     retrained = bool(len(new)) and toolbox.retrain(state, new) is not False
     if retrained:
-        state.trained_at, state.trainings = state.seen, state.trainings + 1
-    lean(state, toolbox)
+        state.note_training()
+    keep_rate(state, toolbox)
     return retrained
 
 
-def lean(state: StreamState, toolbox: base.Toolbox) -> None:
-    """Let the method shift the vote, and then keep to the false-positive rate, if one is set."""
-    if hasattr(toolbox, "lean"):
-        toolbox.lean(state)
-    elif state.limit:
-        state.learner.lean(np.zeros(0))
-    if state.limit:
-        state.limit.apply(state.learner, state.memory_inputs[state.memory.held_out])
+def keep_rate(state: StreamState, toolbox: base.Toolbox) -> None:
+    """Move the threshold so that it keeps to the false-positive rate, if one is set."""
+    if state.limit and (held_out := state.memory.held_out).any():
+        votes = vote(state.memory.X[held_out], toolbox, state)
+        state.limit.calibrate(votes.whole if state.examples_vote else votes.learner)

@@ -66,8 +66,25 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
         state: If its learner `starts_afresh`, no old scale binds it, and the encoder is renewed.
         new: Not used.
     """
+    memory = state.memory
+    train(state, memory.X, memory.y, memory.training_weights)
+
+
+def train(state: StreamState, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+    """Retrain the learner on rows as they arrived."""
     with state.new_encoding() if getattr(state.learner, "starts_afresh", False) else nullcontext():
-        state.learner.retrain(state.memory_inputs, state.memory.y, state.memory.training_weights)
+        state.learner.retrain(state.encode(X), y, weights)
+
+
+def class_shares(state: StreamState) -> np.ndarray | None:
+    """Return how much each remembered class counts for the learner, or None if they are equal.
+
+    The examples count them likewise, so that they do not undo the user's `class_weight`.
+    """
+    if (weights := getattr(state.learner, "class_weights", None)) is None:
+        return None
+    totals = np.bincount(state.memory.y, state.memory.training_weights)
+    return totals * weights[: len(totals)]
 
 
 def detectNothing(state: StreamState) -> None:
@@ -76,15 +93,6 @@ def detectNothing(state: StreamState) -> None:
     Args:
         state: The stream's state.
     """
-
-
-def plain_votes(state: StreamState, examples: Examples) -> np.ndarray:
-    """Return the learner's vote on examples, less its `leaning`, with a column for every class."""
-    votes, _ = state.learner.vote(state.encode(examples.X))
-    if len(leaning := getattr(state.learner, "leaning", ())):
-        votes = votes * np.exp(np.negative(leaning))
-        votes /= votes.sum(axis=1, keepdims=True)
-    return widened(votes, max(state.memory.y.max(), *examples.y.tolist()) + 1)
 
 
 def widened(votes: np.ndarray, n_classes: int) -> np.ndarray:

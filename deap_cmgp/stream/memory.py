@@ -1,6 +1,5 @@
 """The training set of a stream."""
 
-from collections import defaultdict
 from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import Any
@@ -20,9 +19,8 @@ class Examples:
         y: Their classes, numbered from 0.
         rows: Their numbers in the stream, or `NO_ROW` for those from elsewhere.
         ages: 1 on arrival, and greater after each merge.
-        trust: How far each label is still believed, from 0 to 1.
-        weights: Each one's trust, or less if it has faded.
-        sample_weights: How much the user said that each counts. No operator changes them.
+        arrivals: How many rows the stream had had when each label came.
+        weights: How much each counts.
         held_out: Whether each is kept from the learner, to set a false-positive rate by.
     """
 
@@ -30,14 +28,13 @@ class Examples:
     y: np.ndarray
     rows: np.ndarray
     ages: np.ndarray
-    trust: np.ndarray
+    arrivals: np.ndarray
     weights: np.ndarray
-    sample_weights: np.ndarray
     held_out: np.ndarray
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, rows: ArrayLike | None = None) -> "Examples":
-        """Return new examples, of age 1 and fully trusted.
+        """Return new examples, of age 1 and weight 1.
 
         Args:
             X: The rows.
@@ -49,15 +46,18 @@ class Examples:
             raise ValueError(f"need a class for each row: X is {matrix.shape}, y {labels.shape}")
         n = len(labels)
         numbers = np.full(n, NO_ROW) if rows is None else np.array(rows, np.int64)
-        trust, weights, own = np.ones((3, n))
-        return cls(
-            matrix, labels, numbers, np.ones(n, np.int64), trust, weights, own, np.zeros(n, bool)
-        )
+        ages, arrivals = np.ones(n, np.int64), np.zeros(n, np.int64)
+        return cls(matrix, labels, numbers, ages, arrivals, np.ones(n), np.zeros(n, bool))
 
     @property
     def training_weights(self) -> np.ndarray:
         """How much each counts in training."""
-        return self.weights * self.sample_weights * ~self.held_out
+        return self.weights * ~self.held_out
+
+    @property
+    def times(self) -> np.ndarray:
+        """Each one's place in the stream: its number, or without one, when its label came."""
+        return np.where(self.rows == NO_ROW, self.arrivals, self.rows)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -82,29 +82,9 @@ class Examples:
             )
         return self[np.sort(np.concatenate(kept))]
 
-    def contradicted_by(self, new: "Examples") -> np.ndarray:
-        """Mark, for each of `new`, the last example that has its cells and another label.
-
-        Args:
-            new: Newly labelled examples.
-        """
-        twins: dict[bytes, dict[int, list[int]]] = defaultdict(dict)  # By cells, then by class.
-        for i, (x, label) in enumerate(zip(self.X, self.y.tolist(), strict=True)):
-            twins[as_key(x)].setdefault(label, []).append(i)
-        marked = np.zeros(len(self), bool)
-        for x, label in zip(new.X, new.y.tolist(), strict=True):
-            if others := [rows for own, rows in twins[as_key(x)].items() if rows and own != label]:
-                marked[max(others, key=lambda rows: rows[-1]).pop()] = True
-        return marked
-
     def __add__(self, other: "Examples") -> "Examples":
         pairs = zip(_arrays(self), _arrays(other), strict=True)
         return Examples(*map(np.concatenate, pairs))
 
 
 _arrays = attrgetter(*(field.name for field in fields(Examples)))
-
-
-def as_key(x: np.ndarray) -> bytes:
-    """Return a row as bytes that are equal when its cells are, gaps included."""
-    return np.where(np.isnan(x), np.nan, x + 0.0).astype("<f8").tobytes()  # -0.0 + 0.0 is 0.0.

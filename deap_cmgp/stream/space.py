@@ -4,12 +4,14 @@ No value is clipped. In its place, no column may add more to a distance than all
 add for two random rows. So one wild cell makes a row unfamiliar, but hides nothing else.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_cmgp.compiled import bare_kernel, fill, inlined
+from deap_cmgp.compiled import bare_kernel, fill, inlined, summing_inlined
 from deap_cmgp.scaling import quantile, scale, squash, tail_unit
 
 NOVEL_SHARE = 0.03
@@ -19,6 +21,10 @@ FAR = 1e18  # Its square is still finite in single precision.
 BLOCK = 256  # Rows that are compared with at a time, so that they stay in the cache.
 _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
+CLEAR = 2  # A smaller lead in log likelihood may be chance.
+BLURS = 0.01, 0.1, 0.3, 1.0
+FARTHEST = np.float32(100)  # A weighted distance is cut here, so that `nearness` stays above 0.
+_PAIRS = 2000  # Of labelled rows, on which the columns' relevance is measured.
 _NO_TABLE, _NO_ROWS = np.empty((0, 0), np.float32), np.empty(0, np.int64)
 
 
@@ -33,6 +39,8 @@ class Space:
         flagged: The columns that get a second coordinate, which says whether the cell is a gap.
         ceilings: The most that each coordinate adds to a squared distance.
         radius: The distance beyond which a row is novel.
+        relevance: Each coordinate's weight in `weighted_distances`.
+        blur: What to add to those distances before `nearness`: more, the more the classes overlap.
     """
 
     units: np.ndarray
@@ -41,6 +49,8 @@ class Space:
     flagged: np.ndarray
     ceilings: np.ndarray
     radius: float = LEAST_RADIUS
+    relevance: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    blur: float = BLURS[0]
 
     @classmethod
     def of(cls, X: np.ndarray, is_text: np.ndarray, ignored: np.ndarray) -> "Space":
@@ -66,6 +76,10 @@ class Space:
         """The column that each coordinate comes from."""
         return np.append(np.arange(len(self.units)), self.flagged)
 
+    @cached_property
+    def _used(self) -> np.ndarray:
+        return np.flatnonzero(self.relevance)
+
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """Return the coordinates of rows, with a column for each row."""
         columns = np.ascontiguousarray(X.T, np.float64)
@@ -76,6 +90,58 @@ class Space:
     def distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the distance from each of some coordinates to each of the others, in radii."""
         self._compare(some, others, table := np.empty((some.shape[1], others.shape[1]), np.float32))
+        return table
+
+    def differences(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return how far pairs of rows lie apart in each coordinate, up to its ceiling."""
+        return np.minimum(abs(some - others), np.sqrt(self.ceilings)[:, None])
+
+    def by_column(self, values: np.ndarray) -> np.ndarray:
+        """Return `values`, which have a row for each coordinate, summed for each column."""
+        totals = np.zeros((len(self.units), values.shape[1]))
+        np.add.at(totals, self.sources, values)
+        return totals
+
+    def weigh_columns(self, points: np.ndarray, y: np.ndarray) -> None:
+        """Set `relevance` from labelled rows, so that two random ones lie 1 apart.
+
+        A coordinate counts by the square of how much more any two rows differ in it than two of
+        one class do.
+        """
+        rng, counts = np.random.default_rng(0), np.bincount(y)
+        some = rng.integers(len(y), size=_PAIRS)
+        places = (counts.cumsum() - counts)[y[some]] + rng.integers(counts[y[some]])
+        rows, classmates = points.take(some, 1), points.take(y.argsort(kind="stable")[places], 1)
+        within, overall = (
+            self.differences(rows, np.roll(classmates, step, 1)).mean(axis=1) for step in (0, 1)
+        )
+        slack = within.mean() / 10 + _TINY  # A coordinate that hardly varies shows nothing.
+        relevance = ((overall + slack) / (within + slack)) ** 2
+        relevance *= (points.min(axis=1) < points.max(axis=1)) & (self.ceilings > 0)
+        self.relevance = (relevance / (relevance @ overall or 1)).astype(np.float32)
+
+    def choose_blur(self, points: np.ndarray, y: np.ndarray) -> None:
+        """Set `blur` to the one under which the other labelled rows best foretell a row's class."""
+        counts = np.bincount(y)
+        each = 1 + _PAIRS // 10 // np.count_nonzero(counts)
+        places = (counts.cumsum() - counts)[:, None] + np.outer(counts, np.arange(each)) // each
+        probes = np.unique(y.argsort(kind="stable")[places[counts > 1]])
+        distances = np.minimum(self.weighted_distances(points.take(probes, 1), points), FARTHEST)
+        distances[np.arange(len(probes)), probes] = 10 * FARTHEST  # No row votes for itself.
+        weights, is_own = (1 / (counts[y] + 1)).astype(np.float32), y[probes, None] == y
+
+        def score(blur: float) -> float:
+            pulls = weights * nearness(distances, np.float32(blur))
+            shares = (pulls * is_own).sum(axis=1) / pulls.sum(axis=1)
+            return float(np.log(shares + 0.1 / len(counts)).sum())
+
+        scores = np.array(list(map(score, BLURS)))
+        self.blur = BLURS[np.argmax(scores >= scores.max() - CLEAR)]
+
+    def weighted_distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return the sum of `differences` times `relevance`, from each of some to each other."""
+        table = np.zeros((some.shape[1], others.shape[1]), np.float32)
+        _add_differences(some, others, self._used, self.ceilings, self.relevance, table)
         return table
 
     def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
@@ -112,6 +178,13 @@ class Space:
         if (gaps := np.isnan(X)).any() and np.delete(gaps, self.flagged, axis=1).any():
             return True
         return not self.spreads.all() and self.coordinates(X)[: X.shape[1]][self.spreads == 0].any()
+
+
+@summing_inlined
+def nearness(distance: Any, blur: Any) -> Any:
+    """Return `(distance + blur) ** -8`."""
+    square = (distance + blur) * (distance + blur)
+    return np.float32(1) / ((square * square) * (square * square))
 
 
 def _scaling(cells: np.ndarray) -> tuple[float, float, float]:
@@ -158,6 +231,31 @@ def _place(
             elif is_gap:
                 points[c, row] = FAR
         flags += is_flagged
+
+
+@bare_kernel
+def _add_differences(
+    some: np.ndarray,
+    others: np.ndarray,
+    used: np.ndarray,
+    ceilings: np.ndarray,
+    relevance: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    for k in range(0, len(used), 2):  # Two at a time saves passes over `table`.
+        a, b = used[k], used[min(k + 1, len(used) - 1)]
+        most, weights = (ceilings[a], ceilings[b]), (relevance[a], relevance[b] * (b > a))
+        most, x, y = (np.sqrt(most[0]), np.sqrt(most[1])), others[a], others[b]
+        for i in range(len(table)):
+            here, total = (some[a, i], some[b, i]), table[i]
+            for j in range(len(total)):
+                first, second = _gap(here[0] - x[j], most[0]), _gap(here[1] - y[j], most[1])
+                total[j] += weights[0] * first + weights[1] * second
+
+
+@inlined
+def _gap(difference: float, most: float) -> float:
+    return abs(difference) if abs(difference) < most else most
 
 
 @bare_kernel

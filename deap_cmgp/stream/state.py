@@ -12,8 +12,9 @@ from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.geometry import WINDOW, Geometry, trends_in
-from deap_cmgp.stream.history import History
+from deap_cmgp.stream.history import UNLABELLED, History
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import Space
 
 Part = TypeVar("Part")
@@ -55,9 +56,13 @@ class StreamState:
         notes: Plain data that your own operators keep between calls.
         budget: The labels that may still be asked for. The loop keeps it.
         rows_per_false_alarm: The least distance between false alarms that the user has asked for.
-        limit: The false-positive rate to keep to, if any. The learner must have a `lean`.
+        limit: The false-positive rate to keep to, if any.
         parts: What each built-in operator remembers, by its type.
         geometry: The space in which rows are compared, once it has been measured.
+        say: The voters' weights, once a method that has examples has had a label.
+        examples_vote: Whether the examples vote in predictions, or only teach the learner.
+        allowance: The allowance of work that the user has set, as in `ActiveSettings`.
+        known: The classes that the learner was last trained on.
     """
 
     learner: Any
@@ -76,8 +81,13 @@ class StreamState:
     parts: dict[type, Any] = field(default_factory=dict)
     geometry: Geometry | None = None
     limit: FalsePositiveLimit | None = None
+    say: Say | None = None
+    examples_vote: bool = True
+    allowance: float | None = None
+    known: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.known = self.known or self.remembered_classes()
         for name in ("window", "spacing", "max_waiting"):
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
@@ -88,6 +98,31 @@ class StreamState:
     def seen(self) -> int:
         """The number of rows classified so far."""
         return self.history.seen
+
+    def remembered_classes(self) -> list[int]:
+        """Return the classes that the training set holds."""
+        return np.bincount(self.memory.y, self.memory.training_weights).nonzero()[0].tolist()
+
+    def note_training(self) -> None:
+        """Note that the learner has just been retrained."""
+        self.trained_at, self.trainings = self.seen, self.trainings + 1
+        self.note_classes()
+
+    def note_classes(self) -> None:
+        """Note which classes the learner was trained on."""
+        # An estimator may have left out a class that is too small for it.
+        fitted = getattr(self.learner, "fitted_classes", None)
+        self.known = self.remembered_classes() if fitted is None else fitted
+
+    def unlabelled(self, n: int) -> np.ndarray:
+        """Return those of the newest `n` rows that have no label.
+
+        Args:
+            n: How many rows to look at.
+        """
+        if not self.seen:
+            return self.memory.X[:0]
+        return self.history.newest("X", n)[self.history.newest("labels", n) == UNLABELLED]
 
     def part(self, kind: type[Part]) -> Part:
         """Return the one instance of the dataclass `kind`, in which an operator remembers.
@@ -180,11 +215,12 @@ class StreamState:
         return self.geometry or self._measure()
 
     def _measure(self) -> Geometry:
-        self.geometry = Geometry.of(self.memory, self.history, self._is_text, self._trends())
+        self.geometry = Geometry.of(self.memory, self.history, self.is_text, self._trends())
         return self.geometry
 
     @property
-    def _is_text(self) -> np.ndarray:
+    def is_text(self) -> np.ndarray:
+        """Whether each column holds categories."""
         columns = getattr(self.encoder, "columns", None)
         return np.array(columns.is_text if columns else [False] * self.memory.X.shape[1], bool)
 

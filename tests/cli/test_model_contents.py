@@ -1,5 +1,6 @@
 """What reaches the model file, and whether its record of labels tells the truth."""
 
+import runpy
 import zipfile
 from pathlib import Path
 
@@ -115,7 +116,7 @@ def test_a_shared_copy_predicts_the_same_and_cannot_be_run(later, command):
         distance = theirs["novelty"] / (
             1 - theirs["novelty"]
         )  # The copy has no rows to measure by.
-        tempered = ours["confidence"] / (1 + (distance / 2) ** 4)
+        tempered = ours["confidence"] * (1 + 2 / (1 + (distance / 2) ** 4)) / 3
         assert theirs["confidence"] == pytest.approx(tempered, abs=1e-3)
     assert command("show copy")["model"] == command("show model")["model"]
     for verb in ("run", "teach"):
@@ -123,3 +124,28 @@ def test_a_shared_copy_predicts_the_same_and_cannot_be_run(later, command):
     before = Path("model").read_bytes()
     assert "exists" in command("share model -o model", fails=True)
     assert Path("model").read_bytes() == before
+
+
+def test_a_taught_model_leaves_only_as_its_team_alone(later, command):
+    command("run model later.csv -o out.csv")
+    later[:300].to_csv("lesson.csv", index=False)
+    command("teach model lesson.csv")
+    before = Path("model").read_bytes()
+    for verb in ("share", "export"):
+        assert "--team-alone" in command(f"{verb} model -o {verb}.out", fails=True)
+        command(f"{verb} model --team-alone -o {verb}.out")
+    assert Path("model").read_bytes() == before
+    X, predict = later.drop(columns="label"), runpy.run_path("export.out")["predict"]
+    assert list(map(predict, X.to_dict("records"))) == load("share.out").predict(X).tolist()
+    assert command("show model")["examples"]["voters"] == len(load("model").state_.memory)
+    predicted = [row["prediction"] for row in command("predict model later.csv")["predictions"]]
+    assert predicted == load("model").predict(X).tolist()
+
+
+def test_a_model_with_no_examples_always_exports(later, command):
+    later[:200].to_csv("some.csv", index=False)
+    later[200:].to_csv("more.csv", index=False)
+    command("fit some.csv --label label -o plain --no-examples --allowance 2")
+    command("teach plain more.csv")
+    assert (load("plain").examples, load("plain").allowance) == (False, 2)
+    assert "def predict" in command("export plain")["source"]

@@ -136,26 +136,20 @@ def test_a_rare_kind_too_near_to_be_novel_is_asked_about_once():
     assert np.sum(model.run(X).requested % 100 == 0) == 1
 
 
-def test_the_print_shows_the_lean_of_a_stream_that_comes_in_runs():
+def test_the_newest_labels_get_a_say_where_classes_come_in_runs():
     rng = np.random.default_rng(0)
     y = np.arange(6500) // 250 % 2
     X = rng.normal(y[:, None], 1, (len(y), 2))
 
-    def upright(toolbox, rng):
+    def ageless(toolbox, rng):
         presets.active(toolbox, rng)
-        toolbox.unregister("lean")
+        toolbox.register("examples", toolbox.examples, spans=[(np.inf, 0.01)])
 
     scores = []
-    for method in (upright, "active"):
+    for method in (ageless, "active"):
         model = StreamClassifier(method=method, random_state=0).fit(X[:500], y[:500])
         scores.append(np.mean(model.run(X[500:], y[500:].__getitem__).predictions == y[500:]))
     assert scores[1] > scores[0] + 0.03
-    assert model.state_.learner.leaning.any()
-    exported = {}
-    exec(model.to_python(), exported)
-    rows = [{"x0": a, "x1": b} for a, b in X[:200]]
-    assert [exported["predict"](row) for row in rows] == model.predict(X[:200]).tolist()
-    assert f"starts at {model.team_.scores[1].bias:g}." in str(model.team_)
 
 
 def test_settings_reach_the_operators():

@@ -45,6 +45,26 @@ def test_the_export_and_a_shared_copy_keep_the_threshold(tmp_path):
     assert np.array_equal(load(tmp_path / "copy").predict(X), model.predict(X))
 
 
+def test_the_rate_holds_when_a_new_benign_kind_looks_like_the_attacks():
+    rates = []
+    for seed in range(4):
+        X, y = rows(6000, 50 + seed)
+        is_new = (np.arange(6000) // 2000 == 1) & (y == "ok")
+        X[is_new, 0] += 2
+        flagged = fitted(0.02, seed=seed).run(X, y.__getitem__).predictions != "ok"
+        rates.append(flagged[y == "ok"].mean())
+    assert np.mean(rates) < 0.04
+
+
+def test_the_team_alone_keeps_the_rate_in_its_export():
+    model, (X, y), exported = fitted(0.05), rows(12_000, 1), {}
+    model.run(X[:2000], y.__getitem__)
+    alone = model.team_alone()
+    assert 0.01 < np.mean(alone.predict(X[y == "ok"]) != "ok") < 0.1
+    exec(alone.to_python(), exported)
+    assert [exported["predict"]({"x0": x}) for x in X[:500, 0]] == alone.predict(X[:500]).tolist()
+
+
 def test_too_few_labels_are_reported_until_the_audit_has_added_enough():
     with pytest.warns(UserWarning, match="Too few benign labels.* takes 29"):
         model = fitted(0.05, n=40)

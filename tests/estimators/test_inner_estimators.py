@@ -16,7 +16,7 @@ SMALL = {"generations": 4, "population_size": 10}
 
 
 def test_an_inner_cmgp_keeps_its_seed():
-    inner = CMGPClassifier(**SMALL, thrift=1, random_state=7)  # A stream's usual thrift is less.
+    inner = CMGPClassifier(**SMALL, random_state=7)
     teams = {str(StreamClassifier(inner, random_state=s).fit(X, y).team_) for s in (None, 1, 2)}
     assert teams == {str(inner.fit(X, y).team_)}
 
@@ -29,25 +29,23 @@ class Contrary(CMGPClassifier):
 @pytest.mark.parametrize("method", ["active", "bv-gp", "ent-pa"])
 @pytest.mark.filterwarnings("error:X does not have valid feature names")
 def test_a_subclasss_code_runs(method):
-    model = StreamClassifier(Contrary(**SMALL), method, random_state=0).fit(X, y)
+    model = StreamClassifier(Contrary(**SMALL), method, examples=False, random_state=0)
+    model.fit(X, y)
     assert model.team_.predict([[-1, 0], [4, 0]]).tolist() == [2, 1]  # In the user's own units.
     assert np.mean(model.run(X, y.take).predictions == y) < 0.4
 
 
-def thrifty(**settings):
-    """Return a CMGP that does not fit the noise, as it would with a stream's usual thrift."""
-    return CMGPClassifier(thrift=1, **settings)
-
-
 @pytest.mark.parametrize("favoured", [1, 2])
 @pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
-@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC, thrifty])
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC, CMGPClassifier])
 def test_class_weight_is_by_the_users_labels(kind, wrap, favoured):
     model = StreamClassifier(wrap(kind(class_weight={favoured: 50})), random_state=0).fit(X, y)
     assert np.mean(model.predict(X) == favoured) > 0.9
+    model.teach(X[:100] + 0.01, y[:100])  # The examples now vote, and count the classes likewise.
+    assert np.mean(model.predict(X + 0.1) == favoured) > 0.9
 
 
-@pytest.mark.parametrize("kind", [LogisticRegression, thrifty])
+@pytest.mark.parametrize("kind", [LogisticRegression, CMGPClassifier])
 def test_class_weight_may_name_a_class_that_comes_later(kind):
     model = StreamClassifier(kind(class_weight={0: 50}), random_state=0).fit(X, y)
     model.teach(X[:30] + np.array([0, 9]), [0] * 30)

@@ -51,7 +51,21 @@ def test_correct_labels_on_a_steady_noisy_stream_help_as_in_a_fresh_fit(seed):
     fresh = StreamClassifier(random_state=0).fit(X[taught], y[taught])
     ours, theirs = (recalls(y[-5000:], m.predict(X[-5000:])).mean() for m in (model, fresh))
     assert ours > max(first, theirs) - 0.01
-    assert np.median(model.state_.memory.weights[:300]) > 0.7
+
+
+@pytest.mark.parametrize("examples", [True, False])
+@pytest.mark.parametrize("seed", range(2))
+def test_correct_labels_do_not_wear_down_a_rare_class(seed, examples):
+    rng = np.random.default_rng(seed)
+    y = rng.random(61_000) < 0.05
+    X = rng.normal(size=(len(y), 6)) + np.outer(y, [1.4, 1.4, 0, 0, 0, 0])
+    model = StreamClassifier(examples=examples, random_state=0).fit(X[:1000], y[:1000])
+    first = recalls(y[21_000:], model.predict(X[21_000:]))
+    model.run(X[1000:21_000], y[1000:].__getitem__)
+    last = recalls(y[21_000:], model.predict(X[21_000:]))
+    assert last[True] > 0.72
+    assert last.mean() > first.mean() - 0.015
+    assert model.team_.terms <= 8
 
 
 def test_a_new_class_next_to_a_small_known_one_leaves_it_known():
@@ -173,6 +187,37 @@ def test_an_alarm_says_what_moved_in_the_users_units_and_names_rows():
     assert (moves["size"].after, moves["proto"].after) == (9000, "icmp")
     assert (X.loc[list(alarm.examples), "size"] == 9000).tolist() == [True] * 3
     assert " to 9000; proto went from '" in str(alarm)
+
+
+def test_an_alarms_figures_can_be_checked_against_the_file():
+    X = flows(2000, 0).assign(size=np.random.default_rng(1).lognormal(5, 1, 2000))
+    model = StreamClassifier(budget=0, random_state=0).fit(X[:500], slow(X[:500]))
+    X.loc[1500::3, "size"] *= 1e4  # The nearest earlier rows are the largest, not the usual ones.
+    (alarm,) = model.run(X).alarms
+    (move,), (first, last) = alarm.moves, alarm.usual_rows
+    assert last - first == 999
+    assert move.before == X.loc[first:last, "size"].median()
+    assert move.after in X.loc[list(alarm.examples), "size"].tolist()
+    assert f"typical of rows {first} to {last}" in str(alarm)
+
+
+def test_confidence_outlasts_a_slow_drift():
+    X = flows(4000, 0).query("abs(time - 10) > 0.3")
+    X["size"] += 600 * np.sin(np.linspace(0, 2, len(X)))
+    model = fitted(budget=0)
+    result = model.run(X)
+    assert np.mean(result.predictions == slow(X)) > 0.99
+    assert result.confidence.mean() > 0.9
+    assert result.unfamiliar.mean() < 0.1
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_confidence_stays_low_on_a_new_kind_however_long_it_goes_unlabelled(step):
+    X = flows(3000, 0)
+    X.loc[::step, "size"] = 5000.0
+    result = fitted(budget=0).run(X)
+    assert result.unfamiliar[::step].all()
+    assert result.confidence[::step].max() < 0.4
 
 
 def test_requests_say_why_and_come_in_order_of_worth():

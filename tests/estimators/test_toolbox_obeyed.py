@@ -13,6 +13,7 @@ from deap import base, tools
 from sklearn.base import clone
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets, stream
+from deap_cmgp.stream.active.novelty import Creep
 
 
 def rows(n, seed, shift=0):
@@ -166,7 +167,9 @@ OTHER_METHOD_OPERATORS = {
     "classify": then(lambda vote: (vote[0][:, ::-1], vote[1])),
     "novelty": then(lambda novelty: novelty / 2),
     "temper": then(lambda confidence: confidence / 2),
-    "lean": lambda _: lambda state: state.seen == 500 and stream.retrainAlways(state, None),
+    "stretch": lambda _: lambda state: setattr(state.part(Creep), "stretch", 2.0),
+    "examples": keywords(spans=[(50, 1.0)]),
+    "weigh": lambda _: lambda state, new, logs: None,
     "monitor": lambda _: lambda state: [],
     "detect": lambda _: alarm_at_500,
     "query": lambda _: lambda state, alarm: [state.seen - 1],

@@ -27,7 +27,7 @@ def test_any_frame_gives_the_same_model_and_is_read_by_name(kind):
     assert str(model.team_) == str(StreamClassifier(random_state=0).fit(X, y).team_)
     assert np.array_equal(model.assess(turned).predictions, model.run(X).predictions)
     assert model.explain(turned)["rule"].tolist() == model.explain(X)["rule"].tolist()
-    assert len(model.teach(turned, y).learned) == 200
+    assert len(model.teach(turned, y).unchanged) == 200
     with pytest.raises(ValueError, match="same order"):  # As scikit-learn demands.
         CMGPClassifier(generations=2).fit(frame, y).predict(turned)
 

@@ -89,14 +89,14 @@ def test_weights_move_the_boundary_and_a_weight_of_0_teaches_nothing():
         plain.learn_one(x, y)
         padded.learn_one(x, y)
         padded.learn_one({"other": size}, "junk", w=0)
-        weighted.learn_one(x, y, w=20.5 if y and size < 0 else 1)
+        weighted.learn_one(x, y, w=20.5 if not y and size < -0.8 else 1)
     assert padded.predict_proba_one({"size": 0.1}) == plain.predict_proba_one({"size": 0.1})
     assert (plain.predict_one({"size": -0.4}), weighted.predict_one({"size": -0.4})) == (
         False,
         True,
     )
     memory = weighted.model.state_.memory
-    assert set(memory.sample_weights[memory.rows >= 0]) == {1, 20.5}
+    assert set(memory.weights[memory.rows >= 0]) == {1, 20.5}
     with pytest.raises(ValueError, match="w must be"):
         plain.learn_one(x, y, w=-1)
 

@@ -126,7 +126,7 @@ def stream_file(tmp_path_factory):
         ("rule team", "scores", lambda old: []),
         ("rule archive", "scores", lambda old: old * 2),
         ("team learner", "takes_cells", lambda old: False),
-        ("remembered rows", "sample_weights", lambda old: -old),
+        ("remembered rows", "weights", lambda old: -old),
         ("program", "code", lambda old: [["add", 0, "input", 2]]),
         ("program", "code", lambda old: [["add", 9, "register", 0]]),
         ("program", "code", lambda old: [["tan", 0, "input", 0]]),

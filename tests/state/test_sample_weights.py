@@ -27,9 +27,10 @@ def test_the_weights_of_fit_move_the_boundary_and_outlast_teaching(estimator):
     plain, weighted = started(None, estimator), started(HEAVY[:300], estimator)
     assert share_of_high(plain) == pytest.approx(0.5, abs=0.08)
     assert share_of_high(weighted) > 0.65
-    assert weighted.teach(X[300:320], y[300:320]).retrained
+    assert weighted.teach(X[300:320], y[300:320]).learned
+    assert share_of_high(weighted.team_alone()) > 0.65
     assert share_of_high(weighted) > 0.65
-    assert set(weighted.state_.memory.sample_weights) == {1, 8.5}
+    assert set(weighted.state_.memory.weights) == {1, 8.5}
 
 
 @pytest.mark.parametrize("by_number", [False, True])
@@ -70,7 +71,7 @@ def test_a_row_keeps_its_weight_until_it_is_given_another():
     ]:
         assert getattr(model.teach([4], [label], sample_weight=given), outcome) == [4]
         memory = model.state_.memory
-        assert memory.sample_weights[memory.rows == 4].tolist() == [kept]
+        assert memory.weights[memory.rows == 4].tolist() == [kept]
 
 
 def test_weights_that_cannot_be_used_are_refused():

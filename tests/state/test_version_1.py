@@ -121,7 +121,7 @@ def test_a_tuned_model_goes_on_with_rules_about_as_well_as_it_would_have(name, i
 def test_a_default_stream_takes_todays_settings_and_a_users_own_stay():
     old = load(FOLDER / "command-line.cmgp").state_.learner
     new = StreamClassifier().fit(X[:20], y[:20]).state_.learner
-    assert (old.settings, old.discount) == (new.settings, new.discount)
+    assert old.settings == new.settings
     assert load(FOLDER / "operators.cmgp").operators == ["add", "aq", "log1p_abs", "sqrt"]
 
 
@@ -162,7 +162,7 @@ def edited(tmp_path, ledger, change=lambda text: text):
 def test_what_was_taught_to_an_earlier_fit_is_dropped(tmp_path):
     old = expected("command-line")
     stale = [[old["seen"], 0], [old["taught"][0][0], 3], [old["waiting"][0][0], 0]]
-    kept = [[-77, 1], *old["taught"][4:]]
+    kept = old["taught"][3:]
     record = edited(
         tmp_path, stale + kept, lambda t: t.replace('["name", "size"]', '["name", "a"]')
     )

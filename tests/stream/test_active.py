@@ -4,15 +4,9 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
-from deap_cmgp.stream.active.drift import Drift
 from deap_cmgp.stream.active.surges import surge_chance
 from deap_cmgp.stream.space import LEAST_RADIUS, Space
 from deap_cmgp.stream.trends import trending
-
-
-class Constant:
-    def vote(self, X):
-        return np.tile([0.9, 0.1], (len(X), 1)), np.ones(len(X))
 
 
 def space_of(X, is_text=None):
@@ -50,7 +44,7 @@ def test_the_newest_rows_are_in_order_wherever_the_ring_ends():
     history = stream.History(10)
     for size in [3, 4, 5, 1, 10, 7]:
         rows = history.seen + np.arange(size)
-        history.append(stream.Window(rows, rows[:, None] * 2.0, *[rows] * 6))
+        history.append(stream.Window(rows, rows[:, None] * 2.0, *[rows] * 7))
         for n in (1, 6, 10, 50):
             expected = np.arange(history.seen)[-min(n, 10) :]
             assert history.last(n).rows.tolist() == expected.tolist()
@@ -93,7 +87,7 @@ def test_surge_chance_against_scipy(odd):
     assert surge_chance(odd, 200, 60, 1200) == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize("wrong", [{"fade": 2}, {"audit": np.nan}, {"capacity": 0}])
+@pytest.mark.parametrize("wrong", [{"lag": 2}, {"audit": np.nan}, {"capacity": 0}])
 def test_a_setting_out_of_range_is_named(wrong):
     with pytest.raises(ValueError, match=f"{next(iter(wrong))} must be from"):
         stream.ActiveSettings(**wrong)
@@ -106,57 +100,12 @@ def test_three_percent_of_familiar_rows_are_novel():
     assert np.mean(novelty > stream.NOVEL) == pytest.approx(0.03, abs=0.015)
 
 
-def test_contradicted_rows_leave_and_distant_ones_stay():
-    X = np.repeat([[0.0], [5.0], [9.0]], [100, 100, 1], axis=0)
-    state = stream.StreamState(Constant(), stream.Examples.of(X, [0] * 200 + [1]))
-    for trust in (1, 1, 0.5, 0.25):  # Two labels could be slips.
-        stream.mergeByAgreement(state, stream.Examples.of([[0.0]], [1]))
-        assert state.memory.trust[0] == trust
-    stream.mergeByAgreement(state, stream.Examples.of([[0.0]] * 5, [1] * 5))
-    assert state.memory.y[state.memory.X[:, 0] == 0].tolist() == [1] * 9
-    assert state.memory.trust[state.memory.X[:, 0] == 5].tolist() == [1] * 100
-
-
-def test_a_new_class_contradicts_nothing():
-    state = stream.StreamState(Constant(), stream.Examples.of(np.zeros((20, 1)), [0] * 20))
-    stream.mergeByAgreement(state, stream.Examples.of(np.zeros((50, 1)), [2] * 50))
-    assert state.memory.training_weights.tolist() == [1] * 70
-
-
-@pytest.mark.parametrize(("swing", "low", "high"), [(0, 0, 0.1), (0.35, 0.85, 1)])
-def test_drift_is_shown_only_when_the_odds_move(swing, low, high):
-    rng, drift, shown = np.random.default_rng(0), Drift(), []
-    for t in range(3000):  # The learner is biased, and wrong on 4 labels in 10.
-        label = int(rng.random() < 0.4 + swing * np.sin(t / 10))
-        drift.add(np.array([0.8, 0.2]), label, 20 * t)
-        shown.append(drift.is_shown)
-    assert low <= np.mean(shown) <= high
-
-
-def test_a_shift_favours_the_class_that_was_missed_and_dies_away():
-    drift = Drift()
-    for row in range(0, 200, 20):
-        drift.add(np.array([0.9, 0.1]), 1, row)
-    assert np.diff(drift.shift(200)) > 2
-    assert np.abs(drift.shift(5000)).max() < 0.01
-
-
-def test_label_noise_does_not_empty_the_memory():
-    rng = np.random.default_rng(0)
-    state = stream.StreamState(Constant(), stream.Examples.of(rng.random((50, 2)), [0] * 50))
-    for _ in range(400):
-        stream.mergeByAgreement(
-            state, stream.Examples.of(rng.random((1, 2)), rng.integers(2, size=1))
-        )
-    assert len(state.memory) > 50
-
-
 def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():
     rng = np.random.default_rng(0)
     X = np.vstack([[[5.0, 5.0]], rng.random((99, 2))])
-    state = stream.StreamState(Constant(), stream.Examples.of(X, [0] * 100))
+    state = stream.StreamState(None, stream.Examples.of(X, [0] * 100))
     for _ in range(100):
-        stream.mergeByAgreement(
+        stream.mergeUpToCapacity(
             state, stream.Examples.of(rng.random((3, 2)), [0] * 3), capacity=100
         )
     assert 99 <= len(state.memory) <= 100
@@ -167,8 +116,6 @@ def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():
 @pytest.mark.parametrize("n_new", [1, 100])
 def test_a_full_memory_of_many_small_classes_takes_from_each_in_turn(n_new):
     rng, y = np.random.default_rng(0), np.arange(2000) % 100
-    state = stream.StreamState(
-        Constant(), stream.Examples.of(y[:, None] + rng.random((2000, 2)), y)
-    )
-    stream.mergeByAgreement(state, stream.Examples.of(y[:n_new, None] + [0.5, 0.5], y[:n_new]))
+    state = stream.StreamState(None, stream.Examples.of(y[:, None] + rng.random((2000, 2)), y))
+    stream.mergeUpToCapacity(state, stream.Examples.of(y[:n_new, None] + [0.5, 0.5], y[:n_new]))
     assert set(np.bincount(state.memory.y)) == {19, 20}

@@ -39,8 +39,12 @@ def evolveRules(
         ngen: The most generations.
     """
     warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
-    archive, board = _start(state, toolbox, training)
+    archive, board, waiting = _start(state, toolbox, training)
     for _ in range(ngen):
+        if waiting and all(niche.settled for niche in map(state.niches.__getitem__, board.labels)):
+            _refit(waiting, state, board, toolbox)
+            archive.scores, waiting = list(board.scores), []
+            toolbox.archive(archive, board.member())
         labels = [label for label in board.labels if not state.niches[label].settled]
         if not labels:
             return
@@ -63,7 +67,7 @@ def evolveRules(
                 nevals += bred
 
             # Grow or prune its rules by one step, and note the team on the front.
-            has_changed = improve(board, task, points, formulas, niche.progress, toolbox)
+            has_changed = improve(board, task, points, formulas, niche, toolbox)
             niche.progress.append(float(has_changed))
             toolbox.archive(archive, member := board.member())
             if hasattr(toolbox, "stop"):
@@ -88,8 +92,13 @@ def _is_baffling(task: Task, points: Task) -> bool:
 
 def _start(
     state: Evolution, toolbox: base.Toolbox, training: TrainingSet
-) -> tuple[RuleArchive, Board]:
-    """Ready `state` for a training set. If that is a new one, the numbers are fitted to it."""
+) -> tuple[RuleArchive, Board, list[int]]:
+    """Ready `state` for a training set. If that is a new one, the numbers are fitted to it.
+
+    Where it brings a new class, the others wait until that has its rules: theirs may then still
+    fit. They are returned too.
+    """
+    waiting = []
     if not state.archives or not isinstance(state.archives[0], RuleArchive):
         state.archives, state.niches = [RuleArchive()], []
     (archive,) = state.archives
@@ -102,19 +111,32 @@ def _start(
     )
     if archive.trained_on != board.data.digest:
         state.reopen()
-        for label in sorted(set(board.labels).difference(board.aside)):
-            task = board.task(label)
-            prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
-            board.set(label, toolbox.fit(board.scores[label], task, prices).score)
+        if new := [label for label in board.labels if not board.scores[label].rules]:
+            waiting = [label for label in board.labels if label not in new]
+        _refit(new or board.labels, state, board, toolbox)
+        for label in waiting:
+            state.niches[label].settled = True
         archive.scores, archive.front, archive.trained_on = (
             list(board.scores),
             [],
             board.data.digest,
         )
         toolbox.archive(archive, board.member())
-    for label in board.aside:
-        state.niches[label].settled = True
-    return archive, board
+    return archive, board, waiting
+
+
+def _refit(labels: list[int], state: Evolution, board: Board, toolbox: base.Toolbox) -> None:
+    """Fit some classes' numbers to the rows, unless their rules still fit them."""
+    for label in labels:
+        task, niche = board.task(label), state.niches[label]
+        prices = toolbox.price(task, board.other_columns(label), toolbox.limits.thrift)
+        held = toolbox.fit(board.scores[label], task, prices, iterations=0)
+        fit = toolbox.fit(held.score, task, prices)
+        gain = held.loss - fit.loss
+        still_fits = niche.reopened and bool(held.score.rules) and gain <= prices.change
+        if not still_fits:
+            board.set(label, fit.score)
+        niche.settled = still_fits and len(board.labels) > 1
 
 
 def _founders(state: Evolution, labels: list[int], label: int, toolbox: base.Toolbox) -> list[Any]:

@@ -27,7 +27,6 @@ class Board:
     Attributes:
         data: The rows, ready to train on.
         labels: The classes whose scores are learned. Of two, one is enough.
-        aside: Those of them that are outside the training's focus, and keep the rules they have.
     """
 
     def __init__(self, training: TrainingSet, scores: list[Score], execute: Execute) -> None:
@@ -41,9 +40,6 @@ class Board:
         kept = dict.fromkeys(present, Score())
         kept |= {label: scores[label] for label in self.labels if scores[label] != ABSENT}
         self.reset([kept.get(label, ABSENT) for label in range(len(scores))])
-        self.aside: list[int] = []
-        if training.focus is not None and len(self.labels) > 1:
-            self.aside = [c for c in self.labels if c not in training.focus and scores[c].rules]
 
     def reset(self, scores: Sequence[Score]) -> None:
         """Give every class another score."""

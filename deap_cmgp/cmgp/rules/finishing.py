@@ -45,14 +45,11 @@ def teamOfRules(
         within = (member for member in allowed if member.terms <= limits.max_terms)
         chosen = min([board.member(), *within], key=lambda member: member.loss).scores
 
-    has_limits = min(limits.max_terms, most_rules) < np.inf
-    earlier = () if has_limits else enumerate(training.printed)
-    printed = {label: score for label, score in earlier if label in board.aside and score.rules}
-    team, smaller = _team(chosen, printed, board, toolbox), list[RuleTeam]()
+    team, smaller = _team(chosen, board, toolbox), list[RuleTeam]()
     for member in reversed(allowed):
         last = smaller[0] if smaller else team
         is_apart = 0 < member.terms <= min(last.terms - 1, max(DENSE, last.terms / SPACING))
-        if is_apart and (other := _team(member.scores, {}, board, toolbox)).loss > last.loss:
+        if is_apart and (other := _team(member.scores, board, toolbox)).loss > last.loss:
             smaller.insert(0, other)
     return replace(team, smaller=smaller)
 
@@ -87,11 +84,9 @@ def _shrink(board: Board, archive: RuleArchive, toolbox: base.Toolbox) -> None:
         toolbox.archive(archive, board.member())
 
 
-def _team(
-    scores: Sequence[Score], printed: dict[int, Score], board: Board, toolbox: base.Toolbox
-) -> RuleTeam:
+def _team(scores: Sequence[Score], board: Board, toolbox: base.Toolbox) -> RuleTeam:
     rows = board.data.rows
-    board.reset([printed.get(c) or tidied(score, rows) for c, score in enumerate(scores)])
+    board.reset([tidied(score, rows) for score in scores])
     covered, own = _covered(board)
     shares = covered / board.data.copies.sum(), own / np.maximum(covered, 1e-300)
     return RuleTeam(tuple(board.scores), toolbox.iset, rows.execute, *shares, board.member().loss)

@@ -12,6 +12,7 @@ from deap_cmgp.cmgp.rules.fitting import Fit
 from deap_cmgp.cmgp.rules.model import Score
 from deap_cmgp.cmgp.rules.prices import Prices
 from deap_cmgp.cmgp.rules.task import Task
+from deap_cmgp.cmgp.state import Niche
 from deap_cmgp.lgp import operators as op
 
 OVERSHOOT = 4  # A team may grow to this many times `max_terms` before it is pruned back.
@@ -24,7 +25,7 @@ def improve(
     task: Task,
     points: Task,
     formulas: Sequence[Factor],
-    changes: Sequence[float],
+    niche: Niche,
     toolbox: base.Toolbox,
 ) -> bool:
     """Take at most one step with a class's score, and say whether its form changed.
@@ -34,7 +35,7 @@ def improve(
         task: The class's problem, on all the rows.
         points: A sample of it.
         formulas: The programs that may become factors.
-        changes: For each earlier generation, 1 if the form changed and 0 if not.
+        niche: Its `progress` has 1 for each generation that changed the form, and else 0.
         toolbox: Holds `price`, `fit`, `grow` and `prune`.
     """
     prices = toolbox.price(task, board.other_columns(task.label), toolbox.limits.thrift)
@@ -43,7 +44,7 @@ def improve(
     score, outcome = refitted.score, task.under(refitted.score)
     points = outcome if points is task else points.under(score)
 
-    options = _options(score, points, prices, formulas, changes, board, toolbox)
+    options = _options(score, points, prices, formulas, niche.progress, board, toolbox)
     # A class gets one rule whatever that costs, since even a single row should be recognised.
     is_needy = bool(options) and not score.rules
     finalists = [] if is_needy else [(held, task), (refitted, outcome)]
@@ -60,8 +61,12 @@ def improve(
         if is_needy or least < bar:
             finalists.append((best, task.under(best.score)))
 
-    # The points are only a sample, so all the rows decide.
-    winner, outcome = min(finalists, key=lambda pair: pair[1].loss + pair[0].cost(prices))
+    # The points are only a sample, so all the rows decide. Someone may have read the rules of an
+    # earlier training, so they stay as they are unless a change is worth reading.
+    def total(fit: Fit, outcome: Task) -> float:
+        return outcome.loss + fit.cost(prices) - prices.change * (niche.reopened and fit is held)
+
+    winner, outcome = min(finalists, key=lambda pair: total(*pair))
     board.set(task.label, winner.score, outcome.scores)
     return winner is not held and winner is not refitted
 

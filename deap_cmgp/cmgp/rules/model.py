@@ -238,16 +238,6 @@ class Score(_ScoreFields):
         """
         return self.packed.trace(rows, [self.bias])
 
-    def with_bias(self, bias: float) -> "Score":
-        """Return a copy that starts elsewhere.
-
-        Args:
-            bias: Where.
-        """
-        score = Score(bias, self.rules)
-        vars(score).update(vars(self))  # What is cached depends on the rules alone.
-        return score
-
     def with_rule(self, index: int, rule: Rule | None) -> "Score":
         """Return a copy in which a rule is replaced, added at the end, or with None removed.
 

@@ -65,6 +65,11 @@ class Prices:
     known: set[int]
     sizes: dict[int, int]
 
+    @property
+    def change(self) -> float:
+        """What changing the rules of an earlier training must gain: as much as a new column."""
+        return self.term + self.new_column
+
     def of_factor(self, factor: Factor) -> float:
         """Return the price of a factor, whichever columns it reads.
 

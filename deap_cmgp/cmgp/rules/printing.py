@@ -37,6 +37,7 @@ class Tables(NamedTuple):
     heading: list[str]
     tables: list[Table]
     notes: list[str]
+    preface: str = ""
 
 
 def unscored(scores: Sequence[Score]) -> int | None:
@@ -98,7 +99,7 @@ def _percents(coverage: float, purity: float) -> tuple[str, str]:
 
 def as_text(team: Tables) -> str:
     """Lay the tables out for a terminal. Rules come last, so that no long one shifts a number."""
-    blocks = [team.heading]
+    blocks = [team.preface.splitlines(), team.heading]
     for title, label, lines in team.tables:
         rows = [("rows", label, "vote", "rule")] if lines else []
         for vote, (first, *others), coverage, purity in lines:
@@ -118,7 +119,7 @@ def as_html(team: Tables) -> str:
         rule = f'<{tag} style="text-align: left">{rule}</{tag}>'
         return f"<tr>{numbers}{rule}</tr>"
 
-    parts = [f"<p>{escape(line)}</p>" for line in team.heading]
+    parts = [f"<p>{escape(line)}</p>" for line in (team.preface, *team.heading) if line]
     for title, label, lines in team.tables:
         rows = [row("th", "vote", ["rule"], "rows", label), *(row("td", *line) for line in lines)]
         parts += [f"<p>{escape(title)}</p>", f"<table>{''.join(rows)}</table>" * bool(lines)]

@@ -1,7 +1,5 @@
 """The default learner's team: a short list of rules."""
 
-from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.cmgp.archives import Execute
 from deap_cmgp.cmgp.rules import printing
-from deap_cmgp.cmgp.rules.model import Rule, Score
+from deap_cmgp.cmgp.rules.model import Rule, Score, replaced
 from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.cmgp.rules.running import Packed
 from deap_cmgp.cmgp.rules.wording import Wording
@@ -111,15 +109,18 @@ class RuleTeam:
         packed, biases = self._packed()
         return softmax(packed.totals(self.rows(X), biases))
 
-    def with_biases(self, biases: Sequence[float]) -> "RuleTeam":
-        """Return a copy whose classes start from other scores.
+    def favouring(self, label: int, points: float) -> "RuleTeam":
+        """Return a copy in which one class starts higher.
 
         Args:
-            biases: One for each class.
+            label: The number of a class.
+            points: By how much.
         """
-        team = copy(self)
-        team.scores = tuple(map(Score.with_bias, self.scores, biases))
-        return team
+        if label == printing.unscored(self.scores):  # The print has only the other class's score.
+            label, points = 1 - label, -points
+        score = self.scores[label]
+        moved = Score(round(score.bias + points, 9), score.rules)
+        return replace(self, scores=replaced(self.scores, label, moved))
 
     def _packed(self) -> tuple[Packed, np.ndarray]:
         if self._ready is None or self._ready[0] is not self.scores:
@@ -155,4 +156,5 @@ class RuleTeam:
         return printing.as_html(self._tables())
 
     def _tables(self) -> printing.Tables:
-        return printing.tables(self.scores, self.coverage, self.purity, self.wording)
+        tables = printing.tables(self.scores, self.coverage, self.purity, self.wording)
+        return tables._replace(preface=self.wording.legend.preface)

@@ -14,6 +14,7 @@ from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
 from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
 from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.estimators.taught_tables import TaughtRows
 from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.storage import programs
 from deap_cmgp.storage.fields import (
@@ -26,7 +27,6 @@ from deap_cmgp.storage.fields import (
     array,
     below,
     each,
-    number,
     of,
     optional,
     require,
@@ -125,6 +125,13 @@ def _xcs(_short_list: Any, _sample: Any = None, **attributes: Any) -> XCSClassif
     return model
 
 
+def _stream(agreement: float | None, **attributes: Any) -> StreamClassifier:
+    model = _estimator(StreamClassifier, **attributes)
+    if agreement is not None:
+        model.agreement_ = agreement
+    return model
+
+
 def _check_stream(model: StreamClassifier) -> None:
     state, preprocessor = model.state_, model.preprocessor_
     require(state.encoder is preprocessor.encoder, "the stream has another encoding")
@@ -133,7 +140,8 @@ def _check_stream(model: StreamClassifier) -> None:
         _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
     if state.limit:
         below(state.limit.benign, len(preprocessor.classes), "the benign class is unknown")
-    below(model.record_.taught[:, 1], len(preprocessor.classes), "an unknown class was taught")
+    for taught in (state.known, model.record_.taught[:, 1], *(t.y for t in model.record_.tables)):
+        below(taught, len(preprocessor.classes), "an unknown class was taught")
 
 
 def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
@@ -242,6 +250,7 @@ KINDS = {
                 _layout_for_predicting,
                 LabellingRecord,
             ),
+            "agreement": ("agreement", optional(REAL), lambda m: getattr(m, "agreement_", None)),
         },
         {
             "estimator": ("estimator", ANY),
@@ -250,6 +259,8 @@ KINDS = {
             "rows_per_false_alarm": ("rows_per_false_alarm", optional(REAL)),
             "benign": ("benign", ANY),
             "false_positive_rate": ("false_positive_rate", optional(REAL)),
+            "examples": ("examples", FLAG),
+            "allowance": ("allowance", optional(REAL)),
             "spacing": ("spacing", optional(COUNT)),
             "seed": ("random_state", ANY),
             "jobs": ("n_jobs", optional(whole())),
@@ -258,7 +269,7 @@ KINDS = {
         },
         check=_if_fitted(lambda m: _check_learner(m.state_.learner, m.preprocessor_)),
         check_to_go_on=_if_fitted(_check_stream),
-        build=partial(_estimator, StreamClassifier),
+        build=_stream,
     ),
     "team learner": Kind(
         TeamTrainer,
@@ -276,9 +287,6 @@ KINDS = {
                 CMGPClassifier.get_params,
             ),
             "generator": ("rng", of(random.Random)),
-            "discount": ("discount", number(5e-324)),
-            "focus": ("focus", optional(each(COUNT))),
-            "leaning": ("leaning", array(np.floating, "classes")),
             "evolution": ("evolution", of(cmgp.Evolution, None)),
             "logbook": ("logbook", of(tools.Logbook)),
         },
@@ -301,6 +309,18 @@ KINDS = {
             "file_layout": ("schema", optional(_is_layout)),
             "taught": ("taught", array(np.int64, "labels", 2)),
             "files": ("files", each(TEXT)),
+            "tables": ("tables", each(of(TaughtRows))),
         },
+    ),
+    "taught rows": Kind(
+        TaughtRows,
+        {
+            "keys": ("keys", array(np.uint64, "rows")),
+            "classes": ("y", array(np.integer, "rows", least=-1)),
+            "weights": ("weights", array(np.floating, "rows", least=0)),
+            "start": ("start", optional(COUNT)),
+            "prefix": ("prefix", TEXT, lambda rows: str(rows.prefix), int),
+        },
+        check=lambda rows: require(len(rows.keys), "a taught table is empty"),
     ),
 }

@@ -8,6 +8,7 @@ from deap_cmgp import stream
 from deap_cmgp.storage.fields import (
     ANY,
     COUNT,
+    FLAG,
     NUMBER,
     REAL,
     TEXT,
@@ -22,14 +23,14 @@ from deap_cmgp.storage.fields import (
     require,
     whole,
 )
-from deap_cmgp.stream.active.adaptation import RetrainingCredit
 from deap_cmgp.stream.active.audit import Audit
-from deap_cmgp.stream.active.drift import SPANS, Drift
-from deap_cmgp.stream.active.forgetting import Overlap
+from deap_cmgp.stream.active.following import Following
+from deap_cmgp.stream.active.novelty import Creep
 from deap_cmgp.stream.active.surges import Surges
 from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.geometry import Geometry
+from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import Space
 from deap_cmgp.stream.state import Request
 from deap_cmgp.stream.thesis.behaviour import BehaviourReference
@@ -59,6 +60,7 @@ def _check_state(state: stream.StreamState) -> None:
     if state.geometry:
         sizes = {len(state.geometry.trends), len(state.geometry.space.units)}
         require(sizes == widths, "the space has another width")
+    require(state.memory.training_weights.any(), "no remembered row counts")
     below(list(state.waiting), state.seen, "a waiting row is not in the stream")
     require(state.budget.counted_to <= state.seen, "the budget is ahead of the stream")
 
@@ -86,10 +88,9 @@ KINDS = {
             "classes": ("y", array(np.integer, "rows", least=0)),
             "numbers": ("rows", array(np.integer, "rows", least=-1)),
             "ages": ("ages", array(np.number, "rows")),
-            "trust": ("trust", array(np.floating, "rows", least=0)),
+            "arrivals": ("arrivals", array(np.integer, "rows", least=0)),
             "weights": ("weights", array(np.floating, "rows", least=0)),
             "held_out": ("held_out", array(np.bool_, "rows")),
-            "sample_weights": ("sample_weights", array(np.floating, "rows", least=0)),
         },
     ),
     "classified rows": Kind(
@@ -103,6 +104,7 @@ KINDS = {
             "memberships": ("membership", _MEASURES),
             "novelties": ("novelty", _MEASURES),
             "classes": ("labels", array(np.integer, "rows", least=-1)),
+            "disputed": ("is_disputed", array(np.bool_, "rows")),
         },
     ),
     "history": Kind(
@@ -122,6 +124,7 @@ KINDS = {
             "columns": ("features", each(TEXT)),
             "moves": ("moves", each(of(stream.Move))),
             "examples": ("examples", each(COUNT)),
+            "usual_rows": ("usual_rows", each(COUNT)),
         },
     ),
     "move": Kind(
@@ -142,7 +145,10 @@ KINDS = {
     ),
     "stream": Kind(
         stream.StreamState,
-        {"learner": ("learner", ANY)},
+        {
+            "learner": ("learner", ANY),
+            "false_positive_limit": ("limit", of(FalsePositiveLimit, None)),
+        },
         {
             "encoding": ("encoder", ANY),
             "memory": ("memory", of(stream.Examples)),
@@ -173,7 +179,10 @@ KINDS = {
                 lambda state: np.array([r.worth for r in state.waiting.values()], float),
             ),
             "geometry": ("geometry", of(Geometry, None)),
-            "false_positive_limit": ("limit", of(FalsePositiveLimit, None)),
+            "say": ("say", of(Say, None)),
+            "examples_vote": ("examples_vote", FLAG),
+            "allowance": ("allowance", optional(number(0))),
+            "known_classes": ("known", each(COUNT)),
             "most_waiting": ("max_waiting", whole(1)),
             "window": ("window", whole(1)),
             "spacing": ("spacing", whole(1)),
@@ -194,7 +203,7 @@ KINDS = {
     ),
     "false-positive limit": Kind(
         FalsePositiveLimit,
-        {"benign": ("benign", COUNT), "rate": ("rate", number(1e-4))},
+        {"benign": ("benign", COUNT), "rate": ("rate", number(1e-4)), "shift": ("shift", NUMBER)},
         check=lambda limit: require(limit.rate < 0.5, "a false-positive rate is too high"),
     ),
     "space": Kind(
@@ -206,6 +215,8 @@ KINDS = {
             "flagged": ("flagged", array(np.int64, "flags", least=0)),
             "ceilings": ("ceilings", array(np.float32, "coordinates", least=0)),
             "radius": ("radius", number(1e-30)),
+            "blur": ("blur", number(0)),
+            "relevance": ("relevance", array(np.float32, "coordinates", least=0)),
         },
         check=_check_space,
     ),
@@ -218,25 +229,24 @@ KINDS = {
         },
     ),
     "audit": Kind(Audit, {"owed": ("owed", number(0))}),
-    "retraining credit": Kind(
-        RetrainingCredit,
+    "say": Kind(
+        Say,
         {
-            "retrainings": ("retrainings", NUMBER),
-            "labels": ("labels", COUNT),
+            "weights": ("weights", array(np.float64, "voters", least=1e-30)),
+            "covariance": ("covariance", array(np.float64, "voters", "voters")),
+            "records": ("records", array(np.float64, "voters")),
+        },
+    ),
+    "following": Kind(
+        Following,
+        {
+            "debt": ("debt", number(0)),
             "counted_to": ("counted_to", COUNT),
-            "confused": ("confused", each(COUNT)),
+            "unchecked": ("unchecked", number(0)),
+            "labels": ("labels", COUNT),
         },
     ),
-    "overlap": Kind(Overlap, {"share": ("share", number(0))}),
-    "drift": Kind(
-        Drift,
-        {
-            "bias": ("bias", array(np.floating, "classes")),
-            "shifts": ("shifts", array(np.floating, len(SPANS), "classes")),
-            "evidence": ("evidence", array(np.floating, len(SPANS))),
-            "row": ("row", COUNT),
-        },
-    ),
+    "creep": Kind(Creep, {"stretch": ("stretch", number(1)), "trends": ("trends", each(COUNT))}),
     "surge detector": Kind(
         Surges,
         {

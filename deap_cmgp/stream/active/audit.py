@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.stream.geometry import RECENT
-from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.state import StreamState
 
 
@@ -17,9 +16,7 @@ class Audit:
     owed: float = 0.0
 
 
-def audited(
-    state: StreamState, points: np.ndarray, share: float, sure: float, rng: Any
-) -> list[int]:
+def audited(state: StreamState, points: np.ndarray, share: float, rng: Any) -> list[int]:
     """Return the positions of some of `points`, drawn at random.
 
     A row that is near a recent label or request counts for less, so a flood costs next to nothing.
@@ -27,22 +24,16 @@ def audited(
     Args:
         state: The stream.
         points: The coordinates of the rows to draw from.
-        share: The share to draw. Each recent confident mistake adds half as much again, up to
-            half of the budget.
-        sure: The confidence above which a mistake counts.
+        share: The share to draw.
         rng: Draws them.
     """
-    since, history = max(0, state.seen - RECENT), state.history
+    since = max(0, state.seen - RECENT)
     labelled = state.memory_coordinates.compress(state.memory.rows >= since, axis=1)
     distances = state.space.nearest(points, labelled)
     if state.waiting:
         to_waiting = state.space.nearest(points, state.waiting_coordinates(since))
         distances = np.minimum(distances, to_waiting)
     weights = (np.minimum(distances, 1) ** 2).tolist()
-    labels = history.newest("labels", RECENT)
-    is_wrong = (labels != UNLABELLED) & (labels != history.newest("predictions", RECENT))
-    surprises = np.count_nonzero(history.newest("confidence", RECENT)[is_wrong] > sure)
     record = state.part(Audit)
-    share = min(share * (1 + surprises / 2), max(share, (state.budget.rate or 0) / 2))
     n, record.owed = divmod(record.owed + sum(weights) * float(share), 1)
     return rng.choices(range(len(weights)), weights, k=int(n)) if n else []

@@ -7,38 +7,60 @@ import numpy as np
 from deap_cmgp.stream.alarms import Alarm, Cell, Move
 from deap_cmgp.stream.state import StreamState
 
-SHOWN = 3  # Columns, and rows.
+_SHOWN = 3  # Columns, and rows.
 
 
-def described(state: StreamState, rows: np.ndarray, earlier: np.ndarray) -> Alarm:
-    """Return an alarm that compares the numbered `rows` with the nearest of the `earlier` ones."""
-    space, after = state.space, state.history[rows].X
+def described(state: StreamState, rows: np.ndarray, earlier: np.ndarray, usual: range) -> Alarm:
+    """Return an alarm about the numbered `rows`.
+
+    Args:
+        state: The stream.
+        rows: The strange rows' numbers.
+        earlier: The rows that they are strange beside. A column is named for where they differ
+            both from the nearest of those and from its usual value.
+        usual: The numbers of the rows that give the usual values. With none, `earlier` gives them.
+    """
+    space, after, is_text = state.space, state.history[rows].X, state.is_text
     earlier = earlier if len(earlier) else state.memory.X
-    points = space.coordinates(after)
-    before = earlier[space.distances(points, space.coordinates(earlier)).argmin(axis=1)]
-    squares = np.minimum((points - space.coordinates(before)) ** 2, space.ceilings[:, None])
-    parts = np.zeros(after.shape[::-1])  # Each column's part in each row's distance.
-    np.add.at(parts, space.sources, squares)
+    before = state.history[np.array(usual)].X if usual else earlier
+    typical = np.array([_typical(*each) for each in zip(before.T, is_text, strict=True)])
+    points, others = space.coordinates(after), space.coordinates(earlier)
+    nearest = others.take(space.distances(points, others).argmin(axis=1), 1)
+    gaps = (space.differences(points, each) for each in (nearest, space.coordinates(typical[None])))
+    parts = space.by_column(np.minimum(*gaps) ** 2)  # Each column's part in each row's strangeness.
     totals = parts.sum(axis=1)
-    leading = np.argsort(-totals, kind="stable")[:SHOWN]
-    leading = leading[totals[leading] > totals.max() / SHOWN]
+    leading = np.argsort(-totals, kind="stable")[:_SHOWN]
+    leading = leading[totals[leading] > totals.max() / _SHOWN]
 
-    columns, moves = getattr(state.encoder, "columns", None), []
+    columns, moves, examples = getattr(state.encoder, "columns", None), [], []
+    clearest = np.argsort(-parts[leading].sum(axis=0), kind="stable")
     for column in leading.tolist():
-        moved = parts[column] >= parts[column].mean() / 2  # Some of the rows are strange by chance.
-        cells = (_typical(X[moved, column], column, columns) for X in (before, after))
-        moves.append(Move(columns.names[column] if columns else f"x{column}", *cells))
-    examples = np.sort(rows[np.argsort(-parts[leading].sum(axis=0), kind="stable")[:SHOWN]])
-    names = tuple(move.column for move in moves)
-    return Alarm(state.seen - 1, "novelty", names, tuple(moves), tuple(examples.tolist()))
+        # Some of the rows are strange by chance.
+        moved = clearest[parts[column, clearest] >= parts[column].mean() / 2]
+        cells = after[moved, column]
+        value = _typical(cells, is_text[column])
+        # The example holds the very value that is named, so that a reader can find it.
+        distances = np.isnan(cells) == np.isnan(value), -np.nan_to_num(abs(cells - value))
+        examples.append(row := moved[np.lexsort((-np.arange(len(moved)), *distances[::-1]))[-1]])
+        shown = (_cell(x, column, columns) for x in (typical[column], after[row, column]))
+        moves.append(Move(columns.names[column] if columns else f"x{column}", *shown))
+    numbers = sorted(rows[list(dict.fromkeys([*examples, *clearest]))[:_SHOWN]].tolist())
+    names, span = tuple(move.column for move in moves), (usual[0], usual[-1]) if usual else ()
+    return Alarm(state.seen - 1, "novelty", names, tuple(moves), tuple(numbers), span)
 
 
-def _typical(cells: np.ndarray, column: int, columns: Any) -> Cell:
-    """Return the median of a column's cells, or their commonest category, or None for a gap."""
-    values = np.sort(cells[~np.isnan(cells)])
+def _typical(cells: np.ndarray, is_text: bool) -> float:
+    """Return the median of a column's cells, or their commonest category, or NaN for a gap."""
+    values = cells[~np.isnan(cells)]
     if 2 * len(values) < len(cells):
-        return None
-    if not columns or not columns.is_text[column]:
-        return float(values[len(values) // 2])
+        return np.nan
+    if not is_text:
+        return 2 * float(np.median(values.clip(-1e308, 1e308) / 2))  # Keeps the sum finite.
     keys, counts = np.unique(values, return_counts=True)
-    return columns.texts[keys[counts.argmax()]]
+    return keys[counts.argmax()]
+
+
+def _cell(value: float, column: int, columns: Any) -> Cell:
+    if np.isnan(value):
+        return None
+    return columns.texts[value] if columns and columns.is_text[column] else float(value)

@@ -1,30 +1,67 @@
 """How unfamiliar a row is, and how much that takes from the confidence in its class."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
+from deap_cmgp.scaling import quantile
 from deap_cmgp.stream.state import StreamState
 
 NOVEL = 0.5
 """A row whose novelty is above this is novel."""
 REACH = 2  # In radii: the distance at which a vote is believed by half.
+GUESS = 1 / 3  # How often a sure vote is right, far beyond that.
+
+
+@dataclass
+class Creep:
+    """How far the stream has crept from its labels.
+
+    Attributes:
+        stretch: How many times as long the radius is taken to be.
+        trends: The columns that were then left out of distances.
+    """
+
+    stretch: float = 1.0
+    trends: list[int] = field(default_factory=list)
 
 
 def noveltyByDistance(state: StreamState, X: np.ndarray) -> np.ndarray:
     """Return `d / (d + 1)`, where `d` is the distance to the nearest remembered row, in radii.
 
     The radius is the distance within which 97% of the remembered rows have a neighbour.
+    `stretchByCreep` may lengthen it.
 
     Args:
         state: Its memory is compared with.
         X: The rows, as they arrived.
     """
     distances = state.space.nearest(state.space.coordinates(X), state.memory_coordinates)
-    return distances / (distances + 1)
+    return distances / (distances + _stretch(state))
 
 
-def distances_of(novelty: np.ndarray) -> np.ndarray:
-    """Return the distances, in radii, that `novelty` stands for."""
-    return novelty / np.maximum(1 - novelty, 1e-9)
+def stretchByCreep(state: StreamState) -> None:
+    """Let the radius grow while the whole stream creeps away from its labels, and shrink again.
+
+    It follows the nearest quarter of the rows since the last test, and never follows a jump. So
+    neither a new kind among known rows, nor a sudden flood, comes to look familiar.
+
+    Args:
+        state: The stream.
+    """
+    creep, novelty = state.part(Creep), state.history.newest("novelty", state.spacing)
+    trends = np.flatnonzero(state.geometry.trends).tolist() if state.geometry else []
+    # A column that has ceased to trend counts again, all at once, but it did creep.
+    if has_returned := not set(creep.trends) <= set(trends):
+        novelty = noveltyByDistance(state, state.history.newest("X", state.spacing))
+    if (nearest := quantile(distances_of(novelty), 0.25)) <= REACH or has_returned:
+        creep.stretch = max(1.0, 2 * nearest * creep.stretch - 1)
+    creep.trends = trends
+
+
+def distances_of(novelty: np.ndarray, state: StreamState | None = None) -> np.ndarray:
+    """Return what `novelty` stands for in stretched radii, or given the `state`, in radii."""
+    return novelty / np.maximum(1 - novelty, 1e-9) * (_stretch(state) if state else 1)
 
 
 def familiarity(distances: np.ndarray) -> np.ndarray:
@@ -39,4 +76,8 @@ def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
         shares: The winner's share on each row.
         novelty: Each row's novelty, from 0 to 1.
     """
-    return shares * familiarity(distances_of(novelty))
+    return shares * (GUESS + (1 - GUESS) * familiarity(distances_of(novelty)))
+
+
+def _stretch(state: StreamState) -> float:
+    return state.parts.get(Creep, Creep).stretch

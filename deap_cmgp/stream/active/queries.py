@@ -9,11 +9,11 @@ import numpy as np
 from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.stream.active.audit import audited
 from deap_cmgp.stream.active.novelty import distances_of, familiarity
-from deap_cmgp.stream.active.settings import DEFAULTS, LATEST
+from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import DEFAULT_BUDGET, tighter
 from deap_cmgp.stream.geometry import NEAR, RECENT
-from deap_cmgp.stream.history import UNLABELLED, Window
+from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.labels import Wanted
 from deap_cmgp.stream.state import StreamState
 
@@ -44,8 +44,8 @@ def queryActive(
             If neither is set, it is 0.05.
         kinds: Which of the three kinds of request to make.
         margin: A vote is worth a label if the winner leads by less than this.
-        dispute: How much doubt a row gains when the nearest of the latest labels disagrees.
-        audit: The share of rows to ask for at random. Confident mistakes raise it for a while.
+        dispute: How much doubt a row gains when any voter disagrees with the winner.
+        audit: The share of rows to ask for at random.
         rng: Draws the audit.
 
     Returns:
@@ -64,8 +64,8 @@ def queryActive(
     if not n_open:
         return []
     space, least, points = state.space, (1 - margin) / 2, np.ascontiguousarray(points)
-    to_labelled = distances_of(rows.novelty)
-    doubts = _doubts(state, rows, points, to_labelled, dispute)
+    to_labelled = distances_of(rows.novelty, state)
+    doubts = 1 - (1 + rows.margin) / 2 * (1 - dispute * rows.is_disputed)
     if "doubtful" not in kinds:
         doubts[:] = 0
     to_waiting = space.nearest(points, state.waiting_coordinates()) if state.waiting else np.inf
@@ -75,7 +75,7 @@ def queryActive(
 
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
-    drawn = audited(state, points, audit, 1 - least, rng) if "audit" in kinds else []
+    drawn = audited(state, points, audit, rng) if "audit" in kinds else []
     wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
     while len(wanted) + 1 <= bank:
         if drawn:
@@ -103,18 +103,3 @@ def _times_twins(
         for j in range(to_recent.shape[1]):
             twins += to_recent[i, j] < reach
         chances[far[i]] *= twins
-
-
-def _doubts(
-    state: StreamState, rows: Window, points: np.ndarray, to_labelled: np.ndarray, dispute: float
-) -> np.ndarray:
-    """Return the chance that each vote is wrong, by its margin and by the latest labels."""
-    chances = (1 + rows.margin) / 2
-    if len(latest := (state.memory.rows >= 0).nonzero()[0][-LATEST:]):
-        distances = state.space.distances(points, state.memory_coordinates.take(latest, 1))
-        disagrees = state.memory.y[latest[distances.argmin(axis=1)]] != rows.predictions
-        if np.count_nonzero(disagrees):
-            # The label counts in full if no other is nearer. The small number is for exact copies.
-            nearness = (to_labelled + 1e-3) / (distances.min(axis=1) + 1e-3)
-            chances *= 1 - dispute * disagrees * np.minimum(nearness, 1)
-    return 1 - chances

@@ -57,7 +57,9 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     if surge_chance(odd, n, all_odd, len(scores)) >= significance:
         return None
     past.strangeness, past.quiet_until = np.empty(0), state.seen + WINDOW
-    return described(state, state.seen - n + np.flatnonzero(is_odd[-n:]), _earlier(state))
+    first = state.seen - n
+    usual = range(max(0, first - RECENT, state.seen - state.history.capacity), first)
+    return described(state, first + np.flatnonzero(is_odd[-n:]), _earlier(state), usual)
 
 
 def surge_chance(odd: int, rows: int, all_odd: int, all_rows: int) -> float:

@@ -1,0 +1,145 @@
+"""Tables of labelled rows that have no numbers, and how one that comes again is recognised.
+
+Two rows with equal cells may well be two events. So a row is known only by its table: one that
+starts with all the rows of an earlier table, in any order, is that table again.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_cmgp.stream import NO_ROW, UNLABELLED, Examples
+
+MAX_ROWS = 1_000_000  # Past this many in all, the oldest tables are forgotten.
+
+
+@dataclass
+class TaughtRows:
+    """The rows that one table was the first to bring, and what each was last taught as.
+
+    Attributes:
+        keys: A hash of each row's cells.
+        y: Its class, or `UNLABELLED`.
+        weights: How much it counts.
+        start: How many rows of earlier tables came before these. It is None where no record of the
+            tables was kept; any table whose labelled rows are all here then counts as a repeat.
+        prefix: The sum of those earlier rows' keys.
+    """
+
+    keys: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    start: int | None = 0
+    prefix: int = 0
+
+    @property
+    def table(self) -> tuple[int, int]:
+        """The whole table's length, and the sum of its keys."""
+        return (self.start or 0) + len(self.keys), (self.prefix + int(self.keys.sum())) % 2**64
+
+
+class TableLesson:
+    """A table of labels, set beside what was taught before.
+
+    Args:
+        taught: The record of earlier tables, oldest first. `record` adds to it.
+        X: The table's cells.
+        y: Its classes, or `UNLABELLED`.
+        weights: How much each row counts. None keeps what a row had, or gives it 1.
+
+    Attributes:
+        y: As given.
+        weights: How much each row counts from now on.
+        before: The class that each row had, or `UNLABELLED`.
+        is_news: Whether each row's label is new or changed.
+    """
+
+    def __init__(
+        self, taught: list[TaughtRows], X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        self._taught, self._keys, self.y = taught, keys_of(X), y
+        self._parts = _repeated(taught, self._keys, y)
+        # The last entry stands for a row that is new.
+        old = [(part.keys, part.y, part.weights) for part in self._parts]
+        old.append((np.zeros(1, np.uint64), np.array([UNLABELLED]), np.ones(1)))
+        keys, self._old_y, self._old_weights = map(np.concatenate, zip(*old, strict=True))
+        self._is_loose = any(part.start is None for part in self._parts)
+        n, self._places = len(y) if self._is_loose else len(keys) - 1, np.full(len(y), -1)
+        self._places[:n] = _paired(self._keys[:n], y[:n], keys[:-1], self._old_y[:-1])
+        self.before, self._had = self._old_y[self._places], self._old_weights[self._places]
+        self.weights = self._had if weights is None else weights
+        self.is_news = (y != UNLABELLED) & ((y != self.before) | (self.weights != self._had))
+
+    def outdated(self, memory: Examples) -> np.ndarray:
+        """Mark the remembered examples that the changed labels replace."""
+        owed, marked = defaultdict[tuple[int, int], float](float), np.zeros(len(memory), bool)
+        for i in np.flatnonzero(self.is_news & (self.before != UNLABELLED)):
+            owed[self._keys[i], self.before[i]] += self._had[i]
+        candidates = np.flatnonzero(memory.rows == NO_ROW)[::-1] if owed else np.empty(0, int)
+        for i, key in zip(candidates, keys_of(memory.X[candidates]), strict=True):
+            marked[i] = owed[key, memory.y[i]] > memory.weights[i] / 2
+            owed[key, memory.y[i]] -= memory.weights[i] * marked[i]  # A weight may be copies.
+        return marked
+
+    def record(self) -> None:
+        """Add the table to the record. A row that is now blank keeps its label."""
+        changed, first = self.is_news & (self._places >= 0), 0
+        self._old_y[self._places[changed]] = self.y[changed]
+        self._old_weights[self._places[changed]] = self.weights[changed]
+        for part in self._parts:
+            own = slice(first, first := first + len(part.keys))
+            part.y, part.weights = self._old_y[own], self._old_weights[own]
+        if (is_new := self._places < 0).any() and is_new.sum() <= MAX_ROWS:
+            rows = self._keys[is_new], self.y[is_new], self.weights[is_new]
+            if self._is_loose:
+                (part,) = self._parts
+                pairs = zip((part.keys, part.y, part.weights), rows, strict=True)
+                part.keys, part.y, part.weights = map(np.concatenate, pairs)
+            else:
+                self._taught.append(TaughtRows(*rows, first, int(self._keys[:first].sum())))
+        sizes = np.cumsum([len(part.keys) for part in reversed(self._taught)])
+        del self._taught[: np.count_nonzero(sizes > MAX_ROWS)]
+
+
+def keys_of(X: np.ndarray) -> np.ndarray:
+    """Return a hash of each row's cells. A gap adds nothing, so a later column changes no hash."""
+    keys = np.zeros(len(X), np.uint64)
+    for column, cells in enumerate(X.T):
+        # SplitMix64's step and mixer. -0.0 + 0.0 is 0.0.
+        bits = (cells + 0.0).view(np.uint64) + np.uint64((column + 1) * 0x9E3779B97F4A7C15 % 2**64)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+        keys += bits * ~np.isnan(cells)
+    return keys
+
+
+def _repeated(taught: list[TaughtRows], keys: np.ndarray, y: np.ndarray) -> list[TaughtRows]:
+    """Return the parts of the longest earlier table that the rows of `keys` start with."""
+    tables, sums = {part.table: part for part in taught if part.start is not None}, keys.cumsum()
+    starts = [(n, total) for n, total in tables if n <= len(keys) and sums[n - 1] == total]
+    for table in sorted(starts, reverse=True):
+        parts: list[TaughtRows] = []
+        while table in tables:
+            parts.insert(0, part := tables[table])
+            table = part.start or 0, part.prefix
+        if not parts[0].start:  # Otherwise its beginning has been forgotten.
+            return parts
+    loose = [part for part in taught if part.start is None]
+    return [part for part in loose[:1] if np.isin(keys[y != UNLABELLED], part.keys).all()]
+
+
+def _paired(keys: np.ndarray, y: np.ndarray, old_keys: np.ndarray, old_y: np.ndarray) -> np.ndarray:
+    """Return each row's place among the old ones, or -1, so that few labels have changed."""
+    free: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, (key, label) in enumerate(zip(old_keys.tolist(), old_y.tolist(), strict=True)):
+        free[key][label].append(place)
+    rows, places = list(zip(keys.tolist(), y.tolist(), strict=True)), np.full(len(y), -1)
+    for i, (key, label) in enumerate(rows):
+        if free[key][label]:
+            places[i] = free[key][label].pop()
+    for i in sorted(np.flatnonzero(places < 0).tolist(), key=lambda i: y[i] == UNLABELLED):
+        twins = free[rows[i][0]]
+        if others := next(filter(None, (twins[UNLABELLED], *twins.values())), None):
+            places[i] = others.pop()
+    return places

@@ -1,0 +1,118 @@
+"""Describing the data of format version 2 in version 3. It names none of today's classes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.estimators.taught_tables import keys_of
+
+Entry = dict[str, Any]
+
+_RETIRED = {"retraining credit", "overlap", "drift"}
+
+
+def migrated(members: dict[str, Any]) -> dict[str, Any]:
+    """Return the members of a version 3 archive that holds what `members` of version 2 do."""
+    parts = [members[f"{part}.json"] for part in members["model.json"]["parts"]]
+    objects: dict[str, Entry] = {}
+    for part in parts:
+        for key, entry in part["objects"].items():
+            objects.setdefault(key, {}).update(entry)
+        part["objects"] = objects
+    file = _File(members, objects)
+    entries = list(_entries([parts[0]["content"], objects], set()))
+    # A classifier's step reads its stream's rows, and a stream's step its classifier's.
+    for step, kind in (
+        (_remembered_rows, "remembered rows"),
+        (_classified_rows, "classified rows"),
+        (_geometry, "geometry"),
+        (_stream, "stream"),
+        (_stream_classifier, "stream classifier"),
+    ):
+        for entry in entries:
+            if entry["kind"] == kind:
+                step(entry, file)
+    for entry in entries:
+        entry |= _ADDED.get(entry["kind"], {})
+    return members
+
+
+_ADDED: dict[str, Entry] = {
+    "false-positive limit": {"shift": 0.0},  # The team's own scores hold it.
+    "space": {"blur": 0.0},
+    "alarm": {"usual_rows": {"tuple": []}},
+}
+
+
+class _File:
+    """Looks up the objects and arrays that entries refer to, and adds arrays."""
+
+    def __init__(self, members: dict[str, Any], objects: dict[str, Entry]) -> None:
+        self._members, self._objects = members, objects
+
+    def __getitem__(self, value: Any) -> Any:
+        if isinstance(value, dict) and value.keys() == {"array"}:
+            return self._members[value["array"]]
+        is_reference = isinstance(value, dict) and value.keys() == {"object"}
+        return self._objects[value["object"]] if is_reference else value
+
+    def array(self, values: np.ndarray) -> Entry:
+        self._members[name := f"migrated/{len(self._members)}.npy"] = values
+        return {"array": name}
+
+
+def _entries(value: Any, visited: set[int]) -> Iterator[Entry]:
+    """Yield each object once. Those of a migrated version 1 file lie within one another."""
+    if isinstance(value, list | dict) and id(value) not in visited:
+        visited.add(id(value))
+        if isinstance(value, dict) and "kind" in value:
+            yield value
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _entries(item, visited)
+
+
+def _remembered_rows(entry: Entry, file: _File) -> None:
+    # A label came no sooner than its row, or than those that are remembered before it.
+    numbers = file[entry["numbers"]]
+    entry["arrivals"] = file.array(np.maximum.accumulate(numbers + 1))
+
+
+def _classified_rows(entry: Entry, file: _File) -> None:
+    entry["disputed"] = file.array(np.zeros(len(file[entry["numbers"]]), bool))
+
+
+def _geometry(entry: Entry, file: _File) -> None:
+    space = file[entry["space"]]
+    ceilings = file[space["ceilings"]]
+    space["relevance"] = file.array(((ceilings > 0) / len(ceilings)).astype(np.float32))
+
+
+def _stream(entry: Entry, file: _File) -> None:
+    entry.setdefault("false_positive_limit", None)
+    if "memory" not in entry:  # A predictor.
+        return
+    memory = file[entry["memory"]]
+    memory["weights"] = memory["sample_weights"]  # The others had faded.
+    is_trained_on = ~file[memory["held_out"]] & (file[memory["weights"]] > 0)
+    entry["known_classes"] = np.unique(file[memory["classes"]][is_trained_on]).tolist()
+    if isinstance(learner := file[entry["learner"]], dict) and learner.get("evolution", 1) is None:
+        entry["known_classes"] = []  # A team of version 1 gives way to rules at the next label.
+    parts = entry["operator_states"]
+    entry["operator_states"] = [part for part in parts if file[part]["kind"] not in _RETIRED]
+    entry |= {"say": None, "examples_vote": True, "allowance": None}
+
+
+def _stream_classifier(entry: Entry, file: _File) -> None:
+    entry |= {"examples": True, "allowance": None, "agreement": None}
+    if not (record := file[entry.get("record")]):
+        return
+    taught, memory = file[record["taught"]], file[file[entry["stream"]]["memory"]]
+    record["taught"], record["tables"] = file.array(taught[taught[:, 0] >= 0]), []
+    is_loose = file[memory["numbers"]] < 0
+    keys = keys_of(file[memory["cells"]][is_loose].astype(float))
+    # Where most rows have a twin, equal cells are no sign that a row has come before.
+    if 2 * len(np.unique(keys)) > len(keys):
+        rows = {name: file.array(file[memory[name]][is_loose]) for name in ("classes", "weights")}
+        loose = {"kind": "taught rows", "keys": file.array(keys), "start": None, "prefix": "0"}
+        record["tables"] = [loose | rows]

@@ -1,0 +1,129 @@
+"""The labelled rows as voters: each pulls a row towards its own class, the nearer the harder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_cmgp.compiled import bare_kernel, summing_inlined
+from deap_cmgp.stream.learner import class_shares
+from deap_cmgp.stream.space import FARTHEST, nearness
+from deap_cmgp.stream.state import StreamState
+
+SPANS = ((np.inf, 0.01), (1000, 0.01), (50, 0.15))
+"""For each way of counting: the age in rows that doubles a distance, and the least blur."""
+_AT_ONCE = 128  # Rows, so that their table of distances stays small.
+
+
+class NearestExamples:
+    """The vote of some remembered rows, counted once for each of `spans`.
+
+    An example's pull on a row is `weight / ((distance + blur) * (1 + age / span)) ** 8`. Each
+    class's weights are scaled so that a class gains nothing from having more examples.
+
+    Args:
+        state: The stream.
+        weights: How much each remembered row counts. With 0, it does not vote.
+        spans: A `(span, blur)` pair for each way of counting. Two random examples lie 1 apart.
+            Where the classes overlap, the space's larger `blur` is taken, so that more rows count.
+    """
+
+    def __init__(
+        self,
+        state: StreamState,
+        weights: np.ndarray,
+        *,
+        spans: Sequence[tuple[float, float]] = SPANS,
+    ) -> None:
+        memory, self._space, self._points = state.memory, state.space, state.memory_coordinates
+        self._order = np.argsort(memory.y.astype(np.int16), kind="stable")  # Class after class.
+        self._ends = np.concatenate([[0], np.bincount(memory.y).cumsum()])
+        # Ages are counted up to the last label, so that the vote stays as it is until the next.
+        ages = np.maximum(memory.arrivals[weights > 0].max() - memory.times, 0)[self._order]
+        weights = weights[self._order]
+        halving, self._blurs = np.array(spans, float).T.copy()
+        self._blurs = np.maximum(self._blurs, self._space.blur)
+        self._weights = np.empty((len(halving), len(memory)), np.float32)
+        _weigh(weights / weights.max(), ages, halving, self._ends, self._weights)
+        if (shares := class_shares(state)) is not None:
+            self._weights *= np.maximum(shares / shares.max(), 1e-9)[memory.y[self._order]]
+
+    def vote(self, X: np.ndarray) -> np.ndarray:
+        """Return each class's share of the pulls, of shape (rows, spans, classes).
+
+        Args:
+            X: The rows, as they arrived.
+        """
+        shares = np.empty((len(X), len(self._blurs), len(self._ends) - 1))
+        spare = np.empty(len(self._order), np.float32)
+        for first in range(0, len(X), _AT_ONCE):
+            part = slice(first, first + _AT_ONCE)
+            voters = self._order, self._ends, self._weights, self._blurs
+            _count(self._distances(X[part]), *voters, spare, shares[part])
+        return shares
+
+    def pulls(self, x: np.ndarray) -> np.ndarray:
+        """Return each remembered row's pull on one row, of shape (spans, remembered rows).
+
+        Args:
+            x: The row, as it arrived.
+        """
+        weights = self._weights[:, self._order.argsort()].astype(float)
+        return weights * nearness(self._distances(x[None]), self._blurs[:, None])
+
+    def _distances(self, X: np.ndarray) -> np.ndarray:
+        return self._space.weighted_distances(self._space.coordinates(X), self._points)
+
+
+@bare_kernel
+def _weigh(
+    own: np.ndarray, ages: np.ndarray, spans: np.ndarray, ends: np.ndarray, weights: np.ndarray
+) -> None:
+    """Set the part of each pull that does not depend on the row."""
+    for k in range(len(spans)):
+        for label in range(len(ends) - 1):
+            some = slice(ends[label], ends[label + 1])
+            _weigh_class(own[some], ages[some], spans[k], weights[k, some])
+
+
+@summing_inlined
+def _weigh_class(own: np.ndarray, ages: np.ndarray, span: float, weights: np.ndarray) -> None:
+    total, mass, voters = 1e-30, 0.0, 0
+    for j in range(len(own)):
+        total += own[j] * (1 / (1 + ages[j] / span)) ** 2
+        mass, voters = mass + own[j], voters + (own[j] > 0)
+    total += mass / max(voters, 1)  # So that a class whose examples are all old does not gain.
+    for j in range(len(own)):
+        # Smaller numbers would leave single precision's fast range.
+        fading = max(nearness(ages[j] / span, 1.0), 1e-18)
+        weights[j] = own[j] * fading / total
+
+
+@bare_kernel
+def _count(
+    distances: np.ndarray,
+    order: np.ndarray,
+    ends: np.ndarray,
+    weights: np.ndarray,
+    blurs: np.ndarray,
+    spare: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    for i in range(len(shares)):
+        for j in range(len(order)):
+            spare[j] = min(distances[i, np.uint64(order[j])], FARTHEST)
+        for k in range(len(blurs)):
+            total = 0.0
+            for label in range(len(ends) - 1):
+                some = slice(ends[label], ends[label + 1])
+                shares[i, k, label] = _pull(spare[some], np.float32(blurs[k]), weights[k, some])
+                total += shares[i, k, label]
+            for label in range(len(ends) - 1):
+                shares[i, k, label] /= total
+
+
+@summing_inlined
+def _pull(distances: np.ndarray, blur: np.float32, weights: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(distances)):
+        total += weights[j] * nearness(distances[j], blur)
+    return total

@@ -1,0 +1,149 @@
+"""The whole model's vote: the learner's and the examples', each with the say that it has earned.
+
+A class's score is the sum, over the voters, of `say * log(share + FLOOR / classes)`.
+"""
+
+import operator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from deap import base
+
+from deap_cmgp.compiled import bare_kernel
+from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.say import FLOOR, Say
+from deap_cmgp.stream.state import StreamState
+
+
+class Vote(NamedTuple):
+    """What the model makes of some rows. The shares are of shape (rows, classes).
+
+    Attributes:
+        shares: The answer: `whole`, or `learner` where the examples may not predict, after any
+            threshold for a false-positive rate.
+        membership: The learner's winning membership.
+        learner: The learner's own shares.
+        whole: Those of the learner and the examples together.
+        is_disputed: Whether any voter favours another class than `whole` does.
+        logs: What each voter's say is multiplied by: (rows, voters, classes). The learner is
+            first. It is minus infinity for a class that has no example.
+    """
+
+    shares: np.ndarray
+    membership: np.ndarray
+    learner: np.ndarray
+    whole: np.ndarray
+    is_disputed: np.ndarray
+    logs: np.ndarray | None = None
+
+
+@dataclass
+class Panel:
+    """Some of the examples, ready to vote beside the learner.
+
+    Attributes:
+        examples: What `toolbox.examples` made of them.
+        has_examples: For each class, whether it is among them. Any other gets no vote.
+        is_known: For each class, whether the learner has been trained on it.
+    """
+
+    examples: Any
+    has_examples: np.ndarray
+    is_known: np.ndarray
+
+    @classmethod
+    def of(cls, state: StreamState, toolbox: base.Toolbox, kept: Any = None) -> "Panel":
+        """Return the panel of the remembered rows that are marked in `kept`, or of all."""
+        memory, sources = state.memory, (state.memory, state.space, state.known)
+        made_of, panel = vars(state).get("_panel", ((None,), None))
+        if kept is None and all(map(operator.is_, made_of, sources)):
+            return panel
+        weights = memory.training_weights if kept is None else memory.training_weights * kept
+        has_examples = np.bincount(memory.y, weights) > 0
+        is_known = np.array([label in state.known for label in range(len(has_examples))])
+        panel = cls(toolbox.examples(state, weights), has_examples, is_known)
+        if kept is None:  # Nothing in it changes until the next label.
+            vars(state)["_panel"] = sources, panel
+        return panel
+
+
+def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = None) -> Vote:
+    """Return the model's vote on some rows, and change nothing.
+
+    Args:
+        X: The rows as they arrived.
+        toolbox: Holds `classify`, and perhaps `examples`.
+        state: The stream. Until it has had a label, the learner is the whole model.
+        panel: The examples that vote, if not all of them.
+    """
+    learner, membership = toolbox.classify(state.learner, state.encode(X))
+    learner, is_disputed = np.ascontiguousarray(learner, float), np.zeros(len(X), bool)
+    whole, logs = learner, None
+    if state.say and hasattr(toolbox, "examples"):
+        panel = panel or Panel.of(state, toolbox)
+        examples = panel.examples.vote(X)
+        _, n_voters, n_classes = examples.shape
+        logs, whole = np.empty((len(X), 1 + n_voters, n_classes)), np.empty((len(X), n_classes))
+        classes = panel.is_known, panel.has_examples
+        _combine(learner, examples, *classes, state.say.of(1 + n_voters), logs, whole, is_disputed)
+    shares = whole if state.examples_vote else learner
+    shares = state.limit.shifted(shares) if state.limit else shares
+    return Vote(shares, membership, learner, whole, is_disputed, logs)
+
+
+def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> None:
+    """Let new labels change the voters' say, before they join the examples.
+
+    Each row is put to the examples that had come before it, so a late label judges the vote that
+    the row really got.
+    """
+    memory, state.say = state.memory, state.say or Say()
+    ends = np.searchsorted(
+        memory.arrivals, np.where(new.rows == NO_ROW, state.seen, new.rows), "right"
+    )
+    for end in dict.fromkeys(ends.tolist()):
+        kept = None if end == len(memory) else np.arange(len(memory)) < end
+        if not memory.training_weights[:end].any():
+            continue
+        some = new if len(ends) == 1 else new[ends == end]
+        toolbox.weigh(
+            state, some, vote(some.X, toolbox, state, Panel.of(state, toolbox, kept)).logs
+        )
+
+
+@bare_kernel
+def _combine(
+    learner: np.ndarray,
+    examples: np.ndarray,
+    is_known: np.ndarray,
+    has_examples: np.ndarray,
+    says: np.ndarray,
+    logs: np.ndarray,
+    whole: np.ndarray,
+    is_disputed: np.ndarray,
+) -> None:
+    """Set `logs`, the softmax of their weighted sum, and whether any voter disagrees with that."""
+    n_classes, n_present = whole.shape[1], 0
+    for c in range(n_classes):
+        n_present += has_examples[c]
+    for i in range(len(whole)):
+        winner, total = 0, 0.0
+        for c in range(n_classes):
+            # The learner abstains on a class that it has never met.
+            own = learner[i, c] if is_known[c] and c < learner.shape[1] else 1 / n_present
+            score = 0.0
+            for k in range(len(says)):
+                share = examples[i, k - 1, c] if k else own
+                logs[i, k, c] = np.log((share + FLOOR / n_present) * has_examples[c])
+                score += says[k] * logs[i, k, c]
+            whole[i, c] = score
+            winner = c if whole[i, c] > whole[i, winner] else winner
+        best = whole[i, winner]
+        for c in range(n_classes):
+            whole[i, c] = np.exp(whole[i, c] - best)
+            total += whole[i, c]
+            for k in range(len(says)):
+                is_disputed[i] |= logs[i, k, c] > logs[i, k, winner]
+        for c in range(n_classes):
+            whole[i, c] /= total
