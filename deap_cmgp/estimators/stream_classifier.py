@@ -193,7 +193,8 @@ class StreamClassifier(TableClassifier):
                 changed labels are corrections, and only its further rows are new.
             labels: A label for each, as from an oracle. None leaves a row waiting.
             X: The numbered rows themselves. With them, a row that has expired is still learned.
-            sample_weight: How much each row counts from now on. A weight of 0 is as no label.
+            sample_weight: How much each row counts from now on. A weight of 0 is as no label, and
+                so withdraws none.
                 None leaves a remembered row's weight as it is, and gives any other row 1.
 
         Returns:
@@ -238,6 +239,17 @@ class StreamClassifier(TableClassifier):
             [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
         )
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn. `examples` takes effect at once.
+
+        Args:
+            **params: Their new values.
+        """
+        super().set_params(**params)
+        if "examples" in params and hasattr(self, "state_"):
+            self._configured()
+        return self
+
     def team_alone(self) -> Self:
         """Return a copy in which the team, first brought up to date, is the whole model.
 
@@ -246,17 +258,18 @@ class StreamClassifier(TableClassifier):
         this model, measured on rows that the update did not train on. This model does not change.
         """
         check_is_fitted(self)
-        alone, agreement = deepcopy(self).set_params(examples=False), 1.0
+        alone, agreement = deepcopy(self), 1.0
         if self._examples_vote:
             with alone._seeded_globals():
                 agreement = team_part.stand_alone(alone.state_, alone._toolbox(), alone.rng_)
-        alone.state_.examples_vote, alone.agreement_ = False, agreement
+        alone.examples, alone.state_.examples_vote, alone.agreement_ = False, False, agreement
         return alone
 
     def deciding_rules(self, X: Any, predicted: Any = None) -> np.ndarray:
         """Return the rule that did most for each row's label, as the other estimators do.
 
-        It is `"(examples)"` where the labelled rows overruled the team.
+        It is `"(examples)"` where the labelled rows overruled the team, and `"(threshold)"` where
+        the shift for a false-positive rate overruled both.
 
         Args:
             X: The rows.
@@ -271,6 +284,8 @@ class StreamClassifier(TableClassifier):
                 for shares in (votes.learner, votes.whole)
             )
             rules[whole & ~own] = whole_reasons.EXAMPLES
+            if self.state_.limit:
+                rules[~whole] = whole_reasons.THRESHOLD
         return rules
 
     def add_column(self, name: str, *more: str) -> None:
@@ -293,6 +308,11 @@ class StreamClassifier(TableClassifier):
         if part := self.examples_:
             team = replace(team, legend=replace(team.legend))
             team.legend.preface = str(part)
+            if limit:
+                team.legend.preface += (
+                    f"\nTo keep the false-positive rate, {limit.shift:+g} is then added to the "
+                    f"whole score of {self.benign}."
+                )
             return team
         return team.favouring(limit.benign, limit.shift) if limit else team
 
@@ -399,13 +419,14 @@ class StreamClassifier(TableClassifier):
         self, table: np.ndarray, labels: Any, sample_weight: Any, toolbox: base.Toolbox
     ) -> stream.Lesson:
         state, lesson = self.state_, self._lesson(table, labels, sample_weight)
-        new = replace(stream.Examples.of(table, lesson.y), weights=lesson.weights)[lesson.is_news]
         had_label, retrained = lesson.before != stream.UNLABELLED, False
-        if len(new):
-            state.memory = state.memory[~lesson.outdated(state.memory)]
+        if lesson.is_news.any():
+            outdated = lesson.outdated(state.memory)
+            new = lesson.examples(table, state.memory[outdated])
+            state.remember(~outdated)
             with self._seeded_globals():
                 retrained = stream.learn(state, toolbox, new)
-            lesson.record()
+        lesson.record()
         self._forget_unused_names()
         is_unchanged = ~lesson.is_news & (lesson.y != stream.UNLABELLED)
         kinds = lesson.is_news & ~had_label, lesson.is_news & had_label, is_unchanged

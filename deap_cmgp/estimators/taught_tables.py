@@ -4,8 +4,8 @@ Two rows with equal cells may well be two events. So a row is known only by its 
 starts with all the rows of an earlier table, in any order, is that table again.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class TaughtRows:
         y: Its class, or `UNLABELLED`.
         weights: How much it counts.
         start: How many rows of earlier tables came before these. It is None where no record of the
-            tables was kept; any table whose labelled rows are all here then counts as a repeat.
+            tables was kept; any table with most of its labelled rows here counts as a repeat.
         prefix: The sum of those earlier rows' keys.
     """
 
@@ -82,14 +82,23 @@ class TableLesson:
             owed[key, memory.y[i]] -= memory.weights[i] * marked[i]  # A weight may be copies.
         return marked
 
+    def examples(self, X: np.ndarray, replaced: Examples) -> Examples:
+        """Return the rows that are news. One that only changes its weight stays held out."""
+        new = replace(Examples.of(X, self.y), weights=self.weights)
+        held = Counter(keys_of(replaced.X[replaced.held_out]).tolist())
+        for i in np.flatnonzero(self.is_news & (self.y == self.before)):
+            new.held_out[i] = held[self._keys[i]] > 0
+            held[self._keys[i]] -= 1
+        return new[self.is_news]
+
     def record(self) -> None:
         """Add the table to the record. A row that is now blank keeps its label."""
         changed, first = self.is_news & (self._places >= 0), 0
         self._old_y[self._places[changed]] = self.y[changed]
         self._old_weights[self._places[changed]] = self.weights[changed]
         for part in self._parts:
-            own = slice(first, first := first + len(part.keys))
-            part.y, part.weights = self._old_y[own], self._old_weights[own]
+            own = slice(first, first + len(part.keys))
+            part.y, part.weights, first = self._old_y[own], self._old_weights[own], own.stop
         if (is_new := self._places < 0).any() and is_new.sum() <= MAX_ROWS:
             rows = self._keys[is_new], self.y[is_new], self.weights[is_new]
             if self._is_loose:
@@ -117,7 +126,9 @@ def keys_of(X: np.ndarray) -> np.ndarray:
 def _repeated(taught: list[TaughtRows], keys: np.ndarray, y: np.ndarray) -> list[TaughtRows]:
     """Return the parts of the longest earlier table that the rows of `keys` start with."""
     tables, sums = {part.table: part for part in taught if part.start is not None}, keys.cumsum()
-    starts = [(n, total) for n, total in tables if n <= len(keys) and sums[n - 1] == total]
+    # One row is too little to tell a grown table by.
+    sizes = range(min(2, len(keys)), len(keys) + 1)
+    starts = [(n, total) for n, total in tables if n in sizes and sums[n - 1] == total]
     for table in sorted(starts, reverse=True):
         parts: list[TaughtRows] = []
         while table in tables:
@@ -126,7 +137,8 @@ def _repeated(taught: list[TaughtRows], keys: np.ndarray, y: np.ndarray) -> list
         if not parts[0].start:  # Otherwise its beginning has been forgotten.
             return parts
     loose = [part for part in taught if part.start is None]
-    return [part for part in loose[:1] if np.isin(keys[y != UNLABELLED], part.keys).all()]
+    labelled = keys[y != UNLABELLED]
+    return [p for p in loose[:1] if 2 * np.isin(labelled, p.keys).sum() > len(labelled)]
 
 
 def _paired(keys: np.ndarray, y: np.ndarray, old_keys: np.ndarray, old_y: np.ndarray) -> np.ndarray:

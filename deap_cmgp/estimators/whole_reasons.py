@@ -9,10 +9,11 @@ from deap_cmgp.cmgp.rules.wording import name_text
 from deap_cmgp.estimators.explanation import Reason, cell_text
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.stream import NO_ROW, StreamState
-from deap_cmgp.stream.say import FLOOR
+from deap_cmgp.stream.space import FLOOR
 from deap_cmgp.stream.vote import Panel, vote
 
 EXAMPLES, OTHERS = "(examples)", "(other labelled rows)"
+HABIT = "(the habit of the newest labels)"
 CAP, THRESHOLD = "(cap on the team's lead)", "(threshold)"
 SHOWN = 3  # The most labelled rows for a class, and the most columns for each.
 
@@ -55,7 +56,7 @@ def of_whole(
     caps = own - totals - (own - totals)[everywhere, best, None]
 
     gains = says[1:, None] * (votes.logs[:, 1:] - np.log(FLOOR / panel.has_examples.sum()))
-    others = gains.sum(axis=1)
+    others, starts = gains.sum(axis=1), -says @ state.say.habits(*votes.logs.shape[1:])
     for i, leaders in enumerate(np.argsort(-votes.shares, axis=1, kind="stable")[:, :2].tolist()):
         pulls = panel.examples.pulls(X[i])
         for number in leaders:
@@ -77,6 +78,7 @@ def of_whole(
                     others[i, number] -= added[j]
     for number in np.flatnonzero(panel.has_examples).tolist():
         yield line(number, CAP, caps[:, number])
+        yield line(number, HABIT, np.full(len(X), starts[number]))
         yield line(number, OTHERS, others[:, number])
     if state.limit:
         yield line(state.limit.benign, THRESHOLD, np.full(len(X), state.limit.shift))

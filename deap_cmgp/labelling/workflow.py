@@ -209,9 +209,10 @@ class Workflow:
         )
         with self._shared.locked():
             model = self._shared.read_stream()
-            recorded = model.record_.taught
+            recorded, n_tables = model.record_.taught, len(model.record_.tables)
             result = teach_answers(model, answers, self._notify)
             is_record_new = not np.array_equal(recorded, model.record_.taught)
+            is_record_new |= n_tables != len(model.record_.tables)
             if result.learned or result.corrected or is_record_new:
                 self._shared.publish(model)
         return result

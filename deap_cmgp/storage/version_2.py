@@ -94,6 +94,7 @@ def _stream(entry: Entry, file: _File) -> None:
         return
     memory = file[entry["memory"]]
     memory["weights"] = memory["sample_weights"]  # The others had faded.
+    entry["first_size"] = len(file[memory["weights"]])
     is_trained_on = ~file[memory["held_out"]] & (file[memory["weights"]] > 0)
     entry["known_classes"] = np.unique(file[memory["classes"]][is_trained_on]).tolist()
     if isinstance(learner := file[entry["learner"]], dict) and learner.get("evolution", 1) is None:

@@ -5,25 +5,33 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from deap_cmgp.stream.geometry import RECENT, WINDOW
+from deap_cmgp.stream.space import FLOOR
 
-FLOOR = 0.1  # Shared among the classes, so that no voter, and no label, rules a class out.
-FIRST_SAY = 0.5  # The learner's. The examples share as much again.
+FIRST_SAYS = 0.5, 0.5, 0.05  # The learner's, the examples' first count's, and each other's.
 VARIANCE = 0.1  # Of a say at first. As much is added over 1,000 labels, so it never settles.
+HEAVIEST = 3  # The most that one label counts, so that a rare one does not throw the says about.
 
 
 @dataclass
 class Say:
     """What the labels have shown of each voter: the learner, and each count of the examples.
 
+    A count that weighs age favours whichever class is labelled most, whatever the row. That habit
+    is taken out of its vote. Otherwise labels of a common class would wear down a rare one.
+
     Attributes:
         weights: Each one's say in the whole vote. It is empty until a label has judged them.
         covariance: How uncertain the says are.
         records: How well each foretold the latest labels by itself, as a log likelihood.
+        means: Each one's mean `logs` above the floor, of shape (true classes, voters, classes).
+        counts: How many labels of each true class those are the means of.
     """
 
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     records: np.ndarray = field(default_factory=lambda: np.empty(0))
+    means: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0)))
+    counts: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def of(self, n: int) -> np.ndarray:
         """Return the says of `n` voters: those that were learned, or else the first ones.
@@ -32,30 +40,58 @@ class Say:
             n: How many voters, with the learner.
         """
         is_learned = len(self.weights) == n
-        return self.weights if is_learned else FIRST_SAY / np.array([1] + [n - 1] * (n - 1))
+        return self.weights if is_learned else np.take(FIRST_SAYS, np.minimum(np.arange(n), 2))
+
+    def habits(self, n: int, n_classes: int) -> np.ndarray:
+        """Return how far each voter favours each class, on average over the true classes.
+
+        Args:
+            n: How many voters, with the learner.
+            n_classes: How many classes.
+        """
+        habits, known = np.zeros((n, n_classes)), min(n_classes, len(self.counts))
+        if len(self.weights) == n:
+            habits[2:, :known] = self.means[:, 2:, :known].sum(0) / np.count_nonzero(self.counts)
+        return habits
 
     def learn(self, logs: np.ndarray, label: int, class_weights: np.ndarray, weight: float) -> None:
         """Take one Newton step on a label's log loss.
 
         Args:
-            logs: Each voter's log share, of shape (voters, classes).
+            logs: Each voter's log share, of shape (voters, classes), as in `Vote`.
             label: The true class.
             class_weights: How much a label of each class counts, beside the others.
             weight: How much this one counts, beside others of its class.
         """
-        unit = np.eye(n := len(logs))
+        is_open, unit = np.isfinite(logs[0]), np.eye(n := len(logs))
+        floor = FLOOR / np.count_nonzero(is_open)
+        gains = np.where(is_open, logs - np.log(floor), 0)
+        votes, says = gains - self.habits(*logs.shape), self.of(n)
         if len(self.weights) != n:
-            self.weights, self.covariance, self.records = self.of(n), VARIANCE * unit, np.zeros(n)
-        scores = self.weights @ logs
-        odds = np.exp(scores - scores.max())
+            self.covariance, self.records = VARIANCE * unit, np.zeros(n)
+            self.means, self.counts = np.empty((0, n, 0)), np.empty(0, np.int64)
+
+        scores = says @ votes
+        odds = np.exp(scores - scores.max()) * is_open
         chances = odds / odds.sum()
-        weight = min(weight * class_weights[label] / (chances @ class_weights), 3)
+        weight = min(weight * class_weights[label] / (chances @ class_weights), HEAVIEST)
         # A label that the whole vote finds very unlikely may be a slip.
-        weight *= chances[label] / (chances[label] + FLOOR / len(chances))
-        leads = logs - (logs @ chances)[:, None]
+        weight *= chances[label] / (chances[label] + floor)
+        leads = votes - (votes @ chances)[:, None]
         before = self.covariance + VARIANCE / RECENT * unit
         curvature = (weight * chances * leads) @ leads.T
         self.covariance = np.linalg.solve(unit + before @ curvature, before)
         # A little is always left, so that the vote is never a tie between all classes.
-        self.weights = np.maximum(self.weights + weight * self.covariance @ leads[:, label], 1e-3)
-        self.records = self.records * (1 - 1 / WINDOW) + weight * logs[:, label]
+        self.weights = np.maximum(says + weight * self.covariance @ leads[:, label], 1e-3)
+
+        own = votes[:, label] - np.log(np.exp(votes) @ is_open)
+        self.records = self.records * (1 - 1 / WINDOW) + weight * own
+        self._note(gains, label)
+
+    def _note(self, gains: np.ndarray, label: int) -> None:
+        if (new := gains.shape[1] - len(self.counts)) > 0:
+            self.means = np.pad(self.means, ((0, new), (0, 0), (0, new)))
+            self.counts = np.pad(self.counts, (0, new))
+        self.counts[label] = min(self.counts[label] + 1, WINDOW)
+        mean = self.means[label, :, : gains.shape[1]]
+        mean += (gains - mean) / self.counts[label]

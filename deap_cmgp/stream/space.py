@@ -21,6 +21,7 @@ FAR = 1e18  # Its square is still finite in single precision.
 BLOCK = 256  # Rows that are compared with at a time, so that they stay in the cache.
 _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
+FLOOR = 0.1  # Shared among the classes, so that no voter, and no label, rules a class out.
 CLEAR = 2  # A smaller lead in log likelihood may be chance.
 BLURS = 0.01, 0.1, 0.3, 1.0
 FARTHEST = np.float32(100)  # A weighted distance is cut here, so that `nearness` stays above 0.
@@ -133,7 +134,7 @@ class Space:
         def score(blur: float) -> float:
             pulls = weights * nearness(distances, np.float32(blur))
             shares = (pulls * is_own).sum(axis=1) / pulls.sum(axis=1)
-            return float(np.log(shares + 0.1 / len(counts)).sum())
+            return float(np.log(shares + FLOOR / len(counts)).sum())
 
         scores = np.array(list(map(score, BLURS)))
         self.blur = BLURS[np.argmax(scores >= scores.max() - CLEAR)]

@@ -62,6 +62,7 @@ class StreamState:
         say: The voters' weights, once a method that has examples has had a label.
         examples_vote: Whether the examples vote in predictions, or only teach the learner.
         allowance: The allowance of work that the user has set, as in `ActiveSettings`.
+        first_size: How many rows the training set had at first.
         known: The classes that the learner was last trained on.
     """
 
@@ -84,9 +85,11 @@ class StreamState:
     say: Say | None = None
     examples_vote: bool = True
     allowance: float | None = None
+    first_size: int = 0
     known: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.first_size = self.first_size or len(self.memory)
         self.known = self.known or self.remembered_classes()
         for name in ("window", "spacing", "max_waiting"):
             if getattr(self, name) < 1:

@@ -1,6 +1,6 @@
 """The whole model's vote: the learner's and the examples', each with the say that it has earned.
 
-A class's score is the sum, over the voters, of `say * log(share + FLOOR / classes)`.
+A class's score is the sum, over the voters, of `say * (log(share + FLOOR / classes) - habit)`.
 """
 
 import operator
@@ -12,7 +12,8 @@ from deap import base
 
 from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.stream.memory import NO_ROW, Examples
-from deap_cmgp.stream.say import FLOOR, Say
+from deap_cmgp.stream.say import Say
+from deap_cmgp.stream.space import FLOOR
 from deap_cmgp.stream.state import StreamState
 
 
@@ -26,7 +27,7 @@ class Vote(NamedTuple):
         learner: The learner's own shares.
         whole: Those of the learner and the examples together.
         is_disputed: Whether any voter favours another class than `whole` does.
-        logs: What each voter's say is multiplied by: (rows, voters, classes). The learner is
+        logs: Each voter's `log(share + FLOOR / classes)`: (rows, voters, classes). The learner is
             first. It is minus infinity for a class that has no example.
     """
 
@@ -85,8 +86,9 @@ def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = 
         examples = panel.examples.vote(X)
         _, n_voters, n_classes = examples.shape
         logs, whole = np.empty((len(X), 1 + n_voters, n_classes)), np.empty((len(X), n_classes))
-        classes = panel.is_known, panel.has_examples
-        _combine(learner, examples, *classes, state.say.of(1 + n_voters), logs, whole, is_disputed)
+        says, classes = state.say.of(1 + n_voters), (panel.is_known, panel.has_examples)
+        starts = -says @ state.say.habits(len(says), n_classes)
+        _combine(learner, examples, *classes, says, starts, logs, whole, is_disputed)
     shares = whole if state.examples_vote else learner
     shares = state.limit.shifted(shares) if state.limit else shares
     return Vote(shares, membership, learner, whole, is_disputed, logs)
@@ -119,6 +121,7 @@ def _combine(
     is_known: np.ndarray,
     has_examples: np.ndarray,
     says: np.ndarray,
+    starts: np.ndarray,
     logs: np.ndarray,
     whole: np.ndarray,
     is_disputed: np.ndarray,
@@ -132,7 +135,7 @@ def _combine(
         for c in range(n_classes):
             # The learner abstains on a class that it has never met.
             own = learner[i, c] if is_known[c] and c < learner.shape[1] else 1 / n_present
-            score = 0.0
+            score = starts[c]
             for k in range(len(says)):
                 share = examples[i, k - 1, c] if k else own
                 logs[i, k, c] = np.log((share + FLOOR / n_present) * has_examples[c])

@@ -206,3 +206,14 @@ def test_retraining_stays_within_the_allowance(allowance):
 def test_a_wrong_setting_is_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         fitted(**settings)
+
+
+def test_turning_the_examples_off_takes_effect_at_once():
+    model = streamed(rows=1000).set_params(examples=False)
+    assert exported(model, X) == model.predict(X).tolist()
+
+
+def test_the_print_and_the_deciding_rule_name_a_threshold():
+    model = streamed(benign="normal", false_positive_rate=0.2)
+    assert f"{model.state_.limit.shift:+g} is then added" in str(model.team_)
+    assert "(threshold)" in model.deciding_rules(X)

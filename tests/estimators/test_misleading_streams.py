@@ -68,6 +68,21 @@ def test_correct_labels_do_not_wear_down_a_rare_class(seed, examples):
     assert model.team_.terms <= 8
 
 
+@pytest.mark.parametrize("at_a_time", [1, 400])
+def test_labels_of_the_common_class_alone_leave_the_rare_one_known(at_a_time):
+    rng = np.random.default_rng(0)
+    y = rng.random(40_000) < 0.05
+    X = rng.normal(size=(len(y), 6)) + np.outer(y, [1.4, 1.4, 0, 0, 0, 0])
+    model = StreamClassifier(random_state=0).fit(X[:1000], y[:1000])
+    model.run(X[1000:4000])
+    first, common = recalls(y[5000:], model.predict(X[5000:])), X[4000:5000][~y[4000:5000]]
+    for start in range(0, 400, at_a_time):
+        model.teach(common[start : start + at_a_time], [False] * at_a_time)
+    last = recalls(y[5000:], model.predict(X[5000:]))
+    assert last[True] > first[True] - 0.1
+    assert last.mean() > first.mean() - 0.03
+
+
 def test_a_new_class_next_to_a_small_known_one_leaves_it_known():
     sizes = {"normal": (500, 800), "scan": (700, 20), "probe": (800, 100)}
     parts = {name: flows(n, size, size) for name, (size, n) in sizes.items()}

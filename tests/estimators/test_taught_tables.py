@@ -99,3 +99,32 @@ def test_a_file_is_taught_whole_and_its_blanks_may_be_filled_in_later(blank, tmp
     result = workflow.teach(X.assign(label=y).sample(frac=1, random_state=0))
     assert (result.learned, result.corrected, result.unchanged) == (blank, 0, 400 - blank)
     assert len(workflow.model.state_.memory) == 1400
+
+
+def test_every_row_of_the_first_sample_can_be_corrected():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    model = StreamClassifier(random_state=0).fit(X, np.where(X[:, 0] > 0, "a", "b"))
+    renamed = np.where(X[:, 0] > 0, "high", "low")
+    assert counts(model.teach(X, renamed)) == (0, 60, 0)
+    assert model.score(X, renamed) > 0.95
+
+
+def test_other_weights_keep_the_held_out_rows_and_the_size_of_a_large_memory():
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    y = X[:, 0] > 0
+    model = StreamClassifier(benign=False, false_positive_rate=0.05, random_state=0).fit(X, y)
+    model.teach(X, y, sample_weight=np.where(y, 1, 2.5))
+    assert (len(model.state_.memory), model.state_.memory.held_out.sum()) == (3000, 80)
+
+
+def test_a_table_that_grew_by_blank_rows_is_known_once_they_are_filled_in():
+    model, (X, y) = fitted(), coarse(20, 1)
+    model.teach(X[:10], y[:10])
+    model.teach(X, [*y[:10], *[None] * 10])
+    assert counts(model.teach(X[::-1], y[::-1])) == (10, 0, 10)
+
+
+def test_a_table_that_only_starts_with_a_row_taught_alone_is_new():
+    model, (X, y) = fitted(), coarse(20, 1)
+    model.teach(X[:1], ["other"])
+    assert counts(model.teach(X, y)) == (20, 0, 0)

@@ -52,4 +52,5 @@ def test_a_table_that_was_taught_is_still_known(tmp_path):
     lesson.loc[200, "label"] = "other"
     result = workflow.teach(lesson)
     assert (result.learned, result.corrected, result.unchanged) == (0, 1, 59)
-    assert workflow.teach(ROWS[260:300]).learned == 40
+    assert workflow.teach(ROWS[200:270].drop(index=200)).learned == 10
+    assert workflow.teach(ROWS[300:340]).learned == 40

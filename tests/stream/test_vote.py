@@ -56,12 +56,13 @@ def test_the_whole_vote_is_the_softmax_of_the_weighted_logarithms():
     state, toolbox, X = state_of(), base.Toolbox(), np.random.default_rng(1).normal(1, 1, (20, 5))
     presets.active(toolbox)
     assert vote(X, toolbox, state).shares.tolist() == [[0.8, 0.2]] * 20
-    says = np.array([0.9, 0.5, 0.2, 0.1])
-    state.say = Say(says)
+    says, means = np.array([0.9, 0.5, 0.2, 0.1]), np.arange(36.0).reshape(3, 4, 3) % 5 / 10
+    state.say = Say(says, means=means, counts=np.ones(3, int))
+    habits = means.mean(axis=0) * np.c_[[0, 0, 1, 1]]
     team = [0.8, 0.2, 1 / 3]  # It abstains on the class that it has not met.
     logs = np.log([np.vstack([team, plain_shares(state, x)]) + 0.1 / 3 for x in X])
     votes = vote(X, toolbox, state)
-    np.testing.assert_allclose(votes.shares, softmax(says @ logs, axis=1), atol=1e-4)
+    np.testing.assert_allclose(votes.shares, softmax(says @ (logs - habits), axis=1), atol=1e-4)
     dissent = logs.argmax(axis=2) != votes.shares.argmax(axis=1)[:, None]
     assert votes.is_disputed.tolist() == dissent.any(axis=1).tolist()
 

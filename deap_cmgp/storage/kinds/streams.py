@@ -182,6 +182,7 @@ KINDS = {
             "say": ("say", of(Say, None)),
             "examples_vote": ("examples_vote", FLAG),
             "allowance": ("allowance", optional(number(0))),
+            "first_size": ("first_size", COUNT),
             "known_classes": ("known", each(COUNT)),
             "most_waiting": ("max_waiting", whole(1)),
             "window": ("window", whole(1)),
@@ -235,7 +236,10 @@ KINDS = {
             "weights": ("weights", array(np.float64, "voters", least=1e-30)),
             "covariance": ("covariance", array(np.float64, "voters", "voters")),
             "records": ("records", array(np.float64, "voters")),
+            "means": ("means", array(np.float64, "classes", "voters", "classes")),
+            "counts": ("counts", array(np.integer, "classes", least=0)),
         },
+        check=lambda say: require(say.counts.any() == bool(len(say.weights)), "a say is unfounded"),
     ),
     "following": Kind(
         Following,

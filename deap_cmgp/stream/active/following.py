@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from deap_cmgp.stream.active.lessons import catch_up
+from deap_cmgp.stream.active.lessons import catch_up, since_moving
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
 from deap_cmgp.stream.geometry import RECENT, WINDOW
@@ -47,7 +47,7 @@ def retrainIfBehind(
 ) -> bool:
     """Retrain the learner if it has fallen behind the whole model, and the allowance can pay.
 
-    It is behind if it lacks a class or a third of the examples, or if the whole model expects it
+    It is behind if it lacks a class or a third of the examples that apply, or if the whole model expects it
     to score `lag` less on the newest rows and labels. A learner that predicts by itself gets a new
     class at once, and any learner at once loses a class whose every label was corrected.
 
@@ -69,14 +69,16 @@ def retrainIfBehind(
     record.counted_to, record.labels = state.seen, record.labels + len(new)
 
     lacks_a_class = classes != state.known
-    is_urgent = lacks_a_class and not (state.examples_vote and set(state.known) < set(classes))
+    has_a_false_class = not set(state.known) <= set(classes)
+    is_urgent = has_a_false_class or (lacks_a_class and not state.examples_vote)
     is_due = lacks_a_class or record.unchecked >= 2 * WINDOW
     if not is_urgent and not (is_due and record.debt < rate * ADVANCE):
         return False
     recent, labels = state.unlabelled(WINDOW), record.labels
     record.unchecked = record.labels = 0
     lags = _lags(state, toolbox, recent, labels)
-    has_grown = 3 * np.count_nonzero(state.memory.arrivals > state.trained_at) > len(state.memory)
+    arrivals = state.memory.arrivals[since_moving(state, state.memory, recent)]
+    has_grown = np.mean(arrivals > state.trained_at) > 1 / 3
     if not (lacks_a_class or has_grown or (len(lags) and lags.mean() > lag)):
         return False
     catch_up(state, toolbox, state.memory, recent, rng)
@@ -91,7 +93,8 @@ def _lags(state: StreamState, toolbox: base.Toolbox, recent: np.ndarray, labels:
     put to the other examples, since a label would vote for itself.
     """
     kept = np.ones(len(state.memory), bool)
-    kept[-min(labels, 2 * WINDOW) :][1::2] = False
+    newest = np.arange(len(kept))[-min(labels, 2 * WINDOW) :]
+    kept[newest[1::2]] = False
     votes = [vote(recent, toolbox, state)] if len(recent) else []
     if not kept.all() and state.memory.training_weights[kept].any():
         votes.append(vote(state.memory.X[~kept], toolbox, state, Panel.of(state, toolbox, kept)))

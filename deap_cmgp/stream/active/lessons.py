@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from deap_cmgp.scaling import quantile
+from deap_cmgp.stream.active.novelty import QUARTER
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.learner import train
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import CLEAR
 from deap_cmgp.stream.state import StreamState
-from deap_cmgp.stream.vote import vote
+from deap_cmgp.stream.vote import Vote, vote
 
 
 def catch_up(
@@ -19,17 +22,15 @@ def catch_up(
 ) -> None:
     """Retrain the learner on the `examples` that still apply, and on the `recent` rows.
 
-    Those rows have no labels, so they take the whole model's answers, where it is sure of them.
+    Those rows have no labels, so they take the whole model's answers, where those are sure.
     """
     examples, answers = examples[examples.training_weights > 0], examples[:0]
     if state.say and len(recent):
-        whole = vote(recent, toolbox, state).whole
-        answers = Examples.of(recent, whole.argmax(axis=1))
-        answers = answers[whole.max(axis=1) > (1 + DEFAULTS.margin) / 2]
+        answers = _sure_answers(vote(recent, toolbox, state), recent, state.say)
         answers.weights[:] = np.median(examples.weights)
         # A class that has left the stream keeps all its examples, and so its rules.
         at_hand = np.union1d(answers.y, examples.y[examples.times >= state.seen - WINDOW])
-        is_kept = _since_moving(state, examples, recent[-WINDOW:])
+        is_kept = since_moving(state, examples, recent[-WINDOW:])
         records = state.say.records
         # If the examples foretell the labels best when their age counts, the stream is drifting.
         if any(record > records[1] + CLEAR for record in records[2:]):
@@ -39,19 +40,34 @@ def catch_up(
     train(state, examples.X, examples.y, examples.weights)
 
 
-def _since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> np.ndarray:
+def _sure_answers(votes: Vote, recent: np.ndarray, say: Say) -> Examples:
+    """Return the rows on which the whole model is sure, and the examples would be by themselves.
+
+    Where only the learner is sure, it would be taught its own mistakes.
+    """
+    answers, shares = Examples.of(recent, best := votes.whole.argmax(axis=1)), votes.whole
+    if votes.logs is not None:
+        odds = np.exp(say.of(votes.logs.shape[1])[1:] @ votes.logs[:, 1:])
+        shares = np.minimum(shares, odds / odds.sum(axis=1, keepdims=True))
+    return answers[shares[np.arange(len(best)), best] > (1 + DEFAULTS.margin) / 2]
+
+
+def since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> np.ndarray:
     """Mark the examples since the whole stream moved, as on a change of units; or else all.
 
-    It has moved if three in four of the recent rows are unfamiliar to all the earlier examples. A
-    flood of one class is no move, and a class that has not come since keeps its examples.
+    It has moved if three in four of the recent rows are unfamiliar to the first sample. The
+    examples count from the one that ends that. A flood of one class is no move.
     """
-    space = state.space
-    distances = space.distances(space.coordinates(recent), space.coordinates(examples.X))
-    familiar = np.mean(np.minimum.accumulate(distances, axis=1) <= 1, axis=0)
-    is_later = (familiar >= 0.25) & (examples.arrivals > 0)
-    if (familiar[~is_later] >= 0.25).any() or len(classes := np.unique(examples.y[is_later])) < 2:
-        return np.ones(len(examples), bool)
-    return is_later | ~np.isin(examples.y, classes)
+    space, everything = state.space, np.ones(len(examples), bool)
+    rows, points = space.coordinates(recent), space.coordinates(examples.X)
+    first = points.compress(examples.arrivals == 0, axis=1)
+    if not len(recent) or np.mean(space.nearest(rows, first, enough=1) <= 1) >= QUARTER:
+        return everything
+    is_near = space.distances(rows, points) <= 1
+    first_near = np.where(is_near.any(axis=1), is_near.argmax(axis=1), len(examples))
+    is_later = np.arange(len(examples)) >= quantile(first_near, QUARTER)
+    classes = np.unique(examples.y[is_later])
+    return is_later | ~np.isin(examples.y, classes) if len(classes) > 1 else everything
 
 
 def _drawn_by_age(examples: Examples, rng: Any) -> np.ndarray:

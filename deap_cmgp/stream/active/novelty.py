@@ -10,6 +10,7 @@ from deap_cmgp.stream.state import StreamState
 NOVEL = 0.5
 """A row whose novelty is above this is novel."""
 REACH = 2  # In radii: the distance at which a vote is believed by half.
+QUARTER = 0.25  # While this share of the rows is familiar, the stream as a whole has not moved.
 GUESS = 1 / 3  # How often a sure vote is right, far beyond that.
 
 
@@ -54,7 +55,7 @@ def stretchByCreep(state: StreamState) -> None:
     # A column that has ceased to trend counts again, all at once, but it did creep.
     if has_returned := not set(creep.trends) <= set(trends):
         novelty = noveltyByDistance(state, state.history.newest("X", state.spacing))
-    if (nearest := quantile(distances_of(novelty), 0.25)) <= REACH or has_returned:
+    if (nearest := quantile(distances_of(novelty), QUARTER)) <= REACH or has_returned:
         creep.stretch = max(1.0, 2 * nearest * creep.stretch - 1)
     creep.trends = trends
 

@@ -19,11 +19,10 @@ def mergeUpToCapacity(
         new: The examples.
         capacity: The most rows. A larger first sample keeps its size.
     """
-    n_old = len(state.memory)
-    state.remember(np.ones(n_old, bool), new)
+    state.remember(np.ones(len(state.memory), bool), new)
     n_held = int(np.count_nonzero(state.memory.held_out))
-    if len(state.memory) > (most := max(capacity, n_old, 2 * n_held)):
-        most -= capacity // 100 * (most == capacity)  # Quicker than a row for each label.
+    if len(state.memory) > (most := max(capacity, state.first_size, 2 * n_held)):
+        most -= most // 100  # Freeing a hundredth is quicker than a row for each label.
         while (excess := len(state.memory) - most) > 0:
             state.remember(~_redundant(state, excess))
 

@@ -17,17 +17,13 @@ def weighByLabels(state: StreamState, new: Examples, logs: np.ndarray) -> None:
         logs: Each voter's log share on each of them, as in `Vote`.
     """
     assert state.say
-    is_open = np.isfinite(logs[0, 0])
-    memory, n = state.memory, len(is_open)
-    counts = np.bincount(memory.y, minlength=n)[:n]
-    means = np.bincount(memory.y, memory.weights, n)[:n] / np.maximum(counts, 1)
+    memory, n = state.memory, logs.shape[2]
+    counts = np.maximum(np.bincount(memory.y, minlength=n)[:n], 1)
+    means = np.bincount(memory.y, memory.weights, n)[:n] / counts
     if (shares := class_shares(state)) is None:
-        by_class = 1 / (np.bincount(memory.y[-WINDOW:], minlength=n)[:n][is_open] + 1)
+        by_class = 1 / (np.bincount(memory.y[-WINDOW:], minlength=n)[:n] + 1)
     else:
-        by_class = shares[:n][is_open] / counts[is_open]
-    places = {label: place for place, label in enumerate(is_open.nonzero()[0].tolist())}
-    for own, label, weight in zip(
-        logs.compress(is_open, 2), new.y.tolist(), new.weights, strict=True
-    ):
-        if label in places:
-            state.say.learn(own, places[label], by_class, weight / means[label])
+        by_class = shares[:n] / counts
+    for own, label, weight in zip(logs, new.y.tolist(), new.weights.tolist(), strict=True):
+        if label < n and np.isfinite(own[0, label]):
+            state.say.learn(own, label, by_class, weight / means[label])
