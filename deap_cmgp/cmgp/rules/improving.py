@@ -62,9 +62,10 @@ def improve(
             finalists.append((best, task.under(best.score)))
 
     # The points are only a sample, so all the rows decide. Someone may have read the rules of an
-    # earlier training, so they stay as they are unless a change is worth reading.
+    # earlier training, so they stay as they are unless a change is worth reading, or shortens them.
     def total(fit: Fit, outcome: Task) -> float:
-        return outcome.loss + fit.cost(prices) - prices.change * (niche.reopened and fit is held)
+        is_easy = fit is held or len(fit.score.columns) < len(held.score.columns)
+        return outcome.loss + fit.cost(prices) - prices.change * (niche.reopened and is_easy)
 
     winner, outcome = min(finalists, key=lambda pair: total(*pair))
     board.set(task.label, winner.score, outcome.scores)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from deap_cmgp.scaling import quantile
-from deap_cmgp.stream.active.novelty import QUARTER
+from deap_cmgp.stream.active.novelty import QUARTER, REACH
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.learner import train
@@ -55,17 +54,16 @@ def _sure_answers(votes: Vote, recent: np.ndarray, say: Say) -> Examples:
 def since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> np.ndarray:
     """Mark the examples since the whole stream moved, as on a change of units; or else all.
 
-    It has moved if three in four of the recent rows are unfamiliar to the first sample. The
+    It has moved if three in four of the recent rows are out of reach of the first sample. The
     examples count from the one that ends that. A flood of one class is no move.
     """
     space, everything = state.space, np.ones(len(examples), bool)
     rows, points = space.coordinates(recent), space.coordinates(examples.X)
     first = points.compress(examples.arrivals == 0, axis=1)
-    if not len(recent) or np.mean(space.nearest(rows, first, enough=1) <= 1) >= QUARTER:
+    if not len(recent) or np.mean(space.nearest(rows, first, enough=REACH) <= REACH) >= QUARTER:
         return everything
-    is_near = space.distances(rows, points) <= 1
-    first_near = np.where(is_near.any(axis=1), is_near.argmax(axis=1), len(examples))
-    is_later = np.arange(len(examples)) >= quantile(first_near, QUARTER)
+    nearest = np.minimum.accumulate(space.distances(rows, points), axis=1)
+    is_later = np.mean(nearest <= REACH, axis=0) >= QUARTER
     classes = np.unique(examples.y[is_later])
     return is_later | ~np.isin(examples.y, classes) if len(classes) > 1 else everything
 
