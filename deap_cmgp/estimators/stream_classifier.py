@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from deap import base
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, stream
 from deap_cmgp.estimators import arguments, reasons, team_part, whole_reasons
@@ -20,14 +20,18 @@ from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
-from deap_cmgp.estimators.stream_toolbox import filled_toolbox, trainer_for
+from deap_cmgp.estimators.stream_toolbox import (
+    filled_toolbox,
+    limit_of,
+    state_settings,
+    trainer_for,
+    weights_for,
+)
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.taught_tables import TableLesson
-from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.estimators.undoing import Undo
 from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.stream.algorithm import assess
-from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.labels import keep_rate
 from deap_cmgp.stream.vote import vote
 
@@ -130,13 +134,13 @@ class StreamClassifier(TableClassifier):
         if self.budget is not None and not needs.takes_budget:
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
         spacing = needs.spacing if self.spacing is None else self.spacing
-        spacing, settings = arguments.whole_number("spacing", spacing, 1), self._settings()
+        spacing, settings = arguments.whole_number("spacing", spacing, 1), state_settings(self)
         examples = preprocessor.learn(X, y, None, sample_weight)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
-        self._weights(examples.weights, len(examples))
-        if limit := self._limit(preprocessor, learner):
+        weights_for(self.estimator, examples.weights, len(examples))
+        if limit := limit_of(self, preprocessor, learner):
             limit.hold_out(examples)
         learner.retrain(learner.inputs(examples.X), examples.y, examples.training_weights)
 
@@ -173,7 +177,7 @@ class StreamClassifier(TableClassifier):
         classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        if self._limit(self.preprocessor_, self.state_.learner) != self.state_.limit:
+        if limit_of(self, self.preprocessor_, self.state_.learner) != self.state_.limit:
             raise ValueError(
                 "benign or false_positive_rate has changed: fit again to hold out rows"
             )
@@ -194,8 +198,7 @@ class StreamClassifier(TableClassifier):
             labels: A label for each, as from an oracle. None leaves a row waiting.
             X: The numbered rows themselves. With them, a row that has expired is still learned.
             sample_weight: How much each row counts from now on. A weight of 0 is as no label, and
-                so withdraws none.
-                None leaves a remembered row's weight as it is, and gives any other row 1.
+                so withdraws none. None leaves a known row's weight as it is, and gives any other 1.
 
         Returns:
             What became of each label. One whose row has expired is also warned about.
@@ -203,12 +206,17 @@ class StreamClassifier(TableClassifier):
         toolbox = self._configured()
         columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
         if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
-            return self._teach_table(columns.read(rows), labels, sample_weight, toolbox)
+            with self._seeded_globals():
+                lesson = self._lesson(columns.read(rows), labels, sample_weight).teach(
+                    self.state_, toolbox
+                )
+            self._forget_unused_names()
+            return lesson
         numbers = arguments.row_numbers(rows, self.state_.seen)
         contents = None if X is None else columns.read(X)
         if contents is not None and len(contents) != len(numbers):
             raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
-        weights = self._weights(sample_weight, len(numbers))
+        weights = weights_for(self.estimator, sample_weight, len(numbers))
         labels = _weighed(arguments.labels_for(numbers, labels), weights)
         numbered = classes.encode(labels, len(numbers)).tolist()
         weighed = {row: w for row, w in zip(numbers, weights.tolist(), strict=True) if w}
@@ -308,11 +316,6 @@ class StreamClassifier(TableClassifier):
         if part := self.examples_:
             team = replace(team, legend=replace(team.legend))
             team.legend.preface = str(part)
-            if limit:
-                team.legend.preface += (
-                    f"\nTo keep the false-positive rate, {limit.shift:+g} is then added to the "
-                    f"whole score of {self.benign}."
-                )
             return team
         return team.favouring(limit.benign, limit.shift) if limit else team
 
@@ -378,23 +381,6 @@ class StreamClassifier(TableClassifier):
             f"{held:,} are held out, and that takes {limit.needed:,}. The audit will add more."
         )
 
-    def _limit(self, preprocessor: Preprocessor, learner: Any) -> FalsePositiveLimit | None:
-        rate, labels = self.false_positive_rate, preprocessor.classes.labels
-        if (self.benign is None) != (rate is None):
-            raise ValueError("give both benign and false_positive_rate, or neither")
-        if rate is None:
-            return None
-        if not 1e-4 <= arguments.share("false_positive_rate", rate) < 0.5:
-            raise ValueError(f"false_positive_rate must be from 0.0001 to below 0.5, got {rate}")
-        if self.benign not in labels:
-            listed = ", ".join(map(repr, labels[:10]))
-            raise ValueError(f"benign is {self.benign!r}, but the labels are {listed}")
-        if not (isinstance(learner, TeamTrainer) and learner.takes_cells):
-            raise ValueError(
-                "false_positive_rate needs the default learner, whose rules have scores"
-            )
-        return FalsePositiveLimit(labels.index(self.benign), float(rate))
-
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.
 
@@ -409,40 +395,15 @@ class StreamClassifier(TableClassifier):
             raise ValueError(team_part.REFUSAL)
 
     def _lesson(self, table: np.ndarray, labels: Any, sample_weight: Any) -> TableLesson:
-        weights = self._weights(sample_weight, len(table))
+        weights = weights_for(self.estimator, sample_weight, len(table))
         y = self.preprocessor_.classes.encode(_weighed(labels, weights), len(table))
         return TableLesson(
             self.record_.tables, table, y, None if sample_weight is None else weights
         )
 
-    def _teach_table(
-        self, table: np.ndarray, labels: Any, sample_weight: Any, toolbox: base.Toolbox
-    ) -> stream.Lesson:
-        state, lesson = self.state_, self._lesson(table, labels, sample_weight)
-        had_label, retrained = lesson.before != stream.UNLABELLED, False
-        if lesson.is_news.any():
-            outdated = lesson.outdated(state.memory)
-            new = lesson.examples(table, state.memory[outdated])
-            state.remember(~outdated)
-            with self._seeded_globals():
-                retrained = stream.learn(state, toolbox, new)
-        lesson.record()
-        self._forget_unused_names()
-        is_unchanged = ~lesson.is_news & (lesson.y != stream.UNLABELLED)
-        kinds = lesson.is_news & ~had_label, lesson.is_news & had_label, is_unchanged
-        learned, corrected, unchanged = ([stream.NO_ROW] * int(kind.sum()) for kind in kinds)
-        return stream.Lesson(learned, corrected, unchanged, retrained=retrained)
-
     def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
         """Return the class numbers of the labels that were given for `rows`."""
         return self.preprocessor_.classes.encode(arguments.labels_for(rows, labels), len(rows))
-
-    def _weights(self, sample_weight: Any, n_rows: int) -> np.ndarray:
-        weights, inner = arguments.row_weights(sample_weight, n_rows), self.estimator
-        is_plain = inner is None or np.isin(weights, (0, 1)).all()
-        if not is_plain and not has_fit_parameter(inner, "sample_weight"):
-            raise ValueError(f"{type(inner).__name__} takes no sample_weight, so give only 0 or 1")
-        return weights
 
     @contextmanager
     def _asking(self, oracle: Oracle | None, toolbox: base.Toolbox, n_rows: int) -> Iterator[None]:
@@ -495,23 +456,11 @@ class StreamClassifier(TableClassifier):
     def _seeded_globals(self) -> AbstractContextManager[None]:
         return seeded_globals(self.state_, self.rng_, self.method)
 
-    def _settings(self) -> dict[str, Any]:
-        """Return the parameters that the state holds for the operators, by their names there."""
-        rows, allowance = self.rows_per_false_alarm, self.allowance
-        if not isinstance(self.examples, bool | np.bool_):
-            raise ValueError(f"examples must be True or False, got {self.examples!r}")
-        if rows is not None:
-            rows = arguments.whole_number("rows_per_false_alarm", rows, 1000)
-        if allowance is not None and allowance != 0:
-            allowance = arguments.positive("allowance", allowance)
-        votes = bool(self.examples)
-        return {"rows_per_false_alarm": rows, "allowance": allowance, "examples_vote": votes}
-
     def _configured(self) -> base.Toolbox:
         """Return the toolbox, once the state has taken any parameters that were set since `fit`."""
         toolbox, state = self._toolbox(), self.state_
         voted = state.examples_vote
-        vars(state).update(self._settings())
+        vars(state).update(state_settings(self))
         if voted != state.examples_vote:
             keep_rate(state, toolbox)
         return toolbox

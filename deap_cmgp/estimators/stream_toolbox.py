@@ -1,10 +1,12 @@
-"""From a `StreamClassifier`'s parameters to its toolbox and its learner."""
+"""From a `StreamClassifier`'s parameters to its toolbox, its learner and its settings."""
 
 import random
 from typing import Any
 
+import numpy as np
 from deap import base
 from sklearn.base import is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
 from deap_cmgp import presets, stream
 from deap_cmgp.estimators import arguments
@@ -14,6 +16,7 @@ from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.team_trainer import TeamTrainer
 from deap_cmgp.stream.budget import tighter
+from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.needs import needs_of
 
 
@@ -51,3 +54,42 @@ def trainer_for(
     if estimator.random_state is not None:
         rng = private_generator(estimator.random_state)
     return TeamTrainer(estimator.get_params(), preprocessor, rng)
+
+
+def limit_of(model: Any, preprocessor: Preprocessor, learner: Any) -> FalsePositiveLimit | None:
+    """Return the false-positive rate that `model` is to keep to, if it has one."""
+    rate, labels = model.false_positive_rate, preprocessor.classes.labels
+    if (model.benign is None) != (rate is None):
+        raise ValueError("give both benign and false_positive_rate, or neither")
+    if rate is None:
+        return None
+    if not 1e-4 <= arguments.share("false_positive_rate", rate) < 0.5:
+        raise ValueError(f"false_positive_rate must be from 0.0001 to below 0.5, got {rate}")
+    if model.benign not in labels:
+        listed = ", ".join(map(repr, labels[:10]))
+        raise ValueError(f"benign is {model.benign!r}, but the labels are {listed}")
+    if not (isinstance(learner, TeamTrainer) and learner.takes_cells):
+        raise ValueError("false_positive_rate needs the default learner, whose rules have scores")
+    return FalsePositiveLimit(labels.index(model.benign), float(rate))
+
+
+def state_settings(model: Any) -> dict[str, Any]:
+    """Return the parameters that the state holds for the operators, by their names there."""
+    rows, allowance = model.rows_per_false_alarm, model.allowance
+    if not isinstance(model.examples, bool | np.bool_):
+        raise ValueError(f"examples must be True or False, got {model.examples!r}")
+    if rows is not None:
+        rows = arguments.whole_number("rows_per_false_alarm", rows, 1000)
+    if allowance is not None and allowance != 0:
+        allowance = arguments.positive("allowance", allowance)
+    votes = bool(model.examples)
+    return {"rows_per_false_alarm": rows, "allowance": allowance, "examples_vote": votes}
+
+
+def weights_for(estimator: Any, sample_weight: Any, n_rows: int) -> np.ndarray:
+    """Return a weight for each row, if `estimator` can use them."""
+    weights = arguments.row_weights(sample_weight, n_rows)
+    is_plain = estimator is None or np.isin(weights, (0, 1)).all()
+    if not is_plain and not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(f"{type(estimator).__name__} takes no sample_weight, so give only 0 or 1")
+    return weights

@@ -8,8 +8,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from deap import base
 
-from deap_cmgp.stream import NO_ROW, UNLABELLED, Examples
+from deap_cmgp.stream import NO_ROW, UNLABELLED, Examples, Lesson, StreamState, learn
 
 MAX_ROWS = 1_000_000  # Past this many in all, the oldest tables are forgotten.
 
@@ -58,7 +59,7 @@ class TableLesson:
     def __init__(
         self, taught: list[TaughtRows], X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
     ) -> None:
-        self._taught, self._keys, self.y = taught, keys_of(X), y
+        self._taught, self._X, self._keys, self.y = taught, X, keys_of(X), y
         self._parts = _repeated(taught, self._keys, y)
         # The last entry stands for a row that is new.
         old = [(part.keys, part.y, part.weights) for part in self._parts]
@@ -71,7 +72,21 @@ class TableLesson:
         self.weights = self._had if weights is None else weights
         self.is_news = (y != UNLABELLED) & ((y != self.before) | (self.weights != self._had))
 
-    def outdated(self, memory: Examples) -> np.ndarray:
+    def teach(self, state: StreamState, toolbox: base.Toolbox) -> Lesson:
+        """Learn what is news, record the table, and report each row as `NO_ROW`."""
+        had_label, retrained = self.before != UNLABELLED, False
+        if self.is_news.any():
+            outdated = self._outdated(state.memory)
+            new = self._examples(state.memory[outdated])
+            state.remember(~outdated)
+            retrained = learn(state, toolbox, new)
+        self.record()
+        is_unchanged = ~self.is_news & (self.y != UNLABELLED)
+        kinds = self.is_news & ~had_label, self.is_news & had_label, is_unchanged
+        learned, corrected, unchanged = ([NO_ROW] * int(kind.sum()) for kind in kinds)
+        return Lesson(learned, corrected, unchanged, retrained=retrained)
+
+    def _outdated(self, memory: Examples) -> np.ndarray:
         """Mark the remembered examples that the changed labels replace."""
         owed, marked = defaultdict[tuple[int, int], float](float), np.zeros(len(memory), bool)
         for i in np.flatnonzero(self.is_news & (self.before != UNLABELLED)):
@@ -82,9 +97,9 @@ class TableLesson:
             owed[key, memory.y[i]] -= memory.weights[i] * marked[i]  # A weight may be copies.
         return marked
 
-    def examples(self, X: np.ndarray, replaced: Examples) -> Examples:
+    def _examples(self, replaced: Examples) -> Examples:
         """Return the rows that are news. One that only changes its weight stays held out."""
-        new = replace(Examples.of(X, self.y), weights=self.weights)
+        new = replace(Examples.of(self._X, self.y), weights=self.weights)
         held = Counter(keys_of(replaced.X[replaced.held_out]).tolist())
         for i in np.flatnonzero(self.is_news & (self.y == self.before)):
             new.held_out[i] = held[self._keys[i]] > 0

@@ -27,31 +27,42 @@ class ExamplesPart(NamedTuple):
         say: Their share of all the say, from 0 to 1.
         agreement: The share of the newest `rows` on which the team alone gives the model's answer.
         rows: How many rows that was measured on. With none, `agreement` is NaN.
+        threshold: What is added to the benign class's whole score, for a false-positive rate.
     """
 
     voters: int
     say: float
     agreement: float
     rows: int
+    threshold: float = 0.0
 
     @classmethod
     def of(cls, state: StreamState, toolbox: base.Toolbox) -> "ExamplesPart":
         """Measure it on the model as it is now."""
         voters = int(np.count_nonzero(state.memory.training_weights))
         says = state.say.weights if state.say and len(state.say.weights) else np.ones(2)
-        agreement = np.nan
+        agreement, shift = np.nan, state.limit.shift if state.limit else 0.0
         if len(rows := state.unlabelled(RECENT)):
             votes = vote(rows, toolbox, state)
             agreement = np.mean(votes.learner.argmax(axis=1) == votes.whole.argmax(axis=1))
-        return cls(voters, float(1 - says[0] / says.sum()), float(agreement), len(rows))
+        return cls(voters, float(1 - says[0] / says.sum()), float(agreement), len(rows), shift)
 
     def __str__(self) -> str:
         text = (
             f"This team is one part of the model: {self.voters:,} labelled rows vote beside it, "
             f"and have {self.say:.0%} of the say."
         )
-        lately = f" The team alone agrees with the whole model on {self.agreement:.1%} of the last "
-        return fill(text + f"{lately}{self.rows:,} unlabelled rows." * bool(self.rows), 96)
+        if self.rows:
+            text += (
+                f" The team alone agrees with the whole model on {self.agreement:.1%} of the last "
+                f"{self.rows:,} unlabelled rows."
+            )
+        if self.threshold:
+            text += (
+                f" To keep the false-positive rate, {self.threshold:+g} is then added to the "
+                "benign class's whole score."
+            )
+        return fill(text, 96)
 
 
 def stand_alone(state: StreamState, toolbox: base.Toolbox, rng: random.Random) -> float:

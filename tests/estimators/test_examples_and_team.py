@@ -215,5 +215,5 @@ def test_turning_the_examples_off_takes_effect_at_once():
 
 def test_the_print_and_the_deciding_rule_name_a_threshold():
     model = streamed(benign="normal", false_positive_rate=0.2)
-    assert f"{model.state_.limit.shift:+g} is then added" in str(model.team_)
+    assert f"{model.state_.limit.shift:+g} is then added" in " ".join(str(model.team_).split())
     assert "(threshold)" in model.deciding_rules(X)

@@ -47,9 +47,9 @@ def retrainIfBehind(
 ) -> bool:
     """Retrain the learner if it has fallen behind the whole model, and the allowance can pay.
 
-    It is behind if it lacks a class or a third of the examples that apply, or if the whole model expects it
-    to score `lag` less on the newest rows and labels. A learner that predicts by itself gets a new
-    class at once, and any learner at once loses a class whose every label was corrected.
+    It is behind if it lacks a class, or a third of the examples that still apply, or if the whole
+    model expects it to score `lag` less on the newest rows and labels. A learner that predicts by
+    itself gets a new class at once, and any at once loses a class whose every label was corrected.
 
     Args:
         state: The stream.
