@@ -76,7 +76,7 @@ class Team:
         Args:
             X: The rows.
         """
-        return self.wrappers.log_membership(self.execute(self.programs, self.inputs(X)))
+        return self.wrappers.logarithms(self.execute(self.programs, self.inputs(X)))
 
     def inputs(self, X: Any) -> np.ndarray:
         """Return what the programs read. An estimator's team takes the estimator's tables.

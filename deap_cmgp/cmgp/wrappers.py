@@ -13,6 +13,8 @@ from deap_cmgp.compiled import kernel
 class Gaussians:
     """One Gaussian wrapper for each of several programs. Subclass it for another shape.
 
+    A subclass overrides `membership` or `log_membership`. Training and predicting both obey it.
+
     Attributes:
         labels: The class that each stands for.
         centres: The middle of each.
@@ -41,6 +43,18 @@ class Gaussians:
         """
         return exp_floored(self.log_membership(gp_out))
 
+    def logarithms(self, gp_out: np.ndarray) -> np.ndarray:
+        """Return the logarithm of the membership, by whichever of the two was overridden last.
+
+        Args:
+            gp_out: Outputs, of shape (programs, points).
+        """
+        names = {"membership", "log_membership"}
+        latest = next(cls for cls in type(self).__mro__ if names & vars(cls).keys())
+        if "log_membership" in vars(latest):
+            return self.log_membership(gp_out)
+        return np.log(np.maximum(self.membership(gp_out), np.finfo(np.float32).tiny))
+
     def standardise(self, gp_out: np.ndarray) -> np.ndarray:
         """Return each output's distance from its centre, in widths.
 
@@ -57,7 +71,8 @@ class Gaussians:
         Args:
             index: Which one, from 0.
         """
-        return f"Gaussian(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
+        shape = "Gaussian" if type(self) is Gaussians else type(self).__name__
+        return f"{shape}(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
 
     def check(self) -> None:
         """Raise unless the arrays agree."""

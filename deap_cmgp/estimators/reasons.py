@@ -47,7 +47,7 @@ def _of_rules(team: cmgp.RuleTeam, table: pd.DataFrame) -> Iterator[Reason]:
 def _of_programs(team: Any, table: pd.DataFrame) -> Iterator[Reason]:
     legend, labels = team.legend, team.wrappers.labels
     outputs = team.execute(team.programs, team.inputs(table))
-    logarithms = team.wrappers.log_membership(outputs)
+    logarithms = team.wrappers.logarithms(outputs)
     if isinstance(team, VotingTeam):
         for label, bias in zip(legend.classes, team.biases, strict=False):
             yield start(label, bias, len(table))

@@ -133,3 +133,16 @@ def test_importances_find_two_columns_that_matter_only_together():
     rows = np.random.default_rng(0).normal(size=(3000, 5))
     model = XCSClassifier(random_state=0).fit(rows, rows[:, 1] * rows[:, 3] > 0)
     assert model.feature_importances_[[1, 3]].sum() > 0.7
+
+
+@pytest.mark.parametrize("in_a_stream", [False, True])
+@pytest.mark.parametrize(("start", "span"), [(1.7e9, 5000), (12.5, 1e-4), (3e17, 1e10), (0, 1)])
+def test_the_printed_rules_are_true_of_large_and_close_values(start, span, in_a_stream):
+    shares = np.random.default_rng(0).random(400)
+    table, labels = pd.DataFrame({"t": start + span * shares}), abs(shares - 0.5) < 0.2
+    model = XCSClassifier(population_size=200, min_steps=4000, random_state=0)
+    model = StreamClassifier(model) if in_a_stream else model
+    rules, predicted = model.fit(table, labels).rules_.short_list(), np.full(400, None)
+    for label, condition in rules[["class", "condition"]][::-1].to_numpy():
+        predicted[table.eval(condition) if condition else slice(None)] = label
+    assert np.mean(predicted == labels) > 0.95

@@ -1,19 +1,28 @@
 """A rule's condition on one column, in words. One that excludes nothing is the empty string."""
 
-from math import isfinite
+from math import ceil, inf, isfinite, log10
 
 
-def interval_text(name: str, least: float, most: float) -> str:
-    """Return a condition on a number.
+def interval_text(name: str, least: float, most: float, spread: float = inf) -> str:
+    """Return a condition on a number, whose column's values lie about `spread` apart.
 
-    >>> interval_text("age", 18, float("inf"))
-    'age >= 18'
+    >>> interval_text("age", 18, inf), interval_text("depth", 1000.00025, inf, 0.01)
+    ('age >= 18', 'depth >= 1000.00025')
     """
+    width = min(spread, most - least or inf)
+    low, high = (_end_text(end, width) for end in (least, most))
     if isfinite(least) and isfinite(most):
-        return f"{least:.6g} <= {name} <= {most:.6g}"
+        return f"{low} <= {name} <= {high}"
     if isfinite(least):
-        return f"{name} >= {least:.6g}"
-    return f"{name} <= {most:.6g}" if isfinite(most) else ""
+        return f"{name} >= {low}"
+    return f"{name} <= {high}" if isfinite(most) else ""
+
+
+def _end_text(end: float, width: float) -> str:
+    """Return six digits, or more where that would be off by over a thousandth of `width`."""
+    needed = 4 + ceil(log10(abs(end) / width)) if 0 < width < abs(end) < inf else 0
+    whole = len(f"{abs(end):.0f}") if abs(end) < 1e15 else 0  # These need no exponent.
+    return f"{end:.{min(max(6, needed, whole), 17)}g}"
 
 
 def set_text(name: str, admitted: dict[str, bool]) -> str:

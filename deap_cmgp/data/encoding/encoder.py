@@ -252,7 +252,10 @@ def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
     if not admits(filled):
         return f"{name} is a gap"
     ends = np.array([least, most]) * number.spread + number.centre
-    text = interval_text(name, *(np.sinh(ends) * number.unit if number.unit else ends))
+    if number.unit:
+        text = interval_text(name, *np.sinh(ends) * number.unit)
+    else:
+        text = interval_text(name, ends[0], ends[1], number.spread)
     if has_gaps and admits(kinds.get(Kind.GAP)) and least <= 0 <= most:
         return text and f"({text}, or a gap)"
     return text or f"{name} is not a gap" * has_gaps

@@ -156,7 +156,7 @@ class UnitScaler:
             names = [repr(self.columns.texts[key]) for key in scale.categories] + ["any other"]
             places = scale.forward(np.arange(len(names))).astype(np.float32)
             return set_text(name, dict(zip(names, (low <= places) & (places <= high), strict=True)))
-        return interval_text(name, *scale.ends(low, high))
+        return interval_text(name, *scale.ends(low, high), scale.high - scale.low)
 
 
 def _widened(scale: Scale, values: np.ndarray, is_text: bool) -> Scale:
