@@ -186,3 +186,11 @@ def test_any_scikit_learn_classifier_serves(estimator, method):
 def test_a_method_that_needs_a_point_archive_says_so(method):
     with pytest.raises(ValueError, match="point archive"):
         fitted(estimator=LogisticRegression(), method=method)
+
+
+def test_a_large_new_kind_gets_a_few_requests_while_its_first_label_is_late():
+    X, _, _ = blocks((1500, USUAL))
+    X.iloc[::2] = [0.0, 0, 9, 0]
+    result = fitted().run(X)
+    novel = result.requests.query("reason == 'novel' and row % 2 == 0")
+    assert 2 <= len(novel) <= 4

@@ -15,6 +15,7 @@ from deap_cmgp.stream.budget import DEFAULT_BUDGET, tighter
 from deap_cmgp.stream.geometry import NEAR, RECENT
 from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.labels import Wanted
+from deap_cmgp.stream.space import FLOOR
 from deap_cmgp.stream.state import StreamState
 
 KINDS = ("novel", "doubtful", "audit")
@@ -35,7 +36,8 @@ def queryActive(
 
     A label's worth is the chance that the row's vote is wrong, plus the chance that it is of an
     unknown kind times the recent rows that are its twins. A twin is less than half as far from the
-    row as any label is.
+    row as any label is. A row whose twin waits for its label is asked about only as a second
+    opinion, which is worth a tenth as much: a late label that is wrong is costly to put right.
 
     Args:
         state: Its history's novelty comes from `noveltyByDistance`.
@@ -90,6 +92,13 @@ def queryActive(
         reason = "novel" if 2 * novel[best] > worth[best] else "doubtful"
         wanted.append(Wanted(rows.rows[best], reason, worth[best]))
         drawn = [best]
+    if state.waiting and "novel" in kinds and len(wanted) + 1 <= bank:
+        _times_twins(worth := 1 - familiarity(to_labelled), far, to_recent, to_labelled)
+        to_requests = space.distances(points, state.waiting_coordinates())
+        asked = np.count_nonzero(to_requests < to_labelled[:, None] / 2, axis=1)
+        worth *= FLOOR**asked * (asked > 0) * ~np.isin(rows.rows, wanted)
+        if worth[best := int(worth.argmax())] > least:
+            wanted.append(Wanted(rows.rows[best], "novel", worth[best]))
     return wanted
 
 
