@@ -7,7 +7,9 @@ import numpy as np
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.space import FLOOR
 
-FIRST_SAYS = 0.5, 0.5, 0.05  # The learner's, the examples' first count's, and each other's.
+# The learner's, the examples' first count's, and each other's. Where both of the first two are
+# sure, the examples win: they may know a kind of row that the learner has not met.
+FIRST_SAYS = 0.45, 0.55, 0.05
 VARIANCE = 0.1  # Of a say at first. As much is added over 1,000 labels, so it never settles.
 HEAVIEST = 3  # The most that one label counts, so that a rare one does not throw the says about.
 
@@ -87,6 +89,12 @@ class Say:
         own = votes[:, label] - np.log(np.exp(votes) @ is_open)
         self.records = self.records * (1 - 1 / WINDOW) + weight * own
         self._note(gains, label)
+
+    def renew_learner(self) -> None:
+        """Give a learner that has just been retrained at least its first say, and doubt it anew."""
+        if len(self.weights):
+            self.weights = np.append(max(self.weights[0], FIRST_SAYS[0]), self.weights[1:])
+            self.covariance[0, 0] = max(self.covariance[0, 0], VARIANCE)
 
     def _note(self, gains: np.ndarray, label: int) -> None:
         if (new := gains.shape[1] - len(self.counts)) > 0:

@@ -21,6 +21,7 @@ FAR = 1e18  # Its square is still finite in single precision.
 BLOCK = 256  # Rows that are compared with at a time, so that they stay in the cache.
 _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
+REACH = 2  # In radii: the distance at which a vote is believed by half.
 FLOOR = 0.1  # Shared among the classes, so that no voter, and no label, rules a class out.
 CLEAR = 2  # A smaller lead in log likelihood may be chance.
 BLURS = 0.01, 0.1, 0.3, 1.0
@@ -78,8 +79,15 @@ class Space:
         return np.append(np.arange(len(self.units)), self.flagged)
 
     @cached_property
-    def _used(self) -> np.ndarray:
-        return np.flatnonzero(self.relevance)
+    def _weighing(self) -> tuple[np.ndarray, np.ndarray]:
+        """The coordinates that have any relevance, and the most that each one's difference counts.
+
+        A number may add as much as two random rows lie apart, however little its column has
+        mattered so far: a new kind of row may differ in nothing else.
+        """
+        most, is_number = np.sqrt(self.ceilings), self.ceilings >= 2 * len(self.units)
+        wider = np.maximum(most, 1 / np.maximum(self.relevance, np.float32(_TINY)))
+        return np.flatnonzero(self.relevance), np.where(is_number, wider, most)
 
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """Return the coordinates of rows, with a column for each row."""
@@ -140,9 +148,9 @@ class Space:
         self.blur = BLURS[np.argmax(scores >= scores.max() - CLEAR)]
 
     def weighted_distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Return the sum of `differences` times `relevance`, from each of some to each other."""
+        """Return the sum of the differences times `relevance`, from each of some to each other."""
         table = np.zeros((some.shape[1], others.shape[1]), np.float32)
-        _add_differences(some, others, self._used, self.ceilings, self.relevance, table)
+        _add_differences(some, others, *self._weighing, self.relevance, table)
         return table
 
     def nearest(self, some: np.ndarray, others: np.ndarray, enough: float = 0) -> np.ndarray:
@@ -239,14 +247,14 @@ def _add_differences(
     some: np.ndarray,
     others: np.ndarray,
     used: np.ndarray,
-    ceilings: np.ndarray,
+    limits: np.ndarray,
     relevance: np.ndarray,
     table: np.ndarray,
 ) -> None:
     for k in range(0, len(used), 2):  # Two at a time saves passes over `table`.
         a, b = used[k], used[min(k + 1, len(used) - 1)]
-        most, weights = (ceilings[a], ceilings[b]), (relevance[a], relevance[b] * (b > a))
-        most, x, y = (np.sqrt(most[0]), np.sqrt(most[1])), others[a], others[b]
+        most, weights = (limits[a], limits[b]), (relevance[a], relevance[b] * (b > a))
+        x, y = others[a], others[b]
         for i in range(len(table)):
             here, total = (some[a, i], some[b, i]), table[i]
             for j in range(len(total)):

@@ -110,6 +110,8 @@ class StreamState:
         """Note that the learner has just been retrained."""
         self.trained_at, self.trainings = self.seen, self.trainings + 1
         self.note_classes()
+        if self.say:
+            self.say.renew_learner()
 
     def note_classes(self) -> None:
         """Note which classes the learner was trained on."""

@@ -13,7 +13,7 @@ from deap import base
 from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.say import Say
-from deap_cmgp.stream.space import FLOOR
+from deap_cmgp.stream.space import FLOOR, REACH
 from deap_cmgp.stream.state import StreamState
 
 
@@ -98,7 +98,7 @@ def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> No
     """Let new labels change the voters' say, before they join the examples.
 
     Each row is put to the examples that had come before it, so a late label judges the vote that
-    the row really got.
+    the row really got. A row that was out of reach of them all judges nobody.
     """
     memory, state.say = state.memory, state.say or Say()
     ends = np.searchsorted(
@@ -109,9 +109,11 @@ def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> No
         if not memory.training_weights[:end].any():
             continue
         some = new if len(ends) == 1 else new[ends == end]
-        toolbox.weigh(
-            state, some, vote(some.X, toolbox, state, Panel.of(state, toolbox, kept)).logs
-        )
+        points = state.space.coordinates(some.X)
+        is_near = state.space.nearest(points, state.memory_coordinates[:, :end], REACH) <= REACH
+        if len(some := some if is_near.all() else some[is_near]):
+            votes = vote(some.X, toolbox, state, Panel.of(state, toolbox, kept))
+            toolbox.weigh(state, some, votes.logs)
 
 
 @bare_kernel

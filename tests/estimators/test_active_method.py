@@ -194,3 +194,13 @@ def test_a_large_new_kind_gets_a_few_requests_while_its_first_label_is_late():
     result = fitted().run(X)
     novel = result.requests.query("reason == 'novel' and row % 2 == 0")
     assert 2 <= len(novel) <= 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_late_labels_of_a_new_kind_in_a_known_class_count_at_once(seed):
+    X, y, kinds = blocks((400, (*USUAL, "scan")), seed=seed)
+    model, scans = fitted(allowance=0), np.flatnonzero(kinds == "scan")
+    model.run(X)
+    model.teach(scans[:4], y[scans[:4]])
+    assert np.mean(model.predict(X.iloc[scans]) == "attack") > 0.75
+    assert model.score(X[kinds != "scan"], y[kinds != "scan"]) > 0.99

@@ -30,7 +30,8 @@ def state_of(n=90, columns=5):
 def plain_shares(state, x):
     memory, space = state.memory, state.space
     gaps = abs(space.coordinates(memory.X) - space.coordinates(x[None]))
-    distances = space.relevance @ np.minimum(gaps, np.sqrt(space.ceilings)[:, None])
+    most = np.maximum(np.sqrt(space.ceilings) * space.relevance, 1)
+    distances = np.minimum(space.relevance[:, None] * gaps, most[:, None]).sum(axis=0)
     ages, shares = memory.arrivals.max() - memory.rows, []
     for span, blur in SPANS:
         staleness, totals = 1 + ages / span, []

@@ -38,9 +38,12 @@ class NearestExamples:
         self._order = np.argsort(memory.y.astype(np.int16), kind="stable")  # Class after class.
         self._ends = np.concatenate([[0], np.bincount(memory.y).cumsum()])
         # Ages are counted up to the last label, so that the vote stays as it is until the next.
-        ages = np.maximum(memory.arrivals[weights > 0].max() - memory.times, 0)[self._order]
+        arrivals = memory.arrivals[weights > 0]
+        ages = np.maximum((last := arrivals.max()) - memory.times, 0)[self._order]
         weights = weights[self._order]
         halving, self._blurs = np.array(spans, float).T.copy()
+        # Where labels come in batches, the last few must not speak for all the rows until the next.
+        halving = np.maximum(halving, last - arrivals[arrivals < last].max(initial=0))
         self._blurs = np.maximum(self._blurs, self._space.blur)
         self._weights = np.empty((len(halving), len(memory)), np.float32)
         _weigh(weights / weights.max(), ages, halving, self._ends, self._weights)

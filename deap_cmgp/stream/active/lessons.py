@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from deap_cmgp.stream.active.novelty import QUARTER, REACH
+from deap_cmgp.stream.active.novelty import QUARTER
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.learner import train
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.say import Say
-from deap_cmgp.stream.space import CLEAR
+from deap_cmgp.stream.space import CLEAR, REACH
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.vote import Vote, vote
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from deap_cmgp.scaling import quantile
+from deap_cmgp.stream.space import REACH
 from deap_cmgp.stream.state import StreamState
 
 NOVEL = 0.5
 """A row whose novelty is above this is novel."""
-REACH = 2  # In radii: the distance at which a vote is believed by half.
 QUARTER = 0.25  # While this share of the rows is familiar, the stream as a whole has not moved.
 GUESS = 1 / 3  # How often a sure vote is right, far beyond that.
 
