@@ -91,10 +91,14 @@ class Say:
         self._note(gains, label)
 
     def renew_learner(self) -> None:
-        """Give a learner that has just been retrained at least its first say, and doubt it anew."""
+        """Give a learner that has just been retrained at least its first say.
+
+        What the labels showed of it, beside the examples' first count, no longer holds.
+        """
         if len(self.weights):
-            self.weights = np.append(max(self.weights[0], FIRST_SAYS[0]), self.weights[1:])
-            self.covariance[0, 0] = max(self.covariance[0, 0], VARIANCE)
+            self.weights[0] = max(self.weights[0], FIRST_SAYS[0])
+            self.covariance[:2], self.covariance[:, :2] = 0, 0
+            self.covariance[:2, :2] = VARIANCE * np.eye(2)
 
     def _note(self, gains: np.ndarray, label: int) -> None:
         if (new := gains.shape[1] - len(self.counts)) > 0:

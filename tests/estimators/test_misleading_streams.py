@@ -54,18 +54,20 @@ def test_correct_labels_on_a_steady_noisy_stream_help_as_in_a_fresh_fit(seed):
 
 
 @pytest.mark.parametrize("examples", [True, False])
-@pytest.mark.parametrize("seed", range(2))
-def test_correct_labels_do_not_wear_down_a_rare_class(seed, examples):
-    rng = np.random.default_rng(seed)
-    y = rng.random(61_000) < 0.05
-    X = rng.normal(size=(len(y), 6)) + np.outer(y, [1.4, 1.4, 0, 0, 0, 0])
-    model = StreamClassifier(examples=examples, random_state=0).fit(X[:1000], y[:1000])
-    first = recalls(y[21_000:], model.predict(X[21_000:]))
-    model.run(X[1000:21_000], y[1000:].__getitem__)
-    last = recalls(y[21_000:], model.predict(X[21_000:]))
-    assert last[True] > 0.72
-    assert last.mean() > first.mean() - 0.015
-    assert model.team_.terms <= 8
+def test_correct_labels_do_not_wear_down_a_rare_class(examples):
+    results = []
+    for seed in range(4):  # One fit to 50 rare rows varies by 0.015.
+        rng = np.random.default_rng(seed)
+        y = rng.random(61_000) < 0.05
+        X = rng.normal(size=(len(y), 6)) + np.outer(y, [1.4, 1.4, 0, 0, 0, 0])
+        model = StreamClassifier(examples=examples, random_state=0).fit(X[:1000], y[:1000])
+        first = recalls(y[21_000:], model.predict(X[21_000:]))
+        model.run(X[1000:21_000], y[1000:].__getitem__)
+        results.append([first, recalls(y[21_000:], model.predict(X[21_000:]))])
+        assert model.team_.terms <= 8
+    first, last = np.mean(results, axis=0)
+    assert last[1] > 0.75
+    assert last.mean() > first.mean() - 0.01
 
 
 @pytest.mark.parametrize("at_a_time", [1, 400])
