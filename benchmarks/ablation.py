@@ -17,13 +17,8 @@ from deap_cmgp.stream.space import Space
 
 SEEDS = range(3)
 STREAMS = (
-    "kdd-blocks",
-    "kdd-rare",
-    "vpn-blocks",
-    "insects-gradual",
-    "gas-sensors",
-    "labels",
-    "stagger",
+    *("kdd-blocks", "kdd-rare", "vpn-blocks", "insects-gradual", "gas-sensors"),
+    *("outdoor", "commits-npm", "labels", "stagger"),
 )
 SYNTHETIC = ("labels", "stagger")
 

@@ -40,7 +40,7 @@ def of_whole(
         preprocessor.classes.labels,
     )
     assert state.say and votes.logs is not None
-    says, everywhere = state.say.of(votes.logs.shape[1]), np.arange(len(X))
+    (says, starts), everywhere = state.say.weighing(*votes.logs.shape[1:]), np.arange(len(X))
 
     def line(number: int, text: str, added: np.ndarray) -> Reason:
         rows = np.flatnonzero((abs(added) > 1e-12) | (text == OTHERS))  # Each class has a line.
@@ -56,7 +56,7 @@ def of_whole(
     caps = own - totals - (own - totals)[everywhere, best, None]
 
     gains = says[1:, None] * (votes.logs[:, 1:] - np.log(FLOOR / panel.has_examples.sum()))
-    others, starts = gains.sum(axis=1), -says @ state.say.habits(*votes.logs.shape[1:])
+    others = gains.sum(axis=1)
     for i, leaders in enumerate(np.argsort(-votes.shares, axis=1, kind="stable")[:, :2].tolist()):
         pulls = panel.examples.pulls(X[i])
         for number in leaders:

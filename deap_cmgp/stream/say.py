@@ -56,6 +56,19 @@ class Say:
             habits[2:, :known] = self.means[:, 2:, :known].sum(0) / np.count_nonzero(self.counts)
         return habits
 
+    def weighing(self, n: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the says, and where each class's score starts once the habits are taken out.
+
+        Args:
+            n: How many voters, with the learner.
+            n_classes: How many classes.
+        """
+        weights, shape, known = vars(self).get("_weighing", (None, None, None))
+        if weights is not self.weights or shape != (n, n_classes):  # Each label makes new weights.
+            known = self.of(n), -self.of(n) @ self.habits(n, n_classes)
+            self._weighing = self.weights, (n, n_classes), known
+        return known
+
     def learn(self, logs: np.ndarray, label: int, class_weights: np.ndarray, weight: float) -> None:
         """Take one Newton step on a label's log loss.
 
@@ -96,7 +109,7 @@ class Say:
         What the labels showed of it, beside the examples' first count, no longer holds.
         """
         if len(self.weights):
-            self.weights[0] = max(self.weights[0], FIRST_SAYS[0])
+            self.weights = np.append(max(self.weights[0], FIRST_SAYS[0]), self.weights[1:])
             self.covariance[:2], self.covariance[:, :2] = 0, 0
             self.covariance[:2, :2] = VARIANCE * np.eye(2)
 

@@ -86,9 +86,8 @@ def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = 
         examples = panel.examples.vote(X)
         _, n_voters, n_classes = examples.shape
         logs, whole = np.empty((len(X), 1 + n_voters, n_classes)), np.empty((len(X), n_classes))
-        says, classes = state.say.of(1 + n_voters), (panel.is_known, panel.has_examples)
-        starts = -says @ state.say.habits(len(says), n_classes)
-        _combine(learner, examples, *classes, says, starts, logs, whole, is_disputed)
+        classes, says = (panel.is_known, panel.has_examples), state.say.weighing(*logs.shape[1:])
+        _combine(learner, examples, *classes, *says, logs, whole, is_disputed)
     shares = whole if state.examples_vote else learner
     shares = state.limit.shifted(shares) if state.limit else shares
     return Vote(shares, membership, learner, whole, is_disputed, logs)

@@ -1,5 +1,6 @@
 """What the learner is trained on when it catches up with the whole model."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,14 @@ def since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> 
     examples count from the one that ends that. A flood of one class is no move.
     """
     space, everything = state.space, np.ones(len(examples), bool)
-    rows, points = space.coordinates(recent), space.coordinates(examples.X)
+    rows = space.coordinates(recent)
+    points = state.memory_coordinates if examples is state.memory else space.coordinates(examples.X)
     first = points.compress(examples.arrivals == 0, axis=1)
     if not len(recent) or np.mean(space.nearest(rows, first, enough=REACH) <= REACH) >= QUARTER:
         return everything
-    nearest = np.minimum.accumulate(space.distances(rows, points), axis=1)
-    is_later = np.mean(nearest <= REACH, axis=0) >= QUARTER
+    is_near = space.distances(rows, points) <= REACH
+    reached_by = np.sort(np.where(is_near.any(axis=1), is_near.argmax(axis=1), len(examples)))
+    is_later = np.arange(len(examples)) >= reached_by[ceil(QUARTER * len(recent)) - 1]
     classes = np.unique(examples.y[is_later])
     return is_later | ~np.isin(examples.y, classes) if len(classes) > 1 else everything
 
