@@ -40,7 +40,8 @@ class ExamplesPart(NamedTuple):
     def of(cls, state: StreamState, toolbox: base.Toolbox) -> "ExamplesPart":
         """Measure it on the model as it is now."""
         voters = int(np.count_nonzero(state.memory.training_weights))
-        says = state.say.weights if state.say and len(state.say.weights) else np.ones(2)
+        logs = vote(state.memory.X[:1], toolbox, state).logs  # It has an entry for each voter.
+        says = state.say.of(logs.shape[1]) if state.say and logs is not None else np.ones(1)
         agreement, shift = np.nan, state.limit.shift if state.limit else 0.0
         if len(rows := state.unlabelled(RECENT)):
             votes = vote(rows, toolbox, state)
