@@ -302,9 +302,12 @@ class Workflow:
     def _leaving(self, team_alone: bool) -> Any:
         if not team_alone or not isinstance(model := self.model, StreamClassifier):
             return self.model
-        if model.examples_ and not np.isnan(agreement := (model := model.team_alone()).agreement_):
+        if not model.examples_:
+            return model
+        alone = model.team_alone()
+        if not np.isnan(agreement := alone.agreement_):
             self._notify(f"The team alone agrees with the model on {agreement:.1%} of recent rows.")
-        return model
+        return alone
 
     def _open(self, source: Source, model: Any, decimal: str | None, encoding: str | None) -> Any:
         options = {"decimal": decimal, "encoding": encoding, "tolerant": True}

@@ -22,7 +22,6 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         part["objects"] = objects
     file = _File(members, objects)
     entries = list(_entries([parts[0]["content"], objects], set()))
-    # A classifier's step reads its stream's rows, and a stream's step its classifier's.
     for step, kind in (
         (_remembered_rows, "remembered rows"),
         (_classified_rows, "classified rows"),

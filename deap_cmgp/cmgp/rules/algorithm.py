@@ -41,7 +41,7 @@ def evolveRules(
     warn_of_unused(toolbox, "The default learner", STEPS, SYNONYMS)
     archive, board, waiting = _start(state, toolbox, training)
     for _ in range(ngen):
-        if waiting and all(niche.settled for niche in map(state.niches.__getitem__, board.labels)):
+        if waiting and all(state.niches[label].settled for label in board.labels):
             _refit(waiting, state, board, toolbox)
             archive.scores, waiting = list(board.scores), []
             toolbox.archive(archive, board.member())

@@ -70,7 +70,9 @@ def queryActive(
     doubts = 1 - (1 + rows.margin) / 2 * (1 - dispute * rows.is_disputed)
     if "doubtful" not in kinds:
         doubts[:] = 0
-    to_waiting = space.nearest(points, state.waiting_coordinates()) if state.waiting else np.inf
+    to_waiting: np.ndarray | float = np.inf
+    if state.waiting:
+        to_waiting = space.nearest(points, requested := state.waiting_coordinates())
     # Twins of the others would add next to nothing to their worth.
     far, recent = (to_labelled > NEAR).nonzero()[0], max(RECENT, state.spacing)
     to_recent = space.distances(points.take(far, 1), state.recent_coordinates(recent))
@@ -94,7 +96,7 @@ def queryActive(
         drawn = [best]
     if state.waiting and "novel" in kinds and len(wanted) + 1 <= bank:
         _times_twins(worth := 1 - familiarity(to_labelled), far, to_recent, to_labelled)
-        to_requests = space.distances(points, state.waiting_coordinates())
+        to_requests = space.distances(points, requested)
         asked = np.count_nonzero(to_requests < to_labelled[:, None] / 2, axis=1)
         worth *= FLOOR**asked * (asked > 0) * ~np.isin(rows.rows, wanted)
         if worth[best := int(worth.argmax())] > least:
