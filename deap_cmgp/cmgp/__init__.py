@@ -12,7 +12,8 @@ from deap_cmgp.cmgp.objectives import (
     evalCases,
     evalObjectives,
 )
-from deap_cmgp.cmgp.pcga import pareto_ranks, rank_histogram, selByRank, selPCGA, stopSettled
+from deap_cmgp.cmgp.pcga import rank_histogram, stopSettled
+from deap_cmgp.common.selection import pareto_ranks, selByRank, selPCGA
 from deap_cmgp.cmgp.points import Points, TrainingSet, per_class, sampleBalanced
 from deap_cmgp.cmgp.rules.algorithm import evolveRules, stopIdle
 from deap_cmgp.cmgp.rules.archive import RuleArchive, updateFront
@@ -35,7 +36,7 @@ from deap_cmgp.cmgp.rules.pruning import pruneWeakest
 from deap_cmgp.cmgp.rules.task import Task, sampleDoubtful
 from deap_cmgp.cmgp.rules.team import RuleTeam
 from deap_cmgp.cmgp.state import Evolution, Niche
-from deap_cmgp.cmgp.steps import varBreed
+from deap_cmgp.common.breeding import varBreed
 from deap_cmgp.cmgp.team import Legend, Team, teamOfAll, teamOfOne
 from deap_cmgp.cmgp.trees import execute_trees
 from deap_cmgp.cmgp.voting_team import VotingTeam

@@ -9,11 +9,14 @@ from deap import base
 from deap_cmgp.cmgp.archives import Candidates
 from deap_cmgp.cmgp.points import Points, TrainingSet
 from deap_cmgp.cmgp.state import Evolution
-from deap_cmgp.cmgp.steps import SHARED_STEPS, SYNONYMS, children, choose, evaluate
+from deap_cmgp.cmgp.steps import evaluate
+from deap_cmgp.common.breeding import STEPS as SHARED_STEPS
+from deap_cmgp.common.breeding import SYNONYMS, children
+from deap_cmgp.common.selection import choose
 from deap_cmgp.cmgp.wrappers import Gaussians
 from deap_cmgp.toolboxes import warn_of_unused
 
-STEPS = (*SHARED_STEPS, "demand")
+STEPS = (*SHARED_STEPS, "wrap", "demand")
 
 
 def evolveThesis(

@@ -15,10 +15,13 @@ from deap_cmgp.cmgp.rules.factors import Factor, columns_of
 from deap_cmgp.cmgp.rules.improving import improve
 from deap_cmgp.cmgp.rules.task import Task
 from deap_cmgp.cmgp.state import Evolution, Niche
-from deap_cmgp.cmgp.steps import SHARED_STEPS, SYNONYMS, children, choose, evaluate
+from deap_cmgp.cmgp.steps import evaluate
+from deap_cmgp.common.breeding import STEPS as SHARED_STEPS
+from deap_cmgp.common.breeding import SYNONYMS, children
+from deap_cmgp.common.selection import choose
 from deap_cmgp.toolboxes import warn_of_unused
 
-STEPS = (*SHARED_STEPS, "subsample", "extend", "price", "grow", "prune", "fit")
+STEPS = (*SHARED_STEPS, "wrap", "subsample", "extend", "price", "grow", "prune", "fit")
 FULL_CLASSES = 4  # Past this many classes, each breeds fewer programs.
 # While a score leaves this share of the guessing loss, a generation may breed on and on, until
 # so many rounds in a row have not raised the best gain by this share of that loss.

@@ -1,0 +1,1 @@
+"""What the learners share: selection, variation, and the ties from a team to its user."""

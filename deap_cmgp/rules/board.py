@@ -1,0 +1,131 @@
+"""Every class's score on the training rows, kept up to date as one class changes at a time."""
+
+from math import log
+
+import numpy as np
+from deap import base
+
+from deap_cmgp.rules.draft import Draft
+from deap_cmgp.rules.features import Features
+from deap_cmgp.rules.knobs import K
+from deap_cmgp.rules.model import ABSENT, Score
+from deap_cmgp.rules.prices import Prices
+from deap_cmgp.rules.state import Member, RuleState
+from deap_cmgp.rules.task import Task
+from deap_cmgp.rules.tracing import scores_of
+from deap_cmgp.rules.training import TrainingSet
+
+
+class Board:
+    """The training rows, with the scores of a run's team.
+
+    Rows are weighted by the square roots of their class weights, and the rest of those is added to
+    the scores as log odds. With the whole weights, a rare class's few rows would claim far more
+    room than they show; with none, the rules would serve the common classes.
+
+    Args:
+        state: The run. It starts anew if `training` is new to it, and its scores are kept current.
+        toolbox: Its `execute`, `limits` and `archive` are used.
+        training: The rows.
+
+    Attributes:
+        labels: The classes whose scores are learned. Of two, one is enough.
+        drafts: The score of each class that has rows, as the steps take it.
+    """
+
+    def __init__(self, state: RuleState, toolbox: base.Toolbox, training: TrainingSet) -> None:
+        self._state, self._training, sizes = state, training, training.sizes
+        present = np.flatnonzero(sizes).tolist()
+        scores = [_without_rare(score, training) for score in state.scores]
+        if not toolbox.limits.allow(scores, len(present)):
+            scores = []
+        scores += [ABSENT] * (max(len(sizes), len(state.scores)) - len(scores))
+        self.labels = present if len(present) > 1 else []
+        if len(present) == 2:  # The rarer class is the one to describe, unless rules have begun.
+            with_rules = [label for label in present if scores[label].rules]
+            self.labels = with_rules or [min(present[::-1], key=sizes.__getitem__)]
+        kept = dict.fromkeys(present, Score())
+        kept |= {label: scores[label] for label in self.labels if scores[label] != ABSENT}
+        before, state.scores = state.scores, [kept.get(c, ABSENT) for c in range(len(scores))]
+
+        tilts = training.class_weights ** K["alpha"]
+        self._priors = np.log(tilts / training.class_weights)
+        # Class weights change whose rows count, but add no evidence.
+        self._evidence = {label: _guessing_loss(sizes, label) for label in self.labels}
+        tilted = sum(_guessing_loss(sizes * tilts, label) for label in self.labels)
+        self._weights = training.counts * tilts[training.y] * sum(self._evidence.values())
+        self._weights /= tilted or 1
+
+        features, self._rows = Features(training, toolbox.execute), np.arange(len(training), dtype="u4")
+        self.drafts = {label: Draft.of(state.scores[label], features) for label in present}
+        self._scores, self._tasks = dict[int, np.ndarray](), dict[int, Task]()
+        self._odds = np.zeros((len(sizes), len(training)))
+        for label, draft in self.drafts.items():
+            self._set(label, scores_of(draft, self._rows))
+
+        if state.trained_on != training.digest or state.scores != before:
+            state.inherits = any(score.rules for score in state.scores)
+            state.trained_on, state.front = training.digest, []
+            state.idle = dict.fromkeys(self.labels, 0)
+            toolbox.archive(state.front, self.member())
+
+    def _set(self, label: int, scores: np.ndarray) -> None:
+        self._scores[label], self._tasks = scores, {}
+        np.exp(scores.clip(-200, 200) + self._priors[label], out=self._odds[label], dtype=float)
+
+    def task(self, label: int) -> Task:
+        """Return the problem of improving one class's score.
+
+        Args:
+            label: The class.
+        """
+        if label not in self._tasks:
+            odds, targets = self._odds, np.empty((3, len(self._rows)), np.float32)
+            others = odds[:label].sum(axis=0) + odds[label + 1 :].sum(axis=0)
+            targets[0], targets[1] = self._training.y == label, self._weights
+            targets[2] = np.log(others) - self._priors[label]
+            problem = self.drafts[label].features, self._evidence[label], len(self.labels)
+            self._tasks[label] = Task(*problem, self._rows, targets, self._scores[label])
+        return self._tasks[label]
+
+    def offer(self, label: int, draft: Draft, prices: Prices) -> bool:
+        """Give a class other rules if their loss and price are less, and say whether they are.
+
+        Args:
+            label: The class.
+            draft: The rules.
+            prices: What rules cost.
+        """
+        held, task, score = self.drafts[label], self.task(label), draft.score()
+        draft = Draft.of(score, draft.features)  # With its formulas' new constants written in.
+        outcome = task.under(draft)
+        gain = task.loss + prices.of(held) - outcome.loss - prices.of(draft)
+        is_change = self._state.inherits and len(draft.columns) >= len(held.columns) > 0
+        if not gain > prices.term * is_change:
+            return False
+        self._state.scores[label], self.drafts[label] = score, draft
+        self._set(label, outcome.scores)
+        self._tasks[label] = outcome
+        return True
+
+    @property
+    def terms(self) -> int:
+        """How many times the team mentions a column."""
+        return sum(len(draft.columns) for draft in self.drafts.values())
+
+    def member(self) -> Member:
+        """Return the team as it is now, for the front."""
+        odds = self._odds * np.exp(-self._priors)[:, None]
+        return Member(self.terms, self._training.mean_loss(odds), tuple(self._state.scores))
+
+
+def _without_rare(score: Score, training: TrainingSet) -> Score:
+    """Drop the rules that name a value which has since proved to be a rare one of very many."""
+    rules = (r for r in score.rules if not any(training.is_rare(*pair) for pair in r.categories))
+    return Score(score.bias, tuple(rules))
+
+
+def _guessing_loss(sizes: np.ndarray, label: int) -> float:
+    """Return the log loss of giving every row the class's share."""
+    own, rest = float(sizes[label]), float(sizes[:label].sum() + sizes[label + 1 :].sum())
+    return own * log(1 + rest / own) + rest * log(1 + own / rest)

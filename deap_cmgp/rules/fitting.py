@@ -1,0 +1,169 @@
+"""Fitting a draft's numbers together: votes, limits, slopes and constants."""
+
+from typing import Any
+
+import numpy as np
+
+from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined, summing_inlined
+from deap_cmgp.lgp.marquardt import solver
+from deap_cmgp.rules.draft import GAP, HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
+from deap_cmgp.rules.prices import Prices, price_numbers
+from deap_cmgp.rules.task import Task, log_loss
+from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run
+
+ENOUGH = 0.1  # A step that changes the loss and the price by less ends the fit.
+
+Array = np.ndarray
+
+
+def fitNumbers(
+    draft: Draft, task: Task, prices: Prices, *, iterations: int = 10
+) -> Draft:
+    """Lower the loss, plus the price of large votes and steep ramps, by Levenberg-Marquardt.
+
+    Ramps are kept within the values that their features take.
+
+    Args:
+        draft: Where to start. If a step has just changed one of its rules, then only the votes of
+            the others are fitted, which is much quicker.
+        task: The rows.
+        prices: Their `ridge` and `sharpness` are used.
+        iterations: The most steps.
+    """
+    code, features, size = draft.code.copy(), draft.features, len(draft)
+    # Padded, since the last few rows of a loop are its slowest. Spare rows follow the numbers'.
+    jacobian = np.zeros((size + 5, -(-len(task) // 32) * 32), np.float32)
+    room = np.empty((2, size, len(task)), np.float32), np.empty((2, len(task)), np.float32), jacobian
+    by_number = np.empty(size, np.int64), np.zeros((3, size)), np.empty((2, size + 1, size + 4))
+    data = features.values, features.ranges, task.rows, task.targets
+    settings = float(prices.ridge), float(prices.sharpness), iterations
+    fitted = Draft(features, code)
+    fitted.loss = _fit(code, draft.changed, *data, *settings, *room, *by_number)
+    return fitted
+
+
+@inlined
+def _measure(problem: Any, trial: Array) -> float:
+    code, only, free, values, ranges, rows, targets, ridge, sharpness = problem[0]
+    held, sums, slopes, _, stiffness = problem[1]
+    for k in range(len(free)):
+        code[2, free[k]] = trial[k]
+    for k in range(len(free)):
+        if code[0, free[k]] == RAMP:
+            _keep_within_bounds(code, free[k], ranges)
+    for k in range(len(free)):
+        trial[k] = code[2, free[k]]
+    run(code, values, rows[:0], only, held, sums)
+    return log_loss(held[0], targets, slopes) + price_numbers(code, ridge, sharpness, stiffness)
+
+
+@inlined
+def _keep_within_bounds(code: Array, head: int, ranges: Array) -> None:
+    """Cut an edge, or a band's ends, to the values that u can take. The vote makes up for it."""
+    kinds, numbers, end = code[0], code[2], end_of(code[0], head)
+    least = most = numbers[head]
+    for i in range(head + 1, end):
+        if kinds[i] == SLOPE:
+            a, b = numbers[i] * ranges[int(code[1, i]), 0], numbers[i] * ranges[int(code[1, i]), 1]
+            least, most = least + min(a, b), most + max(a, b)
+        elif kinds[i] == GAP:
+            numbers[i] = min(max(numbers[i], 0.0), 1.0)
+    is_band, rule = kinds[head + 1] == HEIGHT, head
+    reach = max(numbers[head + 1] - 0.5, 0.5) if is_band else 0.5  # A band holds fully somewhere.
+    least, most = max(least, -reach), min(most, reach)
+    width = most - least
+    if not width > 1e-6:
+        return
+    numbers[head] -= (least + most) / 2
+    for i in range(head, end):
+        numbers[i] /= 1.0 if kinds[i] == GAP else min(width, 1.0)
+    if is_band:
+        numbers[head + 1] = 0.5 + max(width, 1.0) / 2
+        return
+    while kinds[rule] != VOTE:
+        rule -= 1
+    is_alone = rule + 1 == head and end == end_of(kinds, rule)
+    numbers[0] += is_alone * numbers[rule] * (0.5 + least)
+    numbers[rule] *= width if is_alone else 0.5 + most
+
+
+@inlined
+def _linearise(problem: Any, numbers: Array, equations: Array) -> None:
+    code, free, (held, sums, slopes, jacobian, stiffness) = problem[0][0], problem[0][2], problem[1]
+    kinds, size, n, head, shift = code[0], len(free), held.shape[1], 0, 0
+    residuals, curvatures, scaled = jacobian[-3], jacobian[-2], jacobian[-1]
+    for k in range(size):  # Each row of the Jacobian is the score's derivative in one number.
+        i, row, rest, by_u = free[k], jacobian[k, :n], scaled[:n], jacobian[shift, :n]
+        if i == 0:
+            fill(row, 1.0)
+        elif kinds[i] == VOTE:
+            copy_into(row, held[i])
+        elif kinds[i] == RAMP:
+            head, shift = i, k
+            differentiate(code, head, held, sums, rest, row)
+        elif kinds[i] == HEIGHT:
+            for j in range(n):
+                row[j] = -by_u[j] if sums[head, j] > 0 else by_u[j]
+        elif kinds[i] == GAP:
+            for j in range(n):
+                row[j] = rest[j] if np.isnan(sums[head, j]) else ZERO
+        else:
+            for j in range(n):
+                change = by_u[j] * held[i, j]
+                row[j] = change if by_u[j] else ZERO
+    copy_into(residuals[:n], slopes[0])
+    copy_into(curvatures[:n], slopes[1])
+    for a in range(size + 1):
+        for j in range(len(scaled) * (a < size)):
+            scaled[j] = jacobian[a, j] * curvatures[j]
+        for b in range(0, min(a + 1, size), 4):
+            _four_dot_products(scaled if a < size else residuals, jacobian, b, equations[a])
+    for a in range(size):
+        equations[a, a] += stiffness[free[a]] + 0.01  # A number that no row holds still is steady.
+        equations[size, a] -= stiffness[free[a]] * numbers[a]
+
+
+@summing_inlined
+def _four_dot_products(row: Array, others: Array, b: int, products: Array) -> None:
+    p = q = r = s = ZERO
+    for j in range(len(row)):
+        p, q = p + row[j] * others[b, j], q + row[j] * others[b + 1, j]
+        r, s = r + row[j] * others[b + 2, j], s + row[j] * others[b + 3, j]
+    products[b], products[b + 1], products[b + 2], products[b + 3] = p, q, r, s
+
+
+_minimise = solver(_measure, _linearise)
+
+
+@bare_kernel
+def _fit(
+    code: Array,
+    only: int,
+    values: Array,
+    ranges: Array,
+    rows: Array,
+    targets: Array,
+    ridge: float,
+    sharpness: float,
+    iterations: int,
+    traces: Array,
+    slopes: Array,
+    jacobian: Array,
+    free: Array,
+    vectors: Array,
+    matrices: Array,
+) -> float:
+    """Fit `code` in place, and return its loss. The arrays from `traces` on are room to work in."""
+    kinds, size, end = code[0], 0, end_of(code[0], only) if only else len(code[0])
+    for i in range(len(kinds)):
+        if kinds[i] <= VOTE or (only < i < end and kinds[i] != SET):
+            free[size], vectors[0, size], size = i, code[2, i], size + 1
+    run(code, values, rows, 0, traces[0], traces[1])
+    problem = (
+        (code, only, free[:size], values, ranges, rows, targets, ridge, sharpness),
+        (traces[0], traces[1], slopes, jacobian, vectors[2]),
+    )
+    value = _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, ENOUGH, 0.0)
+    for k in range(size):
+        code[2, free[k]] = vectors[0, k]
+    return value - price_numbers(code, ridge, sharpness, vectors[2])

@@ -1,0 +1,99 @@
+"""A score as it is printed and run: its numbers rounded to what matters."""
+
+from math import floor, inf, log10
+
+import numpy as np
+
+from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.constants import WITH_NUMBER
+from deap_cmgp.rules.factors import Factor
+from deap_cmgp.rules.model import Band, Condition, Rule, Score, ramps
+from deap_cmgp.rules.rows import Rows
+
+FINE = 0.1  # A number is rounded to a step that moves a ramp by at most this share of `soft`.
+FAINT = 0.25  # A smaller vote is dropped, if it is also under a tenth of the largest.
+
+
+def tidied(score: Score, rows: Rows) -> Score:
+    """Return a score that predicts nearly the same on `rows`, and is easier to read.
+
+    Numbers are rounded, and faint votes dropped. A rule of one condition is turned to name the
+    rarer side, so that a gap or a new category gets the score of the commoner.
+    """
+    shares = score.active(rows).mean(axis=1).tolist()
+    for index, share in enumerate(shares):
+        turned = score.turned(index) if share > 0.5 else None
+        if turned and turned.rules[index].tests not in [rule.tests for rule in score.rules]:
+            score, shares[index] = turned, 1 - share
+    bias, rules = score.bias, []
+    least = min(FAINT, max((abs(rule.weight) for rule in score.rules), default=0) / 10)
+    for (vote, conditions), share in zip(score.rules, shares, strict=True):
+        if abs(vote) > least and round(vote, 1):
+            rules.append(Rule(round(vote, 1), tuple([_rounded(c, rows) for c in conditions])))
+        else:
+            bias += vote * share
+    return Score(round(bias, 1) + 0.0, tuple(sorted(rules, key=lambda rule: -abs(rule.weight))))
+
+
+def _digits(step: float) -> int:
+    """Return the decimals of the largest power of ten that is no more than `step`."""
+    return -floor(log10(min(max(step, 1e-300), 1e300)))
+
+
+def _rounded(band: Condition, rows: Rows) -> Condition:
+    if not isinstance(band, Band):
+        return band
+    numbers = band.number(rows.values)
+    if not len(known := numbers[numbers == numbers]):
+        return band
+    if len(band.factors) > 1 or len(band.factors[0].constants):
+        band = _with_rounded_sum(band, numbers, rows)
+    digits = _digits(FINE * band.soft)
+    low, high, soft = (round(each, digits) + 0.0 for each in band[2:5])
+    if band.is_edge:  # The fit kept the ramp within the values that occur, and so must this.
+        end = high if low == -inf else low
+        room = min(end - known.min(), known.max() - end)
+        if soft * (1 - 2 * FINE) < room < soft:
+            soft = round(floor(round(room * 10**digits, 6)) / 10**digits, digits)
+    if_missing = 0.0 if len(known) == len(numbers) else round(band.if_missing, 1)
+    return _sharpened(Band(*band[:2], low, high, soft, if_missing), known)
+
+
+def _with_rounded_sum(band: Band, before: np.ndarray, rows: Rows) -> Band:
+    """Round a band's coefficients and constants, as far as the rows nearest its ends allow."""
+    distances = np.minimum(abs(before - band.low), abs(before - band.high))
+    is_near = distances <= max(band.soft, np.sort(distances[distances == distances])[:9][-1])
+    near = Rows(rows.X[is_near], rows.execute)
+
+    def step(slopes: np.ndarray) -> float:
+        return 4 * FINE * band.soft / (float(np.ptp(slopes)) or 1e-300)
+
+    factors, coefficients = [], []
+    for factor, coefficient in zip(band.factors, band.coefficients, strict=True):
+        size = min(step(near.values(factor)), abs(coefficient))  # So that none rounds to 0.
+        coefficients.append(round(coefficient, _digits(size)))
+        steps = [step(coefficient * slopes) for slopes in near.derivatives(factor)]
+        factors.append(_with_rounded_constants(factor, steps) if steps else factor)
+    rounded = Band(tuple(factors), tuple(coefficients), *band[2:])
+    # Rounding a coefficient moves the whole sum, so the ends move with it.
+    move = float(np.mean(rounded.number(near.values) - before[is_near]))
+    return rounded.shifted(move) if abs(move) < inf else band
+
+
+def _with_rounded_constants(factor: Factor, steps: list[float]) -> Factor:
+    """Only a constant that is added may round to 0, and it is then not printed."""
+    constants, instructions = [], (each for each in factor.program if each.mode in WITH_NUMBER)
+    for constant, step, own in zip(factor.constants.tolist(), steps, instructions, strict=True):
+        is_added = own.opcode in (op.ADD, op.SUB) and not own.reads_input
+        constants.append(round(constant, _digits(step if is_added else min(step, abs(constant)))))
+    return factor.with_constants(np.add(constants, 0.0))
+
+
+def _sharpened(band: Band, known: np.ndarray) -> Band:
+    """Make the ends sharp if they only part neighbouring whole numbers."""
+    if band.soft > 1 or known[0] % 1 or (np.floor(known) != known).any():
+        return band
+    low, high = (floor(end) + 0.5 if abs(end) < inf else end for end in (band.low, band.high))
+    sharp = band._replace(low=low, high=high, soft=0.0)
+    changes = ramps(known, *sharp[2:]) - ramps(known, *band[2:])
+    return sharp if np.abs(changes).max() <= FINE else band

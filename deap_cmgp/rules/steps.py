@@ -1,0 +1,116 @@
+"""The two halves of a generation: evolving formulas, and one step with a class's rules."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_cmgp import lgp
+from deap_cmgp.common.breeding import batches, children, set_fitnesses
+from deap_cmgp.common.selection import choose
+from deap_cmgp.rules.board import Board
+from deap_cmgp.rules.draft import Draft
+from deap_cmgp.rules.factors import Factor, columns_of
+from deap_cmgp.rules.state import RuleState
+from deap_cmgp.rules.task import Task
+
+
+def evolve_formulas(
+    state: RuleState, toolbox: base.Toolbox, task: Task, idle: int
+) -> tuple[list[Factor], int]:
+    """Return the formulas that best explain what a class's rules get wrong, and how many ran.
+
+    Children are bred once greedy steps have failed. Until then, they would seldom pay.
+
+    Args:
+        state: Its population is changed in place.
+        toolbox: The operators.
+        task: The class's problem.
+        idle: The generations since its rules changed.
+    """
+    points, population = toolbox.subsample(task), state.population
+    is_scored = all(program.fitness.valid for program in population)
+    pool = [] if is_scored and not idle else list(population)
+    if is_scored and idle:
+        pool += children(population, toolbox, state.capacity)
+    extended = toolbox.extend(pool if idle else [], points, population[0])
+    if not (pool := pool + extended):
+        return [], 0
+
+    score = partial(_score, toolbox.execute, toolbox.objectives, points)
+    tables = toolbox.map(score, [pool[part] for part in batches(len(pool), len(points))])
+    set_fitnesses(pool, np.concatenate(list(tables)), len(points))
+    if idle:
+        population[:] = choose(toolbox.select, pool, min(state.capacity, len(pool)))
+    offered = pool if idle else extended
+    factors = (_as_factor(offered[i], toolbox.iset) for i in toolbox.nominate(offered))
+    numeric = set(task.features.numeric)
+    return [f for f in factors if f.columns and numeric.issuperset(f.columns)], len(pool)
+
+
+def _score(
+    execute: Callable[..., np.ndarray],
+    objectives: Callable[..., np.ndarray],
+    points: Task,
+    programs: list[Any],
+) -> np.ndarray:
+    return objectives(programs, execute(programs, points.X), points)
+
+
+def _as_factor(formula: Any, iset: lgp.InstructionSet) -> Factor:
+    """Return a copy of a program that later variation cannot change, without its introns."""
+    if isinstance(formula, lgp.Program):
+        program = lgp.Program(lgp.effective(list(formula), iset))
+    else:
+        program = lgp.clone(formula)
+    return Factor(columns_of(program, iset), program)
+
+
+def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.Toolbox) -> bool:
+    """Take at most one step with a class's rules, and say whether their form changed.
+
+    Args:
+        board: The team. It is updated.
+        label: The class.
+        formulas: What conditions may test, beside the columns.
+        toolbox: The operators.
+    """
+    task, draft = board.task(label), board.drafts[label]
+    prices = toolbox.price(task, len(draft.columns), board.terms, toolbox.limits)
+    points = toolbox.sample(task)
+    fit = partial(toolbox.fit, task=points, prices=prices)
+
+    def total(draft: Draft) -> float:
+        return draft.loss + prices.of(draft)
+
+    draft = fit(draft)
+    points = points.under(draft)
+    best = min(map(fit, toolbox.grow(draft, points, prices, formulas)), key=total, default=draft)
+    if total(best) >= total(draft) and best is not draft:
+        best = fit(best)  # It may pay yet, once the other rules adapt to it.
+    if total(best) >= total(draft):
+        best = min([draft, *map(fit, toolbox.prune(draft, points, prices))], key=total)
+
+    # The points are only a sample, so all the rows decide.
+    has_changed = best is not draft and board.offer(label, best, prices)
+    if not has_changed:
+        board.offer(label, draft, prices)
+    return has_changed
+
+
+def stopIdle(
+    idle: int, task: Task, inherits: bool, *, patience: int = 3, search: int = 20
+) -> bool:
+    """Say whether a class's rules have kept their form for long enough.
+
+    Args:
+        idle: The generations since they changed.
+        task: The class's problem, under those rules.
+        inherits: Whether they began on another training set. Then one generation is enough.
+        patience: The generations to wait.
+        search: Those to wait while the rules explain under a tenth of the loss. A formula may then
+            still explain all of it.
+    """
+    return idle >= (search if task.unexplained > 0.9 else 1 if inherits else patience)

@@ -1,0 +1,137 @@
+"""Labelled rows, as the rule learner counts them."""
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deap_cmgp.compiled import bare_kernel
+
+MAX_ROWS = 20_000  # More distinct rows are thinned to this, the largest classes most.
+ROUNDING = 1e-9  # Two weights are equal if they differ by less than this share.
+
+
+class TrainingSet:
+    """The distinct rows of a table, in an order that owes nothing to the table's own.
+
+    Only the ratios of the weights matter, and a row of weight 2 is the same as two equal rows.
+
+    Args:
+        X: The rows, in any units, with NaN for a gap.
+        y: Their classes, numbered from 0.
+        weights: How much each row counts. The default is 1.
+        text_columns: The columns whose numbers stand for categories.
+        class_weights: The weight of each class's rows. By default, every class counts equally.
+        is_rare: Says whether a column's category is one that no rule may name.
+
+    Attributes:
+        X: The distinct rows.
+        y: Their classes.
+        counts: How many observations each is worth.
+        sizes: The sum of those for each class.
+        class_weights: The weight of each class's rows.
+        is_balanced: Whether every class counts equally.
+        digest: Differs between training sets.
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        text_columns: Sequence[int] = (),
+        class_weights: Sequence[float] | None = None,
+        is_rare: Callable[[int, float], bool] = lambda column, category: False,
+    ) -> None:
+        X, y = np.ascontiguousarray(X, np.float64), np.asarray(y)
+        if X.ndim != 2 or y.shape != X.shape[:1] or not len(y):
+            raise ValueError(f"need rows and a class for each: X is {X.shape}, y {y.shape}")
+        if y.dtype.kind not in "iub" or y.min() < 0:
+            raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
+        y, weights = y.astype(np.int64), np.ones(len(y)) if weights is None else np.asarray(weights)
+
+        rows, totals, hashes = _distinct(X, y, weights / weights.max())
+        counts = _counts(totals, X, rows)
+        self.sizes = np.bincount(y[rows], counts, y.max() + 1)
+        kept = _thinned(y[rows])
+        self.X, self.y, self.text_columns = X.take(rows[kept], 0), y[rows[kept]], text_columns
+        self.counts = counts[kept] * (self.sizes[self.y] / np.bincount(self.y, counts[kept])[self.y])
+
+        self.is_rare, self.is_balanced = is_rare, class_weights is None
+        given = 1 / self.sizes.clip(ROUNDING) if class_weights is None else np.array(class_weights)
+        given = given[: len(self.sizes)]
+        self.class_weights = (given / given[self.sizes > 0].max()).clip(ROUNDING, 1)
+        contents = hashes, counts, self.class_weights
+        self.digest = sha256(b"".join(map(np.ndarray.tobytes, contents))).hexdigest()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def mean_loss(self, odds: np.ndarray) -> float:
+        """Return the mean log loss, with the classes weighted.
+
+        Args:
+            odds: Each class's odds on each row: (classes, rows).
+        """
+        chances = odds.take(self.y * len(self) + np.arange(len(self))) / odds.sum(axis=0)
+        weights = self.counts * self.class_weights[self.y]
+        return float(-(weights * np.log(chances)).sum() / weights.sum())
+
+
+def _distinct(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return one row of each kind, the kind's summed weight, and the hash by which it is sorted."""
+    rows = np.flatnonzero(weights > 0)
+    _hash(X.view(np.uint64), rows, hashes := y[rows].astype(np.uint64))
+    order = hashes.argsort()
+    rows, hashes = rows[order], hashes[order]
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    return rows[starts], np.add.reduceat(weights[rows].clip(ROUNDING), starts), hashes[starts]
+
+
+@bare_kernel
+def _hash(bits: np.ndarray, rows: np.ndarray, hashes: np.ndarray) -> None:
+    for i in range(len(rows)):
+        state = hashes[i]
+        for column in range(-1, bits.shape[1]):  # The class is mixed by itself first.
+            state ^= bits[rows[i], column] if column >= 0 else np.uint64(1 << 32)
+            state = (state ^ state >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
+            state ^= state >> np.uint64(29)
+        hashes[i] = state
+
+
+def _counts(totals: np.ndarray, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return how many observations each distinct row is worth, whatever the scale of `totals`.
+
+    Whole multiples of one unit are counts. But where a measurement tells most rows apart, most
+    cannot recur by chance. Then, as with any other weights, the evidence is Kish's effective size.
+    """
+    if unit := _common_unit(totals):
+        counts = (totals / unit).round()
+        if 2 * np.count_nonzero(counts == 1) >= len(counts):
+            return counts
+        if 2 * max(len(np.unique(column)) for column in X[rows].T) <= len(counts):
+            return counts
+    return (totals * (totals.sum() / np.sum(totals**2))).astype(np.float32).astype(float)
+
+
+def _common_unit(totals: np.ndarray) -> float | None:
+    """Return the largest number of which all are whole multiples, by Euclid's method."""
+    unit = least = totals.min()
+    while totals.max() * ROUNDING < unit / 100:  # Past this, rounding could pass for a fit.
+        rests = np.abs(totals - unit * (totals / unit).round())
+        if not len(rests := rests[rests > ROUNDING * totals]):
+            return unit
+        unit = least / round(least / rests.min())
+    return None
+
+
+def _thinned(y: np.ndarray) -> np.ndarray:
+    """Return the positions of at most `MAX_ROWS` rows: the first of each class."""
+    if len(y) <= MAX_ROWS:
+        return np.arange(len(y))
+    sizes = np.sort(np.bincount(y))
+    rooms = (MAX_ROWS - (sizes.cumsum() - sizes)) // np.arange(len(sizes), 0, -1)
+    room = rooms[np.argmax(sizes > rooms)]
+    return np.sort(np.concatenate([np.flatnonzero(y == c)[:room] for c in range(len(sizes))]))
