@@ -125,6 +125,22 @@ class Team:
         """
         return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 
+    def starts(self) -> Sequence[float]:
+        """Return each class's score before any program counts, if the classes have one."""
+        return ()
+
+    def contributions(self, log_memberships: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return each program's membership, what it adds to its class, and whether that counts.
+
+        Args:
+            log_memberships: Of shape (programs, rows), as each of the three arrays is.
+        """
+        added, counts = log_memberships.astype(float), np.zeros(log_memberships.shape, bool)
+        for label in np.unique(self.wrappers.labels):  # Only each class's highest counts.
+            own = np.flatnonzero(self.wrappers.labels == label)
+            counts[own[added[own].argmax(axis=0)], np.arange(added.shape[1])] = True
+        return np.exp(added), added, counts
+
     def influence(self) -> np.ndarray:
         """Return how much say each program has."""
         return np.ones(len(self))

@@ -8,6 +8,8 @@ from deap_cmgp.cmgp.team import Team
 from deap_cmgp.cmgp.wrappers import exp_floored
 from deap_cmgp.compiled import kernel
 
+NEGLIGIBLE = 1e-12  # A Gaussian's membership is never quite 0.
+
 
 @dataclass(repr=False)
 class VotingTeam(Team):
@@ -35,6 +37,13 @@ class VotingTeam(Team):
         return _scores(
             exp_floored(log_memberships), self.wrappers.labels, self.weights, self.biases
         )
+
+    def starts(self) -> list[float]:
+        return self.biases.tolist()
+
+    def contributions(self, log_memberships: np.ndarray) -> tuple[np.ndarray, ...]:
+        holds = exp_floored(log_memberships).astype(float)
+        return holds, self.weights[:, None] * holds, holds > NEGLIGIBLE
 
     def influence(self) -> np.ndarray:
         return self.weights

@@ -11,12 +11,13 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator
+from deap_cmgp.estimators.learner_choice import reconfigured, team_learner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.estimators.team_trainer import TeamTrainer
+from deap_cmgp.estimators.team_learner import TeamLearner
 
 REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
 
@@ -62,7 +63,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     """
 
     memory_: stream.Examples
-    trainer_: TeamTrainer
+    trainer_: TeamLearner
 
     def __init__(
         self,
@@ -126,20 +127,20 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             preprocessor = Preprocessor.of(X)
             return self._start(preprocessor, preprocessor.learn(X, y, classes, sample_weight))
         new = self.preprocessor_.learn(self._checked(X), y, classes, sample_weight)
-        return self._train(self.trainer_.reconfigured(self.get_params()), self.memory_ + new)
+        return self._train(reconfigured(self.trainer_, self.get_params()), self.memory_ + new)
 
     def _start(self, preprocessor: Preprocessor, examples: stream.Examples) -> Self:
         rng = private_generator(self.random_state)
-        self._train(TeamTrainer(self.get_params(), preprocessor, rng), examples)
+        self._train(team_learner(self.get_params(), preprocessor, rng), examples)
         self.preprocessor_ = preprocessor
         preprocessor.expose(self)
         return self
 
-    def _train(self, trainer: TeamTrainer, examples: stream.Examples) -> Self:
-        trainer.retrain(trainer.inputs(examples.X), examples.y, examples.weights)
+    def _train(self, trainer: TeamLearner, examples: stream.Examples) -> Self:
+        trainer.retrain(examples.X, examples.y, examples.weights)
         self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
         if (columns := trainer.preprocessor.encoder.columns).is_crowded(len(self.memory_)):
-            columns.forget_all_but([*columns.categories_in(self.memory_.X), *trainer.categories])
+            columns.forget_all_but([*columns.categories_in(self.memory_.X), *trainer.categories()])
         return self
 
     def memberships(self, X: Any) -> np.ndarray:
@@ -167,12 +168,9 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         Args:
             input_features: The names of the columns of `X`, which are only checked.
         """
-        team = self.team_
+        check_is_fitted(self)
         _check_feature_names_in(self, input_features)
-        if isinstance(team, cmgp.Team):
-            return np.array([f"program {i}" for i in range(len(team))], object)
-        texts = (team.wording.rule(rule) for _, rule in team.rules)
-        return np.array([f"rule {i}: {text}" for i, text in enumerate(texts)], object)
+        return np.array(self.trainer_.member_names(), object)
 
     def with_terms(self, max_terms: int) -> Self:
         """Return a copy that predicts with another team from `front_`. Nothing is fitted again.
@@ -184,13 +182,13 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         if (least := self.front_["terms"].min()) > max_terms:
             raise ValueError(f"the smallest team on the front has {least} terms, not {max_terms}")
         model = copy.deepcopy(self).set_params(max_terms=max_terms)
-        trainer: Any = model.trainer_
+        trainer = model.trainer_
         trainer.team = [team for team in trainer.team.front if team.terms <= max_terms][-1]
         return model
 
     @property
     def front_(self) -> pd.DataFrame:
-        if not isinstance(team := self.team_, cmgp.RuleTeam):
+        if (team := self._rule_team()) is None:
             raise AttributeError("only a team of rules has a front_")
         rows = [(each.terms, len(each), each.loss) for each in team.front]
         return pd.DataFrame(rows, columns=["terms", "rules", "loss"])
@@ -211,7 +209,11 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         return self.trainer_.labelled_team()
 
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        return reasons.of_team(self.team_, table)
+        return self.trainer_.reasons(table, predicted)
+
+    def _rule_team(self) -> cmgp.RuleTeam | None:
+        check_is_fitted(self)
+        return self.trainer_.rule_team()
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
-        return self.trainer_.vote(self.trainer_.inputs(rows))[0]
+        return self.trainer_.vote(rows)[0]

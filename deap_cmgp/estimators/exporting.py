@@ -71,18 +71,13 @@ def read(row):
     return x'''
 
 
-def python_source(team: Any, labels: Sequence[Any]) -> str:
+def python_source(team: cmgp.RuleTeam, labels: Sequence[Any]) -> str:
     """Return source that defines `predict(row)` and `predict_proba(row)`.
 
     Args:
         team: An estimator's team of rules.
         labels: The estimator's labels, sorted. Of two with one score, the first wins.
     """
-    if not isinstance(team, cmgp.RuleTeam):
-        raise ValueError(
-            "only a team of rules, from the default preset, can be exported as Python; "
-            "keep this model with deap_cmgp.save"
-        )
     legend = team.wording.legend
     is_text, names = legend.preprocessor.encoder.columns.is_text, legend.iset.names
     used = sorted({column for score in team.scores for column in score.columns})

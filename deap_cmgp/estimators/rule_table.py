@@ -25,6 +25,8 @@ class RuleTable:
         describe: Puts intervals into words.
         labels: The classes' names.
         short: Returns the short list, or None.
+
+    Attributes:
         preface: What the print says first.
     """
 
@@ -34,12 +36,11 @@ class RuleTable:
         describe: Describe,
         labels: Sequence[Any],
         short: Callable[[], xcs.ShortList | None] = lambda: None,
-        preface: str = "",
     ) -> None:
         order = np.lexsort((-rules.fitness * rules.experience, rules.action))
         self._rules = rules.take(order[rules.prediction[order] > REWARD / 2])
         self.describe, self._labels, self._short = describe, labels, short
-        self._preface = preface
+        self.preface = ""
 
     def __len__(self) -> int:
         return self._rules.size
@@ -52,7 +53,7 @@ class RuleTable:
 
     def __str__(self) -> str:
         rules = self._most_proven() if self._short() is None else self._listed()
-        return f"{self._preface}\n\n{rules}".lstrip()
+        return f"{self.preface}\n\n{rules}".lstrip()
 
     def _listed(self) -> str:
         lines = ["The first rule that matches a row gives its class.", "", " rows  right  rule"]

@@ -13,8 +13,9 @@ from deap import base
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, stream
-from deap_cmgp.estimators import arguments, reasons, team_part, whole_reasons
-from deap_cmgp.estimators.explanation import Reason, start
+from deap_cmgp.estimators import arguments, team_part, whole_reasons
+from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
+from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
 from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.preprocessor import Preprocessor
@@ -22,15 +23,14 @@ from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
 from deap_cmgp.estimators.stream_toolbox import (
     filled_toolbox,
+    learner_for,
     limit_of,
     state_settings,
-    trainer_for,
     weights_for,
 )
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.taught_tables import TableLesson
 from deap_cmgp.estimators.undoing import Undo
-from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.stream.algorithm import assess
 from deap_cmgp.stream.labels import keep_rate
 from deap_cmgp.stream.vote import vote
@@ -138,11 +138,13 @@ class StreamClassifier(TableClassifier):
         examples = preprocessor.learn(X, y, None, sample_weight)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
-        learner = trainer_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
+        learner = learner_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
         weights_for(self.estimator, examples.weights, len(examples))
-        if limit := limit_of(self, preprocessor, learner):
+        if limit := limit_of(self, preprocessor):
             limit.hold_out(examples)
-        learner.retrain(learner.inputs(examples.X), examples.y, examples.training_weights)
+        left_out = learner.retrain(examples.X, examples.y, examples.training_weights)
+        if limit:
+            learner.favouring(limit.benign, 0)  # A learner without scores refuses.
 
         memory = (
             examples[~examples.held_out].thinned(MAX_FIRST_MEMORY) + examples[examples.held_out]
@@ -150,9 +152,16 @@ class StreamClassifier(TableClassifier):
         n_classes = len(preprocessor.classes)
         window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
         self.state_ = stream.StreamState(
-            learner, memory, window, spacing, preprocessor.encoder, **settings
+            learner,
+            memory,
+            window,
+            spacing,
+            preprocessor.encoder,
+            renews_encoder=not isinstance(self.estimator, CMGPClassifier | None),
+            class_weights=learner.class_weights(),
+            left_out=left_out or [],
+            **settings,
         )
-        self.state_.note_classes()
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
         self.__dict__.pop("agreement_", None)
@@ -177,7 +186,7 @@ class StreamClassifier(TableClassifier):
         classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        if limit_of(self, self.preprocessor_, self.state_.learner) != self.state_.limit:
+        if limit_of(self, self.preprocessor_) != self.state_.limit:
             raise ValueError(
                 "benign or false_positive_rate has changed: fit again to hold out rows"
             )
@@ -204,7 +213,7 @@ class StreamClassifier(TableClassifier):
             What became of each label. One whose row has expired is also warned about.
         """
         toolbox = self._configured()
-        columns, classes = self.preprocessor_.encoder.columns, self.preprocessor_.classes
+        columns = self.preprocessor_.encoder.columns
         if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
             with self._seeded_globals():
                 lesson = self._lesson(columns.read(rows), labels, sample_weight).teach(
@@ -218,7 +227,7 @@ class StreamClassifier(TableClassifier):
             raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
         weights = weights_for(self.estimator, sample_weight, len(numbers))
         labels = _weighed(arguments.labels_for(numbers, labels), weights)
-        numbered = classes.encode(labels, len(numbers)).tolist()
+        numbered = self._numbers(labels, len(numbers)).tolist()
         weighed = {row: w for row, w in zip(numbers, weights.tolist(), strict=True) if w}
         given = {row: c for row, c in zip(numbers, numbered, strict=True) if c != stream.UNLABELLED}
         held = None if contents is None else dict(zip(numbers, contents, strict=True))
@@ -311,13 +320,11 @@ class StreamClassifier(TableClassifier):
     @property
     def team_(self) -> cmgp.RuleTeam | cmgp.Team:
         """The rules, or under the thesis's preset the programs."""
-        check_is_fitted(self)
-        team, limit = self.state_.learner.labelled_team(), self.state_.limit
+        team = self._learner.labelled_team()
         if part := self.examples_:
             team = replace(team, legend=replace(team.legend))
             team.legend.preface = str(part)
-            return team
-        return team.favouring(limit.benign, limit.shift) if limit else team
+        return team
 
     @property
     def examples_(self) -> team_part.ExamplesPart | None:
@@ -330,19 +337,10 @@ class StreamClassifier(TableClassifier):
     @property
     def rules_(self) -> RuleTable:
         """The rules, if `estimator` is an `XCSClassifier`."""
-        model = self.estimator_
-        if not isinstance(model, XCSClassifier):
-            raise AttributeError("only XCS has rules_, once it has seen two classes")
-        scales, encoder = model.preprocessor_.encoder.scales, self.preprocessor_.encoder
-        return RuleTable(
-            model.voters(),
-            lambda rule: encoder.conditions(
-                [s.ends(*r) for s, r in zip(scales, rule, strict=True)]
-            ),
-            model.preprocessor_.classes.labels,
-            lambda: model.short_list_,
-            str(self.examples_ or ""),
-        )
+        check_is_fitted(self)
+        table = self.state_.learner.rule_table()
+        table.preface = str(self.examples_ or "")
+        return table
 
     @property
     def estimator_(self) -> Any:
@@ -389,6 +387,15 @@ class StreamClassifier(TableClassifier):
         state = self.state_
         return bool(state.say and state.examples_vote and hasattr(self._toolbox(), "examples"))
 
+    @property
+    def _learner(self) -> Any:
+        """The learner as it is shown: while it is the whole model, with any threshold."""
+        check_is_fitted(self)
+        learner, limit = self.state_.learner, self.state_.limit
+        if limit and not self._examples_vote:
+            return learner.favouring(limit.benign, limit.shift)
+        return learner
+
     def _require_no_rows(self) -> None:
         check_is_fitted(self)
         if self._examples_vote:
@@ -396,14 +403,17 @@ class StreamClassifier(TableClassifier):
 
     def _lesson(self, table: np.ndarray, labels: Any, sample_weight: Any) -> TableLesson:
         weights = weights_for(self.estimator, sample_weight, len(table))
-        y = self.preprocessor_.classes.encode(_weighed(labels, weights), len(table))
+        y = self._numbers(_weighed(labels, weights), len(table))
         return TableLesson(
             self.record_.tables, table, y, None if sample_weight is None else weights
         )
 
-    def _numbers(self, rows: Any, labels: Any) -> np.ndarray:
-        """Return the class numbers of the labels that were given for `rows`."""
-        return self.preprocessor_.classes.encode(arguments.labels_for(rows, labels), len(rows))
+    def _numbers(self, labels: Any, n_rows: int) -> np.ndarray:
+        """Return the labels' class numbers, and tell the stream the weight of any new class."""
+        numbers, state = self.preprocessor_.classes.encode(labels, n_rows), self.state_
+        if state.class_weights and len(state.class_weights) < len(self.preprocessor_.classes):
+            state.class_weights = state.learner.class_weights()
+        return numbers
 
     @contextmanager
     def _asking(self, oracle: Oracle | None, toolbox: base.Toolbox, n_rows: int) -> Iterator[None]:
@@ -416,7 +426,7 @@ class StreamClassifier(TableClassifier):
         def ask(rows: np.ndarray) -> np.ndarray:
             undo.before_learning(state.seen, state.spacing, hasattr(toolbox, "monitor"))
             with stand_ins(state, self.rng_).aside():
-                return self._numbers(rows, oracle(rows))
+                return self._numbers(arguments.labels_for(rows, oracle(rows)), len(rows))
 
         undo = Undo(state, self.preprocessor_, self.rng_, n_rows)
         toolbox.register("oracle", ask)
@@ -435,16 +445,10 @@ class StreamClassifier(TableClassifier):
         return whole_reasons.of_whole(own, cells, self._toolbox(), self.state_, self.preprocessor_)
 
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        if hasattr(self, "team_"):
-            return reasons.of_team(self.team_, table)
-        if (model := self.estimator_) is None:  # There has been only one class to fit.
-            (label,) = self.preprocessor_.classes.decode(self.state_.learner.classes)
-            return [start(label, 1.0, len(table))]
-        if not isinstance(model, XCSClassifier):
-            raise ValueError(f"only CMGP and XCS can explain a row, not {type(model).__name__}")
-        inputs = self.preprocessor_.inputs(table)[:, : model.n_features_in_]
-        columns = {i.column for i in self.preprocessor_.encoder.inputs[: model.n_features_in_]}
-        return reasons.of_xcs(model, inputs, self.rules_.describe, sorted(columns), predicted)
+        return self._learner.reasons(table, predicted)
+
+    def _rule_team(self) -> cmgp.RuleTeam | None:
+        return self._learner.rule_team()
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return vote(rows, self._toolbox(), self.state_).shares
@@ -470,7 +474,7 @@ class StreamClassifier(TableClassifier):
         if columns.is_crowded(state.history.capacity + len(state.waiting) + len(state.memory)):
             recent = state.history.newest("X", state.seen) if state.seen else ()
             rows = [*recent, *(request.x for request in state.waiting.values()), *state.memory.X]
-            in_rules = getattr(state.learner, "categories", ())
+            in_rules = state.learner.categories()
             columns.forget_all_but([*columns.categories_in(np.array(rows)), *in_rules])
 
 

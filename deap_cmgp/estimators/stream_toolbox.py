@@ -11,10 +11,12 @@ from sklearn.utils.validation import has_fit_parameter
 from deap_cmgp import presets, stream
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
-from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
 from deap_cmgp.estimators.generators import private_generator
+from deap_cmgp.estimators.learner import TableLearner
+from deap_cmgp.estimators.learner_choice import team_learner
 from deap_cmgp.estimators.preprocessor import Preprocessor
-from deap_cmgp.estimators.team_trainer import TeamTrainer
+from deap_cmgp.estimators.wrapped_learner import SubclassLearner, WrappedLearner, XCSLearner
+from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.stream.budget import tighter
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.needs import needs_of
@@ -32,13 +34,13 @@ def filled_toolbox(method: Any, budget: Any, rng: random.Random) -> base.Toolbox
     return toolbox
 
 
-def trainer_for(
+def learner_for(
     estimator: Any,
     needs: stream.Needs,
     preprocessor: Preprocessor,
     rng: random.Random,
     n_jobs: int | None,
-) -> TeamTrainer | EstimatorTrainer:
+) -> TableLearner:
     """Return what trains `estimator`, or the learner that the method declares if that is None."""
     if estimator is None:
         estimator = CMGPClassifier(needs.preset, n_jobs=n_jobs)
@@ -49,14 +51,18 @@ def trainer_for(
             "this method needs a point archive, which only CMGPClassifier has; "
             f"use 'active', 'ent' or 'baseline' with {type(estimator).__name__}"
         )
-    if type(estimator) is not CMGPClassifier:  # A subclass's own `fit` has to run.
-        return EstimatorTrainer(estimator, preprocessor, rng)
+    if isinstance(estimator, XCSClassifier):
+        return XCSLearner(estimator, preprocessor, rng)
+    if not isinstance(estimator, CMGPClassifier):
+        return WrappedLearner(estimator, preprocessor, rng)
+    if type(estimator) is not CMGPClassifier:
+        return SubclassLearner(estimator, preprocessor, rng)
     if estimator.random_state is not None:
         rng = private_generator(estimator.random_state)
-    return TeamTrainer(estimator.get_params(), preprocessor, rng)
+    return team_learner(estimator.get_params(), preprocessor, rng)
 
 
-def limit_of(model: Any, preprocessor: Preprocessor, learner: Any) -> FalsePositiveLimit | None:
+def limit_of(model: Any, preprocessor: Preprocessor) -> FalsePositiveLimit | None:
     """Return the false-positive rate that `model` is to keep to, if it has one."""
     rate, labels = model.false_positive_rate, preprocessor.classes.labels
     if (model.benign is None) != (rate is None):
@@ -68,8 +74,6 @@ def limit_of(model: Any, preprocessor: Preprocessor, learner: Any) -> FalsePosit
     if model.benign not in labels:
         listed = ", ".join(map(repr, labels[:10]))
         raise ValueError(f"benign is {model.benign!r}, but the labels are {listed}")
-    if not (isinstance(learner, TeamTrainer) and learner.takes_cells):
-        raise ValueError("false_positive_rate needs the default learner, whose rules have scores")
     return FalsePositiveLimit(labels.index(model.benign), float(rate))
 
 

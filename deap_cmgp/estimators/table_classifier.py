@@ -68,9 +68,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             predicted: Their labels, if they are not those that `predict` would give now.
         """
         predicted = self.predict(X) if predicted is None else np.asarray(predicted)
-        is_signed = isinstance(getattr(self, "team_", None), RuleTeam)
         reasons = self._team_reasons(self._in_order(X), predicted)
-        return deciding(reasons, predicted, is_signed=is_signed)
+        return deciding(reasons, predicted, is_signed=self._rule_team() is not None)
 
     def _in_order(self, X: Any) -> pd.DataFrame:
         table, columns = as_table(X), self.preprocessor_.encoder.columns
@@ -84,7 +83,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         A row is a dict of raw cells by column name. The source needs only the standard library.
         """
         self._require_no_rows()
-        return python_source(getattr(self, "team_", None), self.classes_.tolist())
+        if (team := self._rule_team()) is None:
+            raise ValueError(
+                "only a team of rules, from the default preset, can be exported as Python; "
+                "keep this model with deap_cmgp.save"
+            )
+        return python_source(team, self.classes_.tolist())
 
     @property
     def classes_(self) -> np.ndarray:
@@ -99,6 +103,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _require_no_rows(self) -> None:
         """Raise if the model could not predict without the rows that it remembers."""
+
+    def _rule_team(self) -> RuleTeam | None:
+        """Return the team, if the learner offers one of rules."""
+        return None
 
     def _cells(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

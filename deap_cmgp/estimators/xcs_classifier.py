@@ -12,13 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 from deap_cmgp import stream, xcs
 from deap_cmgp.data import Columns, UnitScaler
 from deap_cmgp.data.encoding.unit_scaling import Scale
-from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import BLOCK, TableClassifier
+from deap_cmgp.estimators.xcs_reasons import xcs_reasons
 from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
 
@@ -271,7 +272,7 @@ class XCSClassifier(TableClassifier):
         return self.distance if self._changes()["close_match"] else None
 
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]), predicted)
+        return xcs_reasons(self, table, self.rules_.describe, range(table.shape[1]), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._scaled_votes(self.preprocessor_.encoder.transform(rows))

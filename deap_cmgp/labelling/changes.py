@@ -8,7 +8,7 @@ from deap_cmgp import cmgp
 
 def rules_by_form(model: Any) -> dict[tuple[Any, ...], str]:
     """Return each of a model's rules in words, by its form. Refitted numbers make no new rule."""
-    if not isinstance(team := getattr(model, "team_", None), cmgp.RuleTeam):
+    if (team := model._rule_team()) is None:
         return {}
     words = team.wording
     return {

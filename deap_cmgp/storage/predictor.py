@@ -56,9 +56,12 @@ class Predictor(TableClassifier):
     def _team_reasons(self, table: Any, predicted: Any = None) -> Any:
         return self._model._team_reasons(table, predicted)
 
+    def _rule_team(self) -> Any:
+        return self._model._rule_team()
+
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):
             learner, limit = self._model.state_.learner, self._model.state_.limit
-            shares = learner.vote(learner.inputs(rows))[0]
+            shares = learner.vote(rows)[0]
             return limit.shifted(shares) if limit else shares
         return self._model._votes(rows)

@@ -26,6 +26,7 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         (_remembered_rows, "remembered rows"),
         (_classified_rows, "classified rows"),
         (_geometry, "geometry"),
+        (_team_learner, "team learner"),
         (_stream, "stream"),
         (_stream_classifier, "stream classifier"),
     ):
@@ -87,6 +88,21 @@ def _geometry(entry: Entry, file: _File) -> None:
     space["relevance"] = file.array(((ceilings > 0) / len(ceilings)).astype(np.float32))
 
 
+def _team_learner(entry: Entry, file: _File) -> None:
+    if file[entry["team"]]["kind"] == "rule team":
+        entry["kind"] = "rule learner"
+    else:  # A tuned team of version 1 was marked as if it were of rules.
+        entry["kind"] = "retired learner" if entry["takes_cells"] else "thesis learner"
+
+
+def _class_weights(learner: Entry, file: _File) -> list[float] | None:
+    """Return the weight that a team's learner gives each class's rows, or None if it balances."""
+    if (given := file[learner["settings"]]["class_weight"]) == "balanced":
+        return None
+    by_label = dict(given["dict"] if given else ())
+    return [float(by_label.get(label, 1)) for label in file[learner["preprocessing"]]["labels"]]
+
+
 def _stream(entry: Entry, file: _File) -> None:
     entry.setdefault("false_positive_limit", None)
     if "memory" not in entry:  # A predictor.
@@ -96,7 +112,12 @@ def _stream(entry: Entry, file: _File) -> None:
     entry["first_size"] = len(file[memory["weights"]])
     is_trained_on = ~file[memory["held_out"]] & (file[memory["weights"]] > 0)
     entry["known_classes"] = np.unique(file[memory["classes"]][is_trained_on]).tolist()
-    if isinstance(learner := file[entry["learner"]], dict) and learner.get("evolution", 1) is None:
+    learner = file[entry["learner"]]
+    kind = learner.get("kind") if isinstance(learner, dict) else None
+    is_team = kind in ("rule learner", "thesis learner", "retired learner")
+    entry["class_weights"] = _class_weights(learner, file) if is_team else None
+    entry |= {"left_out_classes": [], "renews_encoding": kind == "refitting learner"}
+    if kind == "retired learner":
         entry["known_classes"] = []  # A team of version 1 gives way to rules at the next label.
     parts = entry["operator_states"]
     entry["operator_states"] = [part for part in parts if file[part]["kind"] not in _RETIRED]

@@ -22,6 +22,7 @@ from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.needs import Needs
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.thesis.ageing import mergeByAge
+from deap_cmgp.stream.thesis.archive import ArchivingLearner
 from deap_cmgp.stream.thesis.behaviour import detectBehaviour
 from deap_cmgp.stream.thesis.entropy import detectEntropy, window_entropy
 from deap_cmgp.stream.thesis.patterns import detectPattern
@@ -33,6 +34,7 @@ __all__ = [
     "UNLABELLED",
     "ActiveSettings",
     "Alarm",
+    "ArchivingLearner",
     "Examples",
     "History",
     "Learner",

@@ -87,7 +87,7 @@ def eaStream(
 
     | Name | Call | Returns |
     |---|---|---|
-    | `classify` | `(learner, inputs)` | votes of shape (rows, classes), and winning memberships |
+    | `classify` | `(learner, X)` | votes of shape (rows, classes), and winning memberships |
     | `detect` | `(state)` | an `Alarm` or None |
     | `query` | `(state, alarm)` | the rows to train on |
     | `merge` | `(state, examples)` | nothing: it updates `state.memory` |

@@ -182,7 +182,8 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     new.arrivals[:] = state.seen
     if hasattr(toolbox, "examples"):
         judge_voters(state, toolbox, new)
-    state.extend_encoder(new.X)
+    if state.encoder is not None:
+        state.encoder.update(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
         with state.following(part := new[start : start + MERGED_AT_ONCE]):
             toolbox.merge(state, part)

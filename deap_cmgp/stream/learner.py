@@ -10,7 +10,7 @@ from deap_cmgp.stream.state import StreamState
 
 
 class Learner(Protocol):
-    """What the operators here expect of `state.learner`. Register your own for anything else."""
+    """What the ready-made operators expect of `state.learner`. It takes rows as they arrived."""
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's share of the vote by class, and its winning membership.
@@ -19,52 +19,35 @@ class Learner(Protocol):
             X: The rows.
         """
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[int] | None:
         """Go on learning, from a training set that has changed.
 
         Args:
             X: The rows.
             y: Their classes.
             weights: How much each row counts.
+
+        Returns:
+            Any classes that it had to leave out.
         """
 
-    def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the inputs and classes in the point archive. Only Ent-PA and Bv-GP call it."""
 
-
-def archive_window(state: StreamState, *, fill: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return the point archive as a reference window.
-
-    The thesis takes the archive to be as large as a window, but an easy task leaves it nearly
-    empty. With `fill`, each class is topped up to its share of a window from the training set.
-    """
-    X, y = state.learner.archived_points()
-    if not fill:
-        return X, y
-    memory, classes, extra = state.memory, np.unique(state.memory.y), []
-    for label in classes:
-        rows = np.flatnonzero(memory.y == label)
-        lacking = np.clip(state.window // len(classes) - np.sum(y == label), 0, len(rows))
-        extra += rows[np.linspace(0, len(rows) - 1, lacking, dtype=int)].tolist()
-    return np.concatenate([X, state.memory_inputs[extra]]), np.concatenate([y, memory.y[extra]])
-
-
-def classifyByVote(learner: Learner, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def classifyByVote(learner: Learner, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the learner's vote.
 
     Args:
         learner: A `Learner`.
-        inputs: Rows as the learner reads them.
+        X: The rows, as they arrived.
     """
-    return learner.vote(inputs)
+    return learner.vote(X)
 
 
 def retrainAlways(state: StreamState, new: Examples) -> None:
     """Retrain on the whole training set, whenever labels arrive.
 
     Args:
-        state: If its learner `starts_afresh`, no old scale binds it, and the encoder is renewed.
-        new: Not used.
+        state: The stream.
+        new: The examples that have just come. They are in `state.memory` already.
     """
     memory = state.memory
     train(state, memory.X, memory.y, memory.training_weights)
@@ -72,8 +55,8 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
 
 def train(state: StreamState, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
     """Retrain the learner on rows as they arrived."""
-    with state.new_encoding() if getattr(state.learner, "starts_afresh", False) else nullcontext():
-        state.learner.retrain(state.encode(X), y, weights)
+    with state.new_encoding() if state.renews_encoder else nullcontext():
+        state.left_out = state.learner.retrain(X, y, weights) or []
 
 
 def class_shares(state: StreamState) -> np.ndarray | None:
@@ -81,7 +64,7 @@ def class_shares(state: StreamState) -> np.ndarray | None:
 
     The examples count them likewise, so that they do not undo the user's `class_weight`.
     """
-    if (weights := getattr(state.learner, "class_weights", None)) is None:
+    if (weights := state.class_weights) is None:
         return None
     totals = np.bincount(state.memory.y, state.memory.training_weights)
     return totals * weights[: len(totals)]

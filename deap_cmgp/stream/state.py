@@ -45,9 +45,8 @@ class StreamState:
         memory: The training set.
         window: The number of rows in a sliding window.
         spacing: The number of rows from one test for change to the next. The thesis has 1.
-        encoder: An object whose `transform` makes the learner's inputs from rows, and whose
-            `update` learns from labelled rows, as `data.Encoder` does. With None, the learner takes
-            rows as they are.
+        encoder: A `data.Encoder` of the rows' columns, which the stream keeps up to date with the
+            labelled rows. With None, the rows are all finite numbers of one scale.
         max_waiting: The most rows that wait for a label. Past it, the oldest expire.
         history: The newest rows.
         waiting: The rows whose labels were asked for and have not come, oldest first.
@@ -64,6 +63,10 @@ class StreamState:
         allowance: The allowance of work that the user has set, as in `ActiveSettings`.
         first_size: How many rows the training set had at first.
         known: The classes that the learner was last trained on.
+        left_out: The classes that it had to leave out of that training.
+        class_weights: The weight that the learner gives each class's rows, or None if it counts
+            the classes equally.
+        renews_encoder: Whether `encoder` is learned afresh from `memory` before each retraining.
     """
 
     learner: Any
@@ -87,10 +90,13 @@ class StreamState:
     allowance: float | None = None
     first_size: int = 0
     known: list[int] = field(default_factory=list)
+    left_out: list[int] = field(default_factory=list)
+    class_weights: list[float] | None = None
+    renews_encoder: bool = False
 
     def __post_init__(self) -> None:
         self.first_size = self.first_size or len(self.memory)
-        self.known = self.known or self.remembered_classes()
+        self.known = self.known or self._trained_classes()
         for name in ("window", "spacing", "max_waiting"):
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
@@ -109,15 +115,12 @@ class StreamState:
     def note_training(self) -> None:
         """Note that the learner has just been retrained."""
         self.trained_at, self.trainings = self.seen, self.trainings + 1
-        self.note_classes()
+        self.known = self._trained_classes()
         if self.say:
             self.say.renew_learner()
 
-    def note_classes(self) -> None:
-        """Note which classes the learner was trained on."""
-        # An estimator may have left out a class that is too small for it.
-        fitted = getattr(self.learner, "fitted_classes", None)
-        self.known = self.remembered_classes() if fitted is None else fitted
+    def _trained_classes(self) -> list[int]:
+        return [label for label in self.remembered_classes() if label not in self.left_out]
 
     def unlabelled(self, n: int) -> np.ndarray:
         """Return those of the newest `n` rows that have no label.
@@ -140,31 +143,12 @@ class StreamState:
         return self.parts[kind]
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs for rows `X`: their encoding, unless it `takes_cells`.
+        """Return rows as finite numbers of one scale.
 
         Args:
-            X: The rows.
+            X: The rows, as they arrived.
         """
-        return X if self.encoder is None or self._takes_cells else self.encoder.transform(X)
-
-    def scaled(self, inputs: np.ndarray) -> np.ndarray:
-        """Return the learner's inputs as finite numbers of one scale.
-
-        Args:
-            inputs: Rows as the learner reads them.
-        """
-        return self.encoder.transform(inputs) if self.encoder and self._takes_cells else inputs
-
-    @property
-    def _takes_cells(self) -> bool:
-        return getattr(self.learner, "takes_cells", False)
-
-    @property
-    def memory_inputs(self) -> np.ndarray:
-        """The training set, as the learner takes it."""
-        if vars(self).get("_inputs", [None])[0] is not self.memory.X:
-            self._inputs = self.memory.X, self.encode(self.memory.X)
-        return self._inputs[1]
+        return X if self.encoder is None else self.encoder.transform(X)
 
     @property
     def space(self) -> Space:
@@ -263,26 +247,15 @@ class StreamState:
         self.geometry = None  # Its trends are of fewer columns.
         self._measure()
 
-    def extend_encoder(self, X: np.ndarray) -> None:
-        """Let the encoder learn from newly labelled rows.
-
-        Args:
-            X: The rows.
-        """
-        if self.encoder is not None and self.encoder.update(X):
-            vars(self).pop("_inputs", None)
-
     @contextmanager
     def new_encoding(self) -> Iterator[None]:
         """Learn the encoder afresh from the training set, and undo that if the training fails."""
         before = dict(vars(self.encoder))
         self.encoder.renew(self.memory.X)
         try:
-            vars(self).pop("_inputs", None)
             yield
         except BaseException:
             vars(self.encoder).update(before)
-            vars(self).pop("_inputs", None)
             raise
 
     def alarm(self, cause: str, features: tuple[str, ...] = ()) -> Alarm:

@@ -78,7 +78,7 @@ def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = 
         state: The stream. Until it has had a label, the learner is the whole model.
         panel: The examples that vote, if not all of them.
     """
-    learner, membership = toolbox.classify(state.learner, state.encode(X))
+    learner, membership = toolbox.classify(state.learner, X)
     learner, is_disputed = np.ascontiguousarray(learner, float), np.zeros(len(X), bool)
     whole, logs = learner, None
     if state.say and hasattr(toolbox, "examples"):

@@ -110,7 +110,6 @@ def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():
         )
     assert 99 <= len(state.memory) <= 100
     assert state.memory.X[0].tolist() == [5, 5]
-    np.testing.assert_array_equal(state.memory_inputs, state.memory.X)
 
 
 @pytest.mark.parametrize("n_new", [1, 100])

@@ -11,11 +11,15 @@ from deap import tools
 from deap_cmgp import cmgp, lgp, stream, xcs
 from deap_cmgp.data import Encoder, UnitScaler
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
-from deap_cmgp.estimators.estimator_trainer import EstimatorTrainer
 from deap_cmgp.estimators.labelling_record import LabellingRecord
+from deap_cmgp.estimators.learner_choice import RetiredLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.estimators.rule_learner import RuleLearner
+from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.taught_tables import TaughtRows
-from deap_cmgp.estimators.team_trainer import TeamTrainer
+from deap_cmgp.estimators.team_learner import TeamLearner
+from deap_cmgp.estimators.thesis_learner import ThesisLearner
+from deap_cmgp.estimators.wrapped_learner import WrappedLearner, XCSLearner
 from deap_cmgp.storage import programs
 from deap_cmgp.storage.fields import (
     ANY,
@@ -55,43 +59,70 @@ def _if_fitted(check: Callable[[Any], None]) -> Callable[[Any], None]:
     return lambda model: check(model) if hasattr(model, "preprocessor_") else None
 
 
-def _check_team_trainer(trainer: TeamTrainer) -> None:
-    team, encoder = trainer.team, trainer.preprocessor.encoder
-    if isinstance(team, cmgp.RuleTeam):
-        require(trainer.takes_cells and team.iset is trainer.iset, "the team has other inputs")
-        rules.check_columns(team, trainer.preprocessor)
-        return
-    widths = programs.instruction_set_of(team).n_inputs, trainer.iset.n_inputs
-    require(widths[0] == widths[1] <= len(encoder.inputs), "the team reads unknown inputs")
-    require(team.n_classes <= len(trainer.preprocessor.classes), "the team has unknown classes")
+def _check_rule_team(learner: RuleLearner) -> None:
+    require(learner.team.iset is learner.iset, "the team has other inputs")
+    rules.check_columns(learner.team, learner.preprocessor)
 
 
-def _check_evolution(trainer: TeamTrainer) -> None:
-    if trainer.evolution is None:
-        return
-    archives, n_classes = trainer.evolution.archives, len(trainer.preprocessor.classes)
-    everyone = [*trainer.evolution.population]
-    everyone += [p for each in archives if isinstance(each, cmgp.Archive) for p in each.programs]
-    programs.check_programs(everyone, trainer.iset)
+def _check_rule_evolution(learner: RuleLearner) -> None:
+    archives = learner.evolution.archives
+    _check_individuals(learner, learner.evolution.population)
+    require(isinstance(archives[0], cmgp.RuleArchive), "the archives are another learner's")
+    teams = [archives[0], *archives[0].front]
+    rules.check_inputs(teams, learner.iset)
+    rules.check_tests(teams, learner.preprocessor.encoder.columns.is_text)
+
+
+def _check_thesis_team(learner: ThesisLearner) -> None:
+    team, known = learner.team, learner.preprocessor
+    widths = programs.instruction_set_of(team).n_inputs, learner.iset.n_inputs
+    require(widths[0] == widths[1] <= len(known.encoder.inputs), "the team reads unknown inputs")
+    require(team.n_classes <= len(known.classes), "the team has unknown classes")
+
+
+def _check_thesis_evolution(learner: ThesisLearner) -> None:
+    archives = learner.evolution.archives
+    require(each(of(cmgp.Archive))(archives, {}), "the archives are another learner's")
+    archived = [program for archive in archives for program in archive.programs]
+    _check_individuals(learner, [*learner.evolution.population, *archived])
+    points = learner.evolution.archived_points
+    require(points.X.shape[1] <= learner.iset.n_inputs, "a point has unknown inputs")
+    below(points.y, len(learner.preprocessor.classes), "a point has an unknown class")
+
+
+def _check_individuals(learner: TeamLearner, everyone: list[Any]) -> None:
+    programs.check_programs(everyone, learner.iset)
     require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
-    require(0 < len(trainer.evolution.niches) <= n_classes, "the archives do not fit the classes")
-    has_rules = isinstance(archives[0], cmgp.RuleArchive)
-    require(has_rules == trainer.takes_cells, "the archives are another learner's")
-    if has_rules:
-        teams = [archives[0], *archives[0].front]
-        rules.check_inputs(teams, trainer.iset)
-        rules.check_tests(teams, trainer.preprocessor.encoder.columns.is_text)
-        return
-    points = trainer.evolution.archived_points
-    require(points.X.shape[1] <= trainer.iset.n_inputs, "a point has unknown inputs")
-    below(points.y, n_classes, "a point has an unknown class")
+    niches, n_classes = learner.evolution.niches, len(learner.preprocessor.classes)
+    require(0 < len(niches) <= n_classes, "the archives do not fit the classes")
 
 
-def _check_estimator_trainer(trainer: EstimatorTrainer) -> None:
-    known, fitted = trainer.preprocessor, trainer.fitted
-    below(trainer.classes, len(known.classes), "the inner estimator has unknown classes")
+def _team_learner(cls: type, team: type, evolution: type | None, *checks: Any) -> Kind:
+    """Return the kind of a learner that has such a `team`, and goes on from such an `evolution`."""
+    fields = {
+        "preprocessing": ("preprocessor", of(Preprocessor)),
+        "instruction_set": ("iset", of(lgp.InstructionSet)),
+        "team": ("team", of(team)),
+    }
+    to_go_on = {
+        "settings": (
+            "settings",
+            of(CMGPClassifier),
+            lambda learner: CMGPClassifier(**learner.settings),
+            CMGPClassifier.get_params,
+        ),
+        "generator": ("rng", of(random.Random)),
+        "evolution": ("evolution", of(evolution)),
+        "logbook": ("logbook", of(tools.Logbook)),
+    }
+    return Kind(cls, fields, to_go_on, *checks)
+
+
+def _check_refitting(learner: WrappedLearner) -> None:
+    known, fitted = learner.preprocessor, learner.fitted
+    below(learner.classes, len(known.classes), "the inner estimator has unknown classes")
     n_classes = 1 if fitted is None else len(fitted.classes_)
-    require(len(trainer.classes) == n_classes, "the inner estimator has other classes")
+    require(len(learner.classes) == n_classes, "the inner estimator has other classes")
     width = 0 if fitted is None else fitted.n_features_in_
     require(width <= len(known.encoder.inputs), "the inner estimator reads unknown inputs")
 
@@ -157,9 +188,8 @@ def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
 
 def rule_team_of(model: Any) -> cmgp.RuleTeam | None:
     """Return the team of a fitted estimator that predicts by rules, and so encodes no row."""
-    trainer = model.state_.learner if hasattr(model, "state_") else getattr(model, "trainer_", None)
-    team = getattr(trainer, "team", None)
-    return team if isinstance(team, cmgp.RuleTeam) else None
+    is_fitted = isinstance(model, TableClassifier) and hasattr(model, "preprocessor_")
+    return model._rule_team() if is_fitted else None
 
 
 def _layout_for_predicting(model: Any) -> Any:
@@ -182,7 +212,7 @@ KINDS = {
         CMGPClassifier,
         {
             "preprocessing": _fitted("preprocessor_", Preprocessor),
-            "learner": _fitted("trainer_", TeamTrainer),
+            "learner": _fitted("trainer_", TeamLearner),
         },
         {
             "preset": ("preset", ANY),
@@ -271,37 +301,22 @@ KINDS = {
         check_to_go_on=_if_fitted(_check_stream),
         build=_stream,
     ),
-    "team learner": Kind(
-        TeamTrainer,
-        {
-            "preprocessing": ("preprocessor", of(Preprocessor)),
-            "instruction_set": ("iset", of(lgp.InstructionSet)),
-            "takes_cells": ("takes_cells", FLAG),
-            "team": ("team", of(cmgp.Team, cmgp.RuleTeam)),
-        },
-        {
-            "settings": (
-                "settings",
-                of(CMGPClassifier),
-                lambda trainer: CMGPClassifier(**trainer.settings),
-                CMGPClassifier.get_params,
-            ),
-            "generator": ("rng", of(random.Random)),
-            "evolution": ("evolution", of(cmgp.Evolution, None)),
-            "logbook": ("logbook", of(tools.Logbook)),
-        },
-        check=_check_team_trainer,
-        check_to_go_on=_check_evolution,
+    "rule learner": _team_learner(
+        RuleLearner, cmgp.RuleTeam, cmgp.Evolution, _check_rule_team, _check_rule_evolution
     ),
+    "thesis learner": _team_learner(
+        ThesisLearner, cmgp.Team, cmgp.Evolution, _check_thesis_team, _check_thesis_evolution
+    ),
+    "retired learner": _team_learner(RetiredLearner, cmgp.Team, None, _check_thesis_team),
     "refitting learner": Kind(
-        EstimatorTrainer,
+        XCSLearner,
         {
             "preprocessing": ("preprocessor", of(Preprocessor)),
             "fitted": ("fitted", ANY),
             "classes": ("classes", array(np.integer, "classes", least=0)),
         },
         {"estimator": ("estimator", ANY), "generator": ("rng", of(random.Random))},
-        check=_check_estimator_trainer,
+        check=_check_refitting,
     ),
     "labelling record": Kind(
         LabellingRecord,

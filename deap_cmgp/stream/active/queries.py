@@ -41,7 +41,7 @@ def queryActive(
 
     Args:
         state: Its history's novelty comes from `noveltyByDistance`.
-        alarm: Not needed: novel rows are asked for with or without one.
+        alarm: What `detect` returned. Novel rows are asked for with or without an alarm.
         budget: The labels that each row earns, where that is tighter than the loop's budget.
             If neither is set, it is 0.05.
         kinds: Which of the three kinds of request to make.

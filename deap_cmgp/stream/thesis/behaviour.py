@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from deap_cmgp.stream.alarms import Alarm
-from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import StreamState
+from deap_cmgp.stream.thesis.archive import window_memberships
 from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 
@@ -37,9 +37,8 @@ def detectBehaviour(
     """
     reference = state.part(BehaviourReference)
     if reference.trainings != state.trainings:
-        X, _ = archive_window(state, fill=fill)
         reference.trainings, reference.since = state.trainings, state.trained_at
-        reference.memberships = state.learner.vote(X)[1]
+        reference.memberships = window_memberships(state, fill=fill)
     if state.seen - reference.since < state.window:
         return None
     if t_test(reference.memberships, state.history.last(state.window).membership) >= 1 - confidence:

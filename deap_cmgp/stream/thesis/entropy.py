@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import entr
 
 from deap_cmgp.stream.alarms import Alarm
-from deap_cmgp.stream.learner import archive_window
 from deap_cmgp.stream.state import StreamState
+from deap_cmgp.stream.thesis.archive import archive_window
 from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 Labelled = tuple[np.ndarray, np.ndarray]
@@ -94,8 +94,8 @@ def detectEntropy(
     for end in reversed(ends):
         rows = state.history[labelled[end - needed : end]]
         entropies.newest = int(rows.rows[-1])
-        X, y, n = state.scaled(state.encode(rows.X)), rows.labels, state.window
-        older = (state.scaled(archive[0]), archive[1]) if archive else (X[:n], y[:n])
+        X, y, n = state.encode(rows.X), rows.labels, state.window
+        older = archive or (X[:n], y[:n])
         if not len(older[1]):
             return None
         values.append(window_entropy(older, (X[-n:], y[-n:]), reweight=use_archive))

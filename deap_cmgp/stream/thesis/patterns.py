@@ -44,12 +44,12 @@ def detectPattern(state: StreamState, *, confidence: float = CONFIDENCE) -> Alar
     reference = state.part(PatternReference)
     if reference.trainings != state.trainings:
         reference.trainings, reference.since = state.trainings, state.trained_at
-        reference.patterns = patterns = _patterns(state, state.memory_inputs)
+        reference.patterns = patterns = _patterns(state, state.memory.X)
         probes = patterns[:: 1 + (len(patterns) - 1) // PROBES]
         reference.distances = _isolation(hamming(probes, patterns), skip=1)
     if state.seen - reference.since < state.window:
         return None
-    newest = _patterns(state, state.encode(state.history.last(state.window).X))
+    newest = _patterns(state, state.history.last(state.window).X)
     if newest.shape[1] != reference.patterns.shape[1]:  # The team was chosen again.
         reference.trainings = -1
         return None
@@ -74,5 +74,5 @@ def _isolation(distances: np.ndarray, skip: int) -> np.ndarray:
     return np.array([nearest[:, 0], nearest.mean(axis=1)])
 
 
-def _patterns(state: StreamState, inputs: np.ndarray) -> np.ndarray:
-    return state.learner.memberships(inputs).T > 0.5
+def _patterns(state: StreamState, X: np.ndarray) -> np.ndarray:
+    return state.learner.memberships(X).T > 0.5
