@@ -18,6 +18,7 @@ from deap_cmgp.estimators.learner_choice import reconfigured, team_learner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.team_learner import TeamLearner
+from deap_cmgp.stream.shares import ClassShares
 
 REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
 
@@ -127,21 +128,26 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             preprocessor = Preprocessor.of(X)
             return self._start(preprocessor, preprocessor.learn(X, y, classes, sample_weight))
         new = self.preprocessor_.learn(self._checked(X), y, classes, sample_weight)
-        return self._train(reconfigured(self.trainer_, self.get_params()), self.memory_ + new)
+        self._train(
+            reconfigured(self.trainer_, self.get_params()), self.memory_ + new, self.shares_
+        )
+        self.shares_.count(new.y, new.weights)  # The memory favours rare classes, so it cannot say.
+        return self
 
     def _start(self, preprocessor: Preprocessor, examples: stream.Examples) -> Self:
         rng = private_generator(self.random_state)
-        self._train(team_learner(self.get_params(), preprocessor, rng), examples)
+        self._train(team_learner(self.get_params(), preprocessor, rng), examples, ClassShares())
+        self.shares_.count(examples.y, examples.weights)
         self.preprocessor_ = preprocessor
         preprocessor.expose(self)
         return self
 
-    def _train(self, trainer: TeamLearner, examples: stream.Examples) -> Self:
-        trainer.retrain(examples.X, examples.y, examples.weights)
+    def _train(self, trainer: TeamLearner, examples: stream.Examples, shares: ClassShares) -> None:
+        shares.counted = trainer.retrain(examples.X, examples.y, examples.weights)
         self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
+        self.shares_ = shares
         if (columns := trainer.preprocessor.encoder.columns).is_crowded(len(self.memory_)):
             columns.forget_all_but([*columns.categories_in(self.memory_.X), *trainer.categories()])
-        return self
 
     def memberships(self, X: Any) -> np.ndarray:
         """Return how far each rule, or program, of `team_` holds on each row of `X`.

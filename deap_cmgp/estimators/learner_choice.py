@@ -36,11 +36,12 @@ def reconfigured(old: TeamLearner, settings: dict[str, Any]) -> TeamLearner:
 class RetiredLearner(ThesisLearner):
     """The `"tuned"` team of a version 1 file, which predicts until its next training."""
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Become the learner that the preset gets today. In place, since a stream holds it."""
         successor = team_learner(self.settings, self.preprocessor, self.rng)
-        successor.retrain(X, y, weights)
+        counted = successor.retrain(X, y, weights)
         self.__class__, self.__dict__ = type(successor), vars(successor)  # type: ignore[assignment]
+        return counted
 
     def archived_points(self) -> tuple[np.ndarray, np.ndarray]:
         return np.empty((0, self.iset.n_inputs), np.float32), np.empty(0, int)

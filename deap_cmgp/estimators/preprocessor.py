@@ -37,7 +37,10 @@ class Preprocessor:
         A row that has no label, or no weight, is left out. If all weights are whole numbers, they
         count as copies of their rows. `classes` are labels to know of in advance.
         """
-        rows = self.encoder.columns.read(X)
+        return self.learn_cells(self.encoder.columns.read(X), y, classes, sample_weight)
+
+    def learn_cells(self, rows: np.ndarray, y: Any, classes: Any, sample_weight: Any) -> Examples:
+        """Do as `learn`, for a table that has been read already."""
         for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
             if not size:
                 raise ValueError(

@@ -33,7 +33,8 @@ from deap_cmgp.estimators.taught_tables import TableLesson
 from deap_cmgp.estimators.undoing import Undo
 from deap_cmgp.stream.algorithm import assess
 from deap_cmgp.stream.labels import keep_rate
-from deap_cmgp.stream.vote import vote
+from deap_cmgp.stream.shares import ClassShares
+from deap_cmgp.stream.vote import chances_of, vote
 
 Oracle = Callable[[np.ndarray], Any]
 
@@ -135,14 +136,17 @@ class StreamClassifier(TableClassifier):
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
         spacing = needs.spacing if self.spacing is None else self.spacing
         spacing, settings = arguments.whole_number("spacing", spacing, 1), state_settings(self)
-        examples = preprocessor.learn(X, y, None, sample_weight)
+        cells = preprocessor.encoder.columns.read(X)
+        examples = preprocessor.learn_cells(cells, y, None, sample_weight)
         if needs.two_classes:
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = learner_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
         weights_for(self.estimator, examples.weights, len(examples))
         if limit := limit_of(self, preprocessor):
             limit.hold_out(examples)
-        left_out = learner.retrain(examples.X, examples.y, examples.training_weights)
+        shares = ClassShares()
+        shares.counted = learner.retrain(examples.X, examples.y, examples.training_weights)
+        shares.count(examples.y, examples.weights / examples.weights.mean())
         if limit:
             learner.favouring(limit.benign, 0)  # A learner without scores refuses.
 
@@ -159,13 +163,13 @@ class StreamClassifier(TableClassifier):
             preprocessor.encoder,
             renews_encoder=not isinstance(self.estimator, CMGPClassifier | None),
             class_weights=learner.class_weights(),
-            left_out=left_out or [],
+            shares=shares,
             **settings,
         )
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
         self.__dict__.pop("agreement_", None)
-        self._lesson(preprocessor.cells(X), y, sample_weight).record()
+        self._lesson(cells, y, sample_weight).record()
         if limit:
             self.state_.limit = limit
             keep_rate(self.state_, self._toolbox())
@@ -193,7 +197,7 @@ class StreamClassifier(TableClassifier):
         with self._asking(oracle, toolbox, len(rows)), self._seeded_globals():
             steps = list(stream.iterStream([rows], toolbox, self.state_))
         self._forget_unused_names()
-        return StreamResult.of(steps, classes)
+        return StreamResult.of(steps, classes, toolbox)
 
     def teach(
         self, rows: Any, labels: Any, X: Any = None, sample_weight: Any = None
@@ -251,10 +255,9 @@ class StreamClassifier(TableClassifier):
         Args:
             X: The rows.
         """
-        rows = self._cells(X)
-        return StreamResult.of(
-            [assess(rows, self._toolbox(), self.state_)], self.preprocessor_.classes
-        )
+        toolbox = self._toolbox()
+        step = assess(self._cells(X), toolbox, self.state_)
+        return StreamResult.of([step], self.preprocessor_.classes, toolbox)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn. `examples` takes effect at once.
@@ -355,6 +358,12 @@ class StreamClassifier(TableClassifier):
         return self.state_.learner.importances()
 
     @property
+    def shares_(self) -> ClassShares:  # type: ignore[override]
+        """How common each class has been of late."""
+        check_is_fitted(self)
+        return self.state_.shares
+
+    @property
     def waiting_(self) -> np.ndarray:
         """The numbers of the rows that wait for a label."""
         check_is_fitted(self)
@@ -452,6 +461,9 @@ class StreamClassifier(TableClassifier):
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return vote(rows, self._toolbox(), self.state_).shares
+
+    def _chances(self, rows: np.ndarray) -> np.ndarray:
+        return chances_of(vote(rows, self._toolbox(), self.state_), self.state_)
 
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from deap import base
 
 from deap_cmgp import stream
 from deap_cmgp.estimators.classes import Classes
@@ -18,7 +19,8 @@ class StreamResult:
 
     Attributes:
         predictions: A label for each row.
-        confidence: That label's share of the vote. The active method lowers it on unfamiliar rows.
+        confidence: The chance that it is right: its entry in the model's `chances`, which the
+            active method lowers on unfamiliar rows.
         novelty: How unfamiliar each row was, from 0 to 1.
         requested: The numbers of the rows whose labels were asked for, perhaps of earlier calls.
         alarms: The changes detected. Each has the `row` where it fired.
@@ -37,19 +39,26 @@ class StreamResult:
     wanted: list[stream.Wanted] = field(default_factory=list, repr=False)
 
     @classmethod
-    def of(cls, steps: Sequence[stream.Step], classes: Classes) -> "StreamResult":
+    def of(
+        cls, steps: Sequence[stream.Step], classes: Classes, toolbox: base.Toolbox
+    ) -> "StreamResult":
         """Join the loop's `steps`, with the labels of `classes` in place of their numbers.
 
         Args:
             steps: What `iterStream` yielded.
             classes: The model's labels.
+            toolbox: The stream's operators.
         """
         wanted = [row for step in steps for row in step.requested]
         votes = [widened(step.votes, len(classes)) for step in steps]
+        predictions = np.concatenate([step.window.predictions for step in steps])
+        novelty = np.concatenate([step.window.novelty for step in steps])
+        chances = np.concatenate([widened(step.chances, len(classes)) for step in steps])
+        right = chances[np.arange(len(chances)), predictions]
         return cls(
-            predictions=classes.decode(np.concatenate([s.window.predictions for s in steps])),
-            confidence=np.concatenate([s.window.confidence for s in steps]),
-            novelty=np.concatenate([s.window.novelty for s in steps]),
+            predictions=classes.decode(predictions),
+            confidence=toolbox.temper(right, novelty) if hasattr(toolbox, "temper") else right,
+            novelty=novelty,
             requested=np.array(wanted, np.int64),
             alarms=[s.alarm for s in steps if s.alarm],
             retrains=np.array([s.window.rows[-1] for s in steps if s.retrained], np.int64),

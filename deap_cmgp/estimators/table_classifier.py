@@ -1,6 +1,6 @@
 """What the three estimators share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from deap_cmgp.data.encoding.columns import as_table
 from deap_cmgp.estimators.explanation import Reason, deciding, explanation
 from deap_cmgp.estimators.exporting import python_source
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.stream.shares import ClassShares
 
 BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many there are.
 
@@ -22,6 +23,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier of tables with text columns and gaps."""
 
     preprocessor_: Preprocessor
+    shares_: ClassShares
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's label. The model does not change.
@@ -33,14 +35,29 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's share of the vote, in the order of `classes_`.
+        """Return each class's share of the weighted vote, in the order of `classes_`.
+
+        By default the classes count equally, so a rare class's share is far above its `chances`.
 
         Args:
             X: The rows.
         """
+        return self._by_class(self._votes, X)
+
+    def chances(self, X: Any) -> np.ndarray:
+        """Return each class's true chance: `predict_proba`, with the class weights undone.
+
+        `predict` need not be the largest. Sample weights count as how common their rows are.
+
+        Args:
+            X: The rows.
+        """
+        return self._by_class(self._chances, X)
+
+    def _by_class(self, measure: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         rows = self._cells(X)
-        votes = list(map(self._votes, np.array_split(rows, 1 + len(rows) // BLOCK)))
-        return self.preprocessor_.classes.in_order(np.concatenate(votes))
+        blocks = list(map(measure, np.array_split(rows, 1 + len(rows) // BLOCK)))
+        return self.preprocessor_.classes.in_order(np.concatenate(blocks))
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Return why each row got its class: a line for each rule that voted, under `X`'s index.
@@ -130,6 +147,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         Given the `predicted` labels, it may leave out all but the rule that did most for each.
         """
         raise NotImplementedError
+
+    def _chances(self, rows: np.ndarray) -> np.ndarray:
+        return self.shares_.chances(self._votes(rows), self.shares_.counted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         """Return each class's share of the vote, by the classes' numbers, for rows of cells."""

@@ -20,6 +20,9 @@ from deap_cmgp.estimators.generators import StandIns, seeded_globals
 from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.parallel import Pool
+from deap_cmgp.stream.shares import implied_totals
+
+MEASURED_ROWS = 100_000  # About the most that are voted on after a training.
 
 
 def declarations(preset: Any, preprocessor: Preprocessor, rng: random.Random) -> dict[str, Any]:
@@ -54,7 +57,7 @@ class TeamLearner(TableLearner):
     team: Any = field(init=False)
     logbook: tools.Logbook = field(init=False)
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Evolve for T generations the first time, and then for a further T/4 (thesis 4.3)."""
         generations = arguments.whole_number("generations", self.settings["generations"], 1)
         if self.evolution is not None:
@@ -69,6 +72,7 @@ class TeamLearner(TableLearner):
             if pool.n_jobs > 1:
                 toolbox.register("map", pool.map)
             self.team, self.iset = self._evolve(toolbox, X, y, weights, generations), iset
+        return self._counted(X, y, np.maximum(weights / weights.max(), 1e-30 * (weights > 0)))
 
     def class_weights(self) -> list[float] | None:
         given = self.settings["class_weight"]
@@ -113,6 +117,20 @@ class TeamLearner(TableLearner):
             if time.monotonic() > deadline:
                 break
         self.logbook = logbook
+
+    def _counted(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return how much each class counts in the team's votes. None is left out."""
+        totals, counted = np.bincount(y, weights), np.ones(y.max() + 1)
+        if by_class := self.class_weights():
+            counted = totals * np.divide(by_class, max(by_class))[: len(totals)]
+            counted = np.maximum(counted, max(1e-60, counted[totals > 0].min()))
+            if len(set(by_class)) == 1:  # There is nothing to undo.
+                return counted
+        # Every so many rows of each class stand for the rest.
+        steps = 1 + np.bincount(y) * len(totals) // MEASURED_ROWS
+        rows = np.concatenate([np.flatnonzero(y == c)[::step] for c, step in enumerate(steps)])
+        votes = self.vote(X[rows])[0]
+        return implied_totals(votes, y[rows], weights[rows] * steps[y[rows]], counted)
 
     def _capacity(self, n_classes: int) -> int:
         size = arguments.whole_number("population_size", self.settings["population_size"], 2)

@@ -85,7 +85,8 @@ def stand_alone(state: StreamState, toolbox: base.Toolbox, rng: random.Random) -
         return vote(tested, toolbox, state).shares.argmax(axis=1) if len(tested) else np.empty(0)
 
     before = answers()
-    catch_up(state, toolbox, examples, recent, rng)
+    votes = vote(recent, toolbox, state) if len(recent) else None
+    catch_up(state, toolbox, examples, recent, votes, rng)
     state.note_training()
     state.examples_vote = False
     keep_rate(state, toolbox)

@@ -34,6 +34,7 @@ class Undo:
         before = copy(state)
         before.history, before.waiting = replace(history, ring=ring), dict(state.waiting)
         before.learner, before.geometry = copy(state.learner), copy(state.geometry)
+        before.shares = copy(state.shares)
         before.budget, before.parts, before.notes = deepcopy(
             (state.budget, state.parts, state.notes)
         )

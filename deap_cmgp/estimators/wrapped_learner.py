@@ -17,6 +17,7 @@ from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.xcs_reasons import xcs_reasons
+from deap_cmgp.stream.shares import class_totals
 
 SPARE_ROWS = 10  # A class with no more rows than this, beyond one for each input, may be too small.
 
@@ -39,7 +40,7 @@ class WrappedLearner(TableLearner):
     fitted: Any = None
     classes: Any = None
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[int]:
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Fit again. A class that is too small for the estimator waits until it has more rows."""
         model, inputs = clone(self.estimator), self._inputs(X)
         seeds = [
@@ -54,7 +55,7 @@ class WrappedLearner(TableLearner):
             options = {"sample_weight": weights[used]} if takes_weights else {}
             try:
                 self._fit(clone(model), inputs[used], y[used], classes, options)
-                return np.setdiff1d(y, classes).tolist()
+                return self._counted(y, used * (weights if takes_weights else 1.0))
             except ValueError as error:
                 is_first = self.classes is None
                 if counts.min() > inputs.shape[1] + SPARE_ROWS or (is_first and len(classes) == 2):
@@ -110,6 +111,10 @@ class WrappedLearner(TableLearner):
         given = next((v for name, v in parameters if name.endswith("class_weight") and v), None)
         return None if isinstance(given, str) else self.preprocessor.classes.weights(given)
 
+    def _counted(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        totals = class_totals(y, weights, self.class_weights())
+        return np.sign(np.bincount(y, weights)) if totals is None else totals
+
     def _inputs(self, X: np.ndarray, width: int | None = None) -> Any:
         return self.preprocessor.encoder.transform(X)[:, :width]
 
@@ -128,6 +133,12 @@ class XCSLearner(WrappedLearner):
             return super().rule_table()
         labels = model.preprocessor_.classes.labels
         return RuleTable(model.voters(), self._describe, labels, lambda: model.short_list_)
+
+    def _counted(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        counted = super()._counted(y, weights)
+        if self.fitted is not None:
+            counted[self.classes] = self.fitted.shares_.counted  # Both are in the labels' order.
+        return counted
 
     def _describe(self, rule: list[tuple[float, float]]) -> list[str]:
         pairs = zip(self.fitted.preprocessor_.encoder.scales, rule, strict=True)
@@ -165,14 +176,14 @@ class SubclassLearner(WrappedLearner):
     def archived_memberships(self) -> np.ndarray:
         return self.vote(X)[1] if len(X := self._archived[0]) else np.empty(0)
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[int]:
-        left_out, chosen = super().retrain(X, y, weights), np.zeros(len(y), bool)
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        counted, chosen = super().retrain(X, y, weights), np.zeros(len(y), bool)
         # Its archive is in an encoding of its own, so the rows are looked up.
         if self.fitted and (archived := set(map(bytes, self._own.archived_points()[0]))):
             inputs = self.fitted.preprocessor_.encoder.transform(self._own_cells(X))
             chosen[:] = [bytes(point) in archived for point in inputs]
         self._archived = X[chosen], y[chosen]
-        return left_out
+        return counted
 
     @property
     def _own(self) -> Any:

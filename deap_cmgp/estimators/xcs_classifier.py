@@ -20,8 +20,10 @@ from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import BLOCK, TableClassifier
 from deap_cmgp.estimators.xcs_reasons import xcs_reasons
+from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
+from deap_cmgp.xcs.supervised import counted_rows
 
 _CHANGES = {
     "mutate_class": False,
@@ -179,6 +181,7 @@ class XCSClassifier(TableClassifier):
         else:
             if added := encoder.sources[self.population_.rules.bounds.shape[1] :]:
                 self.population_.widen(added)
+            self.shares_.count(examples.y, examples.weights)
             self._keep(self._sample + examples if self._sample else examples)
             if (settings := self._settings(len(encoder.sources))) != self.population_.settings:
                 reconfigure(self.population_, settings)
@@ -323,7 +326,8 @@ class XCSClassifier(TableClassifier):
         self.population_ = xcs.Population.empty(
             n_inputs, len(preprocessor.classes), self._settings(n_inputs), seed
         )
-        self.preprocessor_ = preprocessor
+        self.preprocessor_, self.shares_ = preprocessor, ClassShares()
+        self.shares_.count(examples.y, examples.weights)
         self.__dict__.pop("_stand_ins", None)
         self._keep(examples)
         preprocessor.expose(self)
@@ -351,6 +355,7 @@ class XCSClassifier(TableClassifier):
             if self.preset:
                 self.preset(toolbox, population, rng)
             records = list(xcs.iterXCS(population, toolbox, inputs, labels))[-5:]
+        self.shares_.counted = counted_rows(population.rules.seen, population.settings.supervised)
         return float(
             np.average([r["accuracy"] for r in records], weights=[r["nevals"] for r in records])
         )

@@ -59,7 +59,7 @@ class Report:
     Attributes:
         labels: The true labels.
         predictions: The predicted ones.
-        confidence: How sure the model was, from 0 to 1.
+        confidence: The chance that each prediction was right.
         novelty: How unfamiliar each row was, from 0 to 1.
         requested: The rows whose labels were asked for.
         alarms: The changes detected.

@@ -33,7 +33,10 @@ def predict_chunk(
         ours, votes = _verdicts(result), result.probabilities
     else:
         votes = model.predict_proba(X) if len(X) else np.empty((0, len(model.classes_)))
-        ours = {"prediction": model.classes_[votes.argmax(axis=1)], "confidence": votes.max(axis=1)}
+        best = votes.argmax(axis=1)
+        ours = {"prediction": model.classes_[best], "confidence": np.full(len(X), None)}
+        if len(X) and len(model.shares_.counts):  # An old predictor's file does not have them.
+            ours["confidence"] = model.chances(X)[np.arange(len(X)), best]
     ours = _for_all_rows(ours | _reasons(model, X, ours["prediction"], votes, shown), chunk)
     return _beside_cells(ours, cells_to_copy(chunk, reader), reader.schema)
 

@@ -9,7 +9,7 @@ from deap_cmgp.estimators.table_classifier import TableClassifier
 
 _LENT = (
     *("team_", "rules_", "front_", "feature_importances_", "record_", "agreement_"),
-    *("short_list_", "predict_short"),
+    *("short_list_", "predict_short", "shares_"),
     *("memberships", "transform", "get_feature_names_out"),
 )
 
@@ -18,8 +18,8 @@ class Predictor(TableClassifier):
     """A model that was saved with `predictor_only=True`. It predicts, but cannot learn.
 
     It takes the tables that the saved model took, and has that model's `predict`, `predict_proba`,
-    `score`, `explain`, `to_python`, `classes_` and `feature_importances_`; and its `team_`,
-    `rules_`, `front_`, `memberships` and `transform`, if it had them.
+    `chances`, `score`, `explain`, `to_python`, `classes_` and `feature_importances_`; and its
+    `team_`, `rules_`, `front_`, `memberships` and `transform`, if it had them.
     """
 
     _model: Any
@@ -58,6 +58,12 @@ class Predictor(TableClassifier):
 
     def _rule_team(self) -> Any:
         return self._model._rule_team()
+
+    def _chances(self, rows: np.ndarray) -> np.ndarray:
+        if isinstance(self._model, StreamClassifier):  # A threshold has no part in them.
+            votes = self._model.state_.learner.vote(rows)[0]
+            return self.shares_.chances(votes, self.shares_.counted)
+        return self._model._chances(rows)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         if isinstance(self._model, StreamClassifier):

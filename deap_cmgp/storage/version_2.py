@@ -27,6 +27,8 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         (_classified_rows, "classified rows"),
         (_geometry, "geometry"),
         (_team_learner, "team learner"),
+        (_team_classifier, "team classifier"),
+        (_xcs_classifier, "xcs classifier"),
         (_stream, "stream"),
         (_stream_classifier, "stream classifier"),
     ):
@@ -103,8 +105,44 @@ def _class_weights(learner: Entry, file: _File) -> list[float] | None:
     return [float(by_label.get(label, 1)) for label in file[learner["preprocessing"]]["labels"]]
 
 
+def _shares(file: _File, counts: Any = (), counted: np.ndarray | None = None) -> Entry:
+    """Return the entry of the classes' shares. With no `counts`, it says that they are unknown."""
+    return {
+        "kind": "class shares",
+        "counts": file.array(np.array(counts, float)),
+        "counted": None if counted is None else file.array(counted),
+        "pending": file.array(np.empty(0)),
+    }
+
+
+def _totals(memory: Entry, by_class: list[float] | None, file: _File) -> np.ndarray | None:
+    """Return how much each class of the remembered rows counts under such class weights."""
+    totals = np.bincount(file[memory["classes"]], file[memory["weights"]])
+    return None if by_class is None else totals * by_class[: len(totals)]
+
+
+def _team_classifier(entry: Entry, file: _File) -> None:
+    entry["class_shares"] = entry["learner"] and _shares(file)
+    if not (memory := file[entry.get("memory")]):
+        return
+    sizes = np.bincount(y := file[memory["classes"]])
+    # Of more than 2,000 rows only so many were kept, and of a rare class more than its share.
+    is_thinned, kept = len(y) + len(sizes) >= 2000, sizes[sizes > 0]
+    if not is_thinned or kept.min() > 2000 // (4 * len(kept)):
+        counted = _totals(memory, _class_weights(file[entry["learner"]], file), file)
+        entry["class_shares"] = _shares(file, np.bincount(y, file[memory["weights"]]), counted)
+
+
+def _xcs_classifier(entry: Entry, file: _File) -> None:
+    entry["class_shares"] = (population := file[entry["population"]]) and _shares(file)
+    if population and (seen := file[file[population["rules"]]["rows_by_class"]]).any():
+        most = 2 if file[population["settings"]]["supervised"] else 1  # The most that a row counts.
+        entry["class_shares"] = _shares(file, seen, np.clip(seen.mean(), seen / most, seen * most))
+
+
 def _stream(entry: Entry, file: _File) -> None:
     entry.setdefault("false_positive_limit", None)
+    entry["class_shares"] = _shares(file)
     if "memory" not in entry:  # A predictor.
         return
     memory = file[entry["memory"]]
@@ -116,7 +154,15 @@ def _stream(entry: Entry, file: _File) -> None:
     kind = learner.get("kind") if isinstance(learner, dict) else None
     is_team = kind in ("rule learner", "thesis learner", "retired learner")
     entry["class_weights"] = _class_weights(learner, file) if is_team else None
-    entry |= {"left_out_classes": [], "renews_encoding": kind == "refitting learner"}
+    entry["renews_encoding"] = kind == "refitting learner"
+    # No query chose the rows without numbers. The stream soon mends what their counts lack.
+    y, is_first = file[memory["classes"]], file[memory["numbers"]] < 0
+    counts = np.bincount(y, is_first) + 0.5
+    counted = _totals(memory, entry["class_weights"], file)
+    if kind == "refitting learner" and (fitted := file[learner["fitted"]]):
+        inner = fitted.get("class_shares") and file[fitted["class_shares"]["counted"]]
+        counted = None if inner is None else np.bincount(file[learner["classes"]], inner)
+    entry["class_shares"] = _shares(file, counts, counted)
     if kind == "retired learner":
         entry["known_classes"] = []  # A team of version 1 gives way to rules at the next label.
     parts = entry["operator_states"]

@@ -13,7 +13,7 @@ from deap_cmgp.stream.history import UNLABELLED, Window
 from deap_cmgp.stream.labels import Wanted, request
 from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.state import StreamState
-from deap_cmgp.stream.vote import vote
+from deap_cmgp.stream.vote import chances_of, vote
 from deap_cmgp.toolboxes import warn_of_unused
 
 STEPS = ("classify", "detect", "query", "merge", "retrain")
@@ -31,6 +31,7 @@ class Step:
         requested: The rows whose labels were asked for.
         retrained: Whether the learner was retrained.
         votes: Each class's share of the vote on each row.
+        chances: Each class's true chance on each row, before any `temper`.
     """
 
     window: Window
@@ -38,6 +39,7 @@ class Step:
     requested: list[Wanted] = field(default_factory=list)
     retrained: bool = False
     votes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    chances: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
 
 
 def iterStream(
@@ -57,9 +59,11 @@ def iterStream(
     for X in _cut(chunks, state):
         step = assess(X, toolbox, state)
         state.history.append(step.window)
+        state.shares.note(step.chances)
         if state.seen % state.spacing == 0:
             if state.seen % WINDOW < state.spacing:
                 state.follow_trends()
+                state.shares.settle()
             state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
             if hasattr(toolbox, "monitor"):
                 step.requested, _ = request(
@@ -95,7 +99,7 @@ def eaStream(
     | `oracle`, optional | `(rows)` | their classes; without it, rows wait for `teach` |
     | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
     | `novelty`, optional | `(state, X)` | a score for each row, in place of 1 - membership |
-    | `temper`, optional | `(shares, novelty)` | the confidence, in place of the winner's share |
+    | `temper`, optional | `(shares, novelty)` | the winner's share or chance, lowered for novelty |
     | `stretch`, optional | `(state)` | nothing: after each test, it may rescale the novelty |
     | `examples`, optional | `(state, weights)` | voters beside the learner, as `NearestExamples` |
     | `weigh`, with `examples` | `(state, examples, logs)` | nothing: it updates `state.say` |
@@ -152,7 +156,7 @@ def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
         labels=np.full(len(X), UNLABELLED),
         is_disputed=votes.is_disputed,
     )
-    return Step(window, votes=votes.shares)
+    return Step(window, votes=votes.shares, chances=chances_of(votes, state))
 
 
 def _cut(chunks: Iterable[ArrayLike], state: StreamState) -> Iterator[np.ndarray]:

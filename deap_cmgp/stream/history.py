@@ -16,7 +16,8 @@ class Window:
         rows: Their numbers, counted from 0 at the start of the stream.
         X: The rows as they arrived.
         predictions: The class that each was given.
-        confidence: That class's share of the vote, after any `temper`.
+        confidence: That class's share of the weighted vote, after any `temper`, for detectors to
+            watch. The chance that it is right is in `Step.chances`.
         margin: The winner's lead over the runner-up, in the whole vote.
         membership: The winning membership: how well any program recognised the row.
         novelty: How unfamiliar the row was.

@@ -9,6 +9,7 @@ from deap import base
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.shares import AUDITED
 from deap_cmgp.stream.state import Request, StreamState
 from deap_cmgp.stream.vote import judge_voters, vote
 
@@ -157,6 +158,7 @@ def teach(
         state.history.set_label(row, label)
         if waiting and waiting.reason == "audit":
             audited.append(row)
+            state.shares.count(np.array([label]), np.array([AUDITED]))
         if not waiting or waiting.for_training:
             new[row] = (held[row] if x is None else x, label, weights.get(row, 1.0))
     if new:

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.shares import class_totals
 from deap_cmgp.stream.state import StreamState
 
 
@@ -19,7 +20,7 @@ class Learner(Protocol):
             X: The rows.
         """
 
-    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[int] | None:
+    def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
         """Go on learning, from a training set that has changed.
 
         Args:
@@ -28,7 +29,7 @@ class Learner(Protocol):
             weights: How much each row counts.
 
         Returns:
-            Any classes that it had to leave out.
+            How much each class counted, with 0 for one that it left out; or None if equally.
         """
 
 
@@ -56,7 +57,7 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
 def train(state: StreamState, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
     """Retrain the learner on rows as they arrived."""
     with state.new_encoding() if state.renews_encoder else nullcontext():
-        state.left_out = state.learner.retrain(X, y, weights) or []
+        state.shares.counted = state.learner.retrain(X, y, weights)
 
 
 def class_shares(state: StreamState) -> np.ndarray | None:
@@ -64,10 +65,9 @@ def class_shares(state: StreamState) -> np.ndarray | None:
 
     The examples count them likewise, so that they do not undo the user's `class_weight`.
     """
-    if (weights := state.class_weights) is None:
+    if state.class_weights is None:
         return None
-    totals = np.bincount(state.memory.y, state.memory.training_weights)
-    return totals * weights[: len(totals)]
+    return class_totals(state.memory.y, state.memory.training_weights, state.class_weights)
 
 
 def detectNothing(state: StreamState) -> None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from deap import base
 
+from deap_cmgp.stream.active.settings import DEFAULTS
+
 
 @dataclass
 class Needs:
     """A method's needs, kept as `toolbox.needs`. A method that calls another inherits them.
 
-    The loop enforces the budget. `StreamClassifier` reads the rest.
+    The loop enforces the budget, and retraining reads `margin`. `StreamClassifier` reads the rest.
 
     Attributes:
         budget: The labels that each row earns, if the method sets a limit. Where the estimator
@@ -22,6 +24,7 @@ class Needs:
         two_classes: Whether the first sample must hold more than one class.
         distances: Whether novelty is `noveltyByDistance` when none is registered. Otherwise it is
             1 less the winning membership.
+        margin: A vote is sure enough to teach the learner when the winner leads by more than this.
     """
 
     budget: float | None = None
@@ -32,6 +35,7 @@ class Needs:
     point_archive: bool = False
     two_classes: bool = False
     distances: bool = True
+    margin: float = DEFAULTS.margin
 
 
 def needs_of(toolbox: base.Toolbox) -> Needs:

@@ -15,6 +15,7 @@ from deap_cmgp.stream.geometry import WINDOW, Geometry, trends_in
 from deap_cmgp.stream.history import UNLABELLED, History
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.say import Say
+from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.stream.space import Space
 
 Part = TypeVar("Part")
@@ -63,7 +64,7 @@ class StreamState:
         allowance: The allowance of work that the user has set, as in `ActiveSettings`.
         first_size: How many rows the training set had at first.
         known: The classes that the learner was last trained on.
-        left_out: The classes that it had to leave out of that training.
+        shares: How common each class is. It starts from `memory`, unless it is given.
         class_weights: The weight that the learner gives each class's rows, or None if it counts
             the classes equally.
         renews_encoder: Whether `encoder` is learned afresh from `memory` before each retraining.
@@ -90,13 +91,15 @@ class StreamState:
     allowance: float | None = None
     first_size: int = 0
     known: list[int] = field(default_factory=list)
-    left_out: list[int] = field(default_factory=list)
+    shares: ClassShares = field(default_factory=ClassShares)
     class_weights: list[float] | None = None
     renews_encoder: bool = False
 
     def __post_init__(self) -> None:
         self.first_size = self.first_size or len(self.memory)
         self.known = self.known or self._trained_classes()
+        if not len(self.shares.counts):
+            self.shares.count(self.memory.y, self.memory.weights / self.memory.weights.mean())
         for name in ("window", "spacing", "max_waiting"):
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
@@ -120,7 +123,9 @@ class StreamState:
             self.say.renew_learner()
 
     def _trained_classes(self) -> list[int]:
-        return [label for label in self.remembered_classes() if label not in self.left_out]
+        counted = self.shares.counted
+        left_out = () if counted is None else np.flatnonzero(counted == 0)
+        return [label for label in self.remembered_classes() if label not in left_out]
 
     def unlabelled(self, n: int) -> np.ndarray:
         """Return those of the newest `n` rows that have no label.

@@ -11,6 +11,7 @@ import numpy as np
 from deap import base
 
 from deap_cmgp.compiled import bare_kernel
+from deap_cmgp.stream.learner import class_shares
 from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import FLOOR, REACH
@@ -91,6 +92,13 @@ def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = 
     shares = whole if state.examples_vote else learner
     shares = state.limit.shifted(shares) if state.limit else shares
     return Vote(shares, membership, learner, whole, is_disputed, logs)
+
+
+def chances_of(votes: Vote, state: StreamState) -> np.ndarray:
+    """Return each class's true chance on the rows of a vote. A threshold has no part in it."""
+    if state.examples_vote and votes.logs is not None:
+        return state.shares.chances(votes.whole, class_shares(state))
+    return state.shares.chances(votes.learner, state.shares.counted)
 
 
 def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> None:

@@ -15,6 +15,12 @@ HORIZON = 1000  # Rows over which a rule's accuracy is averaged, at most.
 MOST_WEIGHT = 2.0  # A row counts for up to this many if its class is rare, and 1 / this if common.
 
 
+def counted_rows(seen: np.ndarray, supervised: bool) -> np.ndarray:
+    """Return how much each class has counted in all, given how many rows of it were `seen`."""
+    most = MOST_WEIGHT if supervised else 1.0
+    return np.clip(seen.mean(), seen / most, seen * most)
+
+
 @kernel
 def learn_from(
     rules: Rules, slots: np.ndarray, label: int, settings: Settings

@@ -54,3 +54,27 @@ def test_a_table_that_was_taught_is_still_known(tmp_path):
     assert (result.learned, result.corrected, result.unchanged) == (0, 1, 59)
     assert workflow.teach(ROWS[200:270].drop(index=200)).learned == 10
     assert workflow.teach(ROWS[300:340]).learned == 40
+
+
+@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - {"predictor"}))
+def test_a_whole_model_has_chances(name, tmp_path):
+    chances = opened(name, tmp_path).chances(X)
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+
+
+def test_a_table_models_shares_are_those_of_its_rows(tmp_path):
+    model = opened("table", tmp_path)
+    totals = pd.Series([1.5, 1] * 30).groupby(y[:60]).sum()  # As `make.py` fitted it.
+    odds = model.predict_proba(X) * totals.to_numpy()
+    np.testing.assert_allclose(model.chances(X), odds / odds.sum(axis=1, keepdims=True))
+
+
+def test_a_predictor_cannot_know_its_chances_and_shows_no_confidence(tmp_path):
+    with pytest.raises(ValueError, match="does not say how common its classes are"):
+        opened("predictor", tmp_path).chances(X)
+    Workflow(tmp_path / "again").predict(
+        FOLDER.with_name("version-1") / "rows.csv", tmp_path / "o.csv"
+    )
+    written = pd.read_csv(tmp_path / "o.csv")
+    assert written["confidence"].isna().all()
+    assert written["prediction"].notna().all()

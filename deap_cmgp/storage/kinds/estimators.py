@@ -29,6 +29,7 @@ from deap_cmgp.storage.fields import (
     TEXT,
     Kind,
     array,
+    bare,
     below,
     each,
     of,
@@ -38,6 +39,7 @@ from deap_cmgp.storage.fields import (
     whole,
 )
 from deap_cmgp.storage.kinds import rules
+from deap_cmgp.stream.shares import ClassShares
 
 
 def _fitted(attribute: str, cls: type) -> tuple[Any, ...]:
@@ -116,6 +118,11 @@ def _team_learner(cls: type, team: type, evolution: type | None, *checks: Any) -
         "logbook": ("logbook", of(tools.Logbook)),
     }
     return Kind(cls, fields, to_go_on, *checks)
+
+
+def _refitting(**attributes: Any) -> WrappedLearner:
+    is_xcs = isinstance(attributes.get("estimator", attributes["fitted"]), XCSClassifier)
+    return bare(XCSLearner if is_xcs else WrappedLearner, **attributes)
 
 
 def _check_refitting(learner: WrappedLearner) -> None:
@@ -213,6 +220,7 @@ KINDS = {
         {
             "preprocessing": _fitted("preprocessor_", Preprocessor),
             "learner": _fitted("trainer_", TeamLearner),
+            "class_shares": _fitted("shares_", ClassShares),
         },
         {
             "preset": ("preset", ANY),
@@ -248,6 +256,7 @@ KINDS = {
             "distance": ("distance", REAL),
             "preprocessing": _fitted("preprocessor_", Preprocessor),
             "population": _fitted("population_", xcs.Population),
+            "class_shares": _fitted("shares_", ClassShares),
             "short_list": (
                 "_short_list",
                 of(xcs.ShortList, None),
@@ -309,7 +318,7 @@ KINDS = {
     ),
     "retired learner": _team_learner(RetiredLearner, cmgp.Team, None, _check_thesis_team),
     "refitting learner": Kind(
-        XCSLearner,
+        WrappedLearner,
         {
             "preprocessing": ("preprocessor", of(Preprocessor)),
             "fitted": ("fitted", ANY),
@@ -317,6 +326,8 @@ KINDS = {
         },
         {"estimator": ("estimator", ANY), "generator": ("rng", of(random.Random))},
         check=_check_refitting,
+        build=_refitting,
+        has_subclasses=True,
     ),
     "labelling record": Kind(
         LabellingRecord,

@@ -31,6 +31,7 @@ from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.geometry import Geometry
 from deap_cmgp.stream.say import Say
+from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.stream.space import Space
 from deap_cmgp.stream.state import Request
 from deap_cmgp.stream.thesis.behaviour import BehaviourReference
@@ -61,6 +62,7 @@ def _check_state(state: stream.StreamState) -> None:
         sizes = {len(state.geometry.trends), len(state.geometry.space.units)}
         require(sizes == widths, "the space has another width")
     require(state.memory.training_weights.any(), "no remembered row counts")
+    require(state.shares.counts.any(), "no class has a share")
     below(list(state.waiting), state.seen, "a waiting row is not in the stream")
     require(state.budget.counted_to <= state.seen, "the budget is ahead of the stream")
 
@@ -148,6 +150,7 @@ KINDS = {
         {
             "learner": ("learner", ANY),
             "false_positive_limit": ("limit", of(FalsePositiveLimit, None)),
+            "class_shares": ("shares", of(ClassShares)),
         },
         {
             "encoding": ("encoder", ANY),
@@ -184,7 +187,6 @@ KINDS = {
             "allowance": ("allowance", optional(number(0))),
             "first_size": ("first_size", COUNT),
             "known_classes": ("known", each(COUNT)),
-            "left_out_classes": ("left_out", each(COUNT)),
             "class_weights": ("class_weights", optional(each(number(1e-300)))),
             "renews_encoding": ("renews_encoder", FLAG),
             "most_waiting": ("max_waiting", whole(1)),
@@ -204,6 +206,15 @@ KINDS = {
         },
         check_to_go_on=_check_state,
         build=_state,
+    ),
+    "class shares": Kind(
+        ClassShares,
+        {
+            "counts": ("counts", array(np.float64, "classes", least=0)),
+            "counted": ("counted", optional(array(np.float64, "trained", least=0))),
+        },
+        {"pending": ("pending", array(np.float64, "voted", least=0))},
+        check=lambda s: require(s.counted is None or s.counted.any(), "no class has counted"),
     ),
     "false-positive limit": Kind(
         FalsePositiveLimit,

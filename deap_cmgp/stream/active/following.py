@@ -13,7 +13,7 @@ from deap_cmgp.stream.budget import DEFAULT_BUDGET
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.state import StreamState
-from deap_cmgp.stream.vote import Panel, vote
+from deap_cmgp.stream.vote import Panel, Vote, vote
 
 ADVANCE = 5000  # Work may start while the debt is less than this many rows will pay.
 
@@ -76,17 +76,20 @@ def retrainIfBehind(
         return False
     recent, labels = state.unlabelled(WINDOW), record.labels
     record.unchecked = record.labels = 0
-    lags = _lags(state, toolbox, recent, labels)
+    votes = vote(recent, toolbox, state) if len(recent) else None
+    lags = _lags(state, toolbox, votes, labels)
     arrivals = state.memory.arrivals[since_moving(state, state.memory, recent)]
     has_grown = np.mean(arrivals > state.trained_at) > 1 / 3
     if not (lacks_a_class or has_grown or (len(lags) and lags.mean() > lag)):
         return False
-    catch_up(state, toolbox, state.memory, recent, rng)
+    catch_up(state, toolbox, state.memory, recent, votes, rng)
     record.debt += max(1, min(int(np.sum(lags > lag)), len(classes) - 1))
     return True
 
 
-def _lags(state: StreamState, toolbox: base.Toolbox, recent: np.ndarray, labels: int) -> np.ndarray:
+def _lags(
+    state: StreamState, toolbox: base.Toolbox, recent: Vote | None, labels: int
+) -> np.ndarray:
     """Return the recall that the whole model expects the learner to lose, for each class at hand.
 
     A lesson may be about other rows than the newest, so its own are tried too. Half of them are
@@ -95,7 +98,7 @@ def _lags(state: StreamState, toolbox: base.Toolbox, recent: np.ndarray, labels:
     kept = np.ones(len(state.memory), bool)
     newest = np.arange(len(kept))[-min(labels, 2 * WINDOW) :]
     kept[newest[1::2]] = False
-    votes = [vote(recent, toolbox, state)] if len(recent) else []
+    votes = [recent] if recent else []
     if not kept.all() and state.memory.training_weights[kept].any():
         votes.append(vote(state.memory.X[~kept], toolbox, state, Panel.of(state, toolbox, kept)))
     if not votes:

@@ -7,26 +7,31 @@ import numpy as np
 from deap import base
 
 from deap_cmgp.stream.active.novelty import QUARTER
-from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.learner import train
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import CLEAR, REACH
 from deap_cmgp.stream.state import StreamState
-from deap_cmgp.stream.vote import Vote, vote
+from deap_cmgp.stream.vote import Vote
 
 
 def catch_up(
-    state: StreamState, toolbox: base.Toolbox, examples: Examples, recent: np.ndarray, rng: Any
+    state: StreamState,
+    toolbox: base.Toolbox,
+    examples: Examples,
+    recent: np.ndarray,
+    votes: Vote | None,
+    rng: Any,
 ) -> None:
     """Retrain the learner on the `examples` that still apply, and on the `recent` rows.
 
-    Those rows have no labels, so they take the whole model's answers, where those are sure.
+    Those rows have no labels, so they take the answers of their `votes`, where those are sure.
     """
     examples, answers = examples[examples.training_weights > 0], examples[:0]
-    if state.say and len(recent):
-        answers = _sure_answers(vote(recent, toolbox, state), recent, state.say)
+    if state.say and votes:
+        answers = _sure_answers(votes, recent, state.say, needs_of(toolbox).margin)
         answers.weights[:] = np.median(examples.weights)
         # A class that has left the stream keeps all its examples, and so its rules.
         at_hand = np.union1d(answers.y, examples.y[examples.times >= state.seen - WINDOW])
@@ -40,7 +45,7 @@ def catch_up(
     train(state, examples.X, examples.y, examples.weights)
 
 
-def _sure_answers(votes: Vote, recent: np.ndarray, say: Say) -> Examples:
+def _sure_answers(votes: Vote, recent: np.ndarray, say: Say, margin: float) -> Examples:
     """Return the rows on which the whole model is sure, and the examples would be by themselves.
 
     Where only the learner is sure, it would be taught its own mistakes.
@@ -49,7 +54,7 @@ def _sure_answers(votes: Vote, recent: np.ndarray, say: Say) -> Examples:
     if votes.logs is not None:
         odds = np.exp(say.of(votes.logs.shape[1])[1:] @ votes.logs[:, 1:])
         shares = np.minimum(shares, odds / odds.sum(axis=1, keepdims=True))
-    return answers[shares[np.arange(len(best)), best] > (1 + DEFAULTS.margin) / 2]
+    return answers[shares[np.arange(len(best)), best] > (1 + margin) / 2]
 
 
 def since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> np.ndarray:

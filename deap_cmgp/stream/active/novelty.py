@@ -71,10 +71,10 @@ def familiarity(distances: np.ndarray) -> np.ndarray:
 
 
 def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
-    """Return the winner's share of the vote, lowered on rows that are far from every label.
+    """Return the winner's share or chance, lowered on rows that are far from every label.
 
     Args:
-        shares: The winner's share on each row.
+        shares: The winner's share of the vote, or its chance, on each row.
         novelty: Each row's novelty, from 0 to 1.
     """
     return shares * (GUESS + (1 - GUESS) * familiarity(distances_of(novelty)))
