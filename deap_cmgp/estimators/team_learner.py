@@ -20,6 +20,7 @@ from deap_cmgp.estimators.generators import StandIns, seeded_globals
 from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.parallel import Pool
+from deap_cmgp.stream.learner import widened
 from deap_cmgp.stream.shares import implied_totals
 
 MEASURED_ROWS = 100_000  # About the most that are voted on after a training.
@@ -120,17 +121,18 @@ class TeamLearner(TableLearner):
 
     def _counted(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return how much each class counts in the team's votes. None is left out."""
-        totals, counted = np.bincount(y, weights), np.ones(y.max() + 1)
-        if by_class := self.class_weights():
-            counted = totals * np.divide(by_class, max(by_class))[: len(totals)]
-            counted = np.maximum(counted, max(1e-60, counted[totals > 0].min()))
-            if len(set(by_class)) == 1:  # There is nothing to undo.
-                return counted
         # Every so many rows of each class stand for the rest.
-        steps = 1 + np.bincount(y) * len(totals) // MEASURED_ROWS
+        steps = 1 + (sizes := np.bincount(y)) * len(sizes) // MEASURED_ROWS
         rows = np.concatenate([np.flatnonzero(y == c)[::step] for c, step in enumerate(steps)])
-        votes = self.vote(X[rows])[0]
-        return implied_totals(votes, y[rows], weights[rows] * steps[y[rows]], counted)
+        y, weights = y[rows], weights[rows] * steps[y[rows]]
+        votes = widened(self.vote(X[rows])[0], len(sizes))
+        totals = np.bincount(y, weights, votes.shape[1])
+        if (by_class := self.class_weights()) is None:
+            return implied_totals(votes, y, weights, np.ones(len(totals)))
+        counted = totals * np.divide(by_class, max(by_class))[: len(totals)]
+        counted = np.maximum(counted, max(1e-60, counted[totals > 0].min()))
+        is_unweighted = len(set(by_class)) == 1  # Then there is nothing to undo.
+        return counted if is_unweighted else implied_totals(votes, y, weights, counted)
 
     def _capacity(self, n_classes: int) -> int:
         size = arguments.whole_number("population_size", self.settings["population_size"], 2)
