@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from deap_cmgp import CMGPClassifier, StreamClassifier, XCSClassifier, lgp
+from deap_cmgp import CMGPClassifier, StreamClassifier, XCSClassifier, lgp, presets
 
 rng = np.random.default_rng(0)
 y = rng.integers(1, 3, 400)
@@ -97,3 +97,21 @@ def test_set_params_reaches_xcss_next_partial_fit():
     model.set_params(population_size=150).partial_fit(np.tile(X, (5, 1)), np.tile(y, 5))
     assert model.population_.experienced().numerosity.sum() == 150
     assert model.score(X, y) > 0.6
+
+
+class Counting(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        self.rows_ = len(y)
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.mark.parametrize("margin", [0, 1])
+def test_the_methods_margin_says_which_unlabelled_rows_teach_the_learner(margin):
+    def method(toolbox, rng):
+        presets.active(toolbox, rng)
+        toolbox.needs.margin = margin
+
+    model = StreamClassifier(Counting(), method, budget=0, random_state=0).fit(X, y)
+    model.run(X[:100] + 0.01)
+    assert model.teach(X[:30] + np.array([0, 9]), [0] * 30).retrained
+    assert (model.estimator_.rows_ > len(model.state_.memory)) == (margin == 0)
