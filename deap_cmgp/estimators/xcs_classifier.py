@@ -12,15 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 from deap_cmgp import stream, xcs
 from deap_cmgp.data import Columns, UnitScaler
 from deap_cmgp.data.encoding.unit_scaling import Scale
-from deap_cmgp.estimators import arguments, reasons
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.table_classifier import BLOCK, TableClassifier
+from deap_cmgp.estimators.xcs_reasons import xcs_reasons
+from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
+from deap_cmgp.xcs.supervised import counted_rows
 
 _CHANGES = {
     "mutate_class": False,
@@ -178,6 +181,7 @@ class XCSClassifier(TableClassifier):
         else:
             if added := encoder.sources[self.population_.rules.bounds.shape[1] :]:
                 self.population_.widen(added)
+            self.shares_.count(examples.y, examples.weights)
             self._keep(self._sample + examples if self._sample else examples)
             if (settings := self._settings(len(encoder.sources))) != self.population_.settings:
                 reconfigure(self.population_, settings)
@@ -271,7 +275,7 @@ class XCSClassifier(TableClassifier):
         return self.distance if self._changes()["close_match"] else None
 
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        return reasons.of_xcs(self, table, self.rules_.describe, range(table.shape[1]), predicted)
+        return xcs_reasons(self, table, self.rules_.describe, range(table.shape[1]), predicted)
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return self._scaled_votes(self.preprocessor_.encoder.transform(rows))
@@ -322,7 +326,8 @@ class XCSClassifier(TableClassifier):
         self.population_ = xcs.Population.empty(
             n_inputs, len(preprocessor.classes), self._settings(n_inputs), seed
         )
-        self.preprocessor_ = preprocessor
+        self.preprocessor_, self.shares_ = preprocessor, ClassShares()
+        self.shares_.count(examples.y, examples.weights)
         self.__dict__.pop("_stand_ins", None)
         self._keep(examples)
         preprocessor.expose(self)
@@ -350,6 +355,7 @@ class XCSClassifier(TableClassifier):
             if self.preset:
                 self.preset(toolbox, population, rng)
             records = list(xcs.iterXCS(population, toolbox, inputs, labels))[-5:]
+        self.shares_.counted = counted_rows(population.rules.seen, population.settings.supervised)
         return float(
             np.average([r["accuracy"] for r in records], weights=[r["nevals"] for r in records])
         )

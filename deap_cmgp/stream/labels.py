@@ -9,6 +9,7 @@ from deap import base
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.shares import AUDITED
 from deap_cmgp.stream.state import Request, StreamState
 from deap_cmgp.stream.vote import judge_voters, vote
 
@@ -157,6 +158,7 @@ def teach(
         state.history.set_label(row, label)
         if waiting and waiting.reason == "audit":
             audited.append(row)
+            state.shares.count(np.array([label]), np.array([AUDITED]))
         if not waiting or waiting.for_training:
             new[row] = (held[row] if x is None else x, label, weights.get(row, 1.0))
     if new:
@@ -182,7 +184,8 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     new.arrivals[:] = state.seen
     if hasattr(toolbox, "examples"):
         judge_voters(state, toolbox, new)
-    state.extend_encoder(new.X)
+    if state.encoder is not None:
+        state.encoder.update(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
         with state.following(part := new[start : start + MERGED_AT_ONCE]):
             toolbox.merge(state, part)
