@@ -10,7 +10,7 @@ import deap_cmgp
 
 ROOT = Path(deap_cmgp.__file__).parent
 LAYERS = [
-    {"compiled", "toolboxes"},
+    {"compiled", "rare_values", "toolboxes"},
     {"lgp", "parallel", "scaling"},
     {"cmgp", "xcs", "stream", "data"},
     {"presets"},
