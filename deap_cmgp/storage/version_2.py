@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp.estimators.taught_tables import keys_of
+from deap_cmgp.rare_values import Tally
 
 Entry = dict[str, Any]
 
@@ -28,6 +29,12 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         (_geometry, "geometry"),
         (_stream, "stream"),
         (_stream_classifier, "stream classifier"),
+        (_columns, "columns"),
+        (_encoding, "standard encoding"),
+        (_encoding, "unit encoding"),
+        (_estimator, "team classifier"),
+        (_estimator, "xcs classifier"),
+        (_estimator, "stream classifier"),
     ):
         for entry in entries:
             if entry["kind"] == kind:
@@ -116,3 +123,43 @@ def _stream_classifier(entry: Entry, file: _File) -> None:
         rows = {name: file.array(file[memory[name]][is_loose]) for name in ("classes", "weights")}
         loose = {"kind": "taught rows", "keys": file.array(keys), "start": None, "prefix": "0"}
         record["tables"] = [loose | rows]
+
+
+def _columns(entry: Entry, file: _File) -> None:
+    entry["tallies"] = entry["unchecked"] = {"dict": []}
+
+
+def _encoding(entry: Entry, file: _File) -> None:
+    _tally(entry, file, [])
+
+
+def _estimator(entry: Entry, file: _File) -> None:
+    if preprocessing := file[entry["preprocessing"]]:
+        stream = file[entry.get("stream")] or {}
+        held = entry.get("memory"), entry.get("sample"), stream.get("memory")
+        cells = [file[file[rows]["cells"]] for rows in held if rows]
+        if (history := file[stream.get("history")]) and history["ring"]:
+            cells.append(file[file[history["ring"]]["cells"]][: history["seen"]])
+        _tally(file[preprocessing["encoding"]], file, cells)
+
+
+def _tally(encoding: Entry, file: _File, tables: list[np.ndarray]) -> None:
+    """No counts were stored, so a category is common only if the rows that are held show it."""
+    columns, tallies = file[encoding["columns"]], []
+    inputs = [file[each] for each in _items(encoding.get("inputs", []))]
+    for column in np.flatnonzero(np.array(_items(columns["hold_text"]), bool)).tolist():
+        named = [i["centre"] for i in inputs if (i["column"], i["meaning"]) == (column, "category")]
+        if ranges := _items(encoding.get("ranges", [])):
+            named = _items(file[ranges[column]]["categories"])
+        tally = Tally(others=dict.fromkeys(named, ()))
+        for table in tables:
+            tally.count(table.astype(float), column)
+        others = [[key, *rows] for key, rows in tally.others.items()]
+        tallies.append(
+            [column, {"kind": "tally", "common": sorted(tally.common), "others": others}]
+        )
+    columns["tallies"] = columns["unchecked"] = {"dict": tallies}
+
+
+def _items(stored: Any) -> list[Any]:
+    return stored["tuple"] if isinstance(stored, dict) else stored
