@@ -48,7 +48,9 @@ def test_the_unit_of_a_long_tailed_column_does_not_matter(unit):
 
 
 def test_identifiers_do_not_become_thousands_of_inputs():
-    assert len(learn(pd.DataFrame({"id": [f"id{i}" for i in range(5000)]})).names) == 65
+    table = pd.DataFrame({"id": [f"id{i % 1000}" for i in range(5000)], "n": range(5000)})
+    assert len(learn(table).names) == 66
+    assert learn(table[:1000]).names == ["id=(other)", "n"]
 
 
 def test_a_list_of_rows_keeps_its_numbers():

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
@@ -15,12 +16,14 @@ import pandas as pd
 from scipy import sparse
 
 from deap_cmgp.data.limits import require_room
+from deap_cmgp.rare_values import ENOUGH_ROWS, Tally
 
 __all__ = ["Columns"]
 
 FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
 MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
 MAX_NAMES = 20_000  # So many names of categories are kept, even if no row that is held has them.
+UNNAMED = -1.0  # Takes the place of a rare value's fingerprint, which is never negative.
 _PLAIN_TYPES = {float, int, bool, np.float64, np.float32, np.int64, np.int32, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
@@ -44,16 +47,19 @@ class Columns:
         is_text: For each column, whether it holds categories; None until it has held anything.
         named: Whether a DataFrame's columns are found by name, in any order, or by position.
         texts: The category that each fingerprint stands for.
+        tallies: For each column of text, by its number, which values of labelled rows are rare.
     """
 
     names: list[str]
     is_text: list[bool | None]
     named: bool
     texts: dict[float, str] = field(default_factory=dict)
+    tallies: dict[int, Tally] = field(default_factory=dict)
 
     def __deepcopy__(self, memo: dict) -> "Columns":
         # There may be many thousands of texts, and none needs a copy of its own.
-        return Columns(list(self.names), list(self.is_text), self.named, dict(self.texts))
+        texts, tallies = dict(self.texts), deepcopy(self.tallies)
+        return Columns(list(self.names), list(self.is_text), self.named, texts, tallies)
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
@@ -151,6 +157,42 @@ class Columns:
             raise ValueError(f"there is a column {repeated[0]!r} already")
         self.names[:] = names
         self.is_text += [None] * (1 + len(more))
+
+    def tally(self, rows: np.ndarray) -> list[int]:
+        """Count the categories of labelled rows. Return the columns that only now have very many.
+
+        Args:
+            rows: Rows as `read` returns them.
+        """
+        grown = []
+        for column in compress(range(rows.shape[1]), self.is_text):
+            tally = self.tallies.setdefault(column, Tally())
+            if tally.has_many != tally.count(rows, column).has_many:
+                grown.append(column)
+        return grown
+
+    def is_rare(self, column: int, key: float) -> bool:
+        """Say whether a category is a rare value of a column that has very many.
+
+        Args:
+            column: The column's number.
+            key: The category's fingerprint.
+        """
+        return key != UNNAMED and column in self.tallies and self.tallies[column].is_rare(key)
+
+    def require_common(self, categories: Iterable[tuple[int, float]]) -> None:
+        """Raise ValueError, naming their columns, if any categories are too rare to be shared.
+
+        Args:
+            categories: The column's number, and the fingerprint, of each.
+        """
+        if names := sorted({self.names[c] for c, key in categories if self.is_rare(c, key)}):
+            raise ValueError(
+                f"sharing this model would give away cells of column(s) {_some(names)}: it names "
+                f"values that are not known to be in {ENOUGH_ROWS} or more labelled rows. Fit a "
+                "new model, which names no such values, or fit one without the column(s); the "
+                "whole model can still be used and saved"
+            )
 
     def is_crowded(self, n_rows: int) -> bool:
         """Say whether far more categories have names than some rows can hold.

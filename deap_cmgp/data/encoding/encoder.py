@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import filterfalse
 from operator import attrgetter
 
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel
-from deap_cmgp.data.encoding.columns import Columns
+from deap_cmgp.data.encoding.columns import UNNAMED, Columns
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
+from deap_cmgp.rare_values import Tally
 from deap_cmgp.scaling import scale, squash, tail_unit
 
 __all__ = ["Encoder"]
@@ -58,7 +60,8 @@ class Encoder:
     """Learns the inputs from labelled rows, as `Columns.read` returns them.
 
     Later updates only add inputs, or scale one that was constant, so programs that were evolved
-    earlier keep their meaning.
+    earlier keep their meaning. A rare value of a column that has very many gets no input. One that
+    got it while the column had few loses it: that input is 0 from then on.
 
     Attributes:
         columns: The table's columns.
@@ -80,14 +83,31 @@ class Encoder:
         """The name of the column that each input comes from."""
         return [self.columns.names[input_.column] for input_ in self.inputs]
 
+    @property
+    def categories(self) -> list[tuple[int, float]]:
+        """The column and the fingerprint of each category that has an input."""
+        return [(i.column, i.centre) for i in self.inputs if i.kind == Kind.CATEGORY]
+
     def update(self, rows: np.ndarray) -> bool:
         """Learn what is new in `rows`, and say whether anything was.
 
         Args:
             rows: Rows as `Columns.read` returns them.
         """
-        if self.inputs and not self._holds_news(rows):
+        if grown := self.columns.tally(rows):
+            self._withdraw_rare(grown)
+        elif self.inputs and not self._holds_news(rows):
             return False
+        return self._learn(rows)
+
+    def _withdraw_rare(self, columns: list[int]) -> None:
+        for index, input_ in enumerate(self.inputs):
+            is_affected = input_.column in columns and input_.kind == Kind.CATEGORY
+            if is_affected and self.columns.is_rare(input_.column, input_.centre):
+                name = f"{self.columns.names[input_.column]}=(withdrawn {index})"
+                self.inputs[index] = Input(input_.column, input_.kind, name, UNNAMED)
+
+    def _learn(self, rows: np.ndarray) -> bool:
         gaps, by_column = np.isnan(rows), defaultdict(list)
         for input_ in self.inputs:
             by_column[input_.column].append(input_)
@@ -111,14 +131,14 @@ class Encoder:
         return not np.array_equal(before, self.table)
 
     def renew(self, rows: np.ndarray) -> None:
-        """Forget all inputs, and learn them from `rows` alone.
+        """Forget all inputs, and learn them from `rows` alone, which `update` has seen.
 
         Args:
             rows: Rows as `Columns.read` returns them.
         """
         if not np.isnan(rows).all():
             self.inputs = []
-            self.update(rows)
+            self._learn(rows)
 
     def check(self) -> None:
         """Raise unless `table` describes the inputs."""
@@ -155,6 +175,8 @@ class Encoder:
             value = f"asinh({column} / {input_.unit:.6g})" if input_.unit else column
             sign = "-" if input_.centre >= 0 else "+"
             return f"({value} {sign} {abs(input_.centre):.6g}) / {input_.spread:.6g}"
+        if input_.kind == Kind.CATEGORY and input_.centre == UNNAMED:
+            return "0"
         if input_.kind == Kind.CATEGORY:
             return f"1 if {column} is {input_.name[len(column) + 1 :]!r}, else 0"
         state = {Kind.OTHER: "unlisted", Kind.GAP: "a gap", Kind.FILLED: "not a gap"}
@@ -178,8 +200,11 @@ class Encoder:
         _, takes_gaps, values = self._known
         if rows.shape[1] > len(takes_gaps) or (np.isnan(rows) & ~takes_gaps).any():
             return True
-        columns = zip(rows.take(list(values), 1).T.tolist(), values.values(), strict=True)
-        return any(cell == cell for cells, known in columns for cell in set(cells) - known)
+        return any(
+            cell == cell and not self.columns.is_rare(column, cell)
+            for column, cells in zip(values, rows.take(list(values), 1).T.tolist(), strict=True)
+            for cell in set(cells) - values[column]
+        )
 
     def _what_is_known(self) -> tuple[np.ndarray, dict[int, set[float]]]:
         """Return which columns take gaps, and the values of those that would learn from another."""
@@ -219,20 +244,21 @@ class Encoder:
         number.unit, number.varies = unit * size, True
 
     def _learn_text(self, column: int, values: np.ndarray, own: list[Input]) -> None:
-        name = self.columns.names[column]
+        name, tally = self.columns.names[column], self.columns.tallies.get(column, Tally())
         if all(input_.kind != Kind.OTHER for input_ in own):
             own.append(Input(column, Kind.OTHER.value, f"{name}=(other)"))
             self.inputs.append(own[-1])
         known = {input_.centre for input_ in own if input_.kind == Kind.CATEGORY}
         keys, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         new = [k for k in keys[np.argsort(-counts, kind="stable")].tolist() if k not in known]
+        new = list(filterfalse(tally.is_rare, new))
         room = min(MAX_NEW_CATEGORIES, MAX_CATEGORIES - len(known))
         for key in new[:room]:
             text = self.columns.texts[key]
             self.inputs.append(
                 Input(column, Kind.CATEGORY.value, f"{name}={text}", key, varies=True)
             )
-        if len(new) > room:
+        if len(new) > room or tally.has_many:
             next(input_ for input_ in own if input_.kind == Kind.OTHER).varies = True
 
 
@@ -244,7 +270,7 @@ def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
     kinds = {input_.kind: input_ for input_, _, _ in own}
     filled, has_gaps = kinds.get(Kind.FILLED), Kind.GAP in kinds or Kind.FILLED in kinds
     if Kind.NUMBER not in kinds:
-        categories = [i for i, _, _ in own if i.kind == Kind.CATEGORY]
+        categories = [i for i, _, _ in own if i.kind == Kind.CATEGORY and i.centre != UNNAMED]
         values = {repr(i.name[len(name) + 1 :]): admits(i, filled) for i in categories}
         values |= {"a gap": admits(kinds.get(Kind.GAP))} if has_gaps else {}
         return set_text(name, values | {"any other": admits(kinds.get(Kind.OTHER), filled)})

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from deap_cmgp.data.encoding.columns import Columns
+from deap_cmgp.data.encoding.columns import UNNAMED, Columns
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
 
 __all__ = ["UnitScaler"]
@@ -19,12 +19,22 @@ _LARGEST = 1e300  # Any two such values have a finite difference.
 
 @dataclass(frozen=True)
 class Scale:
-    """One column's range. Categories are numbered in order, and `high` stands for any other."""
+    """One column's range. Categories are numbered in order, and `other` stands for any other."""
 
     low: float = 0.0
     high: float = 0.0
     gap: float = np.nan
     categories: tuple[float, ...] = ()
+
+    @property
+    def named(self) -> list[float]:
+        """The categories, without the places that are kept for rare values."""
+        return [key for key in self.categories if key != UNNAMED]
+
+    @property
+    def other(self) -> int:
+        """The number of an unknown category. Where rare values share it, it never moves."""
+        return (*self.categories, UNNAMED).index(UNNAMED)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         """Return numbers, or categories' numbers, on the scale on which the range is 0 to 1."""
@@ -61,7 +71,8 @@ class UnitScaler:
     """Learns each column's range from labelled rows, as `Columns.read` returns them.
 
     Later updates widen the ranges. A gap reads as the mean of the column's first values, or as an
-    unknown category, and a value outside the range as the nearer end of it.
+    unknown category, and a value outside the range as the nearer end of it. A rare value of a
+    column that has very many is an unknown category, even if it had a code while there were few.
 
     Attributes:
         columns: The columns.
@@ -80,6 +91,11 @@ class UnitScaler:
         """The column that each input comes from."""
         return [*range(len(self.scales)), *(column for column, _ in self.indicators or ())]
 
+    @property
+    def categories(self) -> list[tuple[int, float]]:
+        """The column and the fingerprint of each category that has a code."""
+        return [(column, key) for column, scale in enumerate(self.scales) for key in scale.named]
+
     def has_indicators(self, column: int) -> bool:
         """Say whether a column's categories have an input each.
 
@@ -95,16 +111,37 @@ class UnitScaler:
             rows: Rows as `Columns.read` returns them.
         """
         before = self.scales or [Scale()] * rows.shape[1]
-        self.scales = [
-            _widened(scale, values[np.isfinite(values)], bool(is_text))
-            for scale, values, is_text in zip(before, rows.T, self.columns.is_text, strict=True)
-        ]
+        self.scales = list(before)
+        for column in self.columns.tally(rows):
+            self._withdraw_rare(column)
+        for column, (scale, cells) in enumerate(zip(self.scales, rows.T, strict=True)):
+            if len(values := cells[np.isfinite(cells)]):
+                is_text = self.columns.is_text[column]
+                self.scales[column] = (
+                    self._with_codes(column, values) if is_text else _widened(scale, values)
+                )
         if self.indicators is not None:
-            listed = [
-                (c, key) for c, s in enumerate(self.scales) for key in s.categories[:MAX_INDICATORS]
-            ]
-            self.indicators = list(dict.fromkeys(self.indicators + listed))
+            known, scales = set(self.indicators), enumerate(self.scales)
+            listed = [(c, key) for c, scale in scales for key in scale.named[:MAX_INDICATORS]]
+            self.indicators = self.indicators + [pair for pair in listed if pair not in known]
         return self.scales != before
+
+    def _withdraw_rare(self, column: int) -> None:
+        """Keep the places of a column's rare values, so that the rules on the others still hold."""
+
+        def kept(c: int, key: float) -> float:
+            return UNNAMED if c == column and self.columns.is_rare(c, key) else key
+
+        categories = [kept(column, key) for key in self.scales[column].categories]
+        self.scales[column] = _coding(categories + [UNNAMED] * (UNNAMED not in categories))
+        self.indicators = self.indicators and [(c, kept(c, key)) for c, key in self.indicators]
+
+    def _with_codes(self, column: int, values: np.ndarray) -> Scale:
+        keys, counts = np.unique(values, return_counts=True)
+        commonest_first = keys[np.argsort(-counts, kind="stable")].tolist()
+        known = set(old := self.scales[column].categories)
+        new = [k for k in commonest_first if k not in known and not self.columns.is_rare(column, k)]
+        return _coding([*old, *new][:MAX_CODES])
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return `rows` scaled to [0, 1], in single precision.
@@ -117,12 +154,12 @@ class UnitScaler:
             scaled[:, i] = rows[:, column] == key
         for i, (scale, values) in enumerate(zip(self.scales, rows.T, strict=True)):
             if self.has_indicators(i):
-                scaled[:, i] = ~np.isin(values, scale.categories[:MAX_INDICATORS])
+                scaled[:, i] = ~np.isin(values, scale.named[:MAX_INDICATORS])
                 continue
             if scale.categories:
                 keys, order = np.array(scale.categories), np.argsort(scale.categories)
                 codes = order[np.searchsorted(keys, values, sorter=order).clip(max=len(keys) - 1)]
-                values = np.where(keys[codes] == values, codes, scale.high)
+                values = np.where(keys[codes] == values, codes, scale.other)
             filled = np.nan_to_num(values, nan=0.0 if np.isnan(scale.gap) else scale.gap)
             scaled[:, i] = scale.forward(filled.clip(scale.low, scale.high))
         return scaled
@@ -142,9 +179,10 @@ class UnitScaler:
 
     def _set(self, column: int, intervals: Sequence[tuple[float, float]]) -> str:
         inputs = enumerate(self.indicators or (), len(self.scales))
-        names = {i: repr(self.columns.texts[key]) for i, (c, key) in inputs if c == column}
+        keys = {i: key for i, (c, key) in inputs if c == column}
+        names = {i: repr(self.columns.texts[key]) for i, key in keys.items() if key != UNNAMED}
         names[column] = "any other"
-        required = {i for i in names if intervals[i][0] > 0}
+        required = {i for i in (*keys, column) if intervals[i][0] > 0}
         admitted = {name: intervals[i][1] >= 1 and required <= {i} for i, name in names.items()}
         return set_text(self.columns.names[column], admitted)
 
@@ -153,20 +191,18 @@ class UnitScaler:
         if (low <= 0 and high >= 1) or scale.low == scale.high:
             return ""
         if scale.categories:
-            names = [repr(self.columns.texts[key]) for key in scale.categories] + ["any other"]
-            places = scale.forward(np.arange(len(names))).astype(np.float32)
+            codes = [code for code, key in enumerate(scale.categories) if key != UNNAMED]
+            names = [repr(self.columns.texts[key]) for key in scale.named] + ["any other"]
+            places = scale.forward(np.array([*codes, scale.other])).astype(np.float32)
             return set_text(name, dict(zip(names, (low <= places) & (places <= high), strict=True)))
         return interval_text(name, *scale.ends(low, high), scale.high - scale.low)
 
 
-def _widened(scale: Scale, values: np.ndarray, is_text: bool) -> Scale:
-    if not len(values):
-        return scale
-    if is_text:
-        keys, counts = np.unique(values, return_counts=True)
-        commonest_first = keys[np.argsort(-counts, kind="stable")].tolist()
-        categories = tuple(dict.fromkeys([*scale.categories, *commonest_first]))[:MAX_CODES]
-        return Scale(0.0, float(len(categories)), 0.0, categories)
+def _coding(categories: list[float]) -> Scale:
+    return Scale(0.0, float(len(categories)), 0.0, tuple(categories))
+
+
+def _widened(scale: Scale, values: np.ndarray) -> Scale:
     values = values.clip(-_LARGEST, _LARGEST)
     low, high = float(values.min()), float(values.max())
     if np.isnan(scale.gap):

@@ -7,10 +7,11 @@ import numpy as np
 
 from deap_cmgp.data import Columns, Encoder, UnitScaler
 from deap_cmgp.data.encoding import encoder
-from deap_cmgp.data.encoding.columns import fingerprint
+from deap_cmgp.data.encoding.columns import UNNAMED, fingerprint
 from deap_cmgp.data.encoding.unit_scaling import Scale
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.rare_values import Tally
 from deap_cmgp.storage.fields import (
     COUNT,
     FLAG,
@@ -23,6 +24,7 @@ from deap_cmgp.storage.fields import (
     of,
     optional,
     require,
+    values,
 )
 
 MEANINGS = {
@@ -47,11 +49,11 @@ def _encoder(columns: Columns, inputs: list[encoder.Input]) -> Encoder:
 def for_reading(preprocessor: Preprocessor, *, encodes: bool) -> Preprocessor:
     """Return a copy that reads tables, with no category's name unless it `encodes` them too."""
     columns, inputs = preprocessor.encoder.columns, preprocessor.encoder.inputs if encodes else []
-    return replace(preprocessor, encoder=_encoder(replace(columns, texts={}), inputs))
+    return replace(preprocessor, encoder=_encoder(replace(columns, texts={}, tallies={}), inputs))
 
 
 def _coded_categories(scaler: UnitScaler) -> list[str]:
-    return [scaler.columns.texts[key] for scale in scaler.scales for key in scale.categories]
+    return [scaler.columns.texts[key] for _, key in scaler.categories]
 
 
 def _unit_scaler(
@@ -59,10 +61,11 @@ def _unit_scaler(
 ) -> UnitScaler:
     columns.texts.update(texts)
     require(len(scales) in (0, len(columns.names)), "every column needs a range")
-    is_named = all(key in columns.texts for scale in scales for key in scale.categories)
+    is_named = all(key in columns.texts for scale in scales for key in scale.named)
     require(is_named, "a category has no name")
     for column, key in indicators or ():
-        require(0 <= column < len(scales) and key in columns.texts, "an unknown category is listed")
+        is_known = key == UNNAMED or key in columns.texts
+        require(0 <= column < len(scales) and is_known, "an unknown category is listed")
     return UnitScaler(columns, scales, indicators)
 
 
@@ -79,9 +82,26 @@ KINDS = {
             "names": ("names", each(TEXT, "columns")),
             "hold_text": ("is_text", each(of(bool, None), "columns")),
             "found_by_name": ("named", FLAG),
+            # Only a migrated predictor has any. The tallies, below, take their place.
+            "unchecked": ("tallies", values(of(Tally)), lambda columns: {}),
         },
-        {"categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), by_fingerprint)},
+        {
+            "categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), by_fingerprint),
+            "tallies": ("tallies", values(of(Tally))),
+        },
         build=Columns,
+    ),
+    "tally": Kind(
+        Tally,
+        {
+            "common": ("common", each(NUMBER), lambda tally: sorted(tally.common), set),
+            "others": (
+                "others",
+                each(each(NUMBER)),
+                lambda tally: [[key, *rows] for key, rows in tally.others.items()],
+                lambda stored: {key: tuple(rows) for key, *rows in stored},
+            ),
+        },
     ),
     "input": Kind(
         encoder.Input,
