@@ -109,8 +109,10 @@ def python_source(team: Any, labels: Sequence[Any]) -> str:
 def _condition(condition: Condition, legend: cmgp.Legend) -> str:
     names = legend.iset.names
     if isinstance(condition, cmgp.OneOf):
+        column, columns = condition.factors[0].columns[0], legend.preprocessor.encoder.columns
+        columns.require_common((column, key) for key in condition.categories)
         listed = sorted(legend.categories[key] for key in condition.categories)
-        name, test = names[condition.factors[0].columns[0]], "not in" if condition.negated else "in"
+        name, test = names[column], "not in" if condition.negated else "in"
         return f"(x.get({name!r}) {test} {listed + [None] * condition.or_missing!r})"
     formula = _factor(condition.factors[0], names)
     for weight, factor in zip(condition.coefficients[1:], condition.factors[1:], strict=True):
