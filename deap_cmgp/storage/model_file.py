@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.storage import container, version_1, version_2
+from deap_cmgp.storage import container, sharing, version_1, version_2
 from deap_cmgp.storage.atomic import FilePath
 from deap_cmgp.storage.description import Reader, Writer
-from deap_cmgp.storage.kinds.estimators import rule_team_of
-from deap_cmgp.storage.kinds.tables import for_reading
 from deap_cmgp.storage.predictor import Predictor
 
 FORMAT, FORMAT_VERSION = "deap-cmgp", 3
@@ -35,19 +33,23 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
     Raises:
         TypeError: Some part is code and not data, such as a preset of your own. It is named.
         ValueError: Only the predictor is asked for, of a stream whose labelled rows vote. Save its
-            `team_alone()`.
+            `team_alone()`. Or a predictor or a team would name a rare value of a column that has
+            very many, as one from an earlier release may. The column is named.
     """
     if isinstance(model, Predictor):
         model, predictor_only = model._model, True
-    writer, parts = Writer(_without_encoding(model) if predictor_only else {}), {}
-    if _is_fitted(model):
-        if predictor_only:
-            model._require_no_rows()
-        parts["predictor"] = writer.predictor(model)
-    elif predictor_only:
+    if not predictor_only:
+        substitutes = sharing.substitutes_in_teams(model)
+    elif _is_fitted(model):
+        model._require_no_rows()
+        substitutes = sharing.substitutes_in_predictor(model)
+    else:
         raise ValueError(
             f"only a fitted estimator has a predictor, not this {type(model).__name__}"
         )
+    writer, parts = Writer(substitutes), {}
+    if _is_fitted(model):
+        parts["predictor"] = writer.predictor(model)
     if not predictor_only:
         parts["continuation"] = writer.continuation(model)
     header = {"format": FORMAT, "version": FORMAT_VERSION, "parts": list(parts)}
@@ -91,13 +93,6 @@ def _content(members: dict[str, Any]) -> Any:
         members = version_2.migrated(members)
     reader = Reader(members)
     return reader.content() if reader.can_go_on else Predictor.of(reader.content())
-
-
-def _without_encoding(model: Any) -> dict[int, Any]:
-    """Rules read cells, so their predictor leaves out the encoding, which names categories."""
-    if rule_team_of(model) is None:
-        return {}
-    return {id(model.preprocessor_): for_reading(model.preprocessor_, encodes=False)}
 
 
 def _is_fitted(model: Any) -> bool:
