@@ -65,6 +65,16 @@ def test_a_rare_value_reads_as_an_unknown_one_until_it_is_common(make):
     assert are_known(rows[66:]) == [True, False, True]
 
 
+def test_a_common_value_takes_the_indicator_that_a_rare_one_left():
+    table = pd.DataFrame(
+        {"user": [*map("user {}".format, range(60)), *["usual"] * 5], "n": range(65)}
+    )
+    scaler = UnitScaler(columns := Columns.of(table), indicators=[])
+    for part in np.split(columns.read(table), [3, 60]):
+        scaler.update(part)
+    assert scaler.transform(columns.read(table[-1:]))[0, 2:].tolist() == [1, 0, 0]
+
+
 def test_a_further_rare_value_is_no_news():
     table = pd.DataFrame({"user": [f"user {i}" for i in range(99)]})
     encoder = Encoder(columns := Columns.of(table))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -123,7 +124,11 @@ class UnitScaler:
         if self.indicators is not None:
             known, scales = set(self.indicators), enumerate(self.scales)
             listed = [(c, key) for c, scale in scales for key in scale.named[:MAX_INDICATORS]]
-            self.indicators = self.indicators + [pair for pair in listed if pair not in known]
+            for column, key in filterfalse(known.__contains__, listed):
+                if (column, UNNAMED) in self.indicators:  # Inputs that stay unused slow XCS down.
+                    self.indicators[self.indicators.index((column, UNNAMED))] = column, key
+                else:
+                    self.indicators.append((column, key))
         return self.scales != before
 
     def _withdraw_rare(self, column: int) -> None:
