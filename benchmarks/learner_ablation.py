@@ -17,7 +17,7 @@ from formulas import planted
 from sklearn.metrics import balanced_accuracy_score
 from threadpoolctl import threadpool_limits
 
-from deap_cmgp import CMGPClassifier, cmgp, lgp, presets
+from deap_cmgp import CMGPClassifier, lgp, presets, rules
 
 SEEDS, TRAINING_ROWS = range(5), 2000
 Change = Callable[[base.Toolbox, Any], None]
@@ -31,7 +31,7 @@ class RandomSearch:
         self.label = self.due = 0
 
     def count(self, toolbox: base.Toolbox, rng: Any) -> None:
-        def begin(subsample: Any, points: cmgp.Task) -> cmgp.Task:
+        def begin(subsample: Any, points: rules.Task) -> rules.Task:
             self.label = points.label
             self.bred[points.label].append(0)
             return subsample(points)
@@ -45,7 +45,7 @@ class RandomSearch:
         toolbox.register("extend", counted, toolbox.extend)
 
     def draw(self, toolbox: base.Toolbox, rng: Any) -> None:
-        def begin(subsample: Any, points: cmgp.Task) -> cmgp.Task:
+        def begin(subsample: Any, points: rules.Task) -> rules.Task:
             self.label, counts = points.label, self.bred[points.label]
             self.due += counts.popleft() if counts else 0
             return subsample(points)
@@ -75,7 +75,7 @@ def replacing(name: str, operator: Callable[..., Any], *arguments: Any) -> Chang
 
 
 def with_prices(**prices: float) -> Change:
-    return replacing("price", lambda *given: replace(cmgp.priceByEvidence(*given), **prices))
+    return replacing("price", lambda *given: replace(rules.priceByEvidence(*given), **prices))
 
 
 SEARCH = RandomSearch()

@@ -7,14 +7,12 @@ A preset also declares what it needs. A learner's sets `toolbox.instructions`, t
 
 import random
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from deap_cmgp import cmgp, lgp, stream
-from deap_cmgp.cmgp.rules.breeding import Scales
+from deap_cmgp import cmgp, lgp, rules, stream
 from deap_cmgp.lgp.operators import CONDITIONALS
 from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
@@ -80,7 +78,7 @@ def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) 
 
 
 def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register the default learner: a short list of rules over columns and evolved formulas.
+    """Register the default learner, for `rules.eaRules`: rules over columns and evolved formulas.
 
     Args:
         toolbox: The toolbox to fill.
@@ -94,36 +92,32 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
         "operators": (*["mul"] * 4, *["div"] * 3, "add", "sub"),
         "n_registers": 2,
     }
-    toolbox.takes_cells, toolbox.iset = True, iset
-    toolbox.limits, toolbox.scales = cmgp.Limits(), Scales()
-    toolbox.register("evolve", cmgp.evolveRules)
-    toolbox.register("sample", cmgp.sampleDoubtful, rng=rng)
+    toolbox.learns_rules, toolbox.iset, toolbox.limits = True, iset, rules.Limits()
+    toolbox.register("sample", rules.sampleDoubtful)
     # Programs are many and only have to be ranked, so they get fewer points.
-    toolbox.register("subsample", cmgp.sampleDoubtful, size=400, rng=rng)
+    toolbox.register("subsample", rules.sampleDoubtful, size=400)
 
-    learner = partial(cmgp.Learner, fitness=cmgp.GainFitness)
-    toolbox.register("code", cmgp.genFormula, iset, toolbox.scales, rng=rng)
-    toolbox.register("individual", tools.initIterate, learner, late(toolbox, "code"))
+    toolbox.register("code", rules.genFormula, iset, rng=rng)
+    toolbox.register("individual", tools.initIterate, rules.Formula, late(toolbox, "code"))
     toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
     toolbox.register("clone", lgp.clone)
     toolbox.register("execute", lgp.execute, iset=iset, dtype=float)
-    toolbox.register("mate", lgp.cxSegment, max_length=10, rng=rng)
-    toolbox.register("mutate", cmgp.mutFormula, iset=iset, scales=toolbox.scales, rng=rng)
+    toolbox.register("mate", lgp.cxSegment, rng=rng)
+    toolbox.register("mutate", rules.mutFormula, iset=iset, rng=rng)
     toolbox.register("parents", cmgp.selByRank, rng=rng)
     toolbox.register("vary", cmgp.varBreed, cxpb=0.1, mutpb=1.0, fresh=0.4, rng=rng)
-    toolbox.register("extend", cmgp.extendBySign, iset=iset, scales=toolbox.scales)
-    toolbox.register("wrap", cmgp.wrapBest)
-    toolbox.register("objectives", cmgp.evalGain)
+    toolbox.register("extend", rules.extendProducts, iset=iset)
+    toolbox.register("objectives", rules.evalGain)
     toolbox.register("select", cmgp.selPCGA, share=0.4)
-    toolbox.register("nominate", cmgp.nominateFront)
+    toolbox.register("nominate", rules.nominateFront)
 
-    toolbox.register("price", cmgp.priceByEvidence)
-    toolbox.register("grow", cmgp.growBest, rng=rng)
-    toolbox.register("prune", cmgp.pruneWeakest)
-    toolbox.register("fit", cmgp.fitNumbers)
-    toolbox.register("archive", cmgp.updateFront)
-    toolbox.register("stop", cmgp.stopIdle)
-    toolbox.register("team", cmgp.teamOfRules, toolbox=toolbox)
+    toolbox.register("price", rules.priceByEvidence)
+    toolbox.register("grow", rules.growBest)
+    toolbox.register("prune", rules.pruneWeakest)
+    toolbox.register("fit", rules.fitNumbers)
+    toolbox.register("archive", rules.updateFront)
+    toolbox.register("stop", rules.stopIdle)
+    toolbox.register("team", rules.teamOfRules, toolbox=toolbox)
 
 
 def regression(
@@ -247,7 +241,9 @@ def active(
         rows_per_false_alarm: As for `stream.detectSurge`.
         settings: The other operators' numbers.
     """
-    toolbox.needs = stream.Needs(budget, default_budget=DEFAULT_BUDGET, spacing=25)
+    toolbox.needs = stream.Needs(
+        budget, default_budget=DEFAULT_BUDGET, spacing=25, margin=settings.margin
+    )
     toolbox.register("classify", stream.classifyByVote)
     toolbox.register("examples", stream.NearestExamples)
     toolbox.register("novelty", stream.noveltyByDistance)

@@ -15,6 +15,7 @@ ENOUGH_ROWS = 5
 """A value is common once it has been in this many different rows."""
 MANY_VALUES = 50
 """A column with no more values than this has no rare ones."""
+UNNAMED = -1.0  # Takes the place of a rare value's fingerprint, which is never negative.
 MAX_KEPT = 5000  # Of common values, and of others. Whatever is not kept counts as rare.
 
 

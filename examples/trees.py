@@ -1,4 +1,4 @@
-"""CMGP with DEAP's trees in place of linear programs."""
+"""Rules whose formulas are DEAP's trees, in place of linear programs."""
 
 import operator
 import random
@@ -7,7 +7,7 @@ import numpy as np
 from deap import base, creator, gp, tools
 from sklearn.datasets import make_moons
 
-from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp import cmgp, lgp, presets, rules
 
 pset = gp.PrimitiveSet("main", 2)
 for function in (np.add, np.subtract, np.multiply):
@@ -15,7 +15,7 @@ for function in (np.add, np.subtract, np.multiply):
 pset.addTerminal(1.0)
 pset.renameArguments(ARG0="x", ARG1="y")
 
-creator.create("Tree", gp.PrimitiveTree, fitness=cmgp.GainFitness)
+creator.create("Tree", gp.PrimitiveTree, fitness=rules.GainFitness)
 
 toolbox = base.Toolbox()
 presets.tuned(toolbox, lgp.InstructionSet(2, names=["x", "y"]))
@@ -35,7 +35,7 @@ def main() -> None:
     random.seed(0)
     (X, y), (X_test, y_test) = (make_moons(400, noise=0.2, random_state=seed) for seed in (0, 1))
 
-    team, _ = cmgp.eaCMGP(toolbox.population(n=100), toolbox, X, y, ngen=20, verbose=False)
+    team, _ = rules.eaRules(toolbox.population(n=100), toolbox, X, y, ngen=20, verbose=False)
 
     print(team)
     print(f"Accuracy: {np.mean(team.predict(X_test) == y_test):.2f}")

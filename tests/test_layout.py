@@ -12,7 +12,8 @@ ROOT = Path(deap_cmgp.__file__).parent
 LAYERS = [
     {"compiled", "rare_values", "toolboxes"},
     {"lgp", "parallel", "scaling"},
-    {"cmgp", "xcs", "stream", "data"},
+    {"common"},
+    {"cmgp", "rules", "xcs", "stream", "data"},
     {"presets"},
     {"estimators"},
     {"storage"},
@@ -67,7 +68,7 @@ def test_no_modules_import_each_other_in_a_circle():
     TopologicalSorter({module: imports(module) for module in MODULES}).prepare()
 
 
-@pytest.mark.parametrize("module", ["lgp", "cmgp", "stream"])
+@pytest.mark.parametrize("module", ["lgp", "cmgp", "rules", "stream"])
 def test_the_operators_load_nothing_heavy(module):
     code = f"import sys, deap_cmgp.{module}; print(*sys.modules)"
     loaded = subprocess.run(

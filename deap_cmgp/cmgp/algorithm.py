@@ -6,9 +6,14 @@ from typing import Any
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from deap_cmgp.cmgp.generation import evolveThesis
+from deap_cmgp.cmgp.generation import generation
 from deap_cmgp.cmgp.points import TrainingSet
 from deap_cmgp.cmgp.state import Evolution
+from deap_cmgp.common import breeding
+from deap_cmgp.common.logbook import logged
+from deap_cmgp.toolboxes import warn_of_unused
+
+STEPS = (*breeding.STEPS, "wrap", "demand")
 
 
 def iterCMGP(
@@ -18,12 +23,24 @@ def iterCMGP(
 
     Args:
         state: Changed in place.
-        toolbox: The operators that a preset registers. Its `evolve` runs the generations; without
-            one, they are the thesis's.
+        toolbox: The operators that `presets.thesis` registers.
         training: The labelled rows.
         ngen: The most generations.
     """
-    return getattr(toolbox, "evolve", evolveThesis)(state, toolbox, training, ngen)
+    _refuse_rules(toolbox)
+    warn_of_unused(toolbox, "CMGP", STEPS, breeding.SYNONYMS)
+    state.admit(training)
+    for _ in range(ngen):
+        if all(state.niches[label].settled for label in training.members):
+            return
+        nevals = generation(state, toolbox, training)
+        yield {
+            "gen": state.generation,
+            "nevals": nevals,
+            "learners": sum(len(archive.programs) for archive in state.archives),
+            "points": sum(len(archive.points) for archive in state.archives),
+            "settled": sum(niche.settled for niche in state.niches),
+        }
 
 
 def eaCMGP(
@@ -39,7 +56,7 @@ def eaCMGP(
     """Evolve a team that classifies the rows `X` as `y`, whose classes are numbered from 0.
 
     `population` is a list of individuals, which is updated in place, or an `Evolution` to go on
-    from. The toolbox holds the operators that a preset registers. Fitness depends on each
+    from. The toolbox holds the operators of `presets.thesis`. Fitness depends on each
     generation's points, so the scores in a `halloffame` come from different samples.
 
     Args:
@@ -55,14 +72,17 @@ def eaCMGP(
     Returns:
         The team, and a logbook with a record for each generation.
     """
+    _refuse_rules(toolbox)
     state = population if isinstance(population, Evolution) else Evolution(population)
-    training = TrainingSet(X, y, as_cells=getattr(toolbox, "takes_cells", False))
-    logbook = tools.Logbook()
-    for record in iterCMGP(state, toolbox, training, ngen):
-        logbook.header = [*record, *(stats.fields if stats else [])]
-        if halloffame is not None:
-            halloffame.update(state.population)
-        logbook.record(**record, **(stats.compile(state.population) if stats else {}))
-        if verbose:
-            print(logbook.stream)
+    training = TrainingSet(X, y)
+    records = iterCMGP(state, toolbox, training, ngen)
+    logbook = logged(records, state.population, stats, halloffame, verbose)
     return toolbox.team(state.archives, training, toolbox.execute), logbook
+
+
+def _refuse_rules(toolbox: base.Toolbox) -> None:
+    if getattr(toolbox, "learns_rules", False):
+        raise TypeError(
+            "this toolbox learns rules, which have their own loop: call deap_cmgp.rules.eaRules "
+            "with the same arguments, or rules.iterRules"
+        )

@@ -1,6 +1,6 @@
 """Each class's learner archive and point archive, kept by IPCA within fixed bounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,7 @@ import numpy as np
 from deap_cmgp.cmgp.ipca import ipca
 from deap_cmgp.cmgp.points import Points, per_class
 from deap_cmgp.cmgp.wrappers import Gaussians
-
-Execute = Callable[[Sequence[Any], np.ndarray], np.ndarray]
+from deap_cmgp.common.teams import Execute
 
 
 @dataclass

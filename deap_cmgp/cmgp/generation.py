@@ -1,6 +1,5 @@
 """The thesis's generation (its section 3.2)."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,41 +9,9 @@ from deap_cmgp.cmgp.archives import Candidates
 from deap_cmgp.cmgp.points import Points, TrainingSet
 from deap_cmgp.cmgp.state import Evolution
 from deap_cmgp.cmgp.steps import evaluate
-from deap_cmgp.common.breeding import STEPS as SHARED_STEPS
-from deap_cmgp.common.breeding import SYNONYMS, children
-from deap_cmgp.common.selection import choose
 from deap_cmgp.cmgp.wrappers import Gaussians
-from deap_cmgp.toolboxes import warn_of_unused
-
-STEPS = (*SHARED_STEPS, "wrap", "demand")
-
-
-def evolveThesis(
-    state: Evolution, toolbox: base.Toolbox, training: TrainingSet, ngen: int
-) -> Iterator[dict[str, float]]:
-    """Run up to `ngen` of the thesis's generations, and yield a record after each.
-
-    The arguments are those of `iterCMGP`, which calls this unless there is a `toolbox.evolve`.
-
-    Args:
-        state: Changed in place.
-        toolbox: The operators.
-        training: The labelled rows.
-        ngen: The most generations.
-    """
-    warn_of_unused(toolbox, "CMGP", STEPS, SYNONYMS)
-    state.admit(training)
-    for _ in range(ngen):
-        if all(state.niches[label].settled for label in training.members):
-            return
-        nevals = generation(state, toolbox, training)
-        yield {
-            "gen": state.generation,
-            "nevals": nevals,
-            "learners": sum(len(archive.programs) for archive in state.archives),
-            "points": sum(len(archive.points) for archive in state.archives),
-            "settled": sum(niche.settled for niche in state.niches),
-        }
+from deap_cmgp.common.breeding import children
+from deap_cmgp.common.selection import choose
 
 
 def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -> int:

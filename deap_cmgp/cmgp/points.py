@@ -1,13 +1,14 @@
 """Labelled rows: the training set, and the point population that is drawn from it."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from deap_cmgp.common.teams import require_labelled
 
 
 @dataclass
@@ -45,35 +46,14 @@ class TrainingSet(Points):
         X: The rows.
         y: Their classes, numbered from 0.
         weights: How much each row counts. The default is 1.
-        as_cells: Whether to keep `X` as the default learner takes it: in double precision, with NaN
-            for gaps. Otherwise it must be finite.
-        text_columns: The columns whose numbers stand for categories, for the default learner.
-        class_weights: The weight of each class's rows, for the default learner. By default, every
-            class counts equally.
     """
 
-    def __init__(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        weights: ArrayLike | None = None,
-        *,
-        as_cells: bool = False,
-        text_columns: Sequence[int] = (),
-        class_weights: Sequence[float] | None = None,
-    ) -> None:
-        super().__init__(np.asarray(X, np.float64 if as_cells else np.float32), np.asarray(y))
-        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not len(self.y):
-            raise ValueError(
-                f"need rows and a class for each: X is {self.X.shape}, y {self.y.shape}"
-            )
-        if self.y.dtype.kind not in "iub" or self.y.min() < 0:
-            raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
-        if not as_cells and not np.isfinite(self.X).all():
+    def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
+        super().__init__(np.asarray(X, np.float32), np.asarray(y))
+        require_labelled(self.X, self.y)
+        if not np.isfinite(self.X).all():
             raise ValueError("X must be finite; CMGPClassifier takes gaps")
-        self.text_columns, self.class_weights = text_columns, class_weights
         self.y = self.y.astype(np.int64)
-        self.prepared: Any = None  # The default learner keeps its own form of the rows here.
         self.weights = np.ones(len(self.y)) if weights is None else np.asarray(weights, float)
         self.n_classes = int(self.y.max()) + 1
         counted = np.where(self.weights > 0, self.y, -1)
@@ -99,20 +79,19 @@ class TrainingSet(Points):
         return self.members[label][np.searchsorted(wheel, spins).clip(max=len(wheel) - 1)]
 
 
-def per_class(size: int, n_classes: int, full: int = 20) -> int:
-    """Return `size`, or less past `full` classes, so that their total stops growing.
+def per_class(size: int, n_classes: int) -> int:
+    """Return `size`, or less past 20 classes, so that their total stops growing.
 
     Every program runs on every point: otherwise the work would grow as the square of the classes.
 
     Args:
         size: What a class would get.
         n_classes: How many classes there are.
-        full: The most classes that get all of it.
 
     >>> per_class(50, 20), per_class(50, 100), per_class(50, 1000)
     (50, 10, 2)
     """
-    return min(size, max(2, size * full // n_classes))
+    return min(size, max(2, size * 20 // n_classes))
 
 
 def sampleBalanced(training: TrainingSet, *, size: int = 50, rng: Any = random) -> Points:

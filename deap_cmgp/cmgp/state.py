@@ -19,14 +19,12 @@ class Niche:
         histogram: Its newest rank histogram, under `stopSettled`.
         progress: What `toolbox.stop` has measured in each generation.
         settled: Whether it has stopped evolving.
-        reopened: Whether it has been trained before, on other rows.
     """
 
     size: int = 0
     histogram: np.ndarray = field(default_factory=lambda: np.empty(0))
     progress: list[float] = field(default_factory=list)
     settled: bool = False
-    reopened: bool = False
 
     def has_stayed_below(self, most: float, generations: int) -> bool:
         """Say whether `progress` was no more than `most` in each of the last `generations`.
@@ -45,7 +43,7 @@ class Evolution:
 
     Attributes:
         population: The learners, class after class.
-        archives: Each class's learner archive and point archive; or one `RuleArchive`.
+        archives: Each class's learner archive and point archive.
         niches: Each class's share of the population, and its progress.
         generation: How many generations have run.
         capacity: The most learners that the population holds: by default, as many as at first.
@@ -114,5 +112,4 @@ class Evolution:
     def reopen(self) -> None:
         """Let classes that had stopped evolve again, as they must when the data has changed."""
         for niche in self.niches:
-            niche.reopened |= bool(niche.progress)
             niche.progress, niche.settled = [], False

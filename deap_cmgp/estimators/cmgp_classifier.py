@@ -10,7 +10,7 @@ from deap import tools
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from deap_cmgp import cmgp, lgp, stream
+from deap_cmgp import cmgp, lgp, rules, stream
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator
@@ -210,14 +210,14 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         return self.trainer_.importances()
 
     @property
-    def team_(self) -> cmgp.RuleTeam | cmgp.Team:
+    def team_(self) -> rules.RuleTeam | cmgp.Team:
         check_is_fitted(self)
         return self.trainer_.labelled_team()
 
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         return self.trainer_.reasons(table, predicted)
 
-    def _rule_team(self) -> cmgp.RuleTeam | None:
+    def _rule_team(self) -> rules.RuleTeam | None:
         check_is_fitted(self)
         return self.trainer_.rule_team()
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.cmgp.rules.wording import category_text, name_text
+from deap_cmgp.rules.wording import category_text, name_text
 
 START = "(start)"
 

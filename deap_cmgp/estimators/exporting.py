@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from deap_cmgp import cmgp, lgp
-from deap_cmgp.cmgp.rules.factors import Factor
-from deap_cmgp.cmgp.rules.model import Condition
+from deap_cmgp import cmgp, lgp, rules
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.python_operators import TEXTS, helpers_for
+from deap_cmgp.rules.factors import Factor
+from deap_cmgp.rules.model import Condition
 
 # These raise wherever a rule's formula has no value. "and" and "or" must read both arguments.
 _TEXTS = TEXTS | {
@@ -71,7 +71,7 @@ def read(row):
     return x'''
 
 
-def python_source(team: cmgp.RuleTeam, labels: Sequence[Any]) -> str:
+def python_source(team: rules.RuleTeam, labels: Sequence[Any]) -> str:
     """Return source that defines `predict(row)` and `predict_proba(row)`.
 
     Args:
@@ -87,9 +87,9 @@ def python_source(team: cmgp.RuleTeam, labels: Sequence[Any]) -> str:
     )
     scores, lines = dict(zip(legend.classes, team.scores, strict=False)), [head]
     for label in labels:
-        bias, rules = scores.get(label, cmgp.Score(-inf))  # A class that is not yet trained on.
+        bias, own = scores.get(label, rules.Score(-inf))  # A class that is not yet trained on.
         lines += ["", f"score[{label!r}] = {'-math.inf' if bias == -inf else float(bias)}"]
-        for rule in rules:
+        for rule in own:
             lines += [
                 f"# {team.wording.rule(rule)}",
                 f"score[{label!r}] += {float(rule.weight)} * (",
@@ -103,7 +103,7 @@ def python_source(team: cmgp.RuleTeam, labels: Sequence[Any]) -> str:
 
 def _condition(condition: Condition, legend: cmgp.Legend) -> str:
     names = legend.iset.names
-    if isinstance(condition, cmgp.OneOf):
+    if isinstance(condition, rules.OneOf):
         column, columns = condition.factors[0].columns[0], legend.preprocessor.encoder.columns
         columns.require_common((column, key) for key in condition.categories)
         listed = sorted(legend.categories[key] for key in condition.categories)

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from deap_cmgp import cmgp, stream
+from deap_cmgp import cmgp, rules, stream
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_table import RuleTable
@@ -32,11 +32,11 @@ class TableLearner(stream.Learner, Protocol):
     def class_weights(self) -> list[float] | None:
         """Return the weight of each class's rows, or None if the classes count equally."""
 
-    def labelled_team(self) -> cmgp.Team | cmgp.RuleTeam:
+    def labelled_team(self) -> cmgp.Team | rules.RuleTeam:
         """Return its team, ready to print in the user's own names and to take their tables."""
         raise AttributeError("only CMGP has a team_; see estimator_")
 
-    def rule_team(self) -> cmgp.RuleTeam | None:
+    def rule_team(self) -> rules.RuleTeam | None:
         """Return `labelled_team` if that is of rules, which alone can be exported."""
         return None
 

@@ -17,7 +17,7 @@ def team_learner(
 ) -> TeamLearner:
     """Return an untrained learner for the parameters of a `CMGPClassifier`."""
     declared = declarations(settings["preset"], preprocessor, rng)
-    kind = RuleLearner if declared.get("takes_cells") else ThesisLearner
+    kind = RuleLearner if declared.get("learns_rules") else ThesisLearner
     return kind(settings, preprocessor, rng)
 
 

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from deap import base
 
-from deap_cmgp import cmgp
-from deap_cmgp.cmgp.rules.printing import unscored
+from deap_cmgp import cmgp, rules
 from deap_cmgp.data.encoding.encoder import Kind
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.team_learner import TeamLearner
+from deap_cmgp.rules.printing import unscored
 
 
 class RuleLearner(TeamLearner):
     """Evolves a short list of rules, which read the rows' own cells."""
 
-    team: cmgp.RuleTeam
+    team: rules.RuleTeam
 
     def vote(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.team.vote(X[:, : self.iset.n_inputs])  # Columns may have been added since.
@@ -37,7 +37,7 @@ class RuleLearner(TeamLearner):
                 formulas = {
                     wording.subject(c): c.number(cells.values)[rows]
                     for c in rule.conditions
-                    if isinstance(c, cmgp.Band) and (c.factors[1:] or c.factors[0].program)
+                    if isinstance(c, rules.Band) and (c.factors[1:] or c.factors[0].program)
                 }
                 columns, holds = rule.columns, degrees[rows]
                 text, added = wording.rule(rule), rule.weight * holds
@@ -46,7 +46,7 @@ class RuleLearner(TeamLearner):
     def importances(self) -> np.ndarray:
         return self.preprocessor.shares(self.team.importances())
 
-    def labelled_team(self) -> cmgp.RuleTeam:
+    def labelled_team(self) -> rules.RuleTeam:
         labels, texts = self.preprocessor.classes.labels, self.team.wording.legend.categories
         legend = cmgp.Legend(self.iset, labels, categories=texts, preprocessor=self.preprocessor)
         return replace(self.team, legend=legend)
@@ -80,8 +80,7 @@ class RuleLearner(TeamLearner):
     # Only the methods below know the rules' loop.
 
     def categories(self) -> set[float]:
-        archives = self.evolution.archives
-        scores = [s for archive in archives for m in (archive, *archive.front) for s in m.scores]
+        scores = [s for team in (self.evolution, *self.evolution.front) for s in team.scores]
         return self.team.categories.union(*(score.categories for score in scores))
 
     def _limit(self, toolbox: base.Toolbox, given: dict[str, Any]) -> None:
@@ -94,20 +93,17 @@ class RuleLearner(TeamLearner):
 
     def _evolve(
         self, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray, weights: np.ndarray, ngen: int
-    ) -> cmgp.RuleTeam:
+    ) -> rules.RuleTeam:
         columns = self.preprocessor.encoder.columns
         positions, by_class = np.flatnonzero(columns.is_text).tolist(), self.class_weights()
-        training = cmgp.TrainingSet(
-            X, y, weights, as_cells=True, text_columns=positions, class_weights=by_class
+        training = rules.TrainingSet(
+            X, y, weights, text_columns=positions, class_weights=by_class, is_rare=columns.is_rare
         )
-        if self.evolution is None:
-            size = self._capacity(len(self.preprocessor.classes))
-            self.evolution = cmgp.Evolution(toolbox.population(n=size))
-        else:
-            self.evolution.capacity = self._capacity(len(training.members))
-            self.evolution.reopen()
-        self._run(cmgp.iterCMGP(self.evolution, toolbox, training, ngen), ngen)
-        team = toolbox.team(self.evolution.archives, training, toolbox.execute)
+        size = self._population_size()
+        self.evolution = self.evolution or rules.RuleState(toolbox.population(n=size))
+        self.evolution.capacity = size
+        self._run(rules.iterRules(self.evolution, toolbox, training, ngen), ngen)
+        team = toolbox.team(self.evolution, training)
         texts = {key: columns.texts[key] for key in sorted(team.categories) if key in columns.texts}
         team.legend = cmgp.Legend(team.iset, categories=texts)
         return team

@@ -12,7 +12,7 @@ import pandas as pd
 from deap import base
 from sklearn.utils.validation import check_is_fitted
 
-from deap_cmgp import cmgp, stream
+from deap_cmgp import cmgp, rules, stream
 from deap_cmgp.estimators import arguments, team_part, whole_reasons
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.explanation import Reason
@@ -321,7 +321,7 @@ class StreamClassifier(TableClassifier):
         self.preprocessor_.expose(self)
 
     @property
-    def team_(self) -> cmgp.RuleTeam | cmgp.Team:
+    def team_(self) -> rules.RuleTeam | cmgp.Team:
         """The rules, or under the thesis's preset the programs."""
         team = self._learner.labelled_team()
         if part := self.examples_:
@@ -456,7 +456,7 @@ class StreamClassifier(TableClassifier):
     def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
         return self._learner.reasons(table, predicted)
 
-    def _rule_team(self) -> cmgp.RuleTeam | None:
+    def _rule_team(self) -> rules.RuleTeam | None:
         return self._learner.rule_team()
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:

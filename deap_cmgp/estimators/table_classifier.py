@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_cmgp.cmgp import RuleTeam
 from deap_cmgp.data.encoding.columns import as_table
 from deap_cmgp.estimators.explanation import Reason, deciding, explanation
 from deap_cmgp.estimators.exporting import python_source
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.rules import RuleTeam
 from deap_cmgp.stream.shares import ClassShares
 
 BLOCK = 4096  # Rows at a time: few enough to stay in the cache, however many there are.

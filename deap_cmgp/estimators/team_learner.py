@@ -14,7 +14,7 @@ import numpy as np
 from deap import base, tools
 from tqdm import tqdm
 
-from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp import lgp, presets
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import StandIns, seeded_globals
 from deap_cmgp.estimators.learner import TableLearner
@@ -134,9 +134,8 @@ class TeamLearner(TableLearner):
         is_unweighted = len(set(by_class)) == 1  # Then there is nothing to undo.
         return counted if is_unweighted else implied_totals(votes, y, weights, counted)
 
-    def _capacity(self, n_classes: int) -> int:
-        size = arguments.whole_number("population_size", self.settings["population_size"], 2)
-        return cmgp.per_class(size, n_classes) * n_classes
+    def _population_size(self) -> int:
+        return arguments.whole_number("population_size", self.settings["population_size"], 2)
 
     @cached_property
     def _instructions(self) -> dict[str, Any]:

@@ -9,9 +9,9 @@ import pandas as pd
 from deap import base
 
 from deap_cmgp import cmgp, lgp
-from deap_cmgp.cmgp.rules.factors import columns_of
 from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.team_learner import TeamLearner
+from deap_cmgp.rules.factors import columns_of
 
 
 class ThesisLearner(TeamLearner):
@@ -80,6 +80,9 @@ class ThesisLearner(TeamLearner):
         if unusable or given.get("class_weight") != "balanced":
             name = min(unusable, default="class_weight")
             raise ValueError(f"{name} needs rules that vote, which the thesis's preset lacks")
+
+    def _capacity(self, n_classes: int) -> int:
+        return cmgp.per_class(self._population_size(), n_classes) * n_classes
 
     def _evolve(
         self, toolbox: base.Toolbox, X: np.ndarray, y: np.ndarray, weights: np.ndarray, ngen: int

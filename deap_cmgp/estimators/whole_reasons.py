@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from deap import base
 
-from deap_cmgp.cmgp.rules.wording import name_text
 from deap_cmgp.estimators.explanation import Reason, cell_text
 from deap_cmgp.estimators.preprocessor import Preprocessor
+from deap_cmgp.rules.wording import name_text
 from deap_cmgp.stream import NO_ROW, StreamState
 from deap_cmgp.stream.space import FLOOR
 from deap_cmgp.stream.vote import Panel, vote

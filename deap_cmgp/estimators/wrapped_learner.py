@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from deap_cmgp import cmgp
+from deap_cmgp import cmgp, rules
 from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
@@ -161,10 +161,10 @@ class SubclassLearner(WrappedLearner):
     def importances(self) -> np.ndarray:
         return self.preprocessor.shares(self._own.importances() if self.fitted else np.empty(0))
 
-    def labelled_team(self) -> cmgp.Team | cmgp.RuleTeam:
+    def labelled_team(self) -> cmgp.Team | rules.RuleTeam:
         return self.fitted.team_ if self.fitted else super().labelled_team()
 
-    def rule_team(self) -> cmgp.RuleTeam | None:
+    def rule_team(self) -> rules.RuleTeam | None:
         return self._own.rule_team() if self.fitted else None
 
     def memberships(self, X: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from math import inf
 from typing import Any
 
-from deap_cmgp import cmgp
+from deap_cmgp import rules
 
 
 def rules_by_form(model: Any) -> dict[tuple[Any, ...], str]:
@@ -21,6 +21,6 @@ def rules_by_form(model: Any) -> dict[tuple[Any, ...], str]:
 
 def _form(condition: Any) -> tuple[Any, ...]:
     columns = tuple(factor.columns for factor in condition.factors)
-    if isinstance(condition, cmgp.Band):
+    if isinstance(condition, rules.Band):
         return columns, condition.low == -inf, condition.high == inf
     return columns, *condition[1:]

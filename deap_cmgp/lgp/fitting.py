@@ -1,11 +1,11 @@
 """A program's constants, fitted by compiled Levenberg-Marquardt."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_cmgp.compiled import kernel
+from deap_cmgp.compiled import copy_into, kernel
 from deap_cmgp.lgp.arithmetic import read
 from deap_cmgp.lgp.constants import get_constants, set_constants
 from deap_cmgp.lgp.derivatives import as_inputs, forward, has_number
@@ -13,12 +13,13 @@ from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction
 from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.introns import marked
-from deap_cmgp.lgp.least_squares import gram, swept
+from deap_cmgp.lgp.least_squares import gram
+from deap_cmgp.lgp.marquardt import solver
 from deap_cmgp.lgp.operators import LIMIT
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 
 P = TypeVar("P", bound=list[Instruction])
-FIRST_DAMPING = 1e-5
+FIRST_DAMPING = 5e-5
 
 
 def mutFitConstants(
@@ -66,6 +67,33 @@ def mutFitConstants(
 
 
 @kernel
+def _measure(problem: Any, numbers: np.ndarray) -> float:
+    """Return the squared error. A program that needed no protection must still need none."""
+    code, free, inputs, targets, n_registers, memory, addresses, results, protected = problem
+    for j in range(len(free)):
+        code[free[j]].number = numbers[j] = read(numbers[j], LIMIT)
+    protected[1] = forward(code, free, inputs, n_registers, memory, addresses, results)
+    error, residuals = 0.0, results[len(free)]
+    for r in range(len(targets)):
+        for row in range(targets.shape[1]):
+            residuals[r, row] = targets[r, row] - residuals[r, row]
+            error += residuals[r, row] ** 2
+    return np.inf if protected[1] and not protected[0] else error
+
+
+@kernel
+def _linearise(problem: Any, numbers: np.ndarray, equations: np.ndarray) -> None:
+    results, protected = problem[7], problem[8]
+    protected[0] = protected[1]
+    products = gram(results.reshape(len(results), results[0].size))
+    for a in range(len(products)):
+        copy_into(equations[a], products[a])
+
+
+_minimise = solver(_measure, _linearise)
+
+
+@kernel
 def descend(
     code: np.ndarray,
     free: np.ndarray,
@@ -82,32 +110,13 @@ def descend(
     It stops early when a step changes the error by less than the share `tolerance`.
     """
     k, (n_outputs, n_rows) = len(free), targets.shape
-    results, best = np.empty((k + 1, n_outputs, n_rows)), np.empty(k)
-    products, error = np.zeros((k + 1, k + 1)), np.inf
-    damping, was_protected = 10 * FIRST_DAMPING, True
-    for step in range(steps + 1):
-        is_protected = forward(code, free, inputs, n_registers, memory, addresses, results)
-        trial = 0.0
-        for r in range(n_outputs):
-            for row in range(n_rows):
-                results[k, r, row] = targets[r, row] - results[k, r, row]
-                trial += results[k, r, row] ** 2
-        has_settled = abs(error - trial) <= tolerance * trial
-        if step == 0 or (trial < error and (was_protected or not is_protected)):
-            error, was_protected, damping = trial, is_protected, damping / 10
-            products = gram(results.reshape(k + 1, n_outputs * n_rows))
-            for j in range(k):
-                best[j] = code[free[j]].number
-        else:
-            damping *= 30
-        if has_settled:
-            break
-        damped, kept = products.copy(), np.ones(k, np.bool_)
-        for j in range(k):
-            damped[j, j] *= 1 + damping
-        table = swept(damped, kept)
-        for j in range(k):
-            code[free[j]].number = read(best[j] + (table[j, k] if kept[j] else 0.0), LIMIT)
+    results, vectors = np.empty((k + 1, n_outputs, n_rows)), np.empty((2, k))
     for j in range(k):
-        code[free[j]].number = best[j]
+        vectors[0, j] = code[free[j]].number
+    protected = np.ones(2, np.bool_)  # Whether the best numbers need it, and the newest.
+    problem = code, free, inputs, targets, n_registers, memory, addresses, results, protected
+    matrices = np.empty((2, k + 1, k + 1))
+    error = _minimise(problem, vectors, matrices, FIRST_DAMPING, steps, 0.0, tolerance)
+    for j in range(k):
+        code[free[j]].number = vectors[0, j]
     return error

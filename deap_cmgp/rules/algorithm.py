@@ -29,12 +29,14 @@ def iterRules(
         ngen: The most generations.
     """
     warn_of_unused(toolbox, "The rule learner", STEPS, breeding.SYNONYMS)
-    board, idle = Board(state, toolbox, training), state.idle
+    board = Board(state, toolbox, training)
     for _ in range(ngen):
-        if not idle:
+        if not (labels := state.unsettled()):
             return
+
         # Evolve formulas for the class that needs them most.
-        labels = sorted(idle, key=lambda c: (idle[c] > 0, board.task(c).unexplained), reverse=True)
+        idle = state.idle
+        labels.sort(key=lambda c: (state.idle[c] > 0, board.task(c).unexplained), reverse=True)
         formulas, nevals = evolve_formulas(state, toolbox, board.task(labels[0]), idle[labels[0]])
 
         # Grow or prune each class's rules by one step, and note the team on the front.
@@ -51,7 +53,7 @@ def iterRules(
             "rules": sum(len(score.rules) for score in team.scores),
             "terms": team.terms,
             "loss": team.loss,
-            "settled": len(board.labels) - len(idle),
+            "settled": len(board.labels) - len(idle) - len(state.waiting),
         }
 
 

@@ -7,7 +7,6 @@ from deap import base
 
 from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.features import Features
-from deap_cmgp.rules.knobs import K
 from deap_cmgp.rules.model import ABSENT, Score
 from deap_cmgp.rules.prices import Prices
 from deap_cmgp.rules.state import Member, RuleState
@@ -48,15 +47,20 @@ class Board:
         kept |= {label: scores[label] for label in self.labels if scores[label] != ABSENT}
         before, state.scores = state.scores, [kept.get(c, ABSENT) for c in range(len(scores))]
 
-        tilts = training.class_weights ** K["alpha"]
-        self._priors = np.log(tilts / training.class_weights)
+        tilts = np.sqrt(training.class_weights)
+        self._priors = -np.log(tilts)
         # Class weights change whose rows count, but add no evidence.
-        self._evidence = {label: _guessing_loss(sizes, label) for label in self.labels}
-        tilted = sum(_guessing_loss(sizes * tilts, label) for label in self.labels)
-        self._weights = training.counts * tilts[training.y] * sum(self._evidence.values())
-        self._weights /= tilted or 1
+        true, tilted = (
+            [_guessing_loss(each, c) for c in self.labels] for each in (sizes, sizes * tilts)
+        )
+        scale = sum(true) / (sum(tilted) or 1)
+        self._weights = scale * training.counts * tilts[training.y]
+        self._evidence = {c: scale * loss for c, loss in zip(self.labels, tilted, strict=True)}
 
-        features, self._rows = Features(training, toolbox.execute), np.arange(len(training), dtype="u4")
+        features, self._rows = (
+            Features(training, toolbox.execute),
+            np.arange(len(training), dtype="u4"),
+        )
         self.drafts = {label: Draft.of(state.scores[label], features) for label in present}
         self._scores, self._tasks = dict[int, np.ndarray](), dict[int, Task]()
         self._odds = np.zeros((len(sizes), len(training)))
@@ -66,7 +70,8 @@ class Board:
         if state.trained_on != training.digest or state.scores != before:
             state.inherits = any(score.rules for score in state.scores)
             state.trained_on, state.front = training.digest, []
-            state.idle = dict.fromkeys(self.labels, 0)
+            state.idle = {label: 0 for label in self.labels if scores[label] == ABSENT}
+            state.waiting = [label for label in self.labels if label not in state.idle]
             toolbox.archive(state.front, self.member())
 
     def _set(self, label: int, scores: np.ndarray) -> None:
@@ -115,8 +120,8 @@ class Board:
 
     def member(self) -> Member:
         """Return the team as it is now, for the front."""
-        odds = self._odds * np.exp(-self._priors)[:, None]
-        return Member(self.terms, self._training.mean_loss(odds), tuple(self._state.scores))
+        loss = self._training.mean_loss(self._odds, np.exp(-self._priors))
+        return Member(self.terms, loss, tuple(self._state.scores))
 
 
 def _without_rare(score: Score, training: TrainingSet) -> Score:

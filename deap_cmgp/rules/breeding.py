@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -95,12 +96,16 @@ def extendProducts(
     if not isinstance(like, lgp.Program) or len(inputs) < 2:
         return []
     values = points.features.on(inputs, points.rows)
-    best, *others = (inputs[k] for k in np.argsort(-best_gains(points, values), kind="stable"))
+    best, *others = np.argsort(-best_gains(points, values), kind="stable")[: 1 + partners].tolist()
     opcodes = [opcode for opcode in (op.MUL, op.DIV) if opcode in iset.opcodes]
-    codes = [_chain(opcode, [best, other]) for other in others[:partners] for opcode in opcodes]
-    if programs and op.MUL in opcodes and iset.n_registers > 1:
-        columns = _best_by_sign(programs, inputs, values < 0, points.residuals)
-        codes += [_chain(op.MUL, columns), _centred_product(columns, points)] * (len(columns) > 1)
+    codes = [_chain(each, [inputs[best], inputs[other]]) for other in others for each in opcodes]
+    if op.MUL in opcodes and iset.n_registers > 1:
+        places = {column: k for k, column in enumerate(inputs)}
+        own = [[places[c] for c in columns_of(program) if c in places] for program in programs]
+        # Each program's columns; its first alone; and all of them with the next program's first.
+        sets = [[best], *(part for a, b in pairwise(own) for part in (a, a[:1], a + b[:1]))]
+        columns = [inputs[k] for k in _best_by_sign(sets, values < 0, points.residuals)]
+        codes += [_chain(op.MUL, columns), _centred_product(columns, points)]
     extended = [lgp.clone(like) for _ in codes]
     for program, code in zip(extended, codes, strict=True):
         program[:] = code
@@ -109,7 +114,9 @@ def extendProducts(
 
 def _chain(opcode: int, columns: Sequence[int]) -> list[Instruction]:
     opcodes = [op.COPY] + [opcode] * len(columns)
-    return [Instruction.of(each, 0, Mode.INPUT, c) for each, c in zip(opcodes, columns, strict=False)]
+    return [
+        Instruction.of(each, 0, Mode.INPUT, c) for each, c in zip(opcodes, columns, strict=False)
+    ]
 
 
 def _centred_product(columns: Sequence[int], points: Task) -> list[Instruction]:
@@ -122,20 +129,16 @@ def _centred_product(columns: Sequence[int], points: Task) -> list[Instruction]:
     return code
 
 
-def _best_by_sign(
-    programs: Sequence[Any], inputs: list[int], is_low: np.ndarray, residuals: np.ndarray
-) -> list[int]:
-    """Return the columns of a program, or its first alone, with the one that best completes it."""
-    places = {column: k for k, column in enumerate(inputs)}
-    own = [[places[c] for c in columns_of(program) if c in places] for program in programs]
-    sets = list(dict.fromkeys(frozenset(part) for each in own for part in (each, each[:1])))
+def _best_by_sign(parts: list[list[int]], is_low: np.ndarray, residuals: np.ndarray) -> list[int]:
+    """Return the one of some sets of columns that one more column completes best, with that one."""
+    sets = list(dict.fromkeys(frozenset(part) for part in parts if part))
     width, is_low = max(map(len, sets)), np.vstack([is_low, np.zeros(len(residuals), bool)])
     padded = np.array([[*each, *[-1] * (width - len(each))] for each in sets], int)
     signed = np.where(np.logical_xor.reduce(is_low[padded], axis=1), -residuals, residuals)
     matches = np.abs(signed @ (1 - 2 * is_low.astype(np.float32)).T)
     matches[np.arange(len(sets))[:, None], padded] = matches[:, -1] = -1
     best, added = divmod(int(matches.argmax()), len(is_low))
-    return [inputs[k] for k in sorted({*sets[best], added})]
+    return sorted({*sets[best], added})
 
 
 def evalGain(programs: Sequence[Any], outputs: np.ndarray, points: Task) -> np.ndarray:
@@ -154,10 +157,12 @@ def evalGain(programs: Sequence[Any], outputs: np.ndarray, points: Task) -> np.n
     numbers = [outputs.clip(-1e38, 1e38), points.features.on(read, points.rows)]
     gains = best_gains(points, np.concatenate(numbers, dtype=np.float32)).tolist()
     alone = dict(zip(read, gains[len(programs) :], strict=True))
-    return np.array([
-        (gain * (len(set(own)) == len(own)) - max([0, *map(alone.__getitem__, own)]), len(own))
-        for gain, own in zip(gains, columns, strict=False)
-    ])
+    return np.array(
+        [
+            (gain * (len(set(own)) == len(own)) - max([0, *map(alone.__getitem__, own)]), len(own))
+            for gain, own in zip(gains, columns, strict=False)
+        ]
+    )
 
 
 def nominateFront(programs: Sequence[Any], *, most: int = 3) -> list[int]:

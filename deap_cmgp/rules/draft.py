@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deap_cmgp.rules.features import Features
-from deap_cmgp.rules.model import Band, Condition, OneOf, Rule, Score, what_is_tested
+from deap_cmgp.rules.model import Band, Condition, OneOf, Rule, Score
 
 START, VOTE, SET, RAMP, HEIGHT, GAP, SLOPE, CONSTANT = range(8)
 
@@ -94,6 +94,11 @@ class Draft:
         """The table's columns that it mentions, once for each mention: the terms."""
         return self.columns_in(0, len(self))
 
+    @property
+    def form(self) -> tuple[int, list[int]]:
+        """What changes with every step, but not with a fit."""
+        return len(self.rules), sorted(self.columns)
+
     def columns_in(self, start: int, end: int) -> list[int]:
         """Return the terms of a part of it.
 
@@ -118,7 +123,7 @@ class Draft:
         return Draft(self.features, np.ascontiguousarray(code), changed)
 
     def with_rule(self, condition: list[Entry], vote: float, mean: float) -> "Draft":
-        """Return a copy with one more rule. It is turned if it would repeat another.
+        """Return a copy with one more rule.
 
         Args:
             condition: The rule's one condition.
@@ -128,8 +133,7 @@ class Draft:
         vote = min(max(vote, -FIRST_VOTE), FIRST_VOTE)
         draft = self.replaced(len(self), len(self), [(VOTE, 0, vote), *condition], len(self))
         draft.code[2, 0] -= vote * mean
-        is_turned = draft.repeats_itself and draft.is_reversible(draft.rules[-1])
-        return draft.turned(draft.rules[-1]) if is_turned else draft
+        return draft
 
     def with_condition(self, rule: Span, condition: list[Entry]) -> "Draft":
         """Return a copy with one more condition. Two sets of one column become one.
@@ -140,7 +144,9 @@ class Draft:
         """
         for start, end in rule.conditions:
             if self.entries[start][0] == SET == condition[0][0]:
-                old, new = (self.features[int(e[1])].source for e in (self.entries[start], condition[0]))
+                old, new = (
+                    self.features[int(e[1])].source for e in (self.entries[start], condition[0])
+                )
                 if old.factors == new.factors:
                     both = SET, self.features.of_set(old.and_also(new)), 0.0
                     return self.replaced(start, end, [both], rule.start)
@@ -175,10 +181,12 @@ class Draft:
         code[2, 0] += code[2, rule.start]
         code[2, rule.start : rule.end] *= -1
         if code[0, head] == SET:
-            code[1, head] = self.features.of_set(self.features[int(code[1, head])].source.opposite())
+            code[1, head] = self.features.of_set(
+                self.features[int(code[1, head])].source.opposite()
+            )
         elif code[0, head + 1] == GAP:
             code[2, head + 1] += 1
-        return Draft(self.features, code, self.changed)
+        return Draft(self.features, code)
 
     def is_reversible(self, rule: Span) -> bool:
         """Say whether a rule is one edge or one set.
@@ -188,19 +196,6 @@ class Draft:
         """
         kinds = self.code[0, rule.start : rule.end].tolist()
         return len(rule.conditions) == 1 and HEIGHT not in kinds
-
-    @cached_property
-    def repeats_itself(self) -> bool:
-        """Whether two rules, or two conditions of one, test one thing in one direction."""
-        tests = [frozenset([self._test(*each) for each in rule.conditions]) for rule in self.rules]
-        return sum(map(len, set(tests))) < sum(len(rule.conditions) for rule in self.rules)
-
-    def _test(self, start: int, end: int) -> object:
-        (kind, place, _), *parts = self.entries[start:end]
-        if kind == SET:
-            return self.features[int(place)].source
-        slopes = [(self.features[int(f)].columns, s) for kind, f, s in parts if kind == SLOPE]
-        return what_is_tested(slopes, is_edge=parts[0][0] != HEIGHT)
 
     def score(self) -> Score:
         """Return its rules in the table's own units."""
@@ -236,7 +231,10 @@ def ramp_entries(
 
 def _term(features: Features, place: int, slope: float) -> list[Entry]:
     """Return one feature of a sum, with room for its constants to change."""
-    return [(SLOPE, place, slope), *((CONSTANT, each, 0.0) for each in features.of_constants(place))]
+    return [
+        (SLOPE, place, slope),
+        *((CONSTANT, each, 0.0) for each in features.of_constants(place)),
+    ]
 
 
 def _entries(condition: Condition, features: Features) -> list[Entry]:
@@ -269,9 +267,9 @@ def _condition(entries: list[Entry], features: Features) -> Condition:
             changes.setdefault(len(factors) - 1, []).append(change)
         else:
             own[int(kind)] = number
-    for k, change in changes.items():
-        if any(change):
-            factors[k] = factors[k].with_constants(factors[k].constants + change)
+    for k, moves in changes.items():
+        if any(moves):
+            factors[k] = factors[k].with_constants(factors[k].constants + moves)
     middle, soft = -shift / slopes[0], 0.5 / abs(slopes[0])
     if HEIGHT in own:
         reach = (2 * own[HEIGHT] - 1) * soft

@@ -10,13 +10,11 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.common.teams import Execute
 from deap_cmgp.compiled import bare_kernel
+from deap_cmgp.rare_values import UNNAMED
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import OneOf
 from deap_cmgp.rules.rows import Rows
 from deap_cmgp.rules.training import TrainingSet
-
-UNNAMED = -1.0
-"""Stands for all of a column's values that no rule may name. No fingerprint is below 0."""
 
 
 class Feature(NamedTuple):
@@ -28,8 +26,6 @@ class Feature(NamedTuple):
         centre: Its median, roughly.
         spread: How far its values typically lie from that.
         has_gaps: Whether it is missing or undefined on any row.
-        operations: A formula's steps of arithmetic.
-        ways: The logarithm of how many sets of categories are as long as this one.
     """
 
     source: Any
@@ -37,8 +33,6 @@ class Feature(NamedTuple):
     centre: float = 0.0
     spread: float = 1.0
     has_gaps: bool = False
-    operations: int = 0
-    ways: float = 0.0
 
 
 class Features(list[Feature]):
@@ -48,6 +42,9 @@ class Features(list[Feature]):
         rows: The cells.
         values: A row for each feature, less its centre and divided by its spread.
         ranges: The least and the greatest value in each of those rows.
+        sizes: What each one's price depends on: its terms; a formula's steps of arithmetic; and
+            the logarithm of how many sets of categories are as long as it is.
+        subjects: A hash of each one's columns; or of its categories, negated if the set is.
         numeric: The columns of numbers that vary.
         keys: The categories of each column that has some. A gap in a number counts as one.
         codes: For each of those columns, each row's place among all the columns' categories.
@@ -58,6 +55,7 @@ class Features(list[Feature]):
         self.rows, self._places = Rows(training.X, execute), dict[Any, Any]()
         columns, texts = self.rows.columns, set(training.text_columns)
         self.values, self.ranges = np.empty((0, len(training)), np.float32), np.empty((0, 2))
+        self.sizes, self.subjects = np.empty((0, 3)), np.empty(0, np.int64)
         self._add([Factor((column,)) for column in range(len(columns))], columns)
         varying = np.flatnonzero(self.ranges[: len(self), 0] < self.ranges[: len(self), 1])
         self.numeric = [column for column in varying.tolist() if column not in texts]
@@ -74,7 +72,12 @@ class Features(list[Feature]):
 
     def on(self, places: Sequence[int], rows: np.ndarray) -> np.ndarray:
         """Return some features' values on some of the rows."""
-        _gather(self.values, np.array(places, int), rows, out := np.empty((len(places), len(rows)), np.float32))
+        _gather(
+            self.values,
+            np.array(places, int),
+            rows,
+            out := np.empty((len(places), len(rows)), np.float32),
+        )
         return out
 
     def of_factors(self, factors: Sequence[Factor]) -> list[int]:
@@ -105,7 +108,10 @@ class Features(list[Feature]):
             k = min(len(condition.categories) + condition.or_missing, n)
             ways = max(0.0, lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - log(2))
             self._places[condition] = len(self)
-            self._append(Feature(condition, columns, ways=ways), condition.degrees(self.rows.values))
+            self._append(Feature(condition, columns), condition.degrees(self.rows.values))
+            subject = hash(str(condition._replace(negated=False)))
+            self.sizes[len(self) - 1] = 1, 0, ways
+            self.subjects[len(self) - 1] = -subject if condition.negated else subject
         return self._places[condition]
 
     def _append(self, feature: Feature, values: np.ndarray) -> None:
@@ -115,18 +121,20 @@ class Features(list[Feature]):
 
     def _add(self, factors: Sequence[Factor], numbers: np.ndarray) -> None:
         self._make_room(len(factors))
-        sample, scales = np.sort(numbers[:, :100]), np.empty((len(factors), 3))
+        sample, scales = np.sort(numbers[:, :500]), np.empty((len(factors), 3))
         _standardise(numbers, sample, scales, self.values[len(self) :], self.ranges[len(self) :])
         for factor, (centre, spread, gaps) in zip(factors, scales.tolist(), strict=True):
-            operations = len(factor.program) - 1 if factor.program else 0
-            self.append(Feature(factor, factor.columns, centre, spread, gaps > 0, operations))
+            steps = len(factor.program) - 1 if factor.program else 0
+            self.sizes[len(self)] = len(factor.columns), steps, 0
+            self.subjects[len(self)] = hash(str(sorted(factor.columns)))
+            self.append(Feature(factor, factor.columns, centre, spread, gaps > 0))
 
     def _make_room(self, n: int) -> None:
         if len(self) + n > len(self.values):
-            size, old = 2 * (len(self) + n), (self.values[: len(self)], self.ranges[: len(self)])
-            self.values = np.empty((size, self.values.shape[1]), np.float32)
-            self.ranges = np.zeros((size, 2))
-            self.values[: len(self)], self.ranges[: len(self)] = old
+            for name in ("values", "ranges", "sizes", "subjects"):
+                old = getattr(self, name)
+                setattr(self, name, np.zeros((2 * (len(self) + n) + 32, *old.shape[1:]), old.dtype))
+                getattr(self, name)[: len(self)] = old[: len(self)]
 
 
 def _key(factor: Factor) -> Any:

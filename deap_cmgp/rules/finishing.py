@@ -31,14 +31,18 @@ def teamOfRules(state: RuleState, training: TrainingSet, *, toolbox: base.Toolbo
             active = tidy.active(rows)
             totals = tidy.bias + np.array([rule.weight for rule in tidy.rules]) @ active
             counts = np.array([training.counts, training.counts * (training.y == label)])
-            finished[label, id(score)] = tidy, np.exp(totals.clip(-200, 200)), counts @ (active >= 0.5).T
+            finished[label, id(score)] = (
+                tidy,
+                np.exp(totals.clip(-200, 200)),
+                counts @ (active >= 0.5).T,
+            )
         return finished[label, id(score)]
 
     def team_of(scores: Sequence[Score]) -> RuleTeam:
         tidy, odds, counts = zip(*map(finish, range(len(scores)), scores), strict=True)
         covered, own = np.hstack(counts)
         shares = covered / training.counts.sum(), own / covered.clip(1e-300)
-        loss = training.mean_loss(np.array(odds))
+        loss = training.mean_loss(np.array(odds), np.ones(len(odds)))
         return RuleTeam(tidy, toolbox.iset, rows.execute, *shares, loss, training.is_balanced)
 
     teams = [team_of(state.scores)]

@@ -16,9 +16,7 @@ ENOUGH = 0.1  # A step that changes the loss and the price by less ends the fit.
 Array = np.ndarray
 
 
-def fitNumbers(
-    draft: Draft, task: Task, prices: Prices, *, iterations: int = 10
-) -> Draft:
+def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 10) -> Draft:
     """Lower the loss, plus the price of large votes and steep ramps, by Levenberg-Marquardt.
 
     Ramps are kept within the values that their features take.
@@ -33,7 +31,11 @@ def fitNumbers(
     code, features, size = draft.code.copy(), draft.features, len(draft)
     # Padded, since the last few rows of a loop are its slowest. Spare rows follow the numbers'.
     jacobian = np.zeros((size + 5, -(-len(task) // 32) * 32), np.float32)
-    room = np.empty((2, size, len(task)), np.float32), np.empty((2, len(task)), np.float32), jacobian
+    room = (
+        np.empty((2, size, len(task)), np.float32),
+        np.empty((2, len(task)), np.float32),
+        jacobian,
+    )
     by_number = np.empty(size, np.int64), np.zeros((3, size)), np.empty((2, size + 1, size + 4))
     data = features.values, features.ranges, task.rows, task.targets
     settings = float(prices.ridge), float(prices.sharpness), iterations
@@ -48,18 +50,23 @@ def _measure(problem: Any, trial: Array) -> float:
     held, sums, slopes, _, stiffness = problem[1]
     for k in range(len(free)):
         code[2, free[k]] = trial[k]
-    for k in range(len(free)):
-        if code[0, free[k]] == RAMP:
-            _keep_within_bounds(code, free[k], ranges)
+    value = 0.0
+    for head in range(code.shape[1]):
+        if code[0, head] == RAMP and not _keep_within_bounds(code, head, ranges):
+            value += 1e6  # No later step could bring a ramp back that has left every row.
     for k in range(len(free)):
         trial[k] = code[2, free[k]]
     run(code, values, rows[:0], only, held, sums)
-    return log_loss(held[0], targets, slopes) + price_numbers(code, ridge, sharpness, stiffness)
+    value += price_numbers(code, ridge, sharpness, stiffness)
+    return value + log_loss(held[0], targets, slopes)
 
 
 @inlined
-def _keep_within_bounds(code: Array, head: int, ranges: Array) -> None:
-    """Cut an edge, or a band's ends, to the values that u can take. The vote makes up for it."""
+def _keep_within_bounds(code: Array, head: int, ranges: Array) -> bool:
+    """Cut an edge, or a band's ends, to the values that u can take.
+
+    Return False if it lies wholly outside them.
+    """
     kinds, numbers, end = code[0], code[2], end_of(code[0], head)
     least = most = numbers[head]
     for i in range(head + 1, end):
@@ -68,23 +75,18 @@ def _keep_within_bounds(code: Array, head: int, ranges: Array) -> None:
             least, most = least + min(a, b), most + max(a, b)
         elif kinds[i] == GAP:
             numbers[i] = min(max(numbers[i], 0.0), 1.0)
-    is_band, rule = kinds[head + 1] == HEIGHT, head
+    is_band = kinds[head + 1] == HEIGHT
     reach = max(numbers[head + 1] - 0.5, 0.5) if is_band else 0.5  # A band holds fully somewhere.
     least, most = max(least, -reach), min(most, reach)
     width = most - least
     if not width > 1e-6:
-        return
+        return False
     numbers[head] -= (least + most) / 2
     for i in range(head, end):
         numbers[i] /= 1.0 if kinds[i] == GAP else min(width, 1.0)
     if is_band:
         numbers[head + 1] = 0.5 + max(width, 1.0) / 2
-        return
-    while kinds[rule] != VOTE:
-        rule -= 1
-    is_alone = rule + 1 == head and end == end_of(kinds, rule)
-    numbers[0] += is_alone * numbers[rule] * (0.5 + least)
-    numbers[rule] *= width if is_alone else 0.5 + most
+    return True
 
 
 @inlined

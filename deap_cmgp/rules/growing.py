@@ -1,6 +1,6 @@
 """Ways to make a draft one step larger: a new rule, one more condition, or one more factor."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from math import inf
@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_cmgp.rare_values import UNNAMED
 from deap_cmgp.rules import ramps
-from deap_cmgp.rules.draft import SET, SLOPE, Draft, Entry, Span, ramp_entries
+from deap_cmgp.rules.draft import SET, SLOPE, Draft, Entry, ramp_entries
 from deap_cmgp.rules.factors import Factor
-from deap_cmgp.rules.features import UNNAMED
-from deap_cmgp.rules.knobs import K
 from deap_cmgp.rules.model import OneOf
 from deap_cmgp.rules.prices import Prices
 from deap_cmgp.rules.scanning import STEADY, scan
@@ -50,13 +49,13 @@ def growBest(
     """
     search = _Search(draft, task, prices, formulas, max_conditions)
     kinds = (
-        search.conditions(0, 1, 2 * tries) if len(draft.rules) < prices.max_rules else [],
+        search.conditions(0, 1, 2 * tries),
         search.conditions(1, len(search.regions), 2 * tries),
         search.tilts(max_factors, 2 * tries),
     )
     # The estimates are rough, so no one kind gets every try.
     moves = _best([move for kind in kinds for move in _best(kind)[: max(1, tries - 1)]])
-    least = -prices.term * K["hope"] if draft.rules else -inf
+    least = -prices.term if draft.rules else -inf
     larger = (move.make() for move in moves if move.net > least)
     return list(islice((each for each in larger if prices.of(each) < inf), tries))
 
@@ -85,12 +84,12 @@ class _Search:
         self, draft: Draft, task: Task, prices: Prices, formulas: Sequence[Factor], most: int
     ) -> None:
         self.draft, self.task, self.prices, features = draft, task, prices, draft.features
-        room = prices.max_terms - len(draft.columns)
-        evolved = features.of_factors([each for each in formulas if len(each.columns) <= room])
+        evolved = features.of_factors(
+            [each for each in formulas if len(each.columns) <= prices.max_terms]
+        )
         self.places = features.numeric + evolved
-        self.costs = np.full(len(self.places) + len(features.keys), prices.term if room else inf)
-        for k, place in enumerate(evolved, len(features.numeric)):
-            self.costs[k] = prices.of_feature(features[place])
+        costs = features.sizes[self.places] * (prices.term, prices.operation, prices.naming)
+        self.costs = np.append(costs.sum(axis=1), [prices.term] * len(features.keys))
         self.numbers = features.on(self.places, task.rows)
         self.held, self.sums = trace(draft, task.rows)
 
@@ -114,7 +113,8 @@ class _Search:
         if pairs := [(r, v) for r, v in pairs if v < len(self.places)]:
             scanned = self.numbers, found.bins, found.choices, found.probes, self.regions
             slopes, shapes = (task.residuals, task.curvatures), np.empty((len(pairs), 6))
-            ramps.soften(np.array(pairs), *scanned, *slopes, self.prices.sharpness * K["rank"], shapes)
+            # One Newton step foresees about half of a gain, so half the price is charged.
+            ramps.soften(np.array(pairs), *scanned, *slopes, self.prices.sharpness / 2, shapes)
             for (r, v), (gain, low, high, *rest) in zip(pairs, shapes.tolist(), strict=True):
                 net = gain - self.costs[v] - self.prices.second_end * (high - low < inf)
                 moves.append(Move(net, partial(self._with_ramp, r, v, low, high, *rest)))
@@ -125,7 +125,9 @@ class _Search:
     ) -> Draft:
         terms, if_missing = [(self.places[v], 1.0)], float(self.found.choices[region, v, 2])
         entries = ramp_entries(self.draft.features, terms, low, high, soft, if_missing)
-        return self._narrowed(region, entries) if region else self.draft.with_rule(entries, vote, mean)
+        return (
+            self._narrowed(region, entries) if region else self.draft.with_rule(entries, vote, mean)
+        )
 
     def _with_set(self, region: int, v: int) -> Draft:
         features, task, k = self.draft.features, self.task, v - len(self.places)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.rows import Rows
 from deap_cmgp.rules.running import Packed, ramp
-from deap_cmgp.compiled import bare_kernel
 
 Values = Callable[[Factor], np.ndarray]
 """Gives a factor's value on each of some rows."""
@@ -41,12 +41,6 @@ class Band(NamedTuple):
     def is_edge(self) -> bool:
         """Whether it has only one end."""
         return self.low == -inf or self.high == inf
-
-    @property
-    def test(self) -> object:
-        """What it tests and in which direction, whatever its limits."""
-        side, terms = 1 if self.low > -inf else -1, zip(self.factors, self.coefficients, strict=True)
-        return what_is_tested([(f.columns, side * c) for f, c in terms], is_edge=self.is_edge)
 
     def number(self, values: Values) -> np.ndarray:
         """Return the number that it tests, on each row.
@@ -159,11 +153,6 @@ class Rule(NamedTuple):
         sets = (c for c in self.conditions if isinstance(c, OneOf))
         return [(c.factors[0].columns[0], key) for c in sets for key in c.categories]
 
-    @property
-    def tests(self) -> frozenset:
-        """What it tests and in which direction, whatever its limits."""
-        return frozenset(c if isinstance(c, OneOf) else c.test for c in self.conditions)
-
     def degrees(self, values: Values) -> np.ndarray:
         """Return how far it holds on each row.
 
@@ -247,11 +236,6 @@ class Score(_ScoreFields):
 
 ABSENT = Score(-30.0)
 """The score of a class that has no rows. It never wins."""
-
-
-def what_is_tested(slopes: Sequence[tuple[Sequence[int], float]], *, is_edge: bool) -> object:
-    """Return what is equal for ramps on the same columns that rise in the same direction."""
-    return is_edge, frozenset([(frozenset(columns), is_edge and s > 0) for columns, s in slopes])
 
 
 def replaced(items: tuple, index: int, item: object) -> tuple:

@@ -8,10 +8,20 @@ import numpy as np
 
 from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.rules.draft import HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
-from deap_cmgp.rules.features import Feature
-from deap_cmgp.rules.knobs import K
 from deap_cmgp.rules.model import Score
+from deap_cmgp.rules.repeats import repeats_itself
 from deap_cmgp.rules.task import Task
+
+TERM, TRIED = 0.64, 50  # A term costs TERM times the logarithm of columns times evidence / TRIED.
+SHARING = 0.7  # Each of K scores has less loss to gain from, so its terms cost 1 / K**SHARING.
+LONG = 220  # At this many terms, which few would read, the next one costs double.
+FIRST = 1.6  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
+AMPLE = (
+    20  # The evidence in 30 rows. With less, a table is learned even if chance could explain it.
+)
+RIDGE, SHARPNESS = 0.45, 2.5
+LARGE = 3.0  # Past this vote, its price grows only evenly, so that no rule gains by having a twin.
+DISCOUNT = 0.3  # Chance gains shrink with the noise, so prices fall by this as all is explained.
 
 
 @dataclass
@@ -21,7 +31,7 @@ class Limits:
     Attributes:
         max_terms: The most mentions of a column.
         rules_per_class: The most rules for each class. Two classes share one list of twice this.
-        thrift: Multiplies the price of a term. More gives smaller teams.
+        thrift: Multiplies every price. More gives smaller teams.
     """
 
     max_terms: float = inf
@@ -57,10 +67,10 @@ class Prices:
         operation: One step of arithmetic in a formula.
         second_end: A band costs this much more than an edge.
         naming: A set of categories costs this, times the logarithm of how many such sets there are.
-        ridge: A rule's vote costs half this, times its square.
+        ridge: A rule's vote costs half this, times its square, while it is small.
         sharpness: A condition costs this, times the logarithm of how steep it is.
-        max_terms: A score with more terms has no finite price.
-        max_rules: Nor has one with more rules.
+        max_terms: The most terms that the score may have, beside those of the other classes.
+        max_rules: The most rules that it may have.
     """
 
     term: float
@@ -72,52 +82,68 @@ class Prices:
     max_terms: float = inf
     max_rules: float = inf
 
-    def of(self, draft: Draft) -> float:
-        """Return the price of a score. It is infinite past a limit, or if the score repeats itself.
+    def allow(self, draft: Draft) -> bool:
+        """Say whether a score keeps to the limits.
 
         Args:
             draft: One class's rules.
         """
-        is_within = len(draft.columns) <= self.max_terms and len(draft.rules) <= self.max_rules
-        if not is_within or draft.repeats_itself:
+        return len(draft.columns) <= self.max_terms and len(draft.rules) <= self.max_rules
+
+    def of(self, draft: Draft) -> float:
+        """Return the price of a score. It is infinite if the score repeats itself.
+
+        Args:
+            draft: One class's rules.
+        """
+        if repeats_itself(draft):
             return inf
         numbers = price_numbers(draft.code, self.ridge, self.sharpness, np.empty(len(draft)))
-        return numbers + self.of_part(draft, 0, len(draft))
+        return numbers + self.of_form(draft, np.empty(len(draft)))
 
-    def of_part(self, draft: Draft, start: int, end: int) -> float:
-        """Return the price of the form of a part of a score, whatever its numbers.
+    def of_form(self, draft: Draft, parts: np.ndarray) -> float:
+        """Return the price of a score's form, whatever its numbers.
 
         Args:
             draft: One class's rules.
-            start: The part's first column.
-            end: The one past its last.
+            parts: Gets what each of the draft's columns adds to it.
         """
-        total = 0.0
-        for kind, place, _ in draft.entries[start:end]:
-            if kind in (SET, SLOPE):
-                total += self.of_feature(draft.features[int(place)])
-            elif kind == HEIGHT:
-                total += self.second_end
-        return total
-
-    def of_feature(self, feature: Feature) -> float:
-        """Return the price of testing a column, a formula or a set of categories.
-
-        Args:
-            feature: One of a draft's `features`.
-        """
-        terms, steps = self.term * len(feature.columns), self.operation * feature.operations
-        return terms + steps + self.naming * feature.ways
+        prices = self.term, self.operation, self.naming, self.second_end
+        return _price_form(draft.code, draft.features.sizes, *prices, parts)
 
 
 @bare_kernel
-def price_numbers(code: np.ndarray, ridge: float, sharpness: float, curvatures: np.ndarray) -> float:
+def _price_form(
+    code: np.ndarray,
+    sizes: np.ndarray,
+    term: float,
+    operation: float,
+    naming: float,
+    second_end: float,
+    parts: np.ndarray,
+) -> float:
+    total = 0.0
+    for i in range(len(parts)):
+        kind, size = code[0, i], sizes[int(code[1, i])]
+        feature = term * size[0] + operation * size[1] + naming * size[2]
+        parts[i] = feature if kind in (SET, SLOPE) else second_end * (kind == HEIGHT)
+        total += parts[i]
+    return total
+
+
+@bare_kernel
+def price_numbers(
+    code: np.ndarray, ridge: float, sharpness: float, curvatures: np.ndarray
+) -> float:
     """Return the price of a draft's large votes and steep ramps, and set its curvature in each."""
     kinds, numbers, total, steepness, end = code[0], code[2], 0.0, 1.0, code.shape[1]
     for i in range(end - 1, -1, -1):
-        curvatures[i] = ridge if kinds[i] == VOTE else 0.0
-        total += curvatures[i] * numbers[i] * numbers[i] / 2
-        steepness += numbers[i] * numbers[i] if kinds[i] == SLOPE else 0.0
+        curvatures[i], square = 0.0, numbers[i] * numbers[i]
+        if kinds[i] == VOTE:
+            size = np.sqrt(1 + square / LARGE**2)
+            total, curvatures[i] = total + ridge * LARGE**2 * (size - 1), ridge / size
+        elif kinds[i] == SLOPE:
+            steepness += square
         if kinds[i] <= RAMP:
             total += sharpness * np.log(steepness) / 2
             for k in range(i + 1, end):
@@ -127,18 +153,30 @@ def price_numbers(code: np.ndarray, ridge: float, sharpness: float, curvatures: 
 
 
 def priceByEvidence(task: Task, own: int, terms: int, limits: Limits) -> Prices:
-    d, n_scores, ev = task.features.rows.X.shape[1], task.n_scores, task.evidence
-    noise = min(1.0, task.unexplained + K.get("nf", 1e-3)) ** K["noise"]
-    full = min(1.0, ev / 20) * (K["a"] + log(d * n_scores))
-    scale = noise * ev / (ev + K["ample"])
-    term = K["t"] * log(1 + d * ev * n_scores / K["e0"]) * noise * n_scores ** -K["share"] * limits.thrift * (1 + (terms / K.get("k0", 1e9)) ** 2)
+    """Return prices that a useless part is unlikely to pay by chance.
+
+    A part is the best of many that were tried, so its price rises with the logarithm of their
+    number. The team's first term, and each step of a formula, pay that in full.
+
+    Args:
+        task: All the rows.
+        own: How many terms the class's score has.
+        terms: How many the whole team has.
+        limits: What the user asks of the team's size.
+    """
+    evidence, choices = task.evidence, task.features.rows.X.shape[1] * task.n_scores
+    level = limits.thrift * (1 - DISCOUNT * max(0, 1 - task.unexplained) ** 2)
+    term = level * TERM * log(1 + choices * evidence / TRIED) / task.n_scores**SHARING
+    doubt = min(1, evidence / AMPLE) ** 2
+    search = level * doubt * (FIRST + log(choices))
+    detail = level * (evidence / (evidence + AMPLE / 2)) ** 2  # A few rows cannot pay for much.
     return Prices(
-        term=term if terms else max(term, full),
-        operation=full * K["op"] * noise,
-        second_end=scale * K["end"],
-        naming=scale * K["naming"] if terms else min(1.0, ev / 20),
-        ridge=scale * K["ridge"],
-        sharpness=scale * K["sharp"],
+        term=term * (1 + (terms / LONG) ** 2) if terms else max(term, search),
+        operation=search,
+        second_end=detail,
+        naming=detail if terms else doubt,
+        ridge=detail * RIDGE,
+        sharpness=detail * SHARPNESS,
         max_terms=limits.max_terms - (terms - own),
-        max_rules=limits.most_rules(n_scores),
+        max_rules=limits.most_rules(task.n_scores),
     )

@@ -14,7 +14,7 @@ VOTES = (
     "the training rows on which it holds by half or more, and the share of those in the class.",
 )
 NOTHING = "Nothing was found: no rule tells the classes apart better than chance would."
-BALANCED = "The scores take the classes to be equally common. `chances` gives the true chances."
+BALANCED = "The scores take the classes to be equally common, which favours a rare class."
 HALF = "A comparison holds by half exactly at its limit."
 EDGES = "With 'from ... to', it rises evenly from 0 to 1 over that range."
 BANDS = "With 'give or take', it rises evenly from 0 that far outside to 1 that far inside."

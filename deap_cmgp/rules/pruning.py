@@ -40,7 +40,8 @@ def pruneWeakest(draft: Draft, task: Task, prices: Prices, *, tries: int = 2) ->
     sizes = unlike * variances + likeness**2
     rises = votes**2 * unlike / sizes / 2
 
-    smaller, savings = [], [prices.of_part(draft, start, end) for *_, start, end in parts]
+    prices.of_form(draft, costs := np.empty(len(draft)))
+    smaller, savings = [], [sum(costs[start:end].tolist()) for *_, start, end in parts]
     for k in np.argsort(rises - savings, kind="stable")[:tries].tolist():
         (rule, head, start, end), code = parts[k], draft.code.copy()
         vote = votes[k] * likeness[k] / sizes[k]
@@ -90,9 +91,9 @@ def _without(
 
 @summing_inlined
 def _mean_on_ramp(values: Array, degrees: Array, active: Array, h: Array) -> float:
-    total, weight = ZERO, np.float32(1e-12)
+    total, weight = ZERO, ZERO
     for i in range(len(h)):
         counts = (active[i] > 0) & (degrees[i] < 1) & (values[i] == values[i])
         product = h[i] * values[i]
         total, weight = total + (product if counts else ZERO), weight + (h[i] if counts else ZERO)
-    return total / weight
+    return total / weight if weight else 0.0

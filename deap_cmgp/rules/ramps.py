@@ -123,7 +123,7 @@ def tilt(
 @summing_inlined
 def _allow_for_shift_and_scale(g: Array, h: Array, u: Array) -> tuple[float, float]:
     """Take from `g` what a shift and a scaling of `u` explain, and make `u` its centred `h * u`."""
-    g_all = h_all = mean = g_u = h_u = np.float32(1e-9)
+    g_all = h_all = mean = g_u = h_u = ZERO + np.float32(1e-9)
     for i in range(len(g)):
         g_all, h_all, mean = g_all + g[i], h_all + h[i], mean + h[i] * u[i]
     for i in range(len(g)):

@@ -18,13 +18,16 @@ def tidied(score: Score, rows: Rows) -> Score:
     """Return a score that predicts nearly the same on `rows`, and is easier to read.
 
     Numbers are rounded, and faint votes dropped. A rule of one condition is turned to name the
-    rarer side, so that a gap or a new category gets the score of the commoner.
+    rarer side, so that a gap or a new category gets the score of the commoner; unless it would
+    then read like another rule.
     """
     shares = score.active(rows).mean(axis=1).tolist()
     for index, share in enumerate(shares):
-        turned = score.turned(index) if share > 0.5 else None
-        if turned and turned.rules[index].tests not in [rule.tests for rule in score.rules]:
-            score, shares[index] = turned, 1 - share
+        if turned := score.turned(index):
+            others = [_reading(rule) for i, rule in enumerate(score.rules) if i != index]
+            is_repeat, would_repeat = (_reading(s.rules[index]) in others for s in (score, turned))
+            if is_repeat or (share > 0.5 and not would_repeat):
+                score, shares[index] = turned, 1 - share
     bias, rules = score.bias, []
     least = min(FAINT, max((abs(rule.weight) for rule in score.rules), default=0) / 10)
     for (vote, conditions), share in zip(score.rules, shares, strict=True):
@@ -33,6 +36,14 @@ def tidied(score: Score, rows: Rows) -> Score:
         else:
             bias += vote * share
     return Score(round(bias, 1) + 0.0, tuple(sorted(rules, key=lambda rule: -abs(rule.weight))))
+
+
+def _reading(rule: Rule) -> list[object]:
+    """Return what a reader sees first in each condition: its subject, and which ends it has."""
+    return [
+        ({f.columns for f in c.factors}, c.low > -inf, c.high < inf) if isinstance(c, Band) else c
+        for c in rule.conditions
+    ]
 
 
 def _digits(step: float) -> int:

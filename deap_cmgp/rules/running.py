@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deap_cmgp.compiled import bare_kernel, fill, inlined
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.rows import Rows
-from deap_cmgp.compiled import bare_kernel, fill, inlined
 
 
 class Packed(NamedTuple):

@@ -46,7 +46,12 @@ def best_gains(task: Task, numbers: Array) -> Array:
 
 
 def scan(
-    task: Task, numbers: Array, regions: Array, signs: Array, second_end: float, naming: float | None
+    task: Task,
+    numbers: Array,
+    regions: Array,
+    signs: Array,
+    second_end: float,
+    naming: float | None,
 ) -> Scan:
     """Search `numbers`, of shape (numbers, rows); and, given a price for `naming`, the categories."""
     codes, starts = task.features.codes, task.features.starts
@@ -188,7 +193,9 @@ def _best_set(
     while stride > 1:  # Shell's sort, since numba's own takes a second to compile.
         stride = (stride + 1) // 3
         for k in range(stride, n):
-            while k >= stride and _wants(sums, order[k], side) > _wants(sums, order[k - stride], side):
+            while k >= stride and _wants(sums, order[k], side) > _wants(
+                sums, order[k - stride], side
+            ):
                 order[k], order[k - stride] = order[k - stride], order[k]
                 k -= stride
     best, g, h, ways = -np.inf, 0.0, 0.0, -np.log(2.0)

@@ -25,6 +25,8 @@ class RuleState:
         scores: Each class's score. With two classes, one of them has no rules.
         front: The teams so far that no other beats on both loss and size, the smallest first.
         idle: For each class that has not stopped, the generations since its rules changed.
+        waiting: The classes that start once those have stopped. When a new class comes, it gets
+            its rules first, so that the old ones' may still fit.
         generation: How many generations have run.
         capacity: How many children a generation breeds: by default, the population's first size.
         trained_on: A digest of the training set.
@@ -36,6 +38,7 @@ class RuleState:
     scores: list[Score] = field(default_factory=list)
     front: list[Member] = field(default_factory=list)
     idle: dict[int, int] = field(default_factory=dict)
+    waiting: list[int] = field(default_factory=list)
     generation: int = 0
     capacity: int = 0
     trained_on: str = ""
@@ -45,6 +48,12 @@ class RuleState:
         self.capacity = self.capacity or len(self.population)
         if self.capacity < 2:
             raise ValueError(f"the population needs at least 2 individuals, got {self.capacity}")
+
+    def unsettled(self) -> list[int]:
+        """Return the classes that take a step in the next generation."""
+        if not self.idle:
+            self.idle, self.waiting = dict.fromkeys(self.waiting, 0), []
+        return list(self.idle)
 
 
 def updateFront(front: list[Member], member: Member) -> None:

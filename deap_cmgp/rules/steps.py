@@ -13,6 +13,7 @@ from deap_cmgp.common.selection import choose
 from deap_cmgp.rules.board import Board
 from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.factors import Factor, columns_of
+from deap_cmgp.rules.fitting import ENOUGH
 from deap_cmgp.rules.state import RuleState
 from deap_cmgp.rules.task import Task
 
@@ -85,24 +86,29 @@ def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.
     def total(draft: Draft) -> float:
         return draft.loss + prices.of(draft)
 
-    draft = fit(draft)
-    points = points.under(draft)
-    best = min(map(fit, toolbox.grow(draft, points, prices, formulas)), key=total, default=draft)
-    if total(best) >= total(draft) and best is not draft:
-        best = fit(best)  # It may pay yet, once the other rules adapt to it.
-    if total(best) >= total(draft):
-        best = min([draft, *map(fit, toolbox.prune(draft, points, prices))], key=total)
+    def best(drafts: list[Draft]) -> Draft:
+        return min(map(fit, drafts), key=total, default=held)
+
+    held = fit(draft)
+    larger = best(toolbox.grow(held, points.under(held), prices, formulas))
+    if total(larger) >= total(held):
+        larger = fit(larger)  # It may pay yet, once the other rules adapt to it.
+    while not prices.allow(larger):  # At a limit, a new part must take the place of old ones.
+        larger = best(toolbox.prune(larger, points.under(larger), prices))
+    options = [held, larger]
+    if total(larger) >= total(held) or larger.form == held.form:
+        options.append(best(toolbox.prune(held, points.under(held), prices)))
 
     # The points are only a sample, so all the rows decide.
-    has_changed = best is not draft and board.offer(label, best, prices)
-    if not has_changed:
-        board.offer(label, draft, prices)
-    return has_changed
+    for each in dict.fromkeys([min(options, key=total), held]):
+        if total(each) < points.loss + prices.of(draft) - ENOUGH and board.offer(
+            label, each, prices
+        ):
+            break
+    return board.drafts[label].form != draft.form
 
 
-def stopIdle(
-    idle: int, task: Task, inherits: bool, *, patience: int = 3, search: int = 20
-) -> bool:
+def stopIdle(idle: int, task: Task, inherits: bool, *, patience: int = 3, search: int = 20) -> bool:
     """Say whether a class's rules have kept their form for long enough.
 
     Args:

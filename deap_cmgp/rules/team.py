@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp import lgp
-from deap_cmgp.common.teams import Execute
+from deap_cmgp.common.teams import Execute, Legend, labels_of, softmax
 from deap_cmgp.rules import printing
 from deap_cmgp.rules.model import Rule, Score, replaced
 from deap_cmgp.rules.rows import Rows
 from deap_cmgp.rules.running import Packed
 from deap_cmgp.rules.wording import Wording
-from deap_cmgp.common.teams import Legend, labels_of, softmax
 
 
 @dataclass(repr=False, eq=False)

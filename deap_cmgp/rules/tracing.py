@@ -5,13 +5,17 @@ The arrays have a row for each of the draft's numbers, and a column for each of 
 feature's values at its SLOPE or CONSTANT. `sums` has each ramp's u.
 """
 
+from typing import Any
+
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined
 from deap_cmgp.rules.draft import GAP, HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
 
 Array = np.ndarray
-ZERO, ONE = np.float32(0), np.float32(1)
+ZERO: Any = np.float32(0)  # With a plain 0 or 1, a loop would run in double precision.
+HALF: Any = np.float32(0.5)
+ONE: Any = np.float32(1)
 
 
 def trace(draft: Draft, rows: Array) -> tuple[Array, Array]:
@@ -63,9 +67,11 @@ def end_of(kinds: Array, start: int) -> int:
 
 
 @inlined
-def run_ramp(kinds: Array, numbers: Array, head: int, held: Array, u: Array, degrees: Array) -> None:
+def run_ramp(
+    kinds: Array, numbers: Array, head: int, held: Array, u: Array, degrees: Array
+) -> None:
     """Set the `u` and the `degrees` of the ramp that starts at `head`."""
-    is_band, height, on_gap = kinds[head + 1] == HEIGHT, np.float32(0.5), ZERO
+    is_band, height, on_gap = kinds[head + 1] == HEIGHT, HALF, ZERO
     fill(u, numbers[head])
     for i in range(head + 1, end_of(kinds, head)):
         if kinds[i] == HEIGHT:
@@ -80,7 +86,9 @@ def run_ramp(kinds: Array, numbers: Array, head: int, held: Array, u: Array, deg
 
 
 @inlined
-def differentiate(code: Array, head: int, held: Array, sums: Array, rest: Array, out: Array) -> None:
+def differentiate(
+    code: Array, head: int, held: Array, sums: Array, rest: Array, out: Array
+) -> None:
     """Set the score's derivative in a ramp's degrees (`rest`), and in its u (`out`)."""
     kinds, rule, u, degrees = code[0], head, sums[head], held[head]
     while kinds[rule] != VOTE:
@@ -92,7 +100,8 @@ def differentiate(code: Array, head: int, held: Array, sums: Array, rest: Array,
     is_band = kinds[head + 1] == HEIGHT
     copy_into(out, rest)
     for j in range(len(out)):
-        is_on_ramp = (degrees[j] > 0) & (degrees[j] < 1) & (u[j] == u[j])
+        # A row at the very end of a ramp would gain nothing by moving past it.
+        is_on_ramp = (abs(degrees[j] - HALF) < np.float32(0.499)) & (u[j] == u[j])
         out[j] = (-out[j] if is_band & (u[j] > 0) else out[j]) if is_on_ramp else ZERO
 
 

@@ -6,6 +6,7 @@ from hashlib import sha256
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_cmgp.common.teams import require_labelled
 from deap_cmgp.compiled import bare_kernel
 
 MAX_ROWS = 20_000  # More distinct rows are thinned to this, the largest classes most.
@@ -46,10 +47,7 @@ class TrainingSet:
         is_rare: Callable[[int, float], bool] = lambda column, category: False,
     ) -> None:
         X, y = np.ascontiguousarray(X, np.float64), np.asarray(y)
-        if X.ndim != 2 or y.shape != X.shape[:1] or not len(y):
-            raise ValueError(f"need rows and a class for each: X is {X.shape}, y {y.shape}")
-        if y.dtype.kind not in "iub" or y.min() < 0:
-            raise ValueError("y must number the classes from 0; CMGPClassifier takes any labels")
+        require_labelled(X, y)
         y, weights = y.astype(np.int64), np.ones(len(y)) if weights is None else np.asarray(weights)
 
         rows, totals, hashes = _distinct(X, y, weights / weights.max())
@@ -57,7 +55,9 @@ class TrainingSet:
         self.sizes = np.bincount(y[rows], counts, y.max() + 1)
         kept = _thinned(y[rows])
         self.X, self.y, self.text_columns = X.take(rows[kept], 0), y[rows[kept]], text_columns
-        self.counts = counts[kept] * (self.sizes[self.y] / np.bincount(self.y, counts[kept])[self.y])
+        self.counts = counts[kept] * (
+            self.sizes[self.y] / np.bincount(self.y, counts[kept])[self.y]
+        )
 
         self.is_rare, self.is_balanced = is_rare, class_weights is None
         given = 1 / self.sizes.clip(ROUNDING) if class_weights is None else np.array(class_weights)
@@ -69,13 +69,15 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.y)
 
-    def mean_loss(self, odds: np.ndarray) -> float:
+    def mean_loss(self, odds: np.ndarray, factors: np.ndarray) -> float:
         """Return the mean log loss, with the classes weighted.
 
         Args:
             odds: Each class's odds on each row: (classes, rows).
+            factors: What each class's odds are first multiplied by.
         """
-        chances = odds.take(self.y * len(self) + np.arange(len(self))) / odds.sum(axis=0)
+        own = odds.take(self.y * len(self) + np.arange(len(self))) * factors[self.y]
+        chances = own / (factors @ odds)
         weights = self.counts * self.class_weights[self.y]
         return float(-(weights * np.log(chances)).sum() / weights.sum())
 

@@ -6,10 +6,10 @@ from math import inf
 from typing import Any
 
 from deap_cmgp import lgp
-from deap_cmgp.rules.factors import Factor
-from deap_cmgp.rules.model import Band, Condition, OneOf, Rule
 from deap_cmgp.common.teams import Legend
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.rules.factors import Factor
+from deap_cmgp.rules.model import Band, Condition, OneOf, Rule
 
 # A name that could be mistaken for a number, an operator or a part of the sentence is quoted.
 _PLAIN_NAME = re.compile(r"(?!.*\b(is|and)\b)[^\W\d][\w.%]*([ -][\w.%]+| \([\w%]+\))*")

@@ -6,7 +6,7 @@ from typing import Any
 
 from deap import base, creator
 
-from deap_cmgp import cmgp, lgp
+from deap_cmgp import cmgp, lgp, rules
 from deap_cmgp.lgp.instructions import Mode
 from deap_cmgp.lgp.operators import FIRST_CUSTOM_OPCODE
 from deap_cmgp.lgp.program import created_class
@@ -27,9 +27,10 @@ OPERANDS = {
 CLASSES: dict[str, type] = {
     "program": lgp.Program,
     "learner": cmgp.Learner,
+    "formula": rules.Formula,
     "fitness": base.Fitness,
     "thesis fitness": cmgp.Fitness,
-    "gain fitness": cmgp.GainFitness,
+    "gain fitness": rules.GainFitness,
     "case fitness": cmgp.CaseFitness,
 }
 OPCODES = {stored: lgp.InstructionSet(1).opcode(name) for stored, name in OPERATORS.items()}
@@ -79,7 +80,7 @@ def build_instruction_set(names: list[str], inputs: list[int], **others: Any) ->
     return iset
 
 
-def instruction_set_of(team: cmgp.Team | cmgp.RuleTeam) -> lgp.InstructionSet:
+def instruction_set_of(team: cmgp.Team | rules.RuleTeam) -> lgp.InstructionSet:
     """Return the set that a team's programs are run with."""
     execute = team.execute
     if not isinstance(execute, partial) or execute.func is not lgp.execute:

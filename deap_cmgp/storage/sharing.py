@@ -5,6 +5,7 @@ from typing import Any
 
 from deap_cmgp import cmgp
 from deap_cmgp.estimators.table_classifier import TableClassifier
+from deap_cmgp.rules import OneOf, RuleTeam
 from deap_cmgp.storage.kinds.tables import for_reading
 
 
@@ -17,7 +18,7 @@ def substitutes_in_predictor(model: TableClassifier) -> dict[int, Any]:
     preprocessor, team = model.preprocessor_, getattr(model, "team_", None)
     if team is None:
         preprocessor.encoder.columns.require_common(preprocessor.encoder.categories)
-    if not isinstance(team, cmgp.RuleTeam):
+    if not isinstance(team, RuleTeam):
         return substitutes_in_teams(team)
     # Rules read cells, so their predictor leaves out the encoding, which names categories.
     reading = for_reading(preprocessor, encodes=False)
@@ -29,13 +30,13 @@ def substitutes_in_teams(checkpoint: Any) -> dict[int, Any]:
     substitutes: dict[int, Any] = {}
     for team in _teams(checkpoint):
         encoder, legend = team.legend.preprocessor.encoder, team.legend
-        if isinstance(team, cmgp.RuleTeam):
+        if isinstance(team, RuleTeam):
             encoder.columns.require_common(
                 (condition.factors[0].columns[0], key)
                 for each in (team, *team.smaller)
                 for score in each.scores
                 for condition in score.conditions
-                if isinstance(condition, cmgp.OneOf)
+                if isinstance(condition, OneOf)
                 for key in condition.categories
             )
             continue
@@ -47,7 +48,7 @@ def substitutes_in_teams(checkpoint: Any) -> dict[int, Any]:
 
 
 def _teams(value: Any) -> Iterator[Any]:
-    if isinstance(value, cmgp.Team | cmgp.RuleTeam):
+    if isinstance(value, cmgp.Team | RuleTeam):
         if value.legend and value.legend.preprocessor:
             yield value
     elif type(value) in (list, tuple, dict):

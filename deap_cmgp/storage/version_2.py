@@ -27,6 +27,7 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         (_remembered_rows, "remembered rows"),
         (_classified_rows, "classified rows"),
         (_geometry, "geometry"),
+        (_evolution, "evolution"),
         (_team_learner, "team learner"),
         (_team_classifier, "team classifier"),
         (_xcs_classifier, "xcs classifier"),
@@ -49,6 +50,7 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
 
 _ADDED: dict[str, Entry] = {
     "false-positive limit": {"shift": 0.0},  # The team's own scores hold it.
+    "rule team": {"balanced": False},  # Its print does not say.
     "space": {"blur": 0.0},
     "alarm": {"usual_rows": {"tuple": []}},
 }
@@ -95,6 +97,16 @@ def _geometry(entry: Entry, file: _File) -> None:
     space = file[entry["space"]]
     ceilings = file[space["ceilings"]]
     space["relevance"] = file.array(((ceilings > 0) / len(ceilings)).astype(np.float32))
+
+
+def _evolution(entry: Entry, file: _File) -> None:
+    archives, niches = entry["archives"], entry["niches"]
+    for niche in niches:
+        file[niche].pop("reopened", None)
+    if archives and (archive := file[archives[0]])["kind"] == "rule archive":
+        del entry["archives"], entry["niches"]
+        entry |= {"kind": "rule state", "scores": archive["scores"], "front": archive["front"]}
+        entry |= {"idle": {"dict": []}, "waiting": [], "trained_on": "", "inherits": False}
 
 
 def _team_learner(entry: Entry, file: _File) -> None:

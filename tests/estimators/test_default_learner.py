@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 
-from deap_cmgp import CMGPClassifier, cmgp, lgp, presets
+from deap_cmgp import CMGPClassifier, lgp, presets, rules
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -81,7 +81,7 @@ def test_the_front_trades_loss_against_terms(large):
 
 
 def test_with_terms_takes_a_team_from_the_front_and_fits_nothing(large, monkeypatch):
-    monkeypatch.setattr("deap_cmgp.cmgp.rules.newton.minimise", None)
+    monkeypatch.setattr("deap_cmgp.rules.fitting._fit", None)
     before = str(large.team_)
     for team in large.team_.front[1:4]:
         smaller = large.with_terms(team.terms)
@@ -114,11 +114,11 @@ def test_the_progress_bar_is_shown_only_on_request(capsys):
 def test_a_loop_that_is_left_early_goes_on_as_if_it_had_not_been():
     def team_after(*spells):
         presets.tuned(toolbox := base.Toolbox(), lgp.InstructionSet(4), random.Random(0))
-        state = cmgp.Evolution(toolbox.population(n=40))
-        training = cmgp.TrainingSet(X, WAVES, as_cells=True)
+        state = rules.RuleState(toolbox.population(n=40))
+        training = rules.TrainingSet(X, WAVES)
         for spell in spells:
-            list(islice(cmgp.iterCMGP(state, toolbox, training, 99), spell))
-        return str(toolbox.team(state.archives, training, toolbox.execute))
+            list(islice(rules.iterRules(state, toolbox, training, 99), spell))
+        return str(toolbox.team(state, training))
 
     assert team_after(2, 4) == team_after(6) != team_after(2)
 

@@ -12,7 +12,7 @@ import pytest
 from deap import base, tools
 from sklearn.base import clone
 
-from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets, stream
+from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets, rules, stream
 from deap_cmgp.stream.active.novelty import Creep
 
 
@@ -92,7 +92,7 @@ def shortened(program):
 
 
 def without_first(team):
-    if isinstance(team, cmgp.RuleTeam):
+    if isinstance(team, rules.RuleTeam):
         return replace(team, scores=tuple(s._replace(rules=s.rules[1:]) for s in team.scores))
     return cmgp.Team(team.programs[1:], team.wrappers[1:], team.n_classes, team.execute)
 

@@ -7,9 +7,9 @@ from deap import tools
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from deap_cmgp import CMGPClassifier, cmgp, experiments, lgp
-from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp import CMGPClassifier, cmgp, experiments, lgp, rules
 from deap_cmgp.experiments.plots.style import BLUE, VERMILION
+from deap_cmgp.rules.factors import Factor
 
 X = pd.DataFrame({"$a^$": np.linspace(-1, 1, 40), "_b": np.resize([0, 1], 40)})
 y = np.where(X["$a^$"] > 0, "_high", "$low^$")
@@ -33,19 +33,19 @@ def thesis():
 
 
 def with_rule(model, *conditions):
-    scores = cmgp.Score(-1.0, (cmgp.Rule(3.0, conditions),)), cmgp.Score()
+    scores = rules.Score(-1.0, (rules.Rule(3.0, conditions),)), rules.Score()
     return replace(model.team_, scores=scores)
 
 
 def test_a_rule_is_shaded_as_far_as_it_holds(model, ax):
-    edge = cmgp.Band((Factor((0,)),), low=0.5, soft=0.25)
+    edge = rules.Band((Factor((0,)),), low=0.5, soft=0.25)
     experiments.plot_gp_out(with_rule(model, edge), 0, X, y, ax)
     shade = ax.images[0].get_array()[0]
     places = np.linspace(*ax.get_xlim(), len(shade))
     np.testing.assert_allclose(shade, np.clip(2 * places - 0.5, 0, 1), atol=1e-9)
     np.testing.assert_allclose(ax.collections[0].get_offsets()[:, 0], X["$a^$"][:20])
 
-    both = with_rule(model, edge, cmgp.OneOf((Factor((1,)),), or_missing=True))
+    both = with_rule(model, edge, rules.OneOf((Factor((1,)),), or_missing=True))
     other = experiments.plot_rule(both, 0, X, y, ax.figure.add_subplot())
     assert other.images[0].get_array().max(axis=1).tolist() == [0, 1]
 

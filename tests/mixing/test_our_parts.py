@@ -10,12 +10,12 @@ from scipy.special import expit
 from sklearn.datasets import load_iris
 from sklearn.preprocessing import scale
 
-from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets
+from deap_cmgp import CMGPClassifier, StreamClassifier, cmgp, lgp, presets, rules
 
 X, y = load_iris(return_X_y=True)
 X = scale(X)
 creator.create("PartsTree", gp.PrimitiveTree, fitness=cmgp.Fitness)
-creator.create("PartsGainTree", gp.PrimitiveTree, fitness=cmgp.GainFitness)
+creator.create("PartsGainTree", gp.PrimitiveTree, fitness=rules.GainFitness)
 creator.create("PartsTwo", base.Fitness, weights=(-1.0, -1.0))
 creator.create("PartsVector", list, fitness=creator.PartsTwo)
 creator.create("PartsFour", base.Fitness, weights=(-1.0, 1.0, -1.0, -1.0))

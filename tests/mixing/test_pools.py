@@ -28,7 +28,7 @@ def test_any_pool_gives_the_serial_result(method, pool):
 
 @pytest.mark.parametrize("preset", ["tuned", "thesis"])
 def test_one_seed_gives_one_result_for_any_number_of_workers(preset, monkeypatch):
-    monkeypatch.setattr("deap_cmgp.cmgp.steps.BATCH_CELLS", 5000)
+    monkeypatch.setattr("deap_cmgp.common.breeding.BATCH_CELLS", 5000)
     first, *others = (
         CMGPClassifier(preset, generations=5, random_state=0, n_jobs=n).fit(X, y) for n in (1, 2, 3)
     )

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from deap_cmgp import CMGPClassifier, lgp, load
-from deap_cmgp.cmgp import Band, Legend, OneOf, Rule, Score
-from deap_cmgp.cmgp.rules.factors import Factor
+from deap_cmgp.cmgp import Legend
 from deap_cmgp.data.encoding.columns import fingerprint
+from deap_cmgp.rules import Band, OneOf, Rule, Score
+from deap_cmgp.rules.factors import Factor
 
 KINDS = ["tcp", "missing", "a, b}", "it's\n\\", "80"]
 LABELS = ["ok", 'say "no",\nimport os', "class 1"]

@@ -124,7 +124,7 @@ def stream_file(tmp_path_factory):
         ("gaussians", "widths", lambda old: old * 0),
         ("rule team", "coverage", lambda old: old * np.nan),
         ("rule team", "scores", lambda old: []),
-        ("rule archive", "scores", lambda old: old * 2),
+        ("rule state", "scores", lambda old: old * 2),
         ("rule learner", "kind", lambda old: "thesis learner"),
         ("thesis learner", "kind", lambda old: "rule learner"),
         ("remembered rows", "weights", lambda old: -old),
@@ -169,7 +169,7 @@ def formula(*code):
     return {"kind": "program", "code": list(code), "class": "program", "attributes": {"dict": []}}
 
 
-@pytest.mark.parametrize("holder", ["rule team", "rule archive"])
+@pytest.mark.parametrize("holder", ["rule team", "rule state"])
 @pytest.mark.parametrize(
     ("rule", "fault"),
     [

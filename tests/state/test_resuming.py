@@ -17,6 +17,7 @@ from deap_cmgp import (
     lgp,
     load,
     presets,
+    rules,
     save,
     xcs,
 )
@@ -129,26 +130,28 @@ def test_a_saved_or_pickled_estimator_goes_on_learning_alike(model, tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["thesis", "tuned"])
-def test_eacmgp_resumes_exactly_where_creator_never_ran(preset, tmp_path):
+def test_a_loop_resumes_exactly_where_creator_never_ran(preset, tmp_path):
     code = """
 import random, numpy as np
 from deap import base
-from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp import cmgp, lgp, presets, rules
 def resume(state, rng, preset, ngen):
     toolbox, X = base.Toolbox(), np.random.default_rng(0).normal(size=(200, 3))
     presets.LEARNERS[preset](toolbox, lgp.InstructionSet(3), rng)
-    team, _ = cmgp.eaCMGP(state, toolbox, X, X[:, 0] > X[:, 1] ** 2, ngen, verbose=False)
+    loop = rules.eaRules if preset == "tuned" else cmgp.eaCMGP
+    team, _ = loop(state, toolbox, X, X[:, 0] > X[:, 1] ** 2, ngen, verbose=False)
     members = str(team) if preset == "tuned" else list(map(str, team.programs))
     return [list(map(str, state.population)), members, state.generation]
 """
-    scope, fitness = {}, cmgp.Fitness if preset == "thesis" else cmgp.GainFitness
+    scope, fitness = {}, cmgp.Fitness if preset == "thesis" else rules.GainFitness
     exec(code, scope)
     creator.create(f"Resumed{preset}", lgp.Program, fitness=fitness)
 
     def start():
         rng, kind = random.Random(0), getattr(creator, f"Resumed{preset}")
         codes = (lgp.genRandom(lgp.InstructionSet(3), 2, 6, rng=rng) for _ in range(30))
-        return cmgp.Evolution(list(map(kind, codes))), rng
+        state = rules.RuleState if preset == "tuned" else cmgp.Evolution
+        return state(list(map(kind, codes))), rng
 
     checkpoint = start()
     scope["resume"](*checkpoint, preset, 4)

@@ -16,14 +16,13 @@ import pandas as pd
 from scipy import sparse
 
 from deap_cmgp.data.limits import require_room
-from deap_cmgp.rare_values import ENOUGH_ROWS, Tally
+from deap_cmgp.rare_values import ENOUGH_ROWS, UNNAMED, Tally
 
 __all__ = ["Columns"]
 
 FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
 MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
 MAX_NAMES = 20_000  # So many names of categories are kept, even if no row that is held has them.
-UNNAMED = -1.0  # Takes the place of a rare value's fingerprint, which is never negative.
 _PLAIN_TYPES = {float, int, bool, np.float64, np.float32, np.int64, np.int32, type(None)}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}

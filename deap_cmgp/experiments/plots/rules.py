@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_cmgp import cmgp
-from deap_cmgp.cmgp.rules.model import Condition, ramps
-from deap_cmgp.cmgp.rules.rows import Rows
 from deap_cmgp.experiments.plots.style import BLUE, VERMILION, as_text, axes, series
+from deap_cmgp.rules import OneOf, RuleTeam
+from deap_cmgp.rules.model import Condition, ramps
+from deap_cmgp.rules.rows import Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -127,8 +127,8 @@ class _Side(NamedTuple):
     ticks: list[str]
 
 
-def _side(condition: Condition, rows: Rows, team: cmgp.RuleTeam) -> _Side:
-    if isinstance(condition, cmgp.OneOf):
+def _side(condition: Condition, rows: Rows, team: RuleTeam) -> _Side:
+    if isinstance(condition, OneOf):
         name, holds = team.wording.condition(condition), condition.degrees(rows.values)
         return _slots(name, holds, ["no", "yes"], np.array([0, 1]))
     name, numbers = team.wording.subject(condition), condition.number(rows.values)
@@ -151,8 +151,8 @@ def _slots(name: str, codes: np.ndarray, ticks: list[str], degrees: np.ndarray) 
     return _Side(name, places, (-0.5, len(ticks) - 0.5), degrees, ticks)
 
 
-def _rule_team(model: Any) -> cmgp.RuleTeam:
-    if not isinstance(team := getattr(model, "team_", model), cmgp.RuleTeam):
+def _rule_team(model: Any) -> RuleTeam:
+    if not isinstance(team := getattr(model, "team_", model), RuleTeam):
         raise ValueError("this picture needs a fitted team of rules, from the default preset")
     return team
 

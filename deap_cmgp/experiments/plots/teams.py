@@ -10,6 +10,7 @@ import pandas as pd
 from deap_cmgp import cmgp
 from deap_cmgp.experiments.plots.rules import plot_rule
 from deap_cmgp.experiments.plots.style import BLUE, as_text, axes, hatched, legend_below, series
+from deap_cmgp.rules import RuleTeam
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +30,7 @@ def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) 
         y: Their classes.
         ax: Where to draw. None makes a new figure.
     """
-    if isinstance(team := getattr(model, "team_", model), cmgp.RuleTeam):
+    if isinstance(team := getattr(model, "team_", model), RuleTeam):
         return plot_rule(team, index, X, y, ax)
     ax, inputs = axes(ax), np.asarray(team.inputs(X), np.float32)
     outputs, wrapper = team.execute([team.programs[index]], inputs)[0], team.wrappers[[index]]
@@ -82,7 +83,7 @@ def plot_decision_regions(
     classes = np.union1d(y, predictions)
     colours = to_rgba_array([series(number)["color"] for number in range(len(classes))], 0.4)
     image = colours[np.searchsorted(classes, predictions)]
-    if isinstance(team := getattr(model, "team_", model), cmgp.Team | cmgp.RuleTeam):
+    if isinstance(team := getattr(model, "team_", model), cmgp.Team | RuleTeam):
         image[:, 3] *= team.vote(grid)[1]
     extent = (sides[0, 0], sides[0, -1], sides[1, 0], sides[1, -1])
     ax.imshow(image.reshape(GRID, GRID, 4), extent=extent, origin="lower", aspect="auto")

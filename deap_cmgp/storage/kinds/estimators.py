@@ -20,6 +20,7 @@ from deap_cmgp.estimators.taught_tables import TaughtRows
 from deap_cmgp.estimators.team_learner import TeamLearner
 from deap_cmgp.estimators.thesis_learner import ThesisLearner
 from deap_cmgp.estimators.wrapped_learner import WrappedLearner, XCSLearner
+from deap_cmgp.rules import RuleState, RuleTeam
 from deap_cmgp.storage import programs
 from deap_cmgp.storage.fields import (
     ANY,
@@ -67,10 +68,8 @@ def _check_rule_team(learner: RuleLearner) -> None:
 
 
 def _check_rule_evolution(learner: RuleLearner) -> None:
-    archives = learner.evolution.archives
-    _check_individuals(learner, learner.evolution.population)
-    require(isinstance(archives[0], cmgp.RuleArchive), "the archives are another learner's")
-    teams = [archives[0], *archives[0].front]
+    _check_individuals(learner, learner.evolution.population, len(learner.evolution.scores))
+    teams = [learner.evolution, *learner.evolution.front]
     rules.check_inputs(teams, learner.iset)
     rules.check_tests(teams, learner.preprocessor.encoder.columns.is_text)
 
@@ -84,19 +83,17 @@ def _check_thesis_team(learner: ThesisLearner) -> None:
 
 def _check_thesis_evolution(learner: ThesisLearner) -> None:
     archives = learner.evolution.archives
-    require(each(of(cmgp.Archive))(archives, {}), "the archives are another learner's")
     archived = [program for archive in archives for program in archive.programs]
-    _check_individuals(learner, [*learner.evolution.population, *archived])
+    _check_individuals(learner, [*learner.evolution.population, *archived], len(archives))
     points = learner.evolution.archived_points
     require(points.X.shape[1] <= learner.iset.n_inputs, "a point has unknown inputs")
     below(points.y, len(learner.preprocessor.classes), "a point has an unknown class")
 
 
-def _check_individuals(learner: TeamLearner, everyone: list[Any]) -> None:
+def _check_individuals(learner: TeamLearner, everyone: list[Any], n_classes: int) -> None:
     programs.check_programs(everyone, learner.iset)
     require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
-    niches, n_classes = learner.evolution.niches, len(learner.preprocessor.classes)
-    require(0 < len(niches) <= n_classes, "the archives do not fit the classes")
+    require(0 < n_classes <= len(learner.preprocessor.classes), "the run has unknown classes")
 
 
 def _team_learner(cls: type, team: type, evolution: type | None, *checks: Any) -> Kind:
@@ -193,7 +190,7 @@ def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
     )
 
 
-def rule_team_of(model: Any) -> cmgp.RuleTeam | None:
+def rule_team_of(model: Any) -> RuleTeam | None:
     """Return the team of a fitted estimator that predicts by rules, and so encodes no row."""
     is_fitted = isinstance(model, TableClassifier) and hasattr(model, "preprocessor_")
     return model._rule_team() if is_fitted else None
@@ -311,7 +308,7 @@ KINDS = {
         build=_stream,
     ),
     "rule learner": _team_learner(
-        RuleLearner, cmgp.RuleTeam, cmgp.Evolution, _check_rule_team, _check_rule_evolution
+        RuleLearner, RuleTeam, RuleState, _check_rule_team, _check_rule_evolution
     ),
     "thesis learner": _team_learner(
         ThesisLearner, cmgp.Team, cmgp.Evolution, _check_thesis_team, _check_thesis_evolution

@@ -44,10 +44,6 @@ def _legend(team: cmgp.Team) -> cmgp.Legend | None:
 
 
 def _check_evolution(evolution: cmgp.Evolution) -> None:
-    if any(isinstance(archive, cmgp.RuleArchive) for archive in evolution.archives):
-        (archive,) = evolution.archives
-        require(len(archive.scores) == len(evolution.niches), "every class needs a score")
-        return
     evolution.check()
     require(len(evolution.archives) == len(evolution.niches), "every class needs an archive")
     widths = {archive.points.X.shape[1] for archive in evolution.archives}
@@ -176,14 +172,13 @@ KINDS = {
             "rank_histogram": ("histogram", array(np.number, "ranks")),
             "progress": ("progress", each(REAL)),
             "settled": ("settled", FLAG),
-            "reopened": ("reopened", FLAG),
         },
     ),
     "evolution": Kind(
         cmgp.Evolution,
         {
             "population": ("population", _PROGRAMS),
-            "archives": ("archives", each(of(cmgp.Archive, cmgp.RuleArchive))),
+            "archives": ("archives", each(of(cmgp.Archive))),
             "niches": ("niches", each(of(cmgp.Niche))),
             "generation": ("generation", COUNT),
             "capacity": ("capacity", whole(2)),

@@ -1,4 +1,4 @@
-"""The kinds of the default learner: its scores, its team and its archive.
+"""The kinds of the default learner: its scores, its team and its state.
 
 A front may hold thousands of rules, so they are plain lists within a score, and not objects.
 """
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from deap_cmgp import cmgp, lgp
-from deap_cmgp.cmgp.rules.archive import Member
-from deap_cmgp.cmgp.rules.factors import columns_of
+from deap_cmgp.rules import Band, Factor, OneOf, Rule, RuleTeam, Score
+from deap_cmgp.rules.factors import columns_of
+from deap_cmgp.rules.state import Member, RuleState
 from deap_cmgp.storage import programs
 from deap_cmgp.storage.fields import (
     COUNT,
@@ -26,17 +27,18 @@ from deap_cmgp.storage.fields import (
     each,
     of,
     require,
+    whole,
 )
 from deap_cmgp.storage.kinds.tables import for_reading
 
 
-def _write_rules(score: cmgp.Score) -> list[Any]:
+def _write_rules(score: Score) -> list[Any]:
     return [[rule.weight, *map(_write_condition, rule.conditions)] for rule in score.rules]
 
 
-def _write_condition(c: cmgp.Band | cmgp.OneOf) -> list[Any]:
+def _write_condition(c: Band | OneOf) -> list[Any]:
     factors = [f.columns[0] if f.program is None else f.program for f in c.factors]
-    if isinstance(c, cmgp.OneOf):
+    if isinstance(c, OneOf):
         return ["one of", *factors, list(c.categories), bool(c.or_missing), bool(c.negated)]
     ends = None if c.low == -inf else c.low, None if c.high == inf else c.high
     return ["band", factors, list(c.coefficients), *ends, c.soft, c.if_missing]
@@ -72,25 +74,25 @@ def _is_factor(stored: Any) -> bool:
     return bool(columns_of(stored)) if isinstance(stored, lgp.Program) else _is_column(stored)
 
 
-def _read_rules(stored: list[Any]) -> tuple[cmgp.Rule, ...]:
-    return tuple(cmgp.Rule(rule[0], tuple(map(_read_condition, rule[1:]))) for rule in stored)
+def _read_rules(stored: list[Any]) -> tuple[Rule, ...]:
+    return tuple(Rule(rule[0], tuple(map(_read_condition, rule[1:]))) for rule in stored)
 
 
-def _read_condition(stored: list[Any]) -> cmgp.Band | cmgp.OneOf:
+def _read_condition(stored: list[Any]) -> Band | OneOf:
     sort, factors, numbers, *rest = stored
     if sort == "one of":
-        return cmgp.OneOf((_read_factor(factors),), tuple(numbers), *rest)
+        return OneOf((_read_factor(factors),), tuple(numbers), *rest)
     low, high, soft, if_missing = rest
     ends = -inf if low is None else low, inf if high is None else high
-    return cmgp.Band(tuple(map(_read_factor, factors)), tuple(numbers), *ends, soft, if_missing)
+    return Band(tuple(map(_read_factor, factors)), tuple(numbers), *ends, soft, if_missing)
 
 
-def _read_factor(stored: Any) -> cmgp.Factor:
+def _read_factor(stored: Any) -> Factor:
     is_program = isinstance(stored, lgp.Program)
-    return cmgp.Factor(columns_of(stored), stored) if is_program else cmgp.Factor((stored,))
+    return Factor(columns_of(stored), stored) if is_program else Factor((stored,))
 
 
-def _distinct(teams: Iterable[Any]) -> Iterable[cmgp.Score]:
+def _distinct(teams: Iterable[Any]) -> Iterable[Score]:
     return {id(score): score for team in teams for score in team.scores}.values()
 
 
@@ -105,13 +107,13 @@ def check_tests(teams: Iterable[Any], is_text: list[bool | None]) -> None:
     """Raise unless the `scores` of `teams` test numbers by bands, and text by categories."""
     for condition in (c for score in _distinct(teams) for c in score.conditions):
         reads_text = any(is_text[i] for factor in condition.factors for i in factor.columns)
-        if isinstance(condition, cmgp.Band):
+        if isinstance(condition, Band):
             require(not reads_text, "a band tests a column of text")
         else:
             require(reads_text or not condition.categories, "a column of numbers has categories")
 
 
-def _check_team(team: cmgp.RuleTeam) -> None:
+def _check_team(team: RuleTeam) -> None:
     require(team.scores and len(team) == len(team.rules), "every rule needs a coverage")
     is_alike = (t.iset is team.iset and t.n_classes == team.n_classes for t in team.smaller)
     require(all(is_alike), "a smaller team has other columns or classes")
@@ -123,7 +125,7 @@ def _check_team(team: cmgp.RuleTeam) -> None:
             check_columns(team, legend.preprocessor)
 
 
-def check_columns(team: cmgp.RuleTeam, preprocessor: Any) -> None:
+def check_columns(team: RuleTeam, preprocessor: Any) -> None:
     """Raise unless a team, and its smaller teams, fit a model's columns and classes."""
     is_text = preprocessor.encoder.columns.is_text
     require(team.iset.n_inputs <= len(is_text), "the team reads unknown columns")
@@ -131,18 +133,18 @@ def check_columns(team: cmgp.RuleTeam, preprocessor: Any) -> None:
     check_tests([team, *team.smaller], is_text)
 
 
-def _is_double(team: cmgp.RuleTeam) -> bool:
+def _is_double(team: RuleTeam) -> bool:
     programs.instruction_set_of(team)  # Refuses any other `execute`.
     execute: Any = team.execute
     return np.dtype(execute.keywords.get("dtype", np.float32)) == np.float64
 
 
-def _team(execute: bool, **others: Any) -> cmgp.RuleTeam:
+def _team(execute: bool, **others: Any) -> RuleTeam:
     dtype = float if execute else np.float32
-    return cmgp.RuleTeam(execute=partial(lgp.execute, iset=others["iset"], dtype=dtype), **others)
+    return RuleTeam(execute=partial(lgp.execute, iset=others["iset"], dtype=dtype), **others)
 
 
-def _legend(team: cmgp.RuleTeam) -> cmgp.Legend | None:
+def _legend(team: RuleTeam) -> cmgp.Legend | None:
     """Return the team's legend, with the names of only those categories that its rules test."""
     if (legend := team.legend) is None:
         return None
@@ -152,32 +154,37 @@ def _legend(team: cmgp.RuleTeam) -> cmgp.Legend | None:
     return replace(legend, categories=names, preprocessor=reading)
 
 
-def tested_categories(team: cmgp.RuleTeam) -> set[str]:
+def tested_categories(team: RuleTeam) -> set[str]:
     """Return `column=category` for each category that a team, or a smaller one, tests."""
     texts = team.legend.categories if team.legend else {}
     return {
         f"{team.iset.names[c.factors[0].columns[0]]}={texts[key]}"
         for score in _distinct([team, *team.smaller])
         for c in score.conditions
-        if isinstance(c, cmgp.OneOf)
+        if isinstance(c, OneOf)
         for key in texts.keys() & c.categories
     }
 
 
-def _check_archive(archive: cmgp.RuleArchive) -> None:
-    is_alike = (len(member.scores) == len(archive.scores) for member in archive.front)
+def _check_state(state: RuleState) -> None:
+    is_alike = (len(member.scores) == len(state.scores) for member in state.front)
     require(all(is_alike), "a team on the front has other classes")
+    below([*state.idle, *state.waiting], len(state.scores), "an unknown class has not stopped")
 
 
-_SCORES = ("scores", each(of(cmgp.Score)), lambda holder: list(holder.scores), tuple)
+def _are_counts(stored: Any, axes: dict[str, int]) -> bool:
+    return isinstance(stored, dict) and each(COUNT)([*stored, *stored.values()], axes)
+
+
+_SCORES = ("scores", each(of(Score)), lambda holder: list(holder.scores), tuple)
 
 KINDS = {
     "score": Kind(
-        cmgp.Score,
+        Score,
         {"bias": ("bias", NUMBER), "rules": ("rules", _are_rules, _write_rules, _read_rules)},
     ),
     "rule team": Kind(
-        cmgp.RuleTeam,
+        RuleTeam,
         {
             "scores": _SCORES,
             "instruction_set": ("iset", of(lgp.InstructionSet)),
@@ -185,7 +192,8 @@ KINDS = {
             "coverage": ("coverage", array(np.float64, "rules", least=0)),
             "purity": ("purity", array(np.float64, "rules", least=0)),
             "loss": ("loss", NUMBER),
-            "smaller": ("smaller", each(of(cmgp.RuleTeam))),
+            "balanced": ("is_balanced", FLAG),
+            "smaller": ("smaller", each(of(RuleTeam))),
             "legend": ("legend", of(cmgp.Legend, None), _legend),
         },
         check=_check_team,
@@ -194,13 +202,19 @@ KINDS = {
     "front member": Kind(
         Member, {"terms": ("terms", COUNT), "loss": ("loss", NUMBER), "scores": _SCORES}
     ),
-    "rule archive": Kind(
-        cmgp.RuleArchive,
+    "rule state": Kind(
+        RuleState,
         {
-            "scores": ("scores", each(of(cmgp.Score))),
+            "population": ("population", each(of(lgp.Program))),
+            "scores": ("scores", each(of(Score))),
             "front": ("front", each(of(Member))),
+            "idle": ("idle", _are_counts),
+            "waiting": ("waiting", each(COUNT)),
+            "generation": ("generation", COUNT),
+            "capacity": ("capacity", whole(2)),
             "trained_on": ("trained_on", TEXT),
+            "inherits": ("inherits", FLAG),
         },
-        check=_check_archive,
+        check=_check_state,
     ),
 }

@@ -8,20 +8,20 @@ from math import inf, nan
 
 import numpy as np
 import pytest
+from deap_cmgp.rules.archive import Member
 from scipy.optimize import minimize
 from scipy.special import comb, expit, log_expit
 
-from deap_cmgp import cmgp, lgp
+from deap_cmgp import cmgp, lgp, rules
 from deap_cmgp.cmgp import Band, Factor, OneOf, Rule, Score
-from deap_cmgp.cmgp.rules import scanning
-from deap_cmgp.cmgp.rules.archive import Member
-from deap_cmgp.cmgp.rules.factors import columns_of
-from deap_cmgp.cmgp.rules.rounding import tidied
-from deap_cmgp.cmgp.rules.rows import Rows
+from deap_cmgp.rules import scanning
+from deap_cmgp.rules.factors import columns_of
+from deap_cmgp.rules.rounding import tidied
+from deap_cmgp.rules.rows import Rows
 
 ISET = lgp.InstructionSet(3, operators=["add", "sub", "mul", "div"])
 A, B, C = (Factor((column,)) for column in range(3))
-FREE = cmgp.Prices(0, 0, 0, 0, 0, ridge=0, sharpness=0, known=set(), sizes={})
+FREE = rules.Prices(0, 0, 0, 0, 0, ridge=0, sharpness=0, known=set(), sizes={})
 KEYS = np.array([1.0, 2.0, 3.0, 4.0, nan])
 SETS = [
     OneOf((A,), categories, or_missing, negated)
@@ -44,7 +44,7 @@ def task_under(score, n=1500):
     rng = np.random.default_rng(0)
     rows, offsets = rows_of(rng.normal(size=(n, 3))), rng.normal(0, 0.3, n)
     y = (rng.random(n) < expit(score.total(rows) - offsets)) * 1
-    return cmgp.Task(rows, y, 1, rng.uniform(0.5, 1.5, n), offsets, score.total(rows), {})
+    return rules.Task(rows, y, 1, rng.uniform(0.5, 1.5, n), offsets, score.total(rows), {})
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_the_fit_reaches_the_optimum_that_scipy_finds(ridge, sharpness):
         return total
 
     best = minimize(lambda numbers: objective(two_rules(*numbers)), TRUTH).fun
-    fit = cmgp.fitNumbers(two_rules(*START), task, prices, iterations=50)
+    fit = rules.fitNumbers(two_rules(*START), task, prices, iterations=50)
     assert objective(two_rules(*START)) > best + 100
     assert objective(fit.score) == pytest.approx(best, abs=1)  # It stops when gains are small.
     assert fit.loss + fit.cost(prices) == pytest.approx(objective(fit.score), abs=0.01)
@@ -135,7 +135,7 @@ def test_the_fit_recovers_a_constant_inside_a_formula():
         factor = formula(f"r0 = copy(x0); r0 = r0 - {centre}; r0 = r0 * x1")
         return Score(-3, (Rule(6, (Band((factor,), low=0, soft=0.5),)),))
 
-    fit = cmgp.fitNumbers(score(0.1), task_under(score(0.7)), FREE, iterations=50)
+    fit = rules.fitNumbers(score(0.1), task_under(score(0.7)), FREE, iterations=50)
     assert fit.score.factors[0].constants == pytest.approx([0.7], abs=0.1)
 
 
@@ -146,7 +146,7 @@ def test_the_fit_finds_how_far_a_gap_holds():
     rows, ones = rows_of(X), np.ones(len(X))
     y = (np.random.default_rng(2).random(len(X)) < expit(truth.total(rows))) * 1
     start = truth.with_rule(0, Rule(2, (Band((A,), low=0, soft=1),)))
-    fitted = cmgp.fitNumbers(start, cmgp.Task(rows, y, 1, ones, 0 * ones, ones, {}), FREE).score
+    fitted = rules.fitNumbers(start, rules.Task(rows, y, 1, ones, 0 * ones, ones, {}), FREE).score
     assert expit(fitted.total(rows)[0]) == pytest.approx(y[::3].mean(), abs=0.02)
 
 
@@ -241,7 +241,7 @@ def test_a_tasks_loss_and_probabilities_against_scipy():
     y, weights = np.arange(len(margins)) % 2, np.linspace(0.5, 2, len(margins))
     for chosen in (slice(-2), slice(None)):
         parts = y[chosen], 1, weights[chosen], 0 * margins[chosen], margins[chosen]
-        task = cmgp.Task(rows_of(np.zeros((len(parts[0]), 3))), *parts, {})
+        task = rules.Task(rows_of(np.zeros((len(parts[0]), 3))), *parts, {})
         assert task.probabilities == pytest.approx(expit(margins[chosen]), rel=1e-7)
         losses = -weights * log_expit(margins * (2 * y - 1))
         assert task.loss == pytest.approx(losses[chosen].sum(), rel=1e-8)
@@ -253,7 +253,7 @@ def test_a_band_that_lacks_a_factor_is_tilted_towards_it():
         return Score(-3, (Rule(6, (band,)),))
 
     task = task_under(leaning_on(C)).under(leaning_on())
-    best, *_ = cmgp.growBest(leaning_on(), task, FREE, [], 0)
+    best, *_ = rules.growBest(leaning_on(), task, FREE, [], 0)
     (band,) = best.conditions
     assert band.factors == (A, C)
     assert -1 < band.coefficients[1] < -0.3
@@ -263,7 +263,7 @@ def test_prunings_estimates_are_those_of_a_least_squares_refit():
     edges = [Band((factor,), low=0.2, soft=1) for factor in (A, B, C)]
     score = Score(0.5, (Rule(2, (edges[0], edges[1])), Rule(-1, (edges[1],)), Rule(1, (edges[2],))))
     task = task_under(score)
-    roots, options = np.sqrt(task.curvatures), list(cmgp.pruneWeakest(score, task, FREE))
+    roots, options = np.sqrt(task.curvatures), list(rules.pruneWeakest(score, task, FREE))
     for net, smaller in options:
         active = [np.ones(len(task)), *(rule.degrees(task.rows.values) for rule in smaller.rules)]
         rise = np.sum((roots * (smaller.total(task.rows) - task.scores)) ** 2) / 2
@@ -283,7 +283,7 @@ def test_the_front_is_the_teams_that_nothing_beats(seed):
     members = [Member(terms, noise - terms, ()) for terms, noise in sizes]
     archive = cmgp.RuleArchive()
     for member in members:
-        cmgp.updateFront(archive, member)
+        rules.updateFront(archive, member)
     unbeaten = {
         a
         for a in members
@@ -312,7 +312,7 @@ def test_tidying_joins_equal_rules_and_drops_idle_ones():
 
 def test_a_sample_stands_for_all_the_rows():
     task = task_under(two_rules(*TRUTH), 10_000)
-    sample = cmgp.sampleDoubtful(task, size=1000, rng=random.Random(0))
+    sample = rules.sampleDoubtful(task, size=1000, rng=random.Random(0))
     assert len(sample) == pytest.approx(1000, rel=0.15)
     assert sample.loss == pytest.approx(task.loss, rel=0.05)
     assert sample.weights.sum() == pytest.approx(task.weights.sum(), rel=0.1)

@@ -1,1 +1,0 @@
-"""The default learner: a short list of rules, whose numbers are fitted together."""

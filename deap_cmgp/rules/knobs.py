@@ -1,5 +1,0 @@
-K = dict(alpha=0.5, ridge=0.4, sharp=4.0, a=0.0, b=1.0, noise=0.25, op=0.5, end=1.0, naming=1.0, newcol=1.0, ample=20.0, tries=3, top=8, maxf=4, size=1500, pat=3, long=20, swap=1, it=8, itp=6, rank=0.5, fdr=0.0, share=0.0, ridgen=3, tilt=0.5, tol=0.1, c=0.0, least=0.0)
-K.update(all=5,a=1.0,ample=20,share=.7,t=.8,b=.7,kk=.5,e0=40,noise=.2,op=.8,opn=.1,tilt=.3,end=.4,naming=1,ridge=.35,ridgen=.2,sharp=4,sharpn=.1,sharps=.2,maxf=6)
-K.update(onescale=1,it=12,itp=8,tries=4,extra=1,every=100,late=1,hope=.8,near=.15)
-K.update(it=10,op=1.1,a=1.2,size=2000,hope=1)
-K.update(t=.67,e0=50,share=.7,noise=.2,ample=25,ridge=.3,sharp=3.5,end=1,naming=1,alpha=.5,op=1.2)
