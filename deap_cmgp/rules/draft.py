@@ -1,7 +1,7 @@
 """A class's rules while they are learned: one flat array, with a column for each number.
 
-The first column is the START of the score. Each rule is a VOTE, and then its conditions. A condition
-is a SET of categories, or a RAMP and then its parts. A ramp's own number is the shift in
+The first column is the START of the score. Each rule is a VOTE, and then its conditions. A
+condition is a SET of categories, or a RAMP and then its parts. A ramp's own number is the shift in
 
     u = shift + the sum of each SLOPE times its feature,
 

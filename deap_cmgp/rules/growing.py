@@ -34,7 +34,7 @@ def growBest(
     *,
     max_conditions: int = 3,
     max_factors: int = 6,
-    tries: int = 4,
+    tries: int = 3,
 ) -> list[Draft]:
     """Return the larger drafts that score tests find most promising. They are not fitted yet.
 

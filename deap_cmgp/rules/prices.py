@@ -15,7 +15,7 @@ from deap_cmgp.rules.task import Task
 TERM, TRIED = 0.64, 50  # A term costs TERM times the logarithm of columns times evidence / TRIED.
 SHARING = 0.7  # Each of K scores has less loss to gain from, so its terms cost 1 / K**SHARING.
 LONG = 220  # At this many terms, which few would read, the next one costs double.
-FIRST = 1.6  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
+FIRST = 1.8  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
 AMPLE = (
     20  # The evidence in 30 rows. With less, a table is learned even if chance could explain it.
 )

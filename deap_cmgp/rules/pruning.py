@@ -11,7 +11,7 @@ from deap_cmgp.rules.tracing import ZERO, end_of, multiply, run_ramp, trace
 Array = np.ndarray
 
 
-def pruneWeakest(draft: Draft, task: Task, prices: Prices, *, tries: int = 2) -> list[Draft]:
+def pruneWeakest(draft: Draft, task: Task, prices: Prices, *, tries: int = 1) -> list[Draft]:
     """Return the smaller drafts that are likeliest to save more than they lose, not yet fitted.
 
     The votes make up for each loss as far as they can, as in Hassibi and Stork's brain surgeon.

@@ -53,7 +53,7 @@ def scan(
     second_end: float,
     naming: float | None,
 ) -> Scan:
-    """Search `numbers`, of shape (numbers, rows); and, given a price for `naming`, the categories."""
+    """Search `numbers` (numbers, rows), and with a price for `naming` the categories."""
     codes, starts = task.features.codes, task.features.starts
     if naming is None:
         codes, starts = codes[:0], starts[:1]

@@ -99,7 +99,7 @@ def log_loss(scores: np.ndarray, targets: np.ndarray, slopes: np.ndarray) -> flo
     return loss
 
 
-def sampleDoubtful(task: Task, *, size: int = 2000) -> Task:
+def sampleDoubtful(task: Task, *, size: int = 1200) -> Task:
     """Draw the point population: the rows that the team is unsure of, and a few of the others.
 
     Args:
