@@ -4,7 +4,7 @@ Name some of the variants to run only those.
 """
 
 import sys
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,45 +24,34 @@ Change = Callable[[base.Toolbox, Any], None]
 
 
 class RandomSearch:
-    """Counts the programs that evolution breeds, and then draws exactly as many at random."""
+    """Counts the programs that evolution makes, and then draws exactly as many at random."""
 
     def __init__(self) -> None:
-        self.bred: dict[int, deque[int]] = defaultdict(deque)  # By class, for each generation.
-        self.label = self.due = 0
+        self.due = 0
 
     def count(self, toolbox: base.Toolbox, rng: Any) -> None:
-        def begin(subsample: Any, points: rules.Task) -> rules.Task:
-            self.label = points.label
-            self.bred[points.label].append(0)
-            return subsample(points)
-
         def counted(breed: Any, *arguments: Any) -> list[Any]:
-            self.bred[self.label][-1] += len(programs := breed(*arguments))
+            self.due += len(programs := breed(*arguments))
             return programs
 
-        toolbox.register("subsample", begin, toolbox.subsample)
+        self.due = 0
         toolbox.register("vary", counted, toolbox.vary)
         toolbox.register("extend", counted, toolbox.extend)
 
     def draw(self, toolbox: base.Toolbox, rng: Any) -> None:
-        def begin(subsample: Any, points: rules.Task) -> rules.Task:
-            self.label, counts = points.label, self.bred[points.label]
-            self.due += counts.popleft() if counts else 0
-            return subsample(points)
-
         def random_formulas(*_: Any) -> list[Any]:
-            programs, self.due = [toolbox.individual() for _ in range(self.due)], 0
+            programs = [toolbox.individual() for _ in range(min(self.due, 60))]
+            self.due -= len(programs)
             for program in programs:  # So that they have 2 to 4 columns, as evolved ones do.
                 for _ in range(rng.randrange(4)):
                     toolbox.mutate(program)
             return programs
 
         def stop(usual: Any, *arguments: Any) -> bool:
-            return usual(*arguments) and not self.bred[self.label]
+            return usual(*arguments) and not self.due
 
-        toolbox.register("subsample", begin, toolbox.subsample)
-        toolbox.register("vary", random_formulas)
-        toolbox.register("extend", lambda *_: [])
+        toolbox.register("vary", lambda *_: [])
+        toolbox.register("extend", random_formulas)
         toolbox.register("stop", stop, toolbox.stop)
 
 
@@ -83,12 +72,14 @@ VARIANTS: dict[str, Change] = {
     "the defaults": SEARCH.count,
     "random search": SEARCH.draw,
     "greedy steps alone": replacing("nominate", lambda learners: []),
-    "no extension by sign": replacing("extend", lambda *_: []),
+    "no extension": replacing("extend", lambda *_: []),
+    "no breeding": replacing("vary", lambda *_: []),
     "no crossover": setting("vary", cxpb=0),
     "gain alone, not Pareto": replacing("select", lambda pool, k: tools.selBest(pool, k * 2 // 5)),
-    "no pruning": replacing("prune", lambda *_: iter(())),
+    "no pruning": replacing("prune", lambda *_: []),
     "no joint conditions": setting("grow", max_conditions=1),
     "no sums": setting("grow", max_factors=1),
+    "no price on votes": with_prices(ridge=0.0),
     "no price on sharpness": with_prices(sharpness=0.0),
 }
 
@@ -99,11 +90,10 @@ def preset(change: Change, toolbox: base.Toolbox, iset: lgp.InstructionSet, rng:
 
 
 def fitted(names: list[str], X: Any, y: Any, seed: int) -> list[CMGPClassifier]:
-    SEARCH.bred.clear()
     models = [CMGPClassifier(partial(preset, VARIANTS[name]), random_state=seed) for name in names]
     for model in models:
         model.fit(X, y)
-    assert "random search" not in names or not (SEARCH.due or any(SEARCH.bred.values()))
+    assert "random search" not in names or not SEARCH.due
     return models
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from common import load_tables, splits
 from imodels import FIGSClassifier
+from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -50,6 +51,10 @@ def predictions(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int)
     end = time.process_time()
     yield "forest", forest.predict(A_test), np.nan, middle - start
     yield "deap-cmgp", ours.predict(X_test), ours.team_.terms, end - middle
+    if seed < BOOSTED_SEEDS:
+        boosting = ExplainableBoostingClassifier(n_jobs=1, random_state=seed)
+        boosting.fit(X, y, sample_weight=compute_sample_weight("balanced", y))
+        yield "EBM", boosting.predict(X_test), np.nan, time.process_time() - end
     for size in SIZES if y.max() == 1 else ():
         ours = CMGPClassifier(max_terms=size, random_state=seed).fit(X, y)
         yield f"deap-cmgp, {size}", ours.predict(X_test), ours.team_.terms, np.nan

@@ -5,7 +5,6 @@ import random
 
 import numpy as np
 from deap import base, creator, gp, tools
-from sklearn.datasets import make_moons
 
 from deap_cmgp import cmgp, lgp, presets, rules
 
@@ -33,7 +32,8 @@ for name in ("mate", "mutate"):
 
 def main() -> None:
     random.seed(0)
-    (X, y), (X_test, y_test) = (make_moons(400, noise=0.2, random_state=seed) for seed in (0, 1))
+    X, X_test = np.random.default_rng(0).normal(size=(2, 400, 2))  # Synthetic: an exclusive or.
+    y, y_test = (rows[:, 0] * rows[:, 1] > 0 for rows in (X, X_test))
 
     team, _ = rules.eaRules(toolbox.population(n=100), toolbox, X, y, ngen=20, verbose=False)
 

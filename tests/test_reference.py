@@ -7,7 +7,8 @@ import pytest
 
 import deap_cmgp
 
-PARTS = "estimators storage labelling presets lgp cmgp stream xcs data experiments checks parallel"
+PARTS = "estimators storage labelling presets lgp cmgp rules stream xcs data experiments checks"
+PARTS += " parallel"
 
 
 def public_functions(module):

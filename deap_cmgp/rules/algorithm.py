@@ -34,10 +34,11 @@ def iterRules(
         if not (labels := state.unsettled()):
             return
 
-        # Evolve formulas for the class that needs them most.
+        # Evolve formulas for the class that needs them most. Breeding pays once greedy steps fail.
         idle = state.idle
         labels.sort(key=lambda c: (state.idle[c] > 0, board.task(c).unexplained), reverse=True)
-        formulas, nevals = evolve_formulas(state, toolbox, board.task(labels[0]), idle[labels[0]])
+        task, has_stalled = board.task(labels[0]), idle[labels[0]] > 0
+        formulas, nevals = evolve_formulas(state, toolbox, task, breed=has_stalled)
 
         # Grow or prune each class's rules by one step, and note the team on the front.
         for label in labels:

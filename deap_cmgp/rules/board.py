@@ -1,6 +1,6 @@
 """Every class's score on the training rows, kept up to date as one class changes at a time."""
 
-from math import log
+from math import inf, log
 
 import numpy as np
 from deap import base
@@ -36,7 +36,12 @@ class Board:
         self._state, self._training, sizes = state, training, training.sizes
         present = np.flatnonzero(sizes).tolist()
         scores = [_without_rare(score, training) for score in state.scores]
-        if not toolbox.limits.allow(scores, len(present)):
+        # Under a limit on terms, the old classes may have left none for a new one.
+        is_new, limits = (
+            any(c >= len(scores) or scores[c] == ABSENT for c in present),
+            toolbox.limits,
+        )
+        if not limits.allow(scores, len(present)) or (is_new and limits.max_terms < inf):
             scores = []
         scores += [ABSENT] * (max(len(sizes), len(state.scores)) - len(scores))
         self.labels = present if len(present) > 1 else []
@@ -102,11 +107,13 @@ class Board:
             prices: What rules cost.
         """
         held, task, score = self.drafts[label], self.task(label), draft.score()
+        if not prices.allow(draft):
+            return False
         draft = Draft.of(score, draft.features)  # With its formulas' new constants written in.
         outcome = task.under(draft)
         gain = task.loss + prices.of(held) - outcome.loss - prices.of(draft)
         is_change = self._state.inherits and len(draft.columns) >= len(held.columns) > 0
-        if not gain > prices.term * is_change:
+        if not gain > prices.change * is_change:
             return False
         self._state.scores[label], self.drafts[label] = score, draft
         self._set(label, outcome.scores)

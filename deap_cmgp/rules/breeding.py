@@ -16,6 +16,8 @@ from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.scanning import best_gains
 from deap_cmgp.rules.task import Task
 
+WIDEST = 100  # The most columns, of most gain, that are each tried with every other.
+
 
 class GainFitness(base.Fitness):
     """The gain to the team is maximised, and the number of terms minimised."""
@@ -81,7 +83,7 @@ def extendProducts(
 ) -> list[Any]:
     """Return likely products and ratios, which random changes would be slow to find.
 
-    The column of most gain is multiplied and divided by the next best. And since an exclusive or of
+    The column of most gain is multiplied and divided by the next best ones. And since an exclusive or of
     three columns shows nothing in any two, each program's columns are tried with every other one.
     The product whose sign best follows the residuals is returned, plain and centred on the medians.
 
@@ -96,14 +98,15 @@ def extendProducts(
     if not isinstance(like, lgp.Program) or len(inputs) < 2:
         return []
     values = points.features.on(inputs, points.rows)
-    best, *others = np.argsort(-best_gains(points, values), kind="stable")[: 1 + partners].tolist()
+    best, *others = np.argsort(-best_gains(points, values), kind="stable")[:WIDEST].tolist()
     opcodes = [opcode for opcode in (op.MUL, op.DIV) if opcode in iset.opcodes]
-    codes = [_chain(each, [inputs[best], inputs[other]]) for other in others for each in opcodes]
+    pairs = [[inputs[best], inputs[other]] for other in others[:partners]]
+    codes = [_chain(opcode, pair) for pair in pairs for opcode in opcodes]
     if op.MUL in opcodes and iset.n_registers > 1:
         places = {column: k for k, column in enumerate(inputs)}
         own = [[places[c] for c in columns_of(program) if c in places] for program in programs]
-        # Each program's columns; its first alone; and all of them with the next program's first.
-        sets = [[best], *(part for a, b in pairwise(own) for part in (a, a[:1], a + b[:1]))]
+        # Each column alone; each program's columns; and those with the next program's first.
+        sets = [[k] for k in (best, *others)] + own + [a + b[:1] for a, b in pairwise(own)]
         columns = [inputs[k] for k in _best_by_sign(sets, values < 0, points.residuals)]
         codes += [_chain(op.MUL, columns), _centred_product(columns, points)]
     extended = [lgp.clone(like) for _ in codes]
@@ -113,10 +116,8 @@ def extendProducts(
 
 
 def _chain(opcode: int, columns: Sequence[int]) -> list[Instruction]:
-    opcodes = [op.COPY] + [opcode] * len(columns)
-    return [
-        Instruction.of(each, 0, Mode.INPUT, c) for each, c in zip(opcodes, columns, strict=False)
-    ]
+    steps = zip([op.COPY] + [opcode] * len(columns), columns, strict=False)
+    return [Instruction.of(each, 0, Mode.INPUT, column) for each, column in steps]
 
 
 def _centred_product(columns: Sequence[int], points: Task) -> list[Instruction]:

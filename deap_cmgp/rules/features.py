@@ -57,8 +57,13 @@ class Features(list[Feature]):
         self.values, self.ranges = np.empty((0, len(training)), np.float32), np.empty((0, 2))
         self.sizes, self.subjects = np.empty((0, 3)), np.empty(0, np.int64)
         self._add([Factor((column,)) for column in range(len(columns))], columns)
-        varying = np.flatnonzero(self.ranges[: len(self), 0] < self.ranges[: len(self), 1])
-        self.numeric = [column for column in varying.tolist() if column not in texts]
+        # No limit could be written between values that differ only in their last bits.
+        self.numeric = [
+            column
+            for column, (least, most) in enumerate(self.ranges[: len(self)].tolist())
+            if (most - least) * self[column].spread > 1e-14 * abs(self[column].centre)
+            and column not in texts
+        ]
 
         self.keys, codes, starts = dict[int, np.ndarray](), [], [0]
         for column, cells in enumerate(columns):

@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined, summing_inlined
 from deap_cmgp.lgp.marquardt import solver
-from deap_cmgp.rules.draft import GAP, HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
+from deap_cmgp.rules.draft import CONSTANT, GAP, HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
 from deap_cmgp.rules.prices import Prices, price_numbers
 from deap_cmgp.rules.task import Task, log_loss
 from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run
@@ -16,7 +16,7 @@ ENOUGH = 0.1  # A step that changes the loss and the price by less ends the fit.
 Array = np.ndarray
 
 
-def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 10) -> Draft:
+def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 30) -> Draft:
     """Lower the loss, plus the price of large votes and steep ramps, by Levenberg-Marquardt.
 
     Ramps are kept within the values that their features take.
@@ -28,6 +28,13 @@ def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 10
         prices: Their `ridge` and `sharpness` are used.
         iterations: The most steps.
     """
+    fitted = _fitted(draft, task, prices, iterations)
+    if CONSTANT in fitted.code[0]:  # A formula need not be linear in its constants.
+        fitted = _fitted(Draft.of(fitted.score(), draft.features), task, prices, iterations)
+    return fitted
+
+
+def _fitted(draft: Draft, task: Task, prices: Prices, iterations: int) -> Draft:
     code, features, size = draft.code.copy(), draft.features, len(draft)
     # Padded, since the last few rows of a loop are its slowest. Spare rows follow the numbers'.
     jacobian = np.zeros((size + 5, -(-len(task) // 32) * 32), np.float32)
@@ -40,7 +47,9 @@ def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 10
     data = features.values, features.ranges, task.rows, task.targets
     settings = float(prices.ridge), float(prices.sharpness), iterations
     fitted = Draft(features, code)
-    fitted.loss = _fit(code, draft.changed, *data, *settings, *room, *by_number)
+    # A ramp at its bounds can stall the steps, so the votes are then fitted by themselves.
+    for only in (draft.changed, size):
+        fitted.loss = _fit(code, only, *data, *settings, *room, *by_number)
     return fitted
 
 
@@ -156,7 +165,11 @@ def _fit(
     matrices: Array,
 ) -> float:
     """Fit `code` in place, and return its loss. The arrays from `traces` on are room to work in."""
-    kinds, size, end = code[0], 0, end_of(code[0], only) if only else len(code[0])
+    kinds, size, end = (
+        code[0],
+        0,
+        end_of(code[0], only) if 0 < only < len(code[0]) else len(code[0]),
+    )
     for i in range(len(kinds)):
         if kinds[i] <= VOTE or (only < i < end and kinds[i] != SET):
             free[size], vectors[0, size], size = i, code[2, i], size + 1

@@ -15,7 +15,7 @@ from deap_cmgp.rules.task import Task
 TERM, TRIED = 0.64, 50  # A term costs TERM times the logarithm of columns times evidence / TRIED.
 SHARING = 0.7  # Each of K scores has less loss to gain from, so its terms cost 1 / K**SHARING.
 LONG = 220  # At this many terms, which few would read, the next one costs double.
-FIRST = 1.8  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
+FIRST = 2.0  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
 AMPLE = (
     20  # The evidence in 30 rows. With less, a table is learned even if chance could explain it.
 )
@@ -69,6 +69,8 @@ class Prices:
         naming: A set of categories costs this, times the logarithm of how many such sets there are.
         ridge: A rule's vote costs half this, times its square, while it is small.
         sharpness: A condition costs this, times the logarithm of how steep it is.
+        change: What a change must gain, if the rules began on another training set and it does not
+            shorten them.
         max_terms: The most terms that the score may have, beside those of the other classes.
         max_rules: The most rules that it may have.
     """
@@ -79,6 +81,7 @@ class Prices:
     naming: float
     ridge: float
     sharpness: float
+    change: float = 0.0
     max_terms: float = inf
     max_rules: float = inf
 
@@ -166,17 +169,20 @@ def priceByEvidence(task: Task, own: int, terms: int, limits: Limits) -> Prices:
     """
     evidence, choices = task.evidence, task.features.rows.X.shape[1] * task.n_scores
     level = limits.thrift * (1 - DISCOUNT * max(0, 1 - task.unexplained) ** 2)
-    term = level * TERM * log(1 + choices * evidence / TRIED) / task.n_scores**SHARING
+    choice = level * TERM * log(1 + choices * evidence / TRIED)
     doubt = min(1, evidence / AMPLE) ** 2
     search = level * doubt * (FIRST + log(choices))
     detail = level * (evidence / (evidence + AMPLE / 2)) ** 2  # A few rows cannot pay for much.
+    term = choice / task.n_scores**SHARING * (1 + (terms / LONG) ** 2)
+    term = term if terms else max(term, search)
     return Prices(
-        term=term * (1 + (terms / LONG) ** 2) if terms else max(term, search),
+        term=term,
         operation=search,
-        second_end=detail,
-        naming=detail if terms else doubt,
+        second_end=term / 3,
+        naming=level * doubt if choices > task.n_scores else detail,  # One column is a lookup.
         ridge=detail * RIDGE,
         sharpness=detail * SHARPNESS,
+        change=choice,
         max_terms=limits.max_terms - (terms - own),
         max_rules=limits.most_rules(task.n_scores),
     )

@@ -70,14 +70,20 @@ def _rounded(band: Condition, rows: Rows) -> Condition:
     return _sharpened(Band(*band[:2], low, high, soft, if_missing), known)
 
 
-def _with_rounded_sum(band: Band, before: np.ndarray, rows: Rows) -> Band:
-    """Round a band's coefficients and constants, as far as the rows nearest its ends allow."""
-    distances = np.minimum(abs(before - band.low), abs(before - band.high))
-    is_near = distances <= max(band.soft, np.sort(distances[distances == distances])[:9][-1])
-    near = Rows(rows.X[is_near], rows.execute)
+def _with_rounded_sum(band: Band, numbers: np.ndarray, rows: Rows) -> Band:
+    """Round a band's coefficients and constants as far as the rows on its ramps allow, or all."""
+    distances = np.minimum(abs(numbers - band.low), abs(numbers - band.high))
+    for most in (band.soft, inf):
+        if (is_near := distances <= most).any():
+            rounded = _rounded_for(Rows(rows.X[is_near], rows.execute), band, numbers[is_near])
+            if np.abs(rounded.degrees(rows.values) - ramps(numbers, *band[2:])).max() <= 2 * FINE:
+                return rounded
+    return band
 
+
+def _rounded_for(near: Rows, band: Band, before: np.ndarray) -> Band:
     def step(slopes: np.ndarray) -> float:
-        return 4 * FINE * band.soft / (float(np.ptp(slopes)) or 1e-300)
+        return 4 * FINE * band.soft / float(np.ptp(slopes) or np.abs(slopes).max() or 1)
 
     factors, coefficients = [], []
     for factor, coefficient in zip(band.factors, band.coefficients, strict=True):
@@ -87,8 +93,8 @@ def _with_rounded_sum(band: Band, before: np.ndarray, rows: Rows) -> Band:
         factors.append(_with_rounded_constants(factor, steps) if steps else factor)
     rounded = Band(tuple(factors), tuple(coefficients), *band[2:])
     # Rounding a coefficient moves the whole sum, so the ends move with it.
-    move = float(np.mean(rounded.number(near.values) - before[is_near]))
-    return rounded.shifted(move) if abs(move) < inf else band
+    move = float(np.mean(rounded.number(near.values) - before))
+    return rounded.shifted(move)
 
 
 def _with_rounded_constants(factor: Factor, steps: list[float]) -> Factor:

@@ -19,33 +19,30 @@ from deap_cmgp.rules.task import Task
 
 
 def evolve_formulas(
-    state: RuleState, toolbox: base.Toolbox, task: Task, idle: int
+    state: RuleState, toolbox: base.Toolbox, task: Task, *, breed: bool
 ) -> tuple[list[Factor], int]:
     """Return the formulas that best explain what a class's rules get wrong, and how many ran.
-
-    Children are bred once greedy steps have failed. Until then, they would seldom pay.
 
     Args:
         state: Its population is changed in place.
         toolbox: The operators.
         task: The class's problem.
-        idle: The generations since its rules changed.
+        breed: Whether to breed children. Otherwise only `toolbox.extend` makes formulas.
     """
     points, population = toolbox.subsample(task), state.population
     is_scored = all(program.fitness.valid for program in population)
-    pool = [] if is_scored and not idle else list(population)
-    if is_scored and idle:
-        pool += children(population, toolbox, state.capacity)
-    extended = toolbox.extend(pool if idle else [], points, population[0])
-    if not (pool := pool + extended):
+    brood = children(population, toolbox, state.capacity) if breed and is_scored else []
+    offered = [*population, *brood] if breed else []
+    offered += toolbox.extend(offered, points, population[0])
+    # A new population is scored at once, for the logbook's statistics.
+    if not (pool := offered if breed or is_scored else population + offered):
         return [], 0
 
     score = partial(_score, toolbox.execute, toolbox.objectives, points)
     tables = toolbox.map(score, [pool[part] for part in batches(len(pool), len(points))])
     set_fitnesses(pool, np.concatenate(list(tables)), len(points))
-    if idle:
+    if breed:
         population[:] = choose(toolbox.select, pool, min(state.capacity, len(pool)))
-    offered = pool if idle else extended
     factors = (_as_factor(offered[i], toolbox.iset) for i in toolbox.nominate(offered))
     numeric = set(task.features.numeric)
     return [f for f in factors if f.columns and numeric.issuperset(f.columns)], len(pool)
@@ -81,7 +78,9 @@ def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.
     task, draft = board.task(label), board.drafts[label]
     prices = toolbox.price(task, len(draft.columns), board.terms, toolbox.limits)
     points = toolbox.sample(task)
-    fit = partial(toolbox.fit, task=points, prices=prices)
+
+    def fit(draft: Draft) -> Draft:
+        return toolbox.fit(draft, points, prices)
 
     def total(draft: Draft) -> float:
         return draft.loss + prices.of(draft)
@@ -90,20 +89,20 @@ def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.
         return min(map(fit, drafts), key=total, default=held)
 
     held = fit(draft)
-    larger = best(toolbox.grow(held, points.under(held), prices, formulas))
+    refitted = points.under(held)
+    smaller = best(toolbox.prune(held, refitted, prices))
+    grown = list(map(fit, toolbox.grow(held, refitted, prices, formulas)))
+    larger = min(grown, key=total, default=held)
     if total(larger) >= total(held):
         larger = fit(larger)  # It may pay yet, once the other rules adapt to it.
-    while not prices.allow(larger):  # At a limit, a new part must take the place of old ones.
-        larger = best(toolbox.prune(larger, points.under(larger), prices))
-    options = [held, larger]
-    if total(larger) >= total(held) or larger.form == held.form:
-        options.append(best(toolbox.prune(held, points.under(held), prices)))
+    for _ in larger.columns:  # At a limit, a new part must take the place of old ones.
+        if not prices.allow(larger):
+            larger = best(toolbox.prune(larger, points.under(larger), prices))
 
     # The points are only a sample, so all the rows decide.
-    for each in dict.fromkeys([min(options, key=total), held]):
-        if total(each) < points.loss + prices.of(draft) - ENOUGH and board.offer(
-            label, each, prices
-        ):
+    bar = points.loss + prices.of(draft) - ENOUGH
+    for option in sorted(dict.fromkeys([held, smaller, larger, *grown]), key=total):
+        if total(option) >= bar or board.offer(label, option, prices):
             break
     return board.drafts[label].form != draft.form
 

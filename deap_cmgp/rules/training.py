@@ -1,6 +1,7 @@
 """Labelled rows, as the rule learner counts them."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from hashlib import sha256
 
 import numpy as np
@@ -10,7 +11,8 @@ from deap_cmgp.common.teams import require_labelled
 from deap_cmgp.compiled import bare_kernel
 
 MAX_ROWS = 20_000  # More distinct rows are thinned to this, the largest classes most.
-ROUNDING = 1e-9  # Two weights are equal if they differ by less than this share.
+MAX_COUNT = 10**7  # If the lightest row were so many copies, the weights are no counts.
+LIGHTEST = 1e-9  # As a share of the largest weight, so that products of weights stay above 0.
 
 
 class TrainingSet:
@@ -60,9 +62,9 @@ class TrainingSet:
         )
 
         self.is_rare, self.is_balanced = is_rare, class_weights is None
-        given = 1 / self.sizes.clip(ROUNDING) if class_weights is None else np.array(class_weights)
+        given = 1 / self.sizes.clip(LIGHTEST) if class_weights is None else np.array(class_weights)
         given = given[: len(self.sizes)]
-        self.class_weights = (given / given[self.sizes > 0].max()).clip(ROUNDING, 1)
+        self.class_weights = (given / given[self.sizes > 0].max()).clip(LIGHTEST, 1)
         contents = hashes, counts, self.class_weights
         self.digest = sha256(b"".join(map(np.ndarray.tobytes, contents))).hexdigest()
 
@@ -89,7 +91,7 @@ def _distinct(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.nda
     order = hashes.argsort()
     rows, hashes = rows[order], hashes[order]
     starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-    return rows[starts], np.add.reduceat(weights[rows].clip(ROUNDING), starts), hashes[starts]
+    return rows[starts], np.add.reduceat(weights[rows].clip(LIGHTEST), starts), hashes[starts]
 
 
 @bare_kernel
@@ -119,13 +121,13 @@ def _counts(totals: np.ndarray, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _common_unit(totals: np.ndarray) -> float | None:
-    """Return the largest number of which all are whole multiples, by Euclid's method."""
+    """Return the largest number of which all are whole multiples, if it is not a tiny one."""
     unit = least = totals.min()
-    while totals.max() * ROUNDING < unit / 100:  # Past this, rounding could pass for a fit.
-        rests = np.abs(totals - unit * (totals / unit).round())
-        if not len(rests := rests[rests > ROUNDING * totals]):
+    while least < MAX_COUNT * unit:
+        multiples = totals / unit
+        if not len(others := multiples[np.abs(multiples - multiples.round()) > 1e-12 * multiples]):
             return unit
-        unit = least / round(least / rests.min())
+        unit /= max(2, Fraction(others.min()).limit_denominator(MAX_COUNT).denominator)
     return None
 
 

@@ -43,7 +43,7 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
 
 
 def test_every_name_that_the_manual_gives_exists():
-    parts = "lgp|cmgp|stream|xcs|data|experiments|presets|parallel"
+    parts = "lgp|cmgp|rules|stream|xcs|data|experiments|presets|parallel"
     text = "".join(page.read_text("utf-8") for page in PAGES)
     names = set(re.findall(rf"`((?:{parts})\.[\w.]+)", text))
     assert len(names) > 40

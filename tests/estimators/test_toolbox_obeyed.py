@@ -5,7 +5,6 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -119,28 +118,32 @@ OTHER_LEARNER_OPERATORS = {
     "team": then(without_first),
 }
 OTHER_RULE_OPERATORS = OTHER_LEARNER_OPERATORS | {
-    "evolve": then(lambda records: islice(records, 1)),
+    "map": then(lambda tables: [-table for table in tables]),
     "code": then(lambda code: code[:1]),
+    "individual": then(lambda formula: rules.Formula(formula[:1])),
     "population": then(lambda population: population[:9]),
     "subsample": keywords(size=9),
-    "extend": lambda _: lambda programs, points: [],
+    "extend": lambda _: lambda programs, points, like: [],
     "price": then(lambda prices: replace(prices, ridge=5.0)),
-    "grow": then(lambda scores: scores[-1:]),
-    "prune": lambda _: lambda score, task, prices: [(1.0, score.with_rule(0, None))] * 9,
+    "grow": then(lambda drafts: drafts[-1:]),
+    "prune": lambda _: lambda draft, task, prices: [draft.replaced(1, len(draft), [])],
     "fit": keywords(iterations=1),
-    "archive": lambda _: lambda archive, member: None,
+    "archive": lambda _: lambda front, member: None,
 }
 
 
 @cache
 def front_from(preset):
-    """Return some runs' fronts and records, on a table where every step has something to do."""
+    """Return some runs' fronts, formulas and records, on a table where every step has something to do."""
     X = np.random.default_rng(0).normal(size=(300, 16))
     y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
-    settings = {"max_terms": 4, "generations": 8, "population_size": 30}
+    settings = {"max_terms": 4, "generations": 16, "population_size": 30}
     models = [CMGPClassifier(preset, **settings, random_state=s).fit(X, y) for s in range(3)]
+    waves = np.digitize(np.sin(2 * X[:, :4]).sum(axis=1), [-0.6, 0.6])  # Here terms are exchanged.
+    models.append(CMGPClassifier(preset, **settings, random_state=0).fit(X, waves))
     votes = [team.vote(X)[0].tolist() for model in models for team in model.team_.front]
-    return votes, [model.logbook_.select("terms", "loss") for model in models]
+    formulas = [list(map(str, model.trainer_.evolution.population)) for model in models]
+    return votes, formulas, [model.logbook_.select("terms", "loss") for model in models]
 
 
 @pytest.mark.parametrize("step", operators_of(presets.tuned, lgp.InstructionSet(3)))
@@ -254,15 +257,20 @@ def global_states():
     return random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
 
 
+def outcome(model):
+    """Seeds seldom change the team, so the last formulas are compared too."""
+    return str(model.fit(*FIRST).team_), *map(str, model.trainer_.evolution.population)
+
+
 def test_one_seed_gives_one_team_with_deaps_operators_even_in_threads():
-    model = CMGPClassifier(with_deaps, generations=5, population_size=12, random_state=0)
+    model = CMGPClassifier(with_deaps, generations=12, population_size=12, random_state=0)
     before = global_states()
     with ThreadPoolExecutor(3) as threads:
-        teams = set(threads.map(lambda _: str(clone(model).fit(*FIRST).team_), range(5)))
+        teams = set(threads.map(lambda _: outcome(clone(model)), range(5)))
     assert global_states() == before
     random.seed(99)
-    assert teams == {str(model.fit(*FIRST).team_)}
-    assert teams != {str(model.set_params(random_state=1).fit(*FIRST).team_)}
+    assert teams == {outcome(model)}
+    assert teams != {outcome(model.set_params(random_state=1))}
 
 
 def test_a_stream_that_draws_globally_is_repeatable_however_it_is_cut():

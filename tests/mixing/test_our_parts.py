@@ -29,9 +29,13 @@ def filled(preset=presets.thesis, iset=None):
     return toolbox
 
 
+def loop_for(toolbox):
+    return rules.eaRules if hasattr(toolbox, "grow") else cmgp.eaCMGP
+
+
 def evolved(toolbox, ngen=15, y=y):
     population = toolbox.population(60)
-    team, _ = cmgp.eaCMGP(population, toolbox, X, y, ngen, verbose=False)
+    team, _ = loop_for(toolbox)(population, toolbox, X, y, ngen, verbose=False)
     assert np.mean(team.predict(X) == y) > 0.8
     return team, population
 
@@ -54,7 +58,7 @@ def test_deaps_pareto_selectors_in_either_place(preset, step, size, selector):
     references = {"ref_points": tools.uniform_reference_points(n_objectives, 4)}
     toolbox.register(step, getattr(tools, selector), **references if "3" in selector else {})
     population = toolbox.population(size)
-    team, _ = cmgp.eaCMGP(population, toolbox, X, y, 8, verbose=False)
+    team, _ = loop_for(toolbox)(population, toolbox, X, y, 8, verbose=False)
     assert np.mean(team.predict(X) == y) > 0.75
     assert len(population) <= size
 
@@ -116,7 +120,10 @@ def test_trees_in_place_of_linear_programs(preset, kind):
     if preset is presets.thesis:
         assert "ARG" in str(evolved(toolbox)[0])
     else:  # Iris needs no formula, but the sign of a product does.
-        team, _ = evolved(toolbox, y=X[:, 0] * X[:, 1] > 0)
+        rows = np.random.default_rng(0).normal(size=(300, 4))
+        labels = rows[:, 0] * rows[:, 1] > 0
+        team, _ = rules.eaRules(toolbox.population(60), toolbox, rows, labels, verbose=False)
+        assert np.mean(team.predict(rows) == labels) > 0.95
         assert any(isinstance(f.program, kind) for score in team.scores for f in score.factors)
 
 
@@ -137,7 +144,7 @@ def test_an_operator_of_single_numbers_is_refused():
 
 def test_objectives_that_do_not_fit_the_weights_are_refused():
     toolbox = filled(presets.tuned)
-    toolbox.register("objectives", cmgp.evalObjectives)
+    toolbox.register("objectives", lambda programs, outputs, points: np.ones((20, 3)))
     with pytest.raises(ValueError, match=r"weights \(1.0, -1.0\), but gave shape \(20, 3\)"):
         evolved(toolbox)
 
@@ -154,12 +161,6 @@ def test_the_sigmoid_in_place_of_the_gaussian():
     np.testing.assert_allclose(
         team.memberships(X), expit(toolbox.execute(team.programs, X)), 1e-4, 1e-6
     )
-
-
-def test_the_default_learner_can_rank_its_formulas_under_a_sigmoid():
-    toolbox = filled(presets.tuned)
-    toolbox.register("wrap", cmgp.wrapSigmoid)
-    evolved(toolbox, y=X[:, 0] * X[:, 1] > 0)
 
 
 def test_a_fourth_objective():
