@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from common import load_tables, splits
 from imodels import FIGSClassifier
-from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -25,6 +24,7 @@ from threadpoolctl import threadpool_limits
 from deap_cmgp import CMGPClassifier
 
 SIZES = (8, 16)
+COLUMNS = ["table", "classes", "seed", "learner", "score", "terms", "time"]
 
 
 def lasso(X: np.ndarray, y: np.ndarray, X_test: np.ndarray, size: int) -> np.ndarray:
@@ -51,10 +51,6 @@ def predictions(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int)
     end = time.process_time()
     yield "forest", forest.predict(A_test), np.nan, middle - start
     yield "deap-cmgp", ours.predict(X_test), ours.team_.terms, end - middle
-    if seed < BOOSTED_SEEDS:
-        boosting = ExplainableBoostingClassifier(n_jobs=1, random_state=seed)
-        boosting.fit(X, y, sample_weight=compute_sample_weight("balanced", y))
-        yield "EBM", boosting.predict(X_test), np.nan, time.process_time() - end
     for size in SIZES if y.max() == 1 else ():
         ours = CMGPClassifier(max_terms=size, random_state=seed).fit(X, y)
         yield f"deap-cmgp, {size}", ours.predict(X_test), ours.team_.terms, np.nan
@@ -76,11 +72,16 @@ if __name__ == "__main__":
         for seed, (X0, X1, y0, y1) in splits(X, y):
             for learner, predicted, terms, seconds in predictions(X0, y0, X1, seed):
                 score = balanced_accuracy_score(y1, predicted)
-                runs.append((name, y.max() + 1, learner, score, terms, seconds))
-    results = pd.DataFrame(runs, columns=["table", "classes", "learner", "score", "terms", "time"])
+                runs.append((name, y.max() + 1, seed, learner, score, terms, seconds))
+    results = pd.DataFrame(runs, columns=COLUMNS)
     full = results[results["learner"].isin(["forest", "deap-cmgp"])]
     by_table = full.pivot_table(["score", "terms", "time"], ["classes", "table"], "learner")
     print(by_table.round(3).to_string(), "\n\nMean over all tables")
-    print(by_table.mean().round(4).to_string(), "\n\nMean over the tables with two classes")
+    print(by_table.mean().round(4).to_string())
+    ratios = by_table["time"]["deap-cmgp"] / by_table["time"]["forest"]
+    print(f"Time over the forest's, in geometric mean: {np.exp(np.log(ratios).mean()):.2f}")
+    print("\nMean over the tables with two classes")
     pairs = results[results["classes"] == 2]
     print(pairs.groupby("learner")[["score", "terms"]].mean().round(4).to_string())
+    print("\nOn their first split, as in boosting.py")
+    print(pairs[pairs["seed"] == 0].groupby("learner")["score"].mean().round(4).to_string())

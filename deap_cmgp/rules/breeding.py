@@ -83,9 +83,9 @@ def extendProducts(
 ) -> list[Any]:
     """Return likely products and ratios, which random changes would be slow to find.
 
-    The column of most gain is multiplied and divided by the next best ones. And since an exclusive or of
-    three columns shows nothing in any two, each program's columns are tried with every other one.
-    The product whose sign best follows the residuals is returned, plain and centred on the medians.
+    The column of most gain is multiplied and divided by the next best ones. And since an exclusive
+    or of three columns shows nothing in any two, each program's columns are tried with every other
+    column. The product whose sign best follows the residuals is returned, plain and centred.
 
     Args:
         programs: They are left as they are.

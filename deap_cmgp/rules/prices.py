@@ -14,7 +14,6 @@ from deap_cmgp.rules.task import Task
 
 TERM, TRIED = 0.64, 50  # A term costs TERM times the logarithm of columns times evidence / TRIED.
 SHARING = 0.7  # Each of K scores has less loss to gain from, so its terms cost 1 / K**SHARING.
-LONG = 220  # At this many terms, which few would read, the next one costs double.
 FIRST = 2.0  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
 AMPLE = (
     20  # The evidence in 30 rows. With less, a table is learned even if chance could explain it.
@@ -173,7 +172,7 @@ def priceByEvidence(task: Task, own: int, terms: int, limits: Limits) -> Prices:
     doubt = min(1, evidence / AMPLE) ** 2
     search = level * doubt * (FIRST + log(choices))
     detail = level * (evidence / (evidence + AMPLE / 2)) ** 2  # A few rows cannot pay for much.
-    term = choice / task.n_scores**SHARING * (1 + (terms / LONG) ** 2)
+    term = choice / task.n_scores**SHARING
     term = term if terms else max(term, search)
     return Prices(
         term=term,

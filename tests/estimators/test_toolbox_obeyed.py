@@ -139,7 +139,8 @@ def front_from(preset):
     y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
     settings = {"max_terms": 4, "generations": 16, "population_size": 30}
     models = [CMGPClassifier(preset, **settings, random_state=s).fit(X, y) for s in range(3)]
-    waves = np.digitize(np.sin(2 * X[:, :4]).sum(axis=1), [-0.6, 0.6])  # Here terms are exchanged.
+    # On this one, terms are exchanged at the limit.
+    waves = np.digitize(np.sin(2 * X[:, :4]).sum(axis=1), [-0.6, 0.6])
     models.append(CMGPClassifier(preset, **settings, random_state=0).fit(X, waves))
     votes = [team.vote(X)[0].tolist() for model in models for team in model.team_.front]
     formulas = [list(map(str, model.trainer_.evolution.population)) for model in models]
