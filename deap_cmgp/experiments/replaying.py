@@ -44,10 +44,10 @@ class _Oracle:
 
     def extend(self, labels: np.ndarray) -> None:
         # Rows of a class share one string, so a long stream costs a pointer a row.
-        self.labels.extend(self._classes.setdefault(label, label) for label in labels)
+        self.labels.extend(map(self._classes.setdefault, labels, labels))
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return np.array([self.labels[row] for row in rows], dtype=object)
+        return np.array([self.labels[row] for row in rows.tolist()], dtype=object)
 
 
 def replay(
@@ -57,7 +57,7 @@ def replay(
     label: str = "label",
     block: str | None = None,
     train: int | None = None,
-    step: int = 2000,
+    step: int = 10_000,
     progress: Callable[[int], object] | None = None,
 ) -> Report:
     """Fit `model` on the start of a labelled table, stream the rest through it, and score it.
