@@ -133,7 +133,10 @@ class RiverClassifier(base.Classifier):
         return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
 
     def _as_table(self, rows: Sequence[Features]) -> np.ndarray:
-        return np.array([list(map(row.get, self._names)) for row in rows], object)
+        cells = [list(map(row.get, self._names)) for row in rows]
+        # Plain numbers are read far sooner. NumPy would make text of any that are beside text.
+        is_plain = not any(self._is_text.values()) and (table := np.array(cells)).dtype == float
+        return table if is_plain else np.array(cells, object)
 
     def _cleaned(self, x: Features, *, remember: bool) -> Features:
         """Return a copy of a row without its gaps, and perhaps note what its features hold."""

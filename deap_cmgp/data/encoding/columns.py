@@ -114,7 +114,8 @@ class Columns:
         """
         if None in self.is_text:
             return None
-        texts, text_columns = dict[float, str](), list(compress(count(), self.is_text))
+        texts: dict[float, str] = {}
+        text_columns = list(compress(count(), self.is_text)) if any(self.is_text) else ()
         for row in rows:
             for i in text_columns:
                 if isinstance(cell := row[i], str) or type(cell) in _PLAIN_TYPES:
