@@ -42,8 +42,7 @@ class Window:
         return Window(*[values[chosen] for values in _arrays(self)])
 
 
-_FIELDS = [field.name for field in fields(Window)]
-_arrays = attrgetter(*_FIELDS)
+_arrays = attrgetter(*(field.name for field in fields(Window)))
 
 
 @dataclass
@@ -69,14 +68,14 @@ class History:
         if self.ring is None:
             self.ring = window[:0]
         self.seen += len(window)
+        if len(self.ring) < min(self.seen, self.capacity):
+            room = (0, min(2 * self.seen, self.capacity) - len(self.ring))
+            grown = (np.pad(a, [room] + [(0, 0)] * (a.ndim - 1)) for a in _arrays(self.ring))
+            self.ring = Window(*grown)
         slots = self._slots(len(window))
-        for name in _FIELDS:
-            stored = getattr(self.ring, name)
-            if len(stored) < min(self.seen, self.capacity):
-                room = min(2 * self.seen, self.capacity) - len(stored)
-                stored = np.pad(stored, [(0, room)] + [(0, 0)] * (stored.ndim - 1))
-                setattr(self.ring, name, stored)
-            stored[slots] = getattr(window, name)[-self.capacity :]
+        newest = window[-self.capacity :] if len(window) > self.capacity else window
+        for stored, values in zip(_arrays(self.ring), _arrays(newest), strict=True):
+            stored[slots] = values
 
     def __contains__(self, row: int) -> bool:
         return max(0, self.seen - self.capacity) <= row < self.seen

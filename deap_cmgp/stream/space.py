@@ -18,7 +18,9 @@ NOVEL_SHARE = 0.03
 """The share of the remembered rows that have no neighbour within the radius."""
 LEAST_RADIUS = 0.01  # For a sample in which nearly every row has a twin.
 FAR = 1e18  # Its square is still finite in single precision.
-BLOCK = 256  # Rows that are compared with at a time, so that they stay in the cache.
+# Rows that are compared with at a time. Long runs are quicker, unless a search may end early.
+BLOCK, SHORT_BLOCK = 1024, 256
+GROUP = 8  # Rows that take their turn at the same coordinates, while those are in the cache.
 _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
 REACH = 2  # In radii: the distance at which a vote is believed by half.
@@ -137,11 +139,11 @@ class Space:
         probes = np.unique(y.argsort(kind="stable")[places[counts > 1]])
         distances = np.minimum(self.weighted_distances(points.take(probes, 1), points), FARTHEST)
         distances[np.arange(len(probes)), probes] = 10 * FARTHEST  # No row votes for itself.
-        weights, is_own = (1 / (counts[y] + 1)).astype(np.float32), y[probes, None] == y
+        weights = (1 / (counts[y] + 1)).astype(np.float32)
+        own = weights * (y[probes, None] == y)
 
         def score(blur: float) -> float:
-            pulls = weights * nearness(distances, np.float32(blur))
-            shares = (pulls * is_own).sum(axis=1) / pulls.sum(axis=1)
+            _own_shares(distances, np.float32(blur), own, weights, shares := np.empty(len(probes)))
             return float(np.log(shares + FLOOR / len(counts)).sum())
 
         scores = np.array(list(map(score, BLURS)))
@@ -158,15 +160,14 @@ class Space:
 
         A row's search may end at any that is nearer than `enough`, and then gives that distance.
         """
-        least = self._compare(some, others, _NO_TABLE, (enough * self.radius) ** 2)
-        return np.sqrt(least, dtype=float) / self.radius
+        return self._compare(some, others, _NO_TABLE, enough)
 
     def spacings(self, X: np.ndarray, most: int = 1000) -> np.ndarray:
         """Return the distance from evenly spaced rows of `X` to their nearest other one."""
         points = self.coordinates(X)
         probes = np.linspace(0, len(X) - 1, min(most, len(X)), dtype=int)
         least = self._compare(points.take(probes, 1), points, _NO_TABLE, 0, probes)
-        return np.sqrt(np.minimum(least, self.ceilings.sum()))
+        return np.minimum(least * self.radius, np.sqrt(self.ceilings.sum()), dtype=np.float32)
 
     def _compare(
         self,
@@ -176,9 +177,10 @@ class Space:
         enough: float = 0,
         selves: np.ndarray = _NO_ROWS,
     ) -> np.ndarray:
-        least, spare = np.empty(some.shape[1], np.float32), np.empty(BLOCK, np.float32)
+        least = np.empty(some.shape[1])
+        spare = np.empty((GROUP, SHORT_BLOCK if enough else BLOCK), np.float32)
         some, others = np.ascontiguousarray(some), np.ascontiguousarray(others)
-        numbers = float(self.radius), float(enough)
+        numbers = float(self.radius), float(enough * self.radius) ** 2
         _add_squares(some, others, self.ceilings, selves, *numbers, spare, table, least)
         return least
 
@@ -194,6 +196,23 @@ def nearness(distance: Any, blur: Any) -> Any:
     """Return `(distance + blur) ** -8`."""
     square = (distance + blur) * (distance + blur)
     return np.float32(1) / ((square * square) * (square * square))
+
+
+@summing_inlined
+def pull(distances: np.ndarray, blur: np.float32, weights: np.ndarray) -> np.float32:
+    """Return the weighted sum of some rows' `nearness`."""
+    total = np.float32(0)
+    for j in range(len(distances)):
+        total += weights[j] * nearness(distances[j], blur)
+    return total
+
+
+@bare_kernel
+def _own_shares(
+    distances: np.ndarray, blur: np.float32, own: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    for i in range(len(out)):
+        out[i] = pull(distances[i], blur, own[i]) / pull(distances[i], blur, weights)
 
 
 def _scaling(cells: np.ndarray) -> tuple[float, float, float]:
@@ -251,15 +270,19 @@ def _add_differences(
     relevance: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    for k in range(0, len(used), 2):  # Two at a time saves passes over `table`.
-        a, b = used[k], used[min(k + 1, len(used) - 1)]
-        most, weights = (limits[a], limits[b]), (relevance[a], relevance[b] * (b > a))
-        x, y = others[a], others[b]
+    last = len(used) - 1
+    for k in range(0, len(used), 4):  # Four at a time saves passes over `table`.
+        a, b, c, d = used[k], used[min(k + 1, last)], used[min(k + 2, last)], used[min(k + 3, last)]
+        most = limits[a], limits[b] * (b > a), limits[c] * (c > b), limits[d] * (d > c)
+        weights = relevance[a], relevance[b], relevance[c], relevance[d]
+        w, x, y, z = others[a], others[b], others[c], others[d]
         for i in range(len(table)):
-            here, total = (some[a, i], some[b, i]), table[i]
+            here, total = (some[a, i], some[b, i], some[c, i], some[d, i]), table[i]
             for j in range(len(total)):
-                first, second = _gap(here[0] - x[j], most[0]), _gap(here[1] - y[j], most[1])
-                total[j] += weights[0] * first + weights[1] * second
+                first, second = _gap(here[0] - w[j], most[0]), _gap(here[1] - x[j], most[1])
+                third, fourth = _gap(here[2] - y[j], most[2]), _gap(here[3] - z[j], most[3])
+                half = total[j] + (weights[0] * first + weights[1] * second)
+                total[j] = half + (weights[2] * third + weights[3] * fourth)
 
 
 @inlined
@@ -279,31 +302,42 @@ def _add_squares(
     table: np.ndarray,
     least: np.ndarray,
 ) -> None:
-    """Set all distances in radii if `table` has rows, and else each `least` squared distance.
+    """Set all distances in radii if `table` has rows, and else each row's `least`.
 
     `selves` may say where each of `some` is among the `others`, so that it is passed over.
     """
     fill(least, np.inf)
-    for first in range(0, others.shape[1], BLOCK):
-        end = min(first + BLOCK, others.shape[1])
-        for i in range(len(least)):
-            if not len(table) and least[i] <= enough:
-                continue
-            total = table[i, first:end] if len(table) else spare[: end - first]
-            fill(total, 0.0)
-            for c in range(0, len(others), 4):  # Four at a time saves passes over `total`.
-                _add_four(some[:, i], others, ceilings, c, first, total)
-            if len(table):
-                for j in range(len(total)):
-                    total[j] = np.sqrt(total[j]) * np.float32(1 / radius)
-                continue
-            if len(selves) and first <= selves[i] < end:
-                total[selves[i] - first] = np.inf
-            # The bits of positive numbers are in the same order, and their minimum vectorises.
-            bits = np.float32(least[i]).view(np.int32)
-            for j in range(len(total)):
-                bits = min(bits, np.float32(total[j]).view(np.int32))
-            least[i] = np.int32(bits).view(np.float32)
+    block = others.shape[1] if len(table) else spare.shape[1]
+    for top in range(0, len(least), GROUP):
+        bottom, totals = min(top + GROUP, len(least)), table[top:] if len(table) else spare
+        for first in range(0, others.shape[1], max(block, 1)):
+            n = min(block, others.shape[1] - first)
+            for i in range(top, bottom):
+                fill(totals[i - top, :n], 0.0)
+            for c in range(0, len(others), 4):  # Four at a time saves passes over `totals`.
+                for i in range(top, bottom):
+                    if least[i] > enough:
+                        _add_four(some[:, i], others, ceilings, c, first, totals[i - top, :n])
+            for i in range(top, bottom):
+                total = totals[i - top, :n]
+                if len(table):
+                    for j in range(n):
+                        total[j] = np.sqrt(total[j]) * np.float32(1 / radius)
+                elif least[i] > enough:
+                    if len(selves) and 0 <= selves[i] - first < n:
+                        total[selves[i] - first] = np.inf
+                    least[i] = _least(total, least[i])
+    for i in range(len(least)):
+        least[i] = np.sqrt(least[i]) / radius
+
+
+@inlined
+def _least(numbers: np.ndarray, so_far: float) -> Any:
+    # The bits of positive numbers are in the same order, and their minimum vectorises.
+    bits = np.float32(so_far).view(np.int32)
+    for j in range(len(numbers)):
+        bits = min(bits, np.float32(numbers[j]).view(np.int32))
+    return np.int32(bits).view(np.float32)
 
 
 @inlined

@@ -99,3 +99,25 @@ def test_distances_are_blurred_only_where_the_classes_overlap(apart, least, most
     y = rng.integers(2, size=500)
     memory = stream.Examples.of(rng.normal(apart * y[:, None], 1, (500, 2)), y)
     assert least <= stream.StreamState(None, memory).space.blur <= most
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_others", "n_columns"), [(1, 3, 1), (9, 300, 6), (25, 1100, 7)]
+)
+def test_distances_are_the_plain_sums_however_the_rows_fall_into_blocks(
+    n_rows, n_others, n_columns
+):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_others, n_columns))
+    state = stream.StreamState(None, stream.Examples.of(X, np.arange(n_others) % 2))
+    space, others = state.space, state.memory_coordinates
+    some = space.coordinates(rng.normal(size=(n_rows, n_columns)))
+    gaps = abs(some.T[:, None] - others.T)
+    plain = np.sqrt(np.minimum(gaps**2, space.ceilings).sum(axis=2)) / space.radius
+    np.testing.assert_allclose(space.distances(some, others), plain, rtol=1e-5)
+    np.testing.assert_allclose(space.nearest(some, others), least := plain.min(axis=1), rtol=1e-5)
+    early = space.nearest(some, others, enough=0.7)
+    np.testing.assert_allclose(np.maximum(early, 0.7), np.maximum(least, 0.7), rtol=1e-5)
+    limits = np.maximum(np.sqrt(space.ceilings), 1 / space.relevance)
+    weighted = np.minimum(gaps, limits) @ space.relevance
+    np.testing.assert_allclose(space.weighted_distances(some, others), weighted, rtol=1e-5)

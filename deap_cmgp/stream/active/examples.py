@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, summing_inlined
 from deap_cmgp.stream.learner import class_shares
-from deap_cmgp.stream.space import FARTHEST, nearness
+from deap_cmgp.stream.space import FARTHEST, nearness, pull
 from deap_cmgp.stream.state import StreamState
 
 SPANS = ((np.inf, 0.01), (1000, 0.01), (50, 0.15))
@@ -36,7 +36,7 @@ class NearestExamples:
     ) -> None:
         memory, self._space, self._points = state.memory, state.space, state.memory_coordinates
         self._order = np.argsort(memory.y.astype(np.int16), kind="stable")  # Class after class.
-        self._ends = np.concatenate([[0], np.bincount(memory.y).cumsum()])
+        self._ends = memory.y.take(self._order).searchsorted(np.arange(memory.y.max() + 2))
         # Ages are counted up to the last label, so that the vote stays as it is until the next.
         arrivals = memory.arrivals[weights > 0]
         ages = np.maximum((last := arrivals.max()) - memory.times, 0)[self._order]
@@ -90,15 +90,15 @@ def _weigh(
 
 @summing_inlined
 def _weigh_class(own: np.ndarray, ages: np.ndarray, span: float, weights: np.ndarray) -> None:
-    total, mass, voters = 1e-30, 0.0, 0
+    total, mass, voters, rate = 1e-30, 0.0, 0, 1 / span  # Dividing is the slow part.
     for j in range(len(own)):
-        total += own[j] * (1 / (1 + ages[j] / span)) ** 2
+        total += own[j] * (1 / (1 + ages[j] * rate)) ** 2
         mass, voters = mass + own[j], voters + (own[j] > 0)
     total += mass / max(voters, 1)  # So that a class whose examples are all old does not gain.
     for j in range(len(own)):
         # Smaller numbers would leave single precision's fast range.
-        fading = max(nearness(ages[j] / span, 1.0), 1e-18)
-        weights[j] = own[j] * fading / total
+        fading = max(nearness(ages[j] * rate, 1.0), 1e-18)
+        weights[j] = own[j] * fading * (1 / total)
 
 
 @bare_kernel
@@ -118,15 +118,7 @@ def _count(
             total = 0.0
             for label in range(len(ends) - 1):
                 some = slice(ends[label], ends[label + 1])
-                shares[i, k, label] = _pull(spare[some], np.float32(blurs[k]), weights[k, some])
+                shares[i, k, label] = pull(spare[some], np.float32(blurs[k]), weights[k, some])
                 total += shares[i, k, label]
             for label in range(len(ends) - 1):
                 shares[i, k, label] /= total
-
-
-@summing_inlined
-def _pull(distances: np.ndarray, blur: np.float32, weights: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for j in range(len(distances)):
-        total += weights[j] * nearness(distances[j], blur)
-    return total

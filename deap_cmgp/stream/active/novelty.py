@@ -51,7 +51,7 @@ def stretchByCreep(state: StreamState) -> None:
         state: The stream.
     """
     creep, novelty = state.part(Creep), state.history.newest("novelty", state.spacing)
-    trends = np.flatnonzero(state.geometry.trends).tolist() if state.geometry else []
+    trends = state.geometry.trends.nonzero()[0].tolist() if state.geometry else []
     # A column that has ceased to trend counts again, all at once, but it did creep.
     if has_returned := not set(creep.trends) <= set(trends):
         novelty = noveltyByDistance(state, state.history.newest("X", state.spacing))

@@ -35,7 +35,7 @@ def _redundant(state: StreamState, excess: int) -> np.ndarray:
     n = min(excess, 100, max(1, len(members) // _CHOICE))  # Then another class may be the largest.
     oldest = members[: _CHOICE * n]  # Comparing all pairs for each label would be slow.
     distances = state.space.distances(points.take(oldest, 1), points.take(members, 1))
-    distances[oldest[:, None] >= members] = np.inf
+    distances[:, : len(oldest)][np.tri(len(oldest), dtype=bool)] = np.inf  # Not newer.
     worth = distances.min(axis=1) * memory.weights[oldest]
     marked = np.zeros(len(memory), bool)
     marked[oldest[worth.argsort(kind="stable")[:n]]] = True
