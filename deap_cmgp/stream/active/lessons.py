@@ -37,8 +37,8 @@ def catch_up(
         at_hand = np.union1d(answers.y, examples.y[examples.times >= state.seen - WINDOW])
         is_kept = since_moving(state, examples, recent[-WINDOW:])
         records = state.say.records
-        # If the examples foretell the labels best when their age counts, the stream is drifting.
-        if any(record > records[1] + CLEAR for record in records[2:]):
+        # If a voter for whom age counts foretells the labels best, the stream is drifting.
+        if any(record > max(records[:2]) + CLEAR for record in records[2:]):
             is_kept &= _drawn_by_age(examples, rng)
         examples = examples[is_kept | ~np.isin(examples.y, at_hand)]
     examples += answers
