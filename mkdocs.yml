@@ -52,6 +52,7 @@ nav:
       - api/presets.md
       - api/lgp.md
       - api/cmgp.md
+      - api/rules.md
       - api/stream.md
       - api/xcs.md
       - api/data.md

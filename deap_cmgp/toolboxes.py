@@ -8,8 +8,8 @@ from typing import Any
 
 from deap import base
 
-# Names that DEAP's own scripts use, and that only look like one of a loop's steps.
-_LOOKALIKES = {"migrate", "generate", "update"}
+# Names that DEAP's scripts or a learner use, and that only look like one of a loop's steps.
+_LOOKALIKES = {"migrate", "generate", "update", "sample"}
 _LIKENESS = 0.7  # Enough for "mutation" to pass for "mutate", and too much for "detect", "select".
 
 

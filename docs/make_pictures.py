@@ -16,7 +16,7 @@ from deap_cmgp.data import synthetic_flows
 LOOPS = {
     "One generation of the default learner": {
         "sample": "draw the rows\nin doubt",
-        "vary, select": "evolve formulas\nfor the errors",
+        "extend, vary": "evolve formulas\nfor the errors",
         "grow, prune": "propose larger\nand smaller rules",
         "fit": "fit all numbers\ntogether",
         "price": "keep a change\nonly if it pays",

@@ -40,9 +40,10 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             function `preset(toolbox, iset, rng)` that fills a toolbox.
         max_terms: The most mentions of a column in the printed team. None leaves the size to the
             evidence, which may also choose fewer.
-        thrift: Multiplies the price of a term, so that more gives smaller teams. None is 1.
+        thrift: Multiplies the price of a rule's parts, so that more gives smaller teams. None is 1.
         generations: The most generations, T in the thesis. A class stops sooner once it is done.
-        population_size: Programs for each class.
+        population_size: Programs that a generation breeds; under the thesis's preset, for each
+            class.
         sample_size: Points drawn for each class in each generation, or None for the preset's.
         team_size: The most rules for each class. Two classes share one list of twice as many.
         class_weight: `"balanced"` makes every class count equally, and None every row. A dict

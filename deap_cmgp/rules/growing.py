@@ -33,7 +33,7 @@ def growBest(
     formulas: Sequence[Factor],
     *,
     max_conditions: int = 3,
-    max_factors: int = 6,
+    max_factors: int = 4,
     tries: int = 3,
 ) -> list[Draft]:
     """Return the larger drafts that score tests find most promising. They are not fitted yet.

@@ -24,6 +24,7 @@ EXPECTED = {
 def test_an_example_is_short_and_does_what_it_says(path, tmp_path):
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
+    assert "never calls" not in done.stderr
     assert re.search(EXPECTED.get(path.stem, ACCURATE), done.stdout), done.stdout
     assert len(path.read_text("utf-8").splitlines()) <= 100
     assert not list(tmp_path.iterdir())
