@@ -134,7 +134,7 @@ OTHER_RULE_OPERATORS = OTHER_LEARNER_OPERATORS | {
 
 @cache
 def front_from(preset):
-    """Return some runs' fronts, formulas and records, on a table where every step has something to do."""
+    """Return some runs' fronts, formulas and records, on tables that need every step."""
     X = np.random.default_rng(0).normal(size=(300, 16))
     y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
     settings = {"max_terms": 4, "generations": 16, "population_size": 30}

@@ -11,6 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils.class_weight import compute_sample_weight
 
 from deap_cmgp import CMGPClassifier, rules
+from deap_cmgp.data import load_kdd99
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -114,6 +115,22 @@ def test_large_counts_are_reduced_by_their_greatest_common_divisor():
 def test_a_small_tables_identifiers_are_not_memorised():
     table = pd.DataFrame({"name": [f"n{i}" for i in range(40)], "x": X[:40, 0] + X[:40, 1]})
     assert named(fitted(table, y[:40])) == {1}
+
+
+def test_a_few_attacks_give_few_false_positives(data_home):
+    table, labels = load_kdd99(distinct=True, data_home=data_home)
+    is_attack, rates = np.asarray(labels != "normal"), []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        normal, attacks = (rng.choice(np.flatnonzero(is_attack == c), 3000, False) for c in (0, 1))
+        rows = np.r_[normal[:1000], attacks[:7]]
+        model = fitted(table.iloc[rows], is_attack[rows])
+        rates.append(
+            [model.predict(table.iloc[rest]).mean() for rest in (normal[1000:], attacks[7:])]
+        )
+    false_positives, recall = np.mean(rates, axis=0)
+    assert false_positives < 0.01
+    assert recall > 0.78
 
 
 def test_seeds_agree_on_their_columns():

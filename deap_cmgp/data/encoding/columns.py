@@ -290,8 +290,9 @@ def _holds_text(column: pd.Series, name: str) -> bool:
     if kind in _TIME_KINDS:
         raise ValueError(f"column {name!r} holds {kind} values: drop it, or make it a number")
     # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
-    values = column.dropna().astype(object)
-    return bool(pd.to_numeric(values, errors="coerce").notna().mean() < 0.9)
+    codes, values = pd.factorize(column)
+    is_number = pd.notna(pd.to_numeric(np.asarray(values, object), errors="coerce"))
+    return bool(is_number[codes[codes >= 0]].mean() < 0.9)
 
 
 def _numbers(column: pd.Series, name: str) -> np.ndarray:
