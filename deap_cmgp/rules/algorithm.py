@@ -31,21 +31,22 @@ def iterRules(
     warn_of_unused(toolbox, "The rule learner", STEPS, breeding.SYNONYMS)
     board = Board(state, toolbox, training)
     for _ in range(ngen):
-        if not (labels := state.unsettled()):
+        if not (labels := state.open_classes()):
             return
 
-        # Evolve formulas for the class that needs them most. Breeding pays once greedy steps fail.
-        idle = state.idle
+        # Evolve formulas for the class that needs them most: one that has stalled, if any has.
+        # Until greedy steps fail, breeding would seldom pay.
         labels.sort(key=lambda c: (state.idle[c] > 0, board.task(c).unexplained), reverse=True)
-        task, has_stalled = board.task(labels[0]), idle[labels[0]] > 0
+        task, has_stalled = board.task(labels[0]), state.idle[labels[0]] > 0
         formulas, nevals = evolve_formulas(state, toolbox, task, breed=has_stalled)
 
-        # Grow or prune each class's rules by one step, and note the team on the front.
+        # Each class may use them, as it grows or prunes its rules by one step.
         for label in labels:
-            idle[label] = 0 if improve(board, label, formulas, toolbox) else idle[label] + 1
+            has_changed = improve(board, label, formulas, toolbox)
+            state.idle[label] = 0 if has_changed else state.idle[label] + 1
             toolbox.archive(state.front, team := board.member())
-            if toolbox.stop(idle[label], board.task(label), state.inherits):
-                del idle[label]
+            if toolbox.stop(state.idle[label], board.task(label), state.inherits):
+                del state.idle[label]  # It has settled.
 
         state.generation += 1
         yield {
@@ -54,7 +55,7 @@ def iterRules(
             "rules": sum(len(score.rules) for score in team.scores),
             "terms": team.terms,
             "loss": team.loss,
-            "settled": len(board.labels) - len(idle) - len(state.waiting),
+            "settled": len(board.labels) - len(state.idle) - len(state.waiting),
         }
 
 

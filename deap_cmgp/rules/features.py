@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_cmgp import lgp
 from deap_cmgp.common.teams import Execute
-from deap_cmgp.compiled import bare_kernel
+from deap_cmgp.compiled import bare_kernel, inlined
 from deap_cmgp.rare_values import UNNAMED
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import OneOf
@@ -164,16 +164,28 @@ def _gather(values: np.ndarray, places: np.ndarray, rows: np.ndarray, out: np.nd
             target[i] = source[rows[i]]
 
 
+@inlined
+def _middle(values: np.ndarray, n: int) -> tuple[float, float]:
+    """Return the median of the first `n` sorted values, and half the range of two thirds of them."""
+    return (values[n // 2], (values[n * 5 // 6] - values[n // 6]) / 2) if n else (0.0, 0.0)
+
+
 @bare_kernel
 def _standardise(
     numbers: np.ndarray, sample: np.ndarray, scales: np.ndarray, out: np.ndarray, ranges: np.ndarray
 ) -> None:
     """Centre and scale each row, by figures from a sorted sample that wild values do not move."""
     for k in range(len(numbers)):
-        row, some, n = numbers[k], sample[k], sample.shape[1]
+        row, some, n, distinct = numbers[k], sample[k], sample.shape[1], 0
         while n and np.isnan(some[n - 1]):
             n -= 1
-        centre, spread = (some[n // 2], (some[n * 5 // 6] - some[n // 6]) / 2) if n else (0.0, 0.0)
+        centre, spread = _middle(some, n)
+        for i in range(n):
+            some[distinct] = some[i]
+            distinct += distinct == 0 or some[i] != some[distinct - 1]
+        own_centre, own_spread = _middle(some, distinct)
+        if max(spread, abs(centre - own_centre)) > 100 * own_spread > 0:  # A common placeholder.
+            centre, spread = own_centre, own_spread
         if not spread:  # Most rows have one value, so the nearest other sets the scale.
             spread = np.inf
             for i in range(len(row)):

@@ -11,7 +11,7 @@ from deap_cmgp.rules.prices import Prices, price_numbers
 from deap_cmgp.rules.task import Task, log_loss
 from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run
 
-ENOUGH = 0.1  # A step that changes the loss and the price by less ends the fit.
+ENOUGH = 0.1  # A smaller change in the loss and the price is not worth making.
 
 Array = np.ndarray
 
@@ -72,7 +72,7 @@ def _measure(problem: Any, trial: Array) -> float:
 
 @inlined
 def _keep_within_bounds(code: Array, head: int, ranges: Array) -> bool:
-    """Cut an edge, or a band's ends, to the values that u can take.
+    """Cut a ramp to the values that u can take.
 
     Return False if it lies wholly outside them.
     """
@@ -85,16 +85,16 @@ def _keep_within_bounds(code: Array, head: int, ranges: Array) -> bool:
         elif kinds[i] == GAP:
             numbers[i] = min(max(numbers[i], 0.0), 1.0)
     is_band = kinds[head + 1] == HEIGHT
-    reach = max(numbers[head + 1] - 0.5, 0.5) if is_band else 0.5  # A band holds fully somewhere.
+    reach = max(numbers[head + 1], 1.0) if is_band else 0.5
     least, most = max(least, -reach), min(most, reach)
-    width = most - least
+    width, needed = most - least, 2.0 if is_band else 1.0  # So that it holds fully somewhere.
     if not width > 1e-6:
         return False
     numbers[head] -= (least + most) / 2
     for i in range(head, end):
-        numbers[i] /= 1.0 if kinds[i] == GAP else min(width, 1.0)
+        numbers[i] /= 1.0 if kinds[i] == GAP else min(width / needed, 1.0)
     if is_band:
-        numbers[head + 1] = 0.5 + max(width, 1.0) / 2
+        numbers[head + 1] = max(width / 2, 1.0)
     return True
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from deap_cmgp.rare_values import UNNAMED
 from deap_cmgp.rules import ramps
-from deap_cmgp.rules.draft import SET, SLOPE, Draft, Entry, ramp_entries
+from deap_cmgp.rules.draft import SET, SLOPE, VOTE, Draft, Entry, ramp_entries
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import OneOf
 from deap_cmgp.rules.prices import Prices
@@ -23,7 +23,7 @@ class Move(NamedTuple):
     """An estimate of what a change would gain less its price, and what makes the changed draft."""
 
     net: float
-    make: Callable[[], Draft]
+    make: Callable[..., Draft]
 
 
 def growBest(
@@ -45,7 +45,7 @@ def growBest(
         formulas: Evolved factors, which are tried beside the columns.
         max_conditions: The most conditions in a rule.
         max_factors: The most factors in a condition's sum.
-        tries: The most drafts to return.
+        tries: How many moves to return. The best narrower rule is also tried beside its original.
     """
     search = _Search(draft, task, prices, formulas, max_conditions)
     kinds = (
@@ -57,7 +57,10 @@ def growBest(
     moves = _best([move for kind in kinds for move in _best(kind)[: max(1, tries - 1)]])
     least = -prices.term if draft.rules else -inf
     larger = (move.make() for move in moves if move.net > least)
-    return list(islice((each for each in larger if prices.of(each) < inf), tries))
+    chosen = list(islice((each for each in larger if prices.of(each) < inf), tries))
+    # A narrowed rule may be needed as it was, too.
+    branches = [move.make(beside=True) for move in _best(kinds[1])[:1] if move.net > prices.term]
+    return chosen + [each for each in branches if prices.of(each) < inf]
 
 
 def _best(moves: Sequence[Move]) -> list[Move]:
@@ -121,31 +124,48 @@ class _Search:
         return moves
 
     def _with_ramp(
-        self, region: int, v: int, low: float, high: float, soft: float, vote: float, mean: float
+        self,
+        region: int,
+        v: int,
+        low: float,
+        high: float,
+        soft: float,
+        vote: float,
+        mean: float,
+        beside: bool = False,
     ) -> Draft:
         terms, if_missing = [(self.places[v], 1.0)], float(self.found.choices[region, v, 2])
         entries = ramp_entries(self.draft.features, terms, low, high, soft, if_missing)
         return (
-            self._narrowed(region, entries) if region else self.draft.with_rule(entries, vote, mean)
+            self._narrowed(region, entries, beside)
+            if region
+            else self.draft.with_rule(entries, vote, mean)
         )
 
-    def _with_set(self, region: int, v: int) -> Draft:
+    def _with_set(self, region: int, v: int, beside: bool = False) -> Draft:
         features, task, k = self.draft.features, self.task, v - len(self.places)
         (column, keys), order = list(features.keys.items())[k], self.found.orders[region]
         size, n, _ = self.found.choices[region, v].tolist()
         ranked = keys[order[features.starts[k] :][:n]].tolist()
         place = features.of_set(_one_of(column, ranked[:size], ranked[size:]))
         if region:
-            return self._narrowed(region, [(SET, place, 0.0)])
+            return self._narrowed(region, [(SET, place, 0.0)], beside)
         (degrees,), g, h = features.on([place], task.rows), task.residuals, task.curvatures
         centred = degrees - (mean := float((h * degrees).sum() / h.sum()))
         vote = float((g * centred).sum() / ((h * centred**2).sum() + STEADY))
         return self.draft.with_rule([(SET, place, 0.0)], vote, mean)
 
-    def _narrowed(self, region: int, entries: list[Entry]) -> Draft:
+    def _narrowed(self, region: int, entries: list[Entry], beside: bool) -> Draft:
         rule = self.narrowed[region - 1]
         draft = self.draft.turned(rule) if region > self.n_upright else self.draft
-        return draft.with_condition(rule, entries)
+        narrowed, wide = (
+            draft.with_condition(rule, entries),
+            draft.entries[rule.start + 1 : rule.end],
+        )
+        end = len(narrowed)
+        return (
+            narrowed.replaced(end, end, [(VOTE, 0, 0.0), *wide], rule.start) if beside else narrowed
+        )
 
     def tilts(self, most: int, n: int) -> list[Move]:
         """Return the best `n` ways to add a feature to a sum of under `most`."""

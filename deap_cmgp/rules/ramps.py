@@ -36,8 +36,8 @@ def soften(
         distance, n = 0.0, 0  # From an end to the probes: their geometric mean.
         for probe in probes:
             each = min(abs(values[probe] - low), abs(values[probe] - high))
-            if each > 0:
-                distance, n = distance + np.log(each), n + 1
+            if each > 0:  # A placeholder counts as no further than the bulk of the values.
+                distance, n = distance + np.log(min(each, 2 + min(abs(low), abs(high)))), n + 1
         soft, found[k, 0] = 3 * np.exp(distance / max(n, 1)), -np.inf
         for _ in range(5 * (low < high)):
             # A ramp must reach some rows, or nothing tells the fit which way to move it.

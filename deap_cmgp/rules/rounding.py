@@ -61,11 +61,10 @@ def _rounded(band: Condition, rows: Rows) -> Condition:
         band = _with_rounded_sum(band, numbers, rows)
     digits = _digits(FINE * band.soft)
     low, high, soft = (round(each, digits) + 0.0 for each in band[2:5])
-    if band.is_edge:  # The fit kept the ramp within the values that occur, and so must this.
-        end = high if low == -inf else low
-        room = min(end - known.min(), known.max() - end)
-        if soft * (1 - 2 * FINE) < room < soft:
-            soft = round(floor(round(room * 10**digits, 6)) / 10**digits, digits)
+    # The fit kept the ramps within the values that occur, and so must this.
+    room = min(min(end - known.min(), known.max() - end) for end in (low, high) if abs(end) < inf)
+    if soft * (1 - 2 * FINE) < room < soft:
+        soft = round(floor(round(room * 10**digits, 6)) / 10**digits, digits)
     if_missing = 0.0 if len(known) == len(numbers) else round(band.if_missing, 1)
     return _sharpened(Band(*band[:2], low, high, soft, if_missing), known)
 

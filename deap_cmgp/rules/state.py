@@ -49,8 +49,8 @@ class RuleState:
         if self.capacity < 2:
             raise ValueError(f"the population needs at least 2 individuals, got {self.capacity}")
 
-    def unsettled(self) -> list[int]:
-        """Return the classes that take a step in the next generation."""
+    def open_classes(self) -> list[int]:
+        """Return the classes that take the next step. If none is left, those that wait start."""
         if not self.idle:
             self.idle, self.waiting = dict.fromkeys(self.waiting, 0), []
         return list(self.idle)

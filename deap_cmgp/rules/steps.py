@@ -30,12 +30,14 @@ def evolve_formulas(
         breed: Whether to breed children. Otherwise only `toolbox.extend` makes formulas.
     """
     points, population = toolbox.subsample(task), state.population
-    is_scored = all(program.fitness.valid for program in population)
-    brood = children(population, toolbox, state.capacity) if breed and is_scored else []
-    offered = [*population, *brood] if breed else []
-    offered += toolbox.extend(offered, points, population[0])
-    # A new population is scored at once, for the logbook's statistics.
-    if not (pool := offered if breed or is_scored else population + offered):
+    is_new, template = not all(each.fitness.valid for each in population), population[0]
+    if breed:
+        bred = population + ([] if is_new else children(population, toolbox, state.capacity))
+        pool = offered = bred + toolbox.extend(bred, points, template)
+    else:
+        offered = toolbox.extend([], points, template)
+        pool = population + offered if is_new else offered  # The logbook's statistics need scores.
+    if not pool:
         return [], 0
 
     score = partial(_score, toolbox.execute, toolbox.objectives, points)
@@ -88,21 +90,26 @@ def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.
     def best(drafts: list[Draft]) -> Draft:
         return min(map(fit, drafts), key=total, default=held)
 
+    # Fit the present rules, and those that are one step smaller or larger.
     held = fit(draft)
-    refitted = points.under(held)
-    smaller = best(toolbox.prune(held, refitted, prices))
-    grown = list(map(fit, toolbox.grow(held, refitted, prices, formulas)))
+    errors = points.under(held)
+    smaller = best(toolbox.prune(held, errors, prices))
+    grown = list(map(fit, toolbox.grow(held, errors, prices, formulas)))
     larger = min(grown, key=total, default=held)
     if total(larger) >= total(held):
         larger = fit(larger)  # It may pay yet, once the other rules adapt to it.
-    for _ in larger.columns:  # At a limit, a new part must take the place of old ones.
-        if not prices.allow(larger):
-            larger = best(toolbox.prune(larger, points.under(larger), prices))
 
-    # The points are only a sample, so all the rows decide.
+    # At a limit, a new part must take the place of old ones.
+    for _ in range(len(larger.columns)):
+        if prices.allow(larger):
+            break
+        larger = best(toolbox.prune(larger, points.under(larger), prices))
+
+    # The points are only a sample, so all the rows decide. The first that they accept is kept.
     bar = points.loss + prices.of(draft) - ENOUGH
-    for option in sorted(dict.fromkeys([held, smaller, larger, *grown]), key=total):
-        if total(option) >= bar or board.offer(label, option, prices):
+    options = [each for each in dict.fromkeys([held, smaller, larger, *grown]) if total(each) < bar]
+    for option in sorted(options, key=total):
+        if board.offer(label, option, prices):
             break
     return board.drafts[label].form != draft.form
 

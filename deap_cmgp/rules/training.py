@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from hashlib import sha256
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +54,7 @@ class TrainingSet:
         y, weights = y.astype(np.int64), np.ones(len(y)) if weights is None else np.asarray(weights)
 
         rows, totals, hashes = _distinct(X, y, weights / weights.max())
-        counts = _counts(totals, X, rows)
+        counts = _counts(totals, X[rows], text_columns)
         self.sizes = np.bincount(y[rows], counts, y.max() + 1)
         kept = _thinned(y[rows])
         self.X, self.y, self.text_columns = X.take(rows[kept], 0), y[rows[kept]], text_columns
@@ -105,19 +106,26 @@ def _hash(bits: np.ndarray, rows: np.ndarray, hashes: np.ndarray) -> None:
         hashes[i] = state
 
 
-def _counts(totals: np.ndarray, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _counts(totals: np.ndarray, X: np.ndarray, text_columns: Sequence[int]) -> np.ndarray:
     """Return how many observations each distinct row is worth, whatever the scale of `totals`.
 
-    Whole multiples of one unit are counts. But where a measurement tells most rows apart, most
-    cannot recur by chance. Then, as with any other weights, the evidence is Kish's effective size.
+    Whole multiples of one unit are counts, if rows could recur so often by chance. For any other
+    weights, the evidence is Kish's effective size, on which the few heaviest rows have no say.
     """
     if unit := _common_unit(totals):
         counts = (totals / unit).round()
-        if 2 * np.count_nonzero(counts == 1) >= len(counts):
+        once, twice, oftener = np.bincount(counts.clip(1, 3).astype(int), minlength=4)[1:]
+        if once > twice >= oftener / 4 or _is_crowded(X, text_columns):
             return counts
-        if 2 * max(len(np.unique(column)) for column in X[rows].T) <= len(counts):
-            return counts
-    return (totals * (totals.sum() / np.sum(totals**2))).astype(np.float32).astype(float)
+    usual = totals.clip(0, np.quantile(totals, 0.99, method="lower"))
+    return (totals * (usual.sum() / np.sum(usual**2))).astype(np.float32).astype(float)
+
+
+def _is_crowded(X: np.ndarray, text_columns: Sequence[int]) -> bool:
+    """Say whether many rows differ only in their class, or they fill much of a grid of levels."""
+    n_cells, levels = len(np.unique(X, axis=0)), [len(np.unique(column)) for column in X.T]
+    has_measurement = any(2 * n > len(X) for c, n in enumerate(levels) if c not in text_columns)
+    return 4 * n_cells <= 3 * len(X) or (4 * n_cells >= prod(levels) and not has_measurement)
 
 
 def _common_unit(totals: np.ndarray) -> float | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -79,6 +80,55 @@ def test_weights_that_only_look_like_counts_add_no_evidence(weights):
     assert fitted(X, y, weights).team_.terms <= 1 + fitted(X, y).team_.terms
 
 
+@pytest.mark.parametrize("kind", ["levels", "measurements"])
+def test_ordinary_weights_find_little_in_noise(kind):
+    rng = np.random.default_rng(0)
+    table = rng.integers(5, size=(300, 8)) if kind == "levels" else rng.normal(size=(300, 8))
+    labels = np.arange(300) < 30
+    for weights in (
+        np.r_[1.01, np.ones(299)],
+        rng.uniform(0.5, 1.5, 300).round(2),
+        compute_sample_weight("balanced", labels),
+        np.where(np.arange(300) % 3, 1, 10),
+    ):
+        assert fitted(table, np.arange(300) % 2, weights).team_.terms <= 3
+
+
+def test_one_row_that_recurs_very_often_takes_no_evidence_from_the_others():
+    table = np.r_[X, np.zeros((5000, 6))]
+    weights = np.random.default_rng(0).uniform(0.9, 1.1, len(table))
+    assert fitted(table, table[:, 0] > 0.5, weights).score(X, X[:, 0] > 0.5) > 0.98
+
+
+def test_a_lookup_of_many_categories_is_learned_from_their_counts():
+    kinds = np.random.default_rng(0).integers(200, size=4000)
+    table = pd.DataFrame({"kind": [f"k{kind}" for kind in kinds]})
+    assert fitted(table, kinds % 2).score(table, kinds % 2) > 0.99
+
+
+@pytest.mark.parametrize("share", [0.2, 0.6])
+@pytest.mark.parametrize("placeholder", [1e9, np.inf])
+def test_a_common_placeholder_hides_no_limit(share, placeholder):
+    table = X.copy()
+    table[: int(share * len(X)), 0] = placeholder
+    model = fitted(table, table[:, 0] > 0.5)
+    assert model.score(table, table[:, 0] > 0.5) > 0.99
+    assert named(model) == {0}
+
+
+def test_unions_of_rules_that_share_conditions_are_learned():
+    recalls = []
+    for seed in range(12):
+        rng, n_levels = np.random.default_rng(seed), 2 + seed % 2
+        cells = rng.integers(n_levels, size=(2700, 10))
+        groups = [rng.choice(10, 3, replace=False) for _ in range(4 * n_levels - 5)]
+        labels = np.any([(cells[:, group] == 0).all(axis=1) for group in groups], axis=0)
+        table = pd.DataFrame(np.array(list("abc"))[cells])
+        predicted = fitted(table[:700], labels[:700]).predict(table[700:])
+        recalls.append(balanced_accuracy_score(labels[700:], predicted))
+    assert np.mean(recalls) > 0.97
+
+
 def test_rows_that_happen_to_be_equal_each_count_and_so_do_their_counts():
     rng = np.random.default_rng(1)
     table = rng.integers(2, size=(200_000, 4))
@@ -96,7 +146,7 @@ def test_rows_that_happen_to_be_equal_each_count_and_so_do_their_counts():
         ([2, 2, 4, 6], [1, 1, 2, 3]),
         ([0.7, 0.7, 0.7, 0.7 * 6007], [1, 1, 1, 6007]),
         ([0.3, 0.3, 0.3, 0.9], [1, 1, 1, 3]),
-        ([1, 1, 1, 2**0.5], None),
+        ([1, 1, 2**0.5, 2**0.5], None),
     ],
 )
 def test_the_worth_of_each_row_by_hand(weights, expected):
@@ -180,12 +230,13 @@ def test_no_two_rules_of_a_class_test_one_thing_in_one_direction(model_and_table
 def test_a_ramp_runs_only_through_values_that_occur(model_and_table):
     model, table = model_and_table
     scores = [score for team in model.team_.front for score in team.scores]
-    edges = [c for score in scores for c in score.conditions if c.is_edge]
-    plain = [c for c in edges if len(c.factors) == 1 and c.factors[0].program is None]
+    bands = [c for score in scores for c in score.conditions]
+    plain = [c for c in bands if len(c.factors) == 1 and c.factors[0].program is None]
     assert plain
-    for edge in plain:
-        cells, end = table[:, edge.factors[0].columns[0]], min(edge.low, edge.high, key=abs)
-        assert cells.min() - 1e-9 <= end - edge.soft <= end + edge.soft <= cells.max() + 1e-9
+    for band in plain:
+        cells = table[:, band.factors[0].columns[0]]
+        for end in filter(np.isfinite, (band.low, band.high)):
+            assert cells.min() - 1e-9 <= end - band.soft <= end + band.soft <= cells.max() + 1e-9
 
 
 def test_no_vote_is_faint_and_no_coefficient_is_0(model_and_table):
