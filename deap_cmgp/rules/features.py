@@ -166,7 +166,7 @@ def _gather(values: np.ndarray, places: np.ndarray, rows: np.ndarray, out: np.nd
 
 @inlined
 def _middle(values: np.ndarray, n: int) -> tuple[float, float]:
-    """Return the median of the first `n` sorted values, and half the range of two thirds of them."""
+    """Return the median of the first `n` sorted values, and their spread."""
     return (values[n // 2], (values[n * 5 // 6] - values[n // 6]) / 2) if n else (0.0, 0.0)
 
 

@@ -178,7 +178,8 @@ def _fit(
         (code, only, free[:size], values, ranges, rows, targets, ridge, sharpness),
         (traces[0], traces[1], slopes, jacobian, vectors[2]),
     )
-    value = _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, ENOUGH, 0.0)
+    _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, ENOUGH, 0.0)
     for k in range(size):
         code[2, free[k]] = vectors[0, k]
-    return value - price_numbers(code, ridge, sharpness, vectors[2])
+    run(code, values, rows[:0], only, traces[0], traces[1])
+    return log_loss(traces[0, 0], targets, slopes)

@@ -118,9 +118,12 @@ class _Search:
             slopes, shapes = (task.residuals, task.curvatures), np.empty((len(pairs), 6))
             # One Newton step foresees about half of a gain, so half the price is charged.
             ramps.soften(np.array(pairs), *scanned, *slopes, self.prices.sharpness / 2, shapes)
-            for (r, v), (gain, low, high, *rest) in zip(pairs, shapes.tolist(), strict=True):
+            for (r, v), (gain, low, high, soft, vote, mean) in zip(
+                pairs, shapes.tolist(), strict=True
+            ):
                 net = gain - self.costs[v] - self.prices.second_end * (high - low < inf)
-                moves.append(Move(net, partial(self._with_ramp, r, v, low, high, *rest)))
+                make = partial(self._with_ramp, r, v, low, high, soft, vote, mean)
+                moves.append(Move(net, make))
         return moves
 
     def _with_ramp(

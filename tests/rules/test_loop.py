@@ -50,6 +50,15 @@ def test_it_keeps_statistics_and_a_hall_of_fame_and_updates_the_population():
     assert population != first
 
 
+def test_rules_that_no_new_row_reaches_are_pruned():
+    state = rules.RuleState((toolbox := filled()).population(20))
+    labels = (X[:, 0] > 0.5) & (X[:, 1] > 0) | (X[:, 2] > 1)
+    rules.eaRules(state, toolbox, X, labels, verbose=False)
+    later, _ = rules.eaRules(state, toolbox, X + 100, labels, verbose=False)
+    assert np.mean(later.predict(X + 100) == labels) > 0.98
+    assert later.terms == 3
+
+
 def test_a_checkpoint_of_version_2_resumes(tmp_path):
     old = load(Path(__file__).parents[1] / "state/version-2/checkpoint/tuned.cmgp")
     assert str(old["team"]) == old["print"]
