@@ -11,6 +11,7 @@ HORIZON = 1000  # A stream's counts are scaled down to this sum, so that they fo
 # In rows of the first sample. A row's own chances may be wrong, and audited rows are few.
 VOTED, AUDITED = 0.25, 20
 LEAST = 0.5  # A class with no count would get no chances, and so could never gain one.
+CAUTION = 10  # One wholly unexpected label raises its class's count by about one part in this.
 ROUNDS = 10
 
 
@@ -59,6 +60,21 @@ class ClassShares:
         """
         totals = np.bincount(y, weights, len(self.counts))
         self.counts = _sized(self.counts, len(totals)) + totals
+
+    def correct(self, y: np.ndarray, chances: np.ndarray) -> None:
+        """Move each class's count by how far its labels outnumber the chances that it was given.
+
+        A query chooses rows without knowing their labels, so this is fair on queried rows too.
+
+        Args:
+            y: Some rows' classes.
+            chances: What was said of them before: (rows, classes).
+        """
+        n = chances.shape[1]
+        surplus = np.bincount(y, minlength=n)[:n] - chances.sum(axis=0)
+        # Many labels at once were all judged by the same counts, so they share the step.
+        factors = np.exp(surplus / (CAUTION + len(y)))
+        self.counts = self.counts * _sized(factors, len(self.counts), 1)
 
     def note(self, chances: np.ndarray) -> None:
         """Set aside the chances of a stream's next rows, for `settle`.

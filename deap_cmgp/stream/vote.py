@@ -97,7 +97,9 @@ def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = 
 def chances_of(votes: Vote, state: StreamState) -> np.ndarray:
     """Return each class's true chance on the rows of a vote. A threshold has no part in it."""
     if state.examples_vote and votes.logs is not None:
-        return state.shares.chances(votes.whole, class_shares(state))
+        # Voters that learned from the same rows partly repeat each other, so their sum is too sure.
+        total = state.say.of(votes.logs.shape[1]).sum() if state.say else 1
+        return state.shares.chances(votes.whole ** (max(1, total) ** -0.5), class_shares(state))
     return state.shares.chances(votes.learner, state.shares.counted)
 
 
@@ -120,6 +122,7 @@ def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> No
         is_near = state.space.nearest(points, state.memory_coordinates[:, :end], REACH) <= REACH
         if len(some := some if is_near.all() else some[is_near]):
             votes = vote(some.X, toolbox, state, Panel.of(state, toolbox, kept))
+            state.shares.correct(some.y, chances_of(votes, state))
             toolbox.weigh(state, some, votes.logs)
 
 
