@@ -173,7 +173,7 @@ def _fit(
     for i in range(len(kinds)):
         if kinds[i] <= VOTE or (only < i < end and kinds[i] != SET):
             free[size], vectors[0, size], size = i, code[2, i], size + 1
-    run(code, values, rows, 0, traces[0], traces[1])
+    run(code, values, rows, np.int64(0), traces[0], traces[1])  # A plain 0 would compile it twice.
     problem = (
         (code, only, free[:size], values, ranges, rows, targets, ridge, sharpness),
         (traces[0], traces[1], slopes, jacobian, vectors[2]),
