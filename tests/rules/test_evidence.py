@@ -170,7 +170,7 @@ def test_a_small_tables_identifiers_are_not_memorised():
 def test_a_few_attacks_give_few_false_positives(data_home):
     table, labels = load_kdd99(distinct=True, data_home=data_home)
     is_attack, rates = np.asarray(labels != "normal"), []
-    for seed in range(100):  # A few draws of seven make most of the mean.
+    for seed in range(300):  # A few draws of seven make most of the mean.
         rng = np.random.default_rng(seed)
         normal, attacks = (rng.choice(np.flatnonzero(is_attack == c), 3000, False) for c in (0, 1))
         rows = np.r_[normal[:1000], attacks[:7]]
