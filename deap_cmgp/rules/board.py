@@ -8,7 +8,7 @@ from deap import base
 from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.features import Features
 from deap_cmgp.rules.model import ABSENT, Score
-from deap_cmgp.rules.prices import Prices
+from deap_cmgp.rules.prices import Limits, Prices
 from deap_cmgp.rules.state import Member, RuleState
 from deap_cmgp.rules.task import Task
 from deap_cmgp.rules.tracing import scores_of
@@ -35,15 +35,7 @@ class Board:
     def __init__(self, state: RuleState, toolbox: base.Toolbox, training: TrainingSet) -> None:
         self._state, self._training, sizes = state, training, training.sizes
         present = np.flatnonzero(sizes).tolist()
-        scores = [_without_rare(score, training) for score in state.scores]
-        # Under a limit on terms, the old classes may have left none for a new one.
-        is_new, limits = (
-            any(c >= len(scores) or scores[c] == ABSENT for c in present),
-            toolbox.limits,
-        )
-        if not limits.allow(scores, len(present)) or (is_new and limits.max_terms < inf):
-            scores = []
-        scores += [ABSENT] * (max(len(sizes), len(state.scores)) - len(scores))
+        scores = _inherited(state.scores, training, toolbox.limits)
         self.labels = present if len(present) > 1 else []
         if len(present) == 2:  # The rarer class is the one to describe, unless rules have begun.
             with_rules = [label for label in present if scores[label].rules]
@@ -62,10 +54,8 @@ class Board:
         self._weights = scale * training.counts * tilts[training.y]
         self._evidence = {c: scale * loss for c, loss in zip(self.labels, tilted, strict=True)}
 
-        features, self._rows = (
-            Features(training, toolbox.execute),
-            np.arange(len(training), dtype="u4"),
-        )
+        features = Features(training, toolbox.execute)
+        self._rows = np.arange(len(training), dtype="u4")
         self.drafts = {label: Draft.of(state.scores[label], features) for label in present}
         self._scores, self._tasks = dict[int, np.ndarray](), dict[int, Task]()
         self._odds = np.zeros((len(sizes), len(training)))
@@ -106,9 +96,9 @@ class Board:
             draft: The rules.
             prices: What rules cost.
         """
-        held, task, score = self.drafts[label], self.task(label), draft.score()
         if not prices.allow(draft):
             return False
+        held, task, score = self.drafts[label], self.task(label), draft.score()
         draft = Draft.of(score, draft.features)  # With its formulas' new constants written in.
         outcome = task.under(draft)
         gain = task.loss + prices.of(held) - outcome.loss - prices.of(draft)
@@ -129,6 +119,18 @@ class Board:
         """Return the team as it is now, for the front."""
         loss = self._training.mean_loss(self._odds, np.exp(-self._priors))
         return Member(self.terms, loss, tuple(self._state.scores))
+
+
+def _inherited(earlier: list[Score], training: TrainingSet, limits: Limits) -> list[Score]:
+    """Return the score that each class starts from, which is `ABSENT` if it starts afresh."""
+    scores = [_without_rare(score, training) for score in earlier]
+    scores += [ABSENT] * (len(training.sizes) - len(scores))
+    present = np.flatnonzero(training.sizes).tolist()
+    # Under a limit on terms, the old classes may have left none for a new one.
+    lacks_room = limits.max_terms < inf and any(scores[label] == ABSENT for label in present)
+    if lacks_room or not limits.allow(scores, len(present)):
+        return [ABSENT] * len(scores)
+    return scores
 
 
 def _without_rare(score: Score, training: TrainingSet) -> Score:

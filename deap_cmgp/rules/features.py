@@ -77,12 +77,8 @@ class Features(list[Feature]):
 
     def on(self, places: Sequence[int], rows: np.ndarray) -> np.ndarray:
         """Return some features' values on some of the rows."""
-        _gather(
-            self.values,
-            np.array(places, int),
-            rows,
-            out := np.empty((len(places), len(rows)), np.float32),
-        )
+        out = np.empty((len(places), len(rows)), np.float32)
+        _gather(self.values, np.array(places, int), rows, out)
         return out
 
     def of_factors(self, factors: Sequence[Factor]) -> list[int]:
@@ -152,8 +148,8 @@ def _coded(cells: np.ndarray, is_unnamed: Callable[[float], bool]) -> tuple[np.n
     """Return a column's categories, and each cell's place among them."""
     keys, codes = np.unique(cells, return_inverse=True)
     named = [UNNAMED if key == key and is_unnamed(key) else key for key in keys.tolist()]
-    keys, merged = np.unique(named, return_inverse=True) if UNNAMED in named else (keys, None)
-    return keys, codes if merged is None else merged[codes]
+    keys, merged = np.unique(named, return_inverse=True)
+    return keys, merged[codes]
 
 
 @bare_kernel

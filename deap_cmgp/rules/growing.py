@@ -161,14 +161,11 @@ class _Search:
     def _narrowed(self, region: int, entries: list[Entry], beside: bool) -> Draft:
         rule = self.narrowed[region - 1]
         draft = self.draft.turned(rule) if region > self.n_upright else self.draft
-        narrowed, wide = (
-            draft.with_condition(rule, entries),
-            draft.entries[rule.start + 1 : rule.end],
-        )
-        end = len(narrowed)
-        return (
-            narrowed.replaced(end, end, [(VOTE, 0, 0.0), *wide], rule.start) if beside else narrowed
-        )
+        narrowed = draft.with_condition(rule, entries)
+        if not beside:
+            return narrowed
+        original = [(VOTE, 0, 0.0), *draft.entries[rule.start + 1 : rule.end]]
+        return narrowed.replaced(len(narrowed), len(narrowed), original, rule.start)
 
     def tilts(self, most: int, n: int) -> list[Move]:
         """Return the best `n` ways to add a feature to a sum of under `most`."""
