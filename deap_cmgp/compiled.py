@@ -170,7 +170,10 @@ class _SourceCache(caching.FunctionCache):
             return super().load_overload(sig, target_context)
         except OSError as error:
             _report_no_cache(f"{self.cache_path}: {error.strerror}")
-            return None
+        except Exception:  # Unpickling a damaged file may raise anything.
+            with suppress(OSError):
+                self.flush()
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:

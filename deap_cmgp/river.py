@@ -1,7 +1,8 @@
 """The stream model as a River classifier, and River's drift detectors as its detector."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 from itertools import zip_longest
 from numbers import Real
@@ -14,8 +15,8 @@ from river import base
 from river.drift.binary import FHDDM
 
 from deap_cmgp import presets, stream
+from deap_cmgp.data.cells import clean, flattened, is_gap, readings
 from deap_cmgp.data.limits import MAX_CLASSES, require_room
-from deap_cmgp.data.reading.cells import is_gap
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 from deap_cmgp.estimators.preprocessor import are_too_varied
 from deap_cmgp.stream.vote import vote
@@ -143,6 +144,10 @@ class RiverClassifier(base.Classifier):
         types, row, kinds = self._types, dict(x), {}
         # Most values are of a type that their feature is known to take, and need no second look.
         for feature in [f for f, value in x.items() if type(value) is not types.get(f)]:
+            if isinstance(row[feature], Mapping):
+                return self._cleaned(
+                    flattened({feature: row.pop(feature)}) | row, remember=remember
+                )
             if (is_text := self._holds_text(feature, row[feature])) is None:
                 del row[feature]
             else:
@@ -157,13 +162,13 @@ class RiverClassifier(base.Classifier):
         """Say whether a feature is text, given this value too. None says that it is a gap."""
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return None
-        if not isinstance(value, str | Real | np.bool_):
+        if not isinstance(value, str | Real | np.bool_ | timedelta):
             raise ValueError(f"feature {feature!r} is {value!r}: drop it, or make it a number")
         if (was_text := self._is_text.get(feature, False)) or not isinstance(value, str):
             return was_text
-        if is_gap(value.strip()):
+        if is_gap(text := clean(value)):
             return None
-        if not pd.isna(pd.to_numeric(value, errors="coerce")):
+        if readings(text):
             return False
         if feature in self._types:
             raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")

@@ -86,6 +86,15 @@ def test_a_kernel_is_compiled_again_only_when_a_source_that_it_uses_changes(pack
     assert len(list(cache.iterdir())) == files
 
 
+@pytest.mark.parametrize(("damaged", "kept"), [("*.nbi", 0), ("*.nbc", 0.5)])
+def test_a_damaged_cache_is_compiled_again(package, damaged, kept):
+    call(package)
+    for path in (package / "part/__pycache__").glob(damaged):
+        path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    assert call(package) == (["caching", "10"], [])
+    assert call(package) == (["10"], [])
+
+
 @needs_root
 def test_a_read_only_installation_compiles_without_a_cache_and_says_so_once(package):
     output, (note,) = call(package, AS_NOBODY)

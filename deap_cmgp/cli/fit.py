@@ -40,13 +40,13 @@ def run(args: argparse.Namespace) -> None:
     settings = options.model_settings(args)
 
     from deap_cmgp import StreamClassifier, XCSClassifier
-    from deap_cmgp.cli.reading import column_options, noting_columns
+    from deap_cmgp.cli.reading import column_options, note
     from deap_cmgp.labelling import Workflow
 
     estimator = XCSClassifier() if args.learner == "xcs" else None
     model = StreamClassifier(estimator, **settings, n_jobs=args.jobs)
-    with noting_columns() as notify, progress("Training", "Training"):
-        workflow = Workflow(args.out, notify=notify)
+    with progress("Training", "Training"):
+        workflow = Workflow(args.out, notify=note)
         result = workflow.fit(args.file, model=model, force=args.force, **column_options(args))
     summary = {"model": str(args.out)} | asdict(result)
     report(summary, _describe(summary, is_limited=args.benign is not None), as_object=args.json)

@@ -239,6 +239,7 @@ def add_labelled_file(parser: Parser) -> None:
         ("--ignore", "leave these columns out"),
         ("--keep", "use these columns, though they look like identifiers or times"),
         ("--categorical", "read these columns as categories, though they hold numbers"),
+        ("--numeric", "read these columns as quantities, though they look like ports or codes"),
     ):
         group.add_argument(
             flag, action="extend", nargs="+", default=[], metavar="COLUMN", help=purpose

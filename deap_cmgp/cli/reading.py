@@ -2,8 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from tqdm import tqdm
@@ -19,23 +19,9 @@ def note(message: str) -> None:
         say(message)
 
 
-@contextmanager
-def noting_columns() -> Iterator[Callable[[str], None]]:
-    """Yield a function that prints notes. If one left a column out, end with the remedy."""
-    notes: list[str] = []
-
-    def notify(message: str) -> None:
-        notes.append(message)
-        note(message)
-
-    yield notify
-    if any(message.startswith("Left out") for message in notes):
-        note("--keep COLUMN brings back a column that was left out.")
-
-
 def column_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options that say how a labelled file is read."""
-    names = ("label", "ignore", "keep", "categorical")
+    names = ("label", "ignore", "keep", "categorical", "numeric")
     return {name: getattr(args, name) for name in names} | text_options(args)
 
 
@@ -44,11 +30,8 @@ def text_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"decimal": args.decimal, "encoding": args.encoding}
 
 
-@contextmanager
-def open_labelled(args: argparse.Namespace, aside: Sequence[str] = ()) -> Iterator[TableReader]:
+def open_labelled(
+    args: argparse.Namespace, aside: Sequence[str] = ()
+) -> AbstractContextManager[TableReader]:
     """Open a file to learn from, and say what is left out of it."""
-    with ExitStack() as stack:
-        with noting_columns() as notify:
-            opened = reading.open_labelled(args.file, notify, aside=aside, **column_options(args))
-            reader = stack.enter_context(opened)
-        yield reader
+    return reading.open_labelled(args.file, note, aside=aside, **column_options(args))

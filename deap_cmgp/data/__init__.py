@@ -4,11 +4,10 @@ from deap_cmgp.data.encoding.columns import Columns
 from deap_cmgp.data.encoding.encoder import Encoder
 from deap_cmgp.data.encoding.unit_scaling import UnitScaler
 from deap_cmgp.data.limits import MAX_CLASSES, MAX_COLUMNS
-from deap_cmgp.data.reading.cells import protect_cell, restore_cell
 from deap_cmgp.data.reading.chunks import Table, concat_features
 from deap_cmgp.data.reading.source import MAX_LINE_LENGTH
 from deap_cmgp.data.reading.tables import TableReader, read_table
-from deap_cmgp.data.reading.writing import write_csv
+from deap_cmgp.data.reading.writing import protect_cell, restore_cell, write_csv
 from deap_cmgp.data.sources.composer import Recipe, compose
 from deap_cmgp.data.sources.downloads import RemoteFile, fetch, find
 from deap_cmgp.data.sources.drift import DRIFTS, DriftingStream, drifting_stream

@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from deap_cmgp import cmgp, lgp, rules, stream
 from deap_cmgp.estimators import arguments
-from deap_cmgp.estimators.explanation import Reason
+from deap_cmgp.estimators.explanation import START, Reason
 from deap_cmgp.estimators.generators import private_generator
 from deap_cmgp.estimators.learner_choice import reconfigured, team_learner
 from deap_cmgp.estimators.preprocessor import Preprocessor
@@ -164,10 +164,13 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
     def transform(self, X: Any) -> np.ndarray:
         """Return the `memberships` of the rows `X`, as features for another model.
 
+        A team with no rule gives one column of ones, called `(start)`, so that a pipeline goes on.
+
         Args:
             X: The rows.
         """
-        return self.memberships(X).astype(float)
+        degrees = self.memberships(X).astype(float)
+        return degrees if degrees.shape[1] else np.ones((len(degrees), 1))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the columns of `transform`: each rule's number and its conditions.
@@ -177,7 +180,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         """
         check_is_fitted(self)
         _check_feature_names_in(self, input_features)
-        return np.array(self.trainer_.member_names(), object)
+        return np.array(self.trainer_.member_names() or [START], object)
 
     def with_terms(self, max_terms: int) -> Self:
         """Return a copy that predicts with another team from `front_`. Nothing is fitted again.

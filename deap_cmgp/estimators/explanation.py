@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from deap_cmgp.data.cells import clean
 from deap_cmgp.rules.wording import category_text, name_text
 
 START = "(start)"
@@ -128,7 +129,7 @@ def cell_text(cell: Any) -> str:
             return "missing"
         return f"{cell:.0f}" if 1e6 < abs(float(cell)) < 1e15 else f"{cell:.7g}"
     if isinstance(cell, str):
-        return category_text(cell) if cell else "missing"
+        return category_text(text) if (text := clean(cell)) else "missing"
     return str(cell)
 
 

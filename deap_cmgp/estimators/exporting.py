@@ -1,10 +1,12 @@
 """A classifier of rules as standalone Python."""
 
+import inspect
 from collections.abc import Sequence
 from math import inf
 from typing import Any
 
 from deap_cmgp import cmgp, lgp, rules
+from deap_cmgp.data import cells
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.python_operators import TEXTS, helpers_for
 from deap_cmgp.rules.factors import Factor
@@ -23,8 +25,12 @@ _HEAD = '''\
 
 import math
 
+COLUMNS = {columns!r}
+UNUSED = {unused!r}
 NUMBERS = {numbers!r}
+# For each: its known spellings, how they are matched, and its words for no value.
 CATEGORIES = {categories!r}
+DECIMAL, INFINITY_IS_GAP = {decimal!r}, {infinity_is_gap!r}
 
 
 def scores(row):
@@ -56,18 +62,20 @@ def holds(formula, above=-math.inf, below=math.inf, give_or_take=0.0, if_missing
 
 def read(row):
     """Return the cells that the rules use, without those that are missing."""
-    x = {}
-    for name in NUMBERS + CATEGORIES:
-        cell = row.get(name)
-        if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT"):
-            continue
-        if name in NUMBERS and str(cell).strip().lower() not in ("", "nan"):
-            try:
-                x[name] = protect(float(cell))
-            except ValueError:
-                raise ValueError(f"column {name!r} holds numbers, not {cell!r}") from None
-        elif name in CATEGORIES and cell != "":
-            x[name] = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    row, x = flattened(row), {}
+    names = find_names(COLUMNS + UNUSED, tuple(row))
+    if names.keys().isdisjoint(COLUMNS):
+        raise ValueError(f"the row has none of the model's columns, such as {COLUMNS[0]!r}")
+    for name in names.keys() & NUMBERS:
+        try:
+            value = number(row[names[name]], DECIMAL)
+        except ValueError as error:
+            raise ValueError(f"column {name!r} holds numbers, but {error}") from None
+        if not (math.isnan(value) or INFINITY_IS_GAP and math.isinf(value)):
+            x[name] = protect(value)
+    for name in names.keys() & CATEGORIES:
+        if text := category(row[names[name]], *CATEGORIES[name]):
+            x[name] = text
     return x'''
 
 
@@ -79,11 +87,18 @@ def python_source(team: rules.RuleTeam, labels: Sequence[Any]) -> str:
         labels: The estimator's labels, sorted. Of two with one score, the first wins.
     """
     legend = team.wording.legend
-    is_text, names = legend.preprocessor.encoder.columns.is_text, legend.iset.names
-    used = sorted({column for score in team.scores for column in score.columns})
+    columns = legend.preprocessor.encoder.columns.naming_only(
+        key for score in team.scores for key in score.categories
+    )
+    names, used = columns.names, sorted({column for s in team.scores for column in s.columns})
+    spellings = [(names[i], columns.spellings[i]) for i in used if i in columns.spellings]
     head = _HEAD.format(
-        numbers=[names[column] for column in used if not is_text[column]],
-        categories=[names[column] for column in used if is_text[column]],
+        columns=tuple(names),
+        unused=tuple(columns.unused),
+        numbers=[names[column] for column in used if not columns.is_text[column]],
+        categories={name: (each.known, each.matching, each.gaps) for name, each in spellings},
+        decimal=columns.decimal,
+        infinity_is_gap=columns.infinity_is_gap,
     )
     scores, lines = dict(zip(legend.classes, team.scores, strict=False)), [head]
     for label in labels:
@@ -98,7 +113,8 @@ def python_source(team: rules.RuleTeam, labels: Sequence[Any]) -> str:
             ]
     code = "\n    ".join([*lines, "return score"]).replace("\n    \n", "\n\n")
     helpers = [text for text in helpers_for(code + _TAIL, float) if text.startswith("def ")]
-    return "\n\n\n".join([code, _TAIL, *helpers]) + "\n"
+    reading = inspect.getsource(cells).partition('"""\n\n')[2]  # Without its docstring.
+    return "\n\n\n".join([code, _TAIL, *helpers, f"# How cells and names are read.\n{reading}"])
 
 
 def _condition(condition: Condition, legend: cmgp.Legend) -> str:

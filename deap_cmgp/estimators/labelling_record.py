@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from deap_cmgp.data.reading.schema import Schema
+from deap_cmgp.data.reading.naming import Schema
 from deap_cmgp.estimators.taught_tables import TaughtRows
 
 

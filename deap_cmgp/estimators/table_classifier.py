@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_cmgp.data.encoding.columns import as_table
 from deap_cmgp.estimators.explanation import Reason, deciding, explanation
 from deap_cmgp.estimators.exporting import python_source
 from deap_cmgp.estimators.preprocessor import Preprocessor
@@ -89,10 +88,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return deciding(reasons, predicted, is_signed=self._rule_team() is not None)
 
     def _in_order(self, X: Any) -> pd.DataFrame:
-        table, columns = as_table(X), self.preprocessor_.encoder.columns
-        if columns.named and isinstance(table, pd.DataFrame):
-            return table[columns.names]
-        return pd.DataFrame(table).set_axis(columns.names, axis=1)
+        columns = self.preprocessor_.encoder.columns
+        return pd.DataFrame(columns.in_order(X)).set_axis(columns.names, axis=1)
 
     def to_python(self) -> str:
         """Return source that defines `predict(row)` and `predict_proba(row)`, for a team of rules.
@@ -131,7 +128,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """Return `X` if its columns are those of `fit`, in order, as scikit-learn demands."""
-        table, columns = as_table(X), self.preprocessor_.encoder.columns
+        table = (columns := self.preprocessor_.encoder.columns).renamed(X)
         names = list(getattr(table, "columns", columns.names)) if columns.named else columns.names
         if names != columns.names or table.shape[1] != len(names):
             validate_data(self, table, reset=False, skip_check_array=True)

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from deap_cmgp.data import TableReader, concat_features
-from deap_cmgp.data.reading.cells import clean, name_key
-from deap_cmgp.data.reading.schema import ColumnName, Schema, find_column, whole_number_key
-from deap_cmgp.labelling.reading import Notify, Source, open_like
+from deap_cmgp.data.cells import as_text, clean, name_key
+from deap_cmgp.data.reading.naming import ColumnName, Schema, find_column, whole_number_key
+from deap_cmgp.data.reading.tables import Source
+from deap_cmgp.labelling.reading import Notify, open_like
 from deap_cmgp.stream import NO_ROW
 
 _OUR_COLUMN = re.compile(
@@ -40,7 +41,7 @@ def read_answers(
 ) -> Answers:
     """Read a table of labels. A row that has no number of ours gets `NO_ROW`."""
     label = label or schema["label"]
-    options |= {"label": label, "features_optional": True, "tolerant": True}
+    options |= {"label": label, "features_optional": True}
     with open_like(source, schema, notify, **options) as reader:
         return _read(reader, label, notify)
 
@@ -54,8 +55,8 @@ def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
         given = pd.notna(chunk.labels)
         # The predictions keep a bad row that `run` marked. It may stay, if it has no label.
         marks = [name for name in reader.columns if re.fullmatch("(cmgp)*fault", name_key(name))]
-        is_marked = (chunk.cells[marks] != "").any(axis=1).to_numpy() if marks else False
-        if fault := next(filter(None, chunk.faults[given | ~np.array(is_marked)]), ""):
+        is_marked = chunk.cells[marks].map(as_text).astype(bool).any(axis=1).to_numpy()
+        if fault := next(filter(None, chunk.faults[given | ~is_marked]), ""):
             raise ValueError(f"{reader.name}: {fault}")
         blank += int(np.sum(~given))
         cells = chunk.cells[column].to_numpy() if column else np.full(len(chunk), "")
@@ -63,9 +64,7 @@ def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
         if chunk.features.shape[1] == len(schema["features"]):
             is_kept |= chunk.is_sound & np.array([not clean(cell) for cell in cells], bool)
         lines += chunk.lines[is_kept].tolist()
-        labels += np.where(given, np.asarray(chunk.labels, object), np.array(None))[
-            is_kept
-        ].tolist()
+        labels += np.asarray(chunk.labels)[is_kept].tolist()
         rows += cells[is_kept].tolist()
         features.append(chunk.features[is_kept] if chunk.features.size else chunk.features)
     if not labels and not blank:  # As `run` writes when it wants no label.
@@ -105,7 +104,7 @@ def row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
     return max(ours, key=len, default=None)
 
 
-def row_number(cell: str, line: int) -> int:
+def row_number(cell: Any, line: int) -> int:
     if not (text := clean(cell)):
         return NO_ROW
     if not (match := _ROW_NUMBER.fullmatch(text)):

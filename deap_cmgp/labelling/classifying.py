@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from deap_cmgp.data import Table, TableReader
-from deap_cmgp.data.reading.cells import name_key
-from deap_cmgp.data.reading.schema import Schema, match_schema
+from deap_cmgp.data.cells import as_text, name_key
+from deap_cmgp.data.reading.naming import Schema, match_schema
+from deap_cmgp.data.typed import map_cells
 from deap_cmgp.estimators import StreamClassifier, StreamResult
 from deap_cmgp.labelling.reading import cells_to_copy
 from deap_cmgp.labelling.results import LocatedAlarm
@@ -71,15 +72,12 @@ class ChunkRunner:
         self._recent = cells.tail(reach)
 
         wanted = result.requests
-        asked, labels = cells.reindex(wanted["row"], fill_value=""), result.predictions
-        if earlier and len(unkept := asked.index.difference(cells.index)):
+        asked, labels = cells.loc[cells.index.intersection(wanted["row"])], result.predictions
+        if earlier and len(unkept := np.setdiff1d(wanted["row"], cells.index)):
             lacking = earlier[np.isin(earlier.rows, unkept)]
-            positions = match_schema(schema, list(cells), optional=False)
-            for feature, values in zip(schema["features"], lacking.X.T.tolist(), strict=True):
-                asked.loc[lacking.rows, cells.columns[positions[feature["name"]]]] = [
-                    texts.get(value, "") if feature["kind"] == "text" else _as_cell(value, reader)
-                    for value in values
-                ]
+            held = _held_cells(lacking.X, texts, reader).set_axis(lacking.rows)
+            asked = pd.concat([asked, held]) if len(asked) else held
+        asked = asked.reindex(wanted["row"])
         if earlier:
             labels = np.concatenate(
                 [model.preprocessor_.classes.decode(earlier.predictions), labels]
@@ -101,7 +99,7 @@ class ChunkRunner:
                 int(chunk.lines[is_sound][a.row - first]),
                 a.moves,
                 a.examples,
-                time and cells.loc[a.row, time],
+                time and as_text(cells.loc[a.row, time]),
                 a.usual_rows,
             )
             for a in result.alarms
@@ -134,10 +132,19 @@ def _nothing(model: StreamClassifier) -> StreamResult:
     return StreamResult(model.classes_[:0], numbers, numbers, rows, [], rows, votes)
 
 
-def _as_cell(number: float, reader: TableReader) -> str:
-    """Return every digit of a number, with the decimal mark of the cells that it will be among."""
-    text = "" if np.isnan(number) else repr(number).removesuffix(".0")
-    return text.replace(".", reader.decimal or ".")
+def _held_cells(rows: np.ndarray, texts: dict[float, str], reader: TableReader) -> pd.DataFrame:
+    """Return rows that the model holds as the reader's cells. Unused columns are empty."""
+    cells = pd.DataFrame("" if reader.is_text else None, range(len(rows)), reader.columns, object)
+    positions = match_schema(reader.schema, reader.columns, optional=False)
+    for feature, values in zip(reader.schema["features"], rows.T.tolist(), strict=True):
+        if feature["kind"] == "text":
+            values = [texts.get(value, "") for value in values]
+        elif reader.is_text:
+            values = [
+                as_text(v).removesuffix(".0").replace(".", reader.decimal or ".") for v in values
+            ]
+        cells[reader.columns[positions[feature["name"]]]] = values
+    return cells
 
 
 def _verdicts(result: StreamResult) -> Columns:
@@ -179,7 +186,9 @@ def _beside_cells(ours: Columns, cells: pd.DataFrame, schema: Schema) -> pd.Data
     ]
     names = [*known, *cells.columns]
     front = {_own_name(name, names): values for name, values in ours.items()}
-    front[label] = cells[labels[0]].to_numpy() if labels else np.full(len(cells), "", object)
+    front[label] = (
+        map_cells(as_text, cells[labels[0]]) if labels else np.full(len(cells), "", object)
+    )
     return pd.concat(
         [pd.DataFrame(front), cells.drop(columns=labels[:1]).reset_index(drop=True)], axis=1
     )

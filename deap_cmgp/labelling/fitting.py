@@ -1,6 +1,5 @@
 """Training a model on a labelled table, and scoring it on rows held out."""
 
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score, recall_score
 
 from deap_cmgp.data import TableReader, concat_features
+from deap_cmgp.data.reading.choosing import remedy
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.results import FitResult, HeldOutScore
 
@@ -25,7 +25,12 @@ def fit_table(model: StreamClassifier, reader: TableReader) -> FitResult:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Too few benign labels")  # It becomes a note.
         score = _held_out_score(clone(model), X, y)
-        model.fit(X, y).record_.schema = reader.schema
+        model.fit(X, y)
+    # From now on the model says what a cell means, for files and for every other way in.
+    model.record_.schema = {key: part for key, part in reader.schema.items() if key != "spellings"}
+    columns = model.preprocessor_.encoder.columns
+    columns.decimal, columns.infinity_is_gap = reader.schema.get("decimal"), True
+    columns.unused = [name for name in reader.columns if name not in X]
     reader.notes += filter(None, [*_leaks(X, y), model.rate_in_doubt_])
     classes = Counter(label for label in y if label is not None)
     features = reader.schema["features"]
@@ -51,7 +56,7 @@ def _leaks(X: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
         if is_coarse and len(np.unique(codes * len(classes) + labels[labels >= 0])) == len(values):
             yield (
                 f"Column {name!r} alone gives the label. If it will not be known when new rows "
-                f"come, leave it out: --ignore {shlex.quote(str(name))} (ignore= in Python)."
+                f"come, {remedy('ignore', str(name), 'leaves it out')}"
             )
 
 

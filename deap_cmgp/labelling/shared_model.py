@@ -8,7 +8,7 @@ from typing import Any
 
 import filelock
 
-from deap_cmgp.data.reading.schema import Schema
+from deap_cmgp.data.reading.naming import Schema
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.labelling.outputs import Output
@@ -102,5 +102,4 @@ def schema_of(model: Any) -> Schema:
         "features": [{"name": n, "kind": k} for n, k in zip(columns.names, kinds, strict=True)],
         "columns": [*columns.names, label],
         "label": label,
-        "spellings": {},
     }

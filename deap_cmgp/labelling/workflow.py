@@ -1,7 +1,7 @@
 """The analyst's loop, as the commands that take a model file do it."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from deap_cmgp.data.reading.schema import ColumnName, Schema
+from deap_cmgp.data.reading.naming import ColumnName, Schema
+from deap_cmgp.data.reading.tables import Names, Source
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.answers import read_answers
 from deap_cmgp.labelling.classifying import ChunkRunner, predict_chunk
 from deap_cmgp.labelling.explaining import explain_rows
 from deap_cmgp.labelling.fitting import fit_table
 from deap_cmgp.labelling.outputs import FileOutput, FrameOutput, Output
-from deap_cmgp.labelling.reading import Notify, Source, as_frame, open_labelled, open_like, turns
+from deap_cmgp.labelling.reading import Notify, open_labelled, open_like, turns
 from deap_cmgp.labelling.results import (
     FitResult,
     LocatedAlarm,
@@ -31,8 +32,6 @@ from deap_cmgp.labelling.teaching import teach_answers
 from deap_cmgp.storage import save
 from deap_cmgp.storage.atomic import FilePath, replacing
 
-Columns = ColumnName | Sequence[ColumnName]
-
 
 def _nothing(_: object) -> None:
     pass
@@ -43,7 +42,7 @@ class Workflow:
 
     A step that changes the model locks the file, and saves it before returning. If the step fails,
     the model and the outputs are as before. A `source` is a path, `"-"` for standard input, or a
-    DataFrame, which is read as its CSV file would be.
+    pandas, Polars or Arrow frame.
 
     Args:
         path: The model file. Only `fit` does without one that exists.
@@ -72,9 +71,10 @@ class Workflow:
         label: ColumnName,
         model: StreamClassifier | None = None,
         *,
-        ignore: Columns = (),
-        keep: Columns = (),
-        categorical: Columns = (),
+        ignore: Names = (),
+        keep: Names = (),
+        categorical: Names = (),
+        numeric: Names = (),
         decimal: str | None = None,
         encoding: str | None = None,
         force: bool = False,
@@ -88,6 +88,7 @@ class Workflow:
             ignore: Columns to leave out.
             keep: Columns to use although they look like identifiers or times.
             categorical: Columns to read as categories although they hold numbers.
+            numeric: Columns to read as quantities although they look like ports or other codes.
             decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
             encoding: The text's encoding, such as `"cp1251"`. None tells it from the bytes.
             force: Replace a model that has been run or taught, or a file of another kind.
@@ -96,20 +97,9 @@ class Workflow:
         if not isinstance(model, StreamClassifier):
             raise TypeError(f"model must be a StreamClassifier, not a {type(model).__name__}")
         self._check_replaceable(source, force)
-        if not isinstance(source, str | os.PathLike):
-            source = as_frame(source)
-            named = {*_listed(label), *_listed(ignore)}
-            typed = [name for name in source.select_dtypes("category") if name not in named]
-            categorical = [*_listed(categorical), *typed]
+        options = {"ignore": ignore, "keep": keep, "categorical": categorical, "numeric": numeric}
         with open_labelled(
-            source,
-            self._notify,
-            label=label,
-            ignore=ignore,
-            keep=_listed(keep),
-            categorical=_listed(categorical),
-            decimal=decimal,
-            encoding=encoding,
+            source, self._notify, label=label, decimal=decimal, encoding=encoding, **options
         ) as reader:
             result = fit_table(model, reader)
         with self._shared.locked():
@@ -310,8 +300,7 @@ class Workflow:
         return alone
 
     def _open(self, source: Source, model: Any, decimal: str | None, encoding: str | None) -> Any:
-        options = {"decimal": decimal, "encoding": encoding, "tolerant": True}
-        return open_like(source, schema_of(model), self._notify, **options)
+        return open_like(source, schema_of(model), self._notify, decimal=decimal, encoding=encoding)
 
     def _output(self, target: FilePath | Output | None) -> Output:
         if isinstance(target, Output):
@@ -347,10 +336,6 @@ def _unused(path: FilePath) -> FilePath:
     if os.path.lexists(path):
         raise FileExistsError(f"{path} exists, so it is not replaced; give another name")
     return path
-
-
-def _listed(names: Columns) -> list[ColumnName]:
-    return [names] if isinstance(names, str | int) else list(names)
 
 
 def _frame(output: Output) -> pd.DataFrame | None:

@@ -16,13 +16,15 @@ def substitutes_in_predictor(model: TableClassifier) -> dict[int, Any]:
         ValueError: The predictor would name a rare value. Its column is named.
     """
     preprocessor, team = model.preprocessor_, getattr(model, "team_", None)
+    encoder = preprocessor.encoder
     if team is None:
-        preprocessor.encoder.columns.require_common(preprocessor.encoder.categories)
-    if not isinstance(team, RuleTeam):
-        return substitutes_in_teams(team)
-    # Rules read cells, so their predictor leaves out the encoding, which names categories.
-    reading = for_reading(preprocessor, encodes=False)
-    return substitutes_in_teams(team) | {id(preprocessor): reading}
+        encoder.columns.require_common(encoder.categories)
+    if isinstance(team, RuleTeam):  # Rules read cells, so the encoding and its names can go.
+        return substitutes_in_teams(team) | {
+            id(preprocessor): for_reading(preprocessor, team.categories)
+        }
+    spellings = encoder.columns.naming_only(key for _, key in encoder.categories).spellings
+    return substitutes_in_teams(team) | {id(encoder.columns.spellings): spellings}
 
 
 def substitutes_in_teams(checkpoint: Any) -> dict[int, Any]:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.data.encoding.columns import fingerprint
+from deap_cmgp.data.spelling import are_flags
 from deap_cmgp.estimators.taught_tables import keys_of
 from deap_cmgp.rare_values import Tally
 
@@ -43,6 +45,7 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
         for entry in entries:
             if entry["kind"] == kind:
                 step(entry, file)
+    _spellings(entries, file)
     for entry in entries:
         entry |= _ADDED.get(entry["kind"], {})
     return members
@@ -206,6 +209,52 @@ def _stream_classifier(entry: Entry, file: _File) -> None:
 
 def _columns(entry: Entry, file: _File) -> None:
     entry["tallies"] = entry["unchecked"] = {"dict": []}
+    entry |= {"decimal_mark": None, "infinity_is_gap": False, "unused_names": []}
+
+
+def _spellings(entries: list[Entry], file: _File) -> None:
+    """A model that was fitted in Python took text as it came. One fitted on a file respelled it."""
+
+    def texts_in(*kinds: str) -> dict[float, str]:
+        lists = (_items(entry.get("categories", [])) for entry in entries if entry["kind"] in kinds)
+        return {fingerprint(text): text for texts in lists for text in texts}
+
+    tested = list(texts_in("legend").values())
+    texts = texts_in("columns", "unit encoding")
+    for entry in entries:
+        if (
+            entry["kind"] == "input" and entry["meaning"] == "category"
+        ):  # A predictor has no others.
+            cuts = (entry["name"][i + 1 :] for i, sign in enumerate(entry["name"]) if sign == "=")
+            texts |= {fingerprint(text): text for text in cuts}
+    for columns in (entry for entry in entries if entry["kind"] == "columns"):
+        tallies, spellings = dict(columns["tallies"]["dict"]), []
+        # A predictor does not list the spellings that it took for other values.
+        matching = "exact" if columns.get("categories") else "literal"
+        for i in np.flatnonzero(np.array(_items(columns["hold_text"]), bool)).tolist():
+            tally = tallies.get(i, {"common": [], "others": []})
+            keys = [*tally["common"], *(key for key, *_ in tally["others"])]
+            own = list(dict.fromkeys([*(texts[key] for key in keys if key in texts), *tested]))
+            spelling = {"kind": "spelling", "values": own, "matching": matching, "gaps": []}
+            spellings.append([i, spelling])
+        columns["spellings"] = {"dict": spellings}
+    for entry in entries:
+        if entry["kind"] == "stream classifier" and entry["file_layout"]:
+            _file_spellings(entry, file)
+
+
+def _file_spellings(model: Entry, file: _File) -> None:
+    columns = file[file[file[model["preprocessing"]]["encoding"]]["columns"]]
+    names, layout = _items(columns["names"]), dict(model["file_layout"]["dict"])
+    first = dict(layout.pop("spellings")["dict"])
+    for i, spelling in columns["spellings"]["dict"]:
+        own = first.get(names[i], [])
+        spelling["values"] = list(dict.fromkeys([*own, *spelling["values"]]))
+        spelling |= {"matching": "exact" if are_flags(names[i], own) else "loose", "gaps": ["?"]}
+    unused = [name for name in layout["columns"] if name not in names]
+    columns |= {"infinity_is_gap": True, "unused_names": unused}
+    for holder in filter(None, (model, file[model.get("record")])):
+        holder["file_layout"] = {"dict": [list(pair) for pair in layout.items()]}
 
 
 def _encoding(entry: Entry, file: _File) -> None:

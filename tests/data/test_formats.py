@@ -5,9 +5,11 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
@@ -30,6 +32,8 @@ ARFF = """% A comment
 % Another
 ?, 2020-01-03, 17, 'very bad'
 """
+DNS = '{"timestamp": "2024-01-01T00:00:00", "event_type": "dns", "dns": {"type": "query"}}\n'
+FLOW = '{"timestamp": "2024-01-01T00:00:01", "event_type": "flow", "flow": {"bytes": 60}}\n'
 
 
 @pytest.fixture
@@ -55,6 +59,18 @@ def workbook(*frames):
         for number, frame in enumerate(frames):
             frame.to_excel(writer, sheet_name=f"day {number}", index=False, startrow=2)
     return buffer.getvalue()
+
+
+def understated(content):
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(new := io.BytesIO(), "w") as z,
+    ):
+        for name in old.namelist():
+            z.writestr(
+                name, re.sub(rb'dimension ref="[^"]*"', b'dimension ref="A1:B4"', old.read(name))
+            )
+    return new.getvalue()
 
 
 FRAME = pd.read_csv(io.StringIO(CLEAN))
@@ -87,6 +103,9 @@ SAVED = {
     "hexadecimal": CLEAN.replace("1200", "0x04b0"),
     "parquet": FRAME.to_parquet(),
     "workbook": workbook(FRAME),
+    "workbook that understates its size": understated(workbook(FRAME)),
+    "money": CLEAN.replace("1200", '"$1,200"').replace("7,", "$7 ,"),
+    "money in euros": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200,00 €"),
     "workbook with remarks": workbook(pd.DataFrame({"Read me": ["May"]}), FRAME),
     "json lines": FRAME.to_json(orient="records", lines=True),
 } | {name: CLEAN.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]}
@@ -178,7 +197,7 @@ def test_a_zeek_log_is_named_and_typed_by_its_own_lines(read):
     ]
     table = read("\n".join(lines * 2), label="label")
     assert table.features[:2].astype(object).fillna("gap").to_dict("list") == {
-        "id.resp_p": [53, 80],
+        "id.resp_p": ["53", "80"],
         "code": ["007", '"8'],
         "local": ["true", "false"],
         "bytes": ["gap", 12],
@@ -229,7 +248,11 @@ REFUSED = {
     "line 5 has a quote out of place": CLEAN + '1,2,a,"ok\n' + ROWS,
     "line 5 repeats the header": CLEAN + "rate,size,place,label\n",
     "line 5 holds a NUL": CLEAN + "1,2,a,ok\0\n",
-    "'.5' is not a number": "x,y\n$5,a\n$6,b\n",
+    "'€6' is among amounts in": "x,y\n$5,a\n€6,b\n",
+    "'€12,500' may be 12500 or 12.5": 'x,y\n"€12,500",a\n€6,b\n',
+    "`nfdump -o csv`": "Date first seen          Duration\n2024-01-01 00:01:00.250  0.0\n",
+    "`ra -c ,`": "   StartTime  Flgs  SrcAddr  Sport\n  00:01:00.25  e s  192.0.2.1.40000\n",
+    "line 5001 is a flow": DNS * 5000 + FLOW,
     "cut short": SAVED["gzip"][:-12],
     "'9.000' may be 9 or 9000": workbook(pd.DataFrame({"x": [1, "9.000"], "y": "a"})),
     "several sheets": workbook(FRAME, FRAME),
@@ -267,15 +290,63 @@ def test_sparse_arff_rows_are_filled_with_zeros(read):
     assert read(text).features.to_numpy().tolist() == [[0, 2.5]]
 
 
-def test_standard_input_is_handed_on_as_it_arrives(monkeypatch):
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("1.2 M", 1.2e6), ("2.5 G", 2.5e9), ("-$5.50", -5.5), ("$-5", -5), ("($1,250)", -1250)],
+)
+def test_scaled_counts_and_losses(read, cell, value):
+    assert read(f'x,y\n3,a\n"{cell}",b\n').features["x"].tolist() == [3, value]
+
+
+def test_arff_attributes_may_have_ranges_and_comments(read):
+    head = "@relation r\n@attribute '5% up' integer [1,10] % a\n@attribute c {'a%',b} % it's\n"
+    table = read(head + "@data % rows\n2,'a%'\n9,b\n")
+    assert table.features.to_dict("list") == {"5% up": [2, 9], "c": ["a%", "b"]}
+
+
+def test_the_advice_on_two_labels_works(read):
+    with pytest.raises(ValueError, match="--label 2 --ignore 3"):
+        read(text := "x,label,label\n1,ok,0\n", label="label")
+    first = read(text, label="2", ignore="3")
+    assert list(first.features) == ["x"]
+    assert read(text, label="label", schema=first.schema).labels.tolist() == ["ok"]
+
+
+@contextmanager
+def open_pipe(monkeypatch, first, **options):
+    """Yield a function that writes to standard input, and returns the reader's next chunk."""
     monkeypatch.setattr(source, "PATIENCE_SECONDS", 0.01)
     read_end, write_end = os.pipe()
     with open(read_end) as stdin, ThreadPoolExecutor(1) as pool, open(write_end, "wb", 0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
-        pipe.write(b"x,y\n1,a\n\n2,")
-        chunks = iter(pool.submit(TableReader, "-", label="y").result(timeout=30))
-        assert pool.submit(next, chunks).result(timeout=30).labels.tolist() == ["a"]
-        pipe.write(b"b\n")
-        assert pool.submit(next, chunks).result(timeout=30).labels.tolist() == ["b"]
+        pipe.write(first.encode())
+        opened = pool.submit(lambda: iter(TableReader("-", **options)))
+        wait([opened], timeout=0.2)  # So that the pipe pauses here.
+
+        def send(text):
+            pipe.write(text.encode())
+            return pool.submit(lambda: next(opened.result())).result(timeout=30)
+
+        yield send
         pipe.close()
-        assert list(chunks) == []
+        assert list(opened.result()) == []
+
+
+def test_standard_input_is_handed_on_as_it_arrives(monkeypatch):
+    with open_pipe(monkeypatch, "x,y\n1,a\n\n2,", label="y") as send:
+        assert send("").labels.tolist() == ["a"]
+        assert send("b\n").labels.tolist() == ["b"]
+
+
+def test_a_pipe_that_starts_with_other_records_waits_for_flows(monkeypatch):
+    with open_pipe(monkeypatch, DNS * 3) as send:
+        assert send(FLOW * 2).features["flow.bytes"].tolist() == [60, 60]
+
+
+def test_an_open_quote_does_not_stall_a_pipe(monkeypatch):
+    with open_pipe(monkeypatch, 'x,y\n1,a\n2,b\n3,"c\n', label="y", tolerant=True) as send:
+        assert send("").labels.tolist() == ["a", "b"]
+        assert send('d"\n').labels.tolist() == ["c\nd"]
+        chunk = send('"4,e\n5,f\n6,g\n')
+        assert chunk.is_sound.tolist() == [False, True, True]
+        assert chunk.lines.tolist() == [6, 7, 8]

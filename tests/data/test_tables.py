@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from deap_cmgp.data import MAX_CLASSES, TableReader, read_table
-from deap_cmgp.data.reading.tables import SAMPLE_ROWS
+from deap_cmgp.data.reading.contents import SAMPLE_ROWS
 
 
 @pytest.fixture
@@ -178,9 +178,9 @@ def test_too_many_classes_are_refused(save):
         list(TableReader(path, label="y", chunk_rows=100))
 
 
-def test_a_later_file_may_spell_a_category_otherwise_unless_that_is_ambiguous(tmp_path):
-    (tmp_path / "first.csv").write_text("size,kind\n1,tcp\n5,Aa\n2,aa\n")
-    (tmp_path / "later.csv").write_text("size,kind\n1,TCP\n5,tcp.\n2,Aa\n3,AA\n4,\n")
+def test_a_later_file_may_spell_a_category_otherwise_but_twins_stay_apart(tmp_path):
+    (tmp_path / "first.csv").write_text("size,kind\n1,tcp\n5,Web\n2,web\n")
+    (tmp_path / "later.csv").write_text("size,kind\n1,TCP\n5,tcp.\n2,Web\n3,web\n4,\n")
     later = read_table(tmp_path / "later.csv", schema=read_table(tmp_path / "first.csv").schema)
-    assert later.features["kind"].tolist()[:4] == ["tcp", "tcp", "Aa", "AA"]
+    assert later.features["kind"].tolist()[:4] == ["tcp", "tcp", "Web", "web"]
     assert later.features["kind"].isna().tolist() == [False] * 4 + [True]

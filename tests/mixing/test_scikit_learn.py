@@ -5,6 +5,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import (
@@ -56,3 +57,11 @@ def test_partial_fit_learns_a_new_class_and_keeps_the_old(model):
         rows = rng.choice(np.flatnonzero(np.isin(y, labels)), 1500)
         model.partial_fit(X[rows], y[rows])
     assert model.score(X, y) > 0.85
+
+
+def test_an_empty_team_does_not_break_a_pipeline():
+    X, y = np.ones((40, 2)), np.arange(40) % 4 > 0
+    pipeline = make_pipeline(CMGPClassifier(random_state=0), LogisticRegression()).fit(X, y)
+    assert pipeline[0].team_.terms == 0
+    assert pipeline[0].get_feature_names_out().tolist() == ["(start)"]
+    assert pipeline.predict(X).all()

@@ -38,7 +38,7 @@ def test_raw_cells_give_the_estimator_s_answers(model, table):
         for _ in range(200)
     ]
     texts = csv.DictReader(io.StringIO(X.to_csv(index=False)))
-    rows = [*X.to_dict("records"), *texts, *odd, {}]
+    rows = [*X.to_dict("records"), *texts, *odd, {"kind": None}]
     check(model, rows, pd.DataFrame(rows, dtype=object))
 
 
@@ -52,8 +52,10 @@ def test_a_stream_and_a_class_that_is_not_yet_trained_on(table):
 
 def test_a_word_among_numbers_is_an_error(models):
     exec(models[2].to_python(), names := {})
-    with pytest.raises(ValueError, match="'bytes sent' holds numbers, not 'many'"):
+    with pytest.raises(ValueError, match="'bytes sent' holds numbers, but 'many'"):
         names["predict"]({"bytes sent": "many"})
+    with pytest.raises(ValueError, match="none of the model's columns"):
+        names["predict"]({"colour": "red"})
 
 
 @pytest.mark.parametrize("name", ["tuned", "thesis", "xcs", "stream-xcs"])

@@ -107,7 +107,8 @@ def test_only_a_fitted_estimator_has_a_predictor(model, tmp_path):
 
 def test_the_commands_predict_with_a_predictor_and_show_it(tmp_path, capsys):
     model, path, out = load(FOLDER / "command-line.cmgp"), tmp_path / "model", tmp_path / "out.csv"
-    model.record_.schema["spellings"]["proto"].append("secret")
+    columns = model.preprocessor_.encoder.columns
+    columns.spellings[columns.names.index("proto")].texts.append("secret")
     save(model, path, predictor_only=True)
     assert b"secret" not in contents(path)
 

@@ -115,7 +115,7 @@ def test_a_wrapped_estimator_gets_no_input_for_a_rare_cell():
 def test_a_file_layout_is_shared_without_rare_spellings(estimator, tmp_path):
     workflow = Workflow(tmp_path / "model")
     workflow.fit(FOLDER / "rows.csv", "label", StreamClassifier(estimator, random_state=0))
-    assert set(workflow.model.record_.schema["spellings"]["sender"]) >= RARE
+    assert set(workflow.model.preprocessor_.encoder.columns.spellings[1].texts) >= RARE
     workflow.share(tmp_path / "by-workflow")
     assert not main(["share", str(tmp_path / "model"), "-o", str(tmp_path / "by-command")])
     assert named_in(tmp_path / "by-workflow") == named_in(tmp_path / "by-command") == COMMON

@@ -1,31 +1,29 @@
 """Tables with text and gaps, as plain matrices."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from hashlib import blake2b
-from itertools import compress, count, filterfalse
+from itertools import compress, count
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from deap_cmgp.data import typed
+from deap_cmgp.data.cells import find_names
 from deap_cmgp.data.limits import require_room
+from deap_cmgp.data.reading.naming import listed
+from deap_cmgp.data.spelling import Spelling
 from deap_cmgp.rare_values import ENOUGH_ROWS, UNNAMED, Tally
 
-__all__ = ["Columns"]
-
 FEW_ROWS = 100  # Up to this, lists are quicker than pandas.
-MANY_ROWS = 10_000  # Past this, a second copy of the numbers costs more than pandas does.
 MAX_NAMES = 20_000  # So many names of categories are kept, even if no row that is held has them.
 _PLAIN_TYPES = {float, int, bool, np.float64, np.float32, np.int64, np.int32, type(None)}
-_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_TIME_KINDS = {"date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64"}
 
 
 @lru_cache(maxsize=1024)
@@ -47,6 +45,10 @@ class Columns:
         named: Whether a DataFrame's columns are found by name, in any order, or by position.
         texts: The category that each fingerprint stands for.
         tallies: For each column of text, by its number, which values of labelled rows are rare.
+        spellings: For each column of text, by its number, how its cells are read.
+        decimal: The mark that settles text such as `1,234`, if the first table showed it.
+        infinity_is_gap: Whether it is, as in a model that was fitted on a file.
+        unused: That file's other columns, which a frame may have too.
     """
 
     names: list[str]
@@ -54,11 +56,17 @@ class Columns:
     named: bool
     texts: dict[float, str] = field(default_factory=dict)
     tallies: dict[int, Tally] = field(default_factory=dict)
+    spellings: dict[int, Spelling] = field(default_factory=dict)
+    decimal: str | None = None
+    infinity_is_gap: bool = False
+    unused: list[str] = field(default_factory=list)
 
     def __deepcopy__(self, memo: dict) -> "Columns":
         # There may be many thousands of texts, and none needs a copy of its own.
-        texts, tallies = dict(self.texts), deepcopy(self.tallies)
-        return Columns(list(self.names), list(self.is_text), self.named, texts, tallies)
+        copy = replace(self, names=list(self.names), is_text=list(self.is_text))
+        copy.texts, copy.tallies = dict(self.texts), deepcopy(self.tallies)
+        copy.spellings = deepcopy(self.spellings)
+        return copy
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
@@ -67,12 +75,12 @@ class Columns:
         Args:
             X: The rows.
         """
-        table = as_table(X)
+        table = typed.as_table(X)
         require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
         names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
         if repeated := sorted(set(pd.Index(names)[pd.Index(names).duplicated()])):
-            raise ValueError(f"X has more than one column called {_some(repeated)}")
+            raise ValueError(f"X has more than one column called {listed(repeated, 5)}")
         return cls(names, [None] * len(names), named)
 
     def read(self, X: Any, *, remember: bool = True) -> np.ndarray:
@@ -82,28 +90,28 @@ class Columns:
             X: The rows.
             remember: Whether the columns may learn from these rows.
         """
-        table = self._aligned(as_table(X))
-        is_text, texts = list(self.is_text), dict[float, str]()
-        if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not any(is_text):
-            matrix = table.astype(np.float64)
+        table = self.in_order(X)
+        if self.named and not isinstance(table, pd.DataFrame):
+            warnings.warn(
+                "X does not have valid feature names, but the model was fitted with feature names; "
+                "its columns are taken in the order that they had then",
+                stacklevel=3,
+            )
+        kinds = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
+        if not any(self.is_text) and all(
+            isinstance(k, np.dtype) and k.kind in "biuf" for k in kinds
+        ):
+            matrix = np.array(table, np.float64)
         elif (few := self._read_if_few(table, remember)) is not None:
             return few
         else:
-            matrix = np.empty(table.shape, order="F")
-            for i in _read_plain_numbers(table, is_text, matrix):
-                column = table[:, i] if isinstance(table, np.ndarray) else table.iloc[:, i]
-                if is_text[i] is None and pd.notna(column).any():
-                    is_text[i] = _holds_text(pd.Series(column), self.names[i])
-                if is_text[i]:
-                    matrix[:, i] = _fingerprints(column, texts)
-                else:
-                    matrix[:, i] = _numbers(pd.Series(column, copy=False), self.names[i])
+            matrix = self._read_columns(
+                pd.DataFrame(table, dtype=getattr(table, "dtype", None)), remember
+            )
         if remember:
-            for i in (i for i, kind in enumerate(is_text) if kind is None):
-                is_text[i] = None if np.isnan(matrix[:, i]).all() else False
-            self.is_text[:] = is_text
-            self.texts.update(texts)
-        return matrix
+            for i in (i for i, kind in enumerate(self.is_text) if kind is None):
+                self.is_text[i] = None if np.isnan(matrix[:, i]).all() else False
+        return self._with_gaps(matrix)
 
     def read_lists(self, rows: list[list[Any]], *, remember: bool = True) -> np.ndarray | None:
         """Do what `read` does for a few plain rows, many times sooner. Return None for any others.
@@ -112,25 +120,126 @@ class Columns:
             rows: Each row's cells, in order. They are changed in place.
             remember: Whether the columns may learn from these rows.
         """
-        if None in self.is_text:
+        texts = list(compress(count(), self.is_text)) if any(self.is_text) else []
+        if None in self.is_text or len(texts) > len(self.spellings):
             return None
-        texts: dict[float, str] = {}
-        text_columns = list(compress(count(), self.is_text)) if any(self.is_text) else ()
+        cells = [[row[i] for row in rows] for i in texts]
         for row in rows:
-            for i in text_columns:
-                if isinstance(cell := row[i], str) or type(cell) in _PLAIN_TYPES:
-                    row[i] = np.nan if cell is None or cell != cell else _key(cell, texts)
+            for i in texts:
+                row[i] = None
             if not _PLAIN_TYPES.issuperset(map(type, row)):
                 return None
-        if remember:
-            self.texts.update(texts)
-        return np.array(rows, float)
+        for i, column in zip(texts, cells, strict=True):
+            for row, cell in zip(rows, column, strict=True):
+                row[i] = self._key(self.spellings[i], remember, cell)
+        return self._with_gaps(np.array(rows, float))
 
     def _read_if_few(self, table: Any, remember: bool) -> np.ndarray | None:
         if not 0 < len(table) <= FEW_ROWS:
             return None
         cells = table.to_numpy(object) if isinstance(table, pd.DataFrame) else table
-        return self.read_lists(cells.tolist(), remember=remember)
+        return (
+            self.read_lists(cells.tolist(), remember=remember) if cells.dtype.kind != "m" else None
+        )
+
+    def _read_columns(self, table: pd.DataFrame, remember: bool) -> np.ndarray:
+        columns, matrix = [column for _, column in table.items()], np.empty(table.shape, order="F")
+        is_first, is_text = {*self.is_text} == {None}, list(self.is_text)
+        for i in (i for i, kind in enumerate(is_text) if kind is None):
+            is_text[i] = typed.holds_text(columns[i], self.names[i]) or None
+        numeric = [i for i, kind in enumerate(is_text) if not kind]
+        proven, has_commas = (
+            typed.decimal_marks(columns[i] for i in numeric) if is_first else (None, False)
+        )
+        decimal = proven if has_commas else self.decimal
+        for i in numeric:
+            matrix[:, i], errors = typed.as_numbers(columns[i], decimal)
+            for row, error in errors.items():
+                raise ValueError(
+                    f"column {self.names[i]!r} holds numbers, but row {row} of X does not fit: "
+                    f"{error}. Or give the column the 'category' type from the start"
+                )
+        for i in compress(count(), is_text):
+            if (spelling := self.spellings.get(i)) is None:
+                # In a stream, only one value decides, so that it matters not how the rows are cut.
+                cells = (
+                    typed.commonest_first(columns[i])
+                    if is_first
+                    else typed.values_of(columns[i])[:1]
+                )
+                spelling = Spelling.of(self.names[i], cells)
+                if remember and (cells or is_first):
+                    self.spellings[i] = spelling
+            matrix[:, i] = typed.map_cells(
+                partial(self._key, spelling, remember), columns[i], float
+            )
+        if remember:
+            self.is_text[:], self.decimal = is_text, decimal
+        return matrix
+
+    def _key(self, spelling: Spelling, remember: bool, cell: Any) -> float:
+        """Return a category's fingerprint, and perhaps note its text."""
+        if not (text := spelling.read(cell, learn=remember)):
+            return np.nan
+        if remember:
+            self.texts[fingerprint(text)] = text
+        return fingerprint(text)
+
+    def _with_gaps(self, matrix: np.ndarray) -> np.ndarray:
+        if self.infinity_is_gap:
+            matrix[np.isinf(matrix)] = np.nan
+        return matrix
+
+    def renamed(self, X: Any) -> Any:
+        """Return `X` as an array, or as a frame with the model's names and no `unused` column.
+
+        Args:
+            X: The rows.
+        """
+        table = typed.as_table(X)
+        if not self.named or not isinstance(table, pd.DataFrame) or [*table] == self.names:
+            return table
+        given, known = list(map(str, table)), (*self.names, *self.unused)
+        given = [_twin_name(name, given, known) for name in given]
+        ours = {own: name for name, own in find_names(known, tuple(given)).items()}
+        table = table.set_axis([ours.get(name, name) for name in given], axis=1)
+        return table.loc[:, ~table.columns.isin(set(self.unused) - set(self.names))]
+
+    def in_order(self, X: Any) -> Any:
+        """Return `X` as a frame or an array that has just the model's columns, in their order.
+
+        Args:
+            X: The rows.
+        """
+        table = self.renamed(X)
+        if self.named and isinstance(table, pd.DataFrame) and [*table] != self.names:
+            missing = [name for name in self.names if name not in table.columns]
+            extra = table.columns.difference(self.names, sort=False).tolist()
+            if missing or extra:
+                faults = (("lacks", missing), ("has the unknown", extra))
+                told = (f"{fault} column(s) {listed(names, 5)}" for fault, names in faults if names)
+                raise ValueError(
+                    f"X {' and '.join(told)}: the model takes {len(self.names)} columns"
+                )
+            table = table[self.names]
+        if table.shape[1] != len(self.names):
+            raise ValueError(
+                f"X has {table.shape[1]} columns, but the model takes {len(self.names)}"
+            )
+        return table
+
+    def naming_only(self, categories: Iterable[float]) -> "Columns":
+        """Return a copy that reads some categories as this does, and holds no text of any other.
+
+        Args:
+            categories: Their fingerprints.
+        """
+        keys = set(categories)
+        spellings = {
+            i: spelling.only({text for text in spelling.texts if fingerprint(text) in keys})
+            for i, spelling in self.spellings.items()
+        }
+        return replace(self, texts={}, tallies={}, spellings=spellings)
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
         """Undo `read`, for as many columns as `rows` has. An unknown category shows as a number.
@@ -188,10 +297,10 @@ class Columns:
         """
         if names := sorted({self.names[c] for c, key in categories if self.is_rare(c, key)}):
             raise ValueError(
-                f"sharing this model would give away cells of column(s) {_some(names)}: it names "
-                f"values that are not known to be in {ENOUGH_ROWS} or more labelled rows. Fit a "
-                "new model, which names no such values, or fit one without the column(s); the "
-                "whole model can still be used and saved"
+                f"sharing this model would give away cells of column(s) {listed(names, 5)}: it "
+                f"names values that are not known to be in {ENOUGH_ROWS} or more labelled rows. "
+                "Fit a new model, which names no such values, or fit one without the column(s); "
+                "the whole model can still be used and saved"
             )
 
     def is_crowded(self, n_rows: int) -> bool:
@@ -220,110 +329,12 @@ class Columns:
         wanted = set(categories)
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
 
-    def _aligned(self, table: Any) -> Any:
-        if self.named and not isinstance(table, pd.DataFrame):
-            warnings.warn(
-                "X does not have valid feature names, but the model was fitted with feature names; "
-                "its columns are taken in the order that they had then",
-                stacklevel=4,
-            )
-        if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
-            missing = [name for name in self.names if name not in table.columns]
-            extra = list(filterfalse(set(self.names).__contains__, table.columns))
-            if missing or extra:
-                faults = (("lacks", missing), ("has the unknown", extra))
-                told = (f"{fault} column(s) {_some(names)}" for fault, names in faults if names)
-                raise ValueError(
-                    f"X {' and '.join(told)}: the model takes {len(self.names)} columns"
-                )
-            table = table[self.names]
-        if table.shape[1] != len(self.names):
-            raise ValueError(
-                f"X has {table.shape[1]} columns, but the model takes {len(self.names)}"
-            )
-        return table
 
-
-def as_table(X: Any) -> Any:
-    """Return `X` as a DataFrame or a two-dimensional array."""
-    if sparse.issparse(X):
-        raise TypeError("sparse input is not supported: convert it with X.toarray()")
-    if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
-        columns = nw.from_native(X, eager_only=True).iter_columns()
-        X = pd.concat([pd.Series(_cells_of(c), name=c.name) for c in columns], axis=1)
-    table = X if isinstance(X, pd.DataFrame) else np.asarray(X)
-    if isinstance(table, np.ndarray) and table.dtype.kind in "US":
-        table = np.asarray(X, object)  # Otherwise the numbers in a list of rows become text.
-    if table.ndim != 2:
-        raise ValueError(
-            f"X must be a table of rows and columns, but its shape is {table.shape}. "
-            "Reshape your data with X.reshape(-1, 1) for one column, or (1, -1) for one row."
-        )
-    return table
-
-
-def _cells_of(column: nw.Series[Any]) -> Any:
-    if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Categorical(column.to_list())
-    return column.to_numpy()
-
-
-def _read_plain_numbers(table: Any, is_text: list[bool | None], matrix: np.ndarray) -> list[int]:
-    """Copy all columns of numbers at once, if they need no checking. Return the columns left."""
-    plain = [i for i, kind in enumerate(is_text) if kind is False and len(table) <= MANY_ROWS]
-    if isinstance(table, pd.DataFrame):
-        kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in table.dtypes]
-        plain = [i for i in plain if kinds[i] in "biuf"]
-        matrix[:, plain] = table.iloc[:, plain].to_numpy(float)
-    elif plain := [i for i in plain if _PLAIN_TYPES.issuperset(map(type, table[:, i]))]:
-        matrix[:, plain] = table[:, plain]
-    return sorted(set(range(len(is_text))).difference(plain))
-
-
-def _holds_text(column: pd.Series, name: str) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype) or str(column.dtype).startswith("dictionary"):
-        return True
-    if (kind := pd.api.types.infer_dtype(column, skipna=True)) in _NUMBER_KINDS:
-        return False
-    if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {name!r} must hold real numbers")
-    if kind in _TIME_KINDS:
-        raise ValueError(f"column {name!r} holds {kind} values: drop it, or make it a number")
-    # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
-    codes, values = pd.factorize(column)
-    is_number = pd.notna(pd.to_numeric(np.asarray(values, object), errors="coerce"))
-    return bool(is_number[codes[codes >= 0]].mean() < 0.9)
-
-
-def _numbers(column: pd.Series, name: str) -> np.ndarray:
-    if column.dtype.kind not in "biuf":
-        numbers = pd.to_numeric(column.astype(object), errors="coerce")
-        for row in np.flatnonzero(numbers.isna() & column.notna()):
-            if str(value := column.iloc[row]).strip().lower() not in ("", "nan"):
-                raise ValueError(
-                    f"column {name!r} holds numbers, but row {row} of X has {value!r}; correct it, "
-                    "or give the column the 'category' type from the start"
-                )
-        column = numbers
-    return column.to_numpy(np.float64, na_value=np.nan)
-
-
-def _fingerprints(column: pd.Series | np.ndarray, texts: dict[float, str]) -> np.ndarray:
-    is_string = isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python"
-    codes, values = pd.factorize(np.asarray(column) if is_string else column)  # Twice as fast.
-    return np.array([*(_key(value, texts) for value in values), np.nan])[codes]
-
-
-def _key(value: Any, texts: dict[float, str]) -> float:
-    """Return a category's fingerprint, and note its text."""
-    # A gap turns a column of whole numbers into floats, and 80.0 is still the category 80.
-    value = float(value) if isinstance(value, np.floating) else value
-    if not (text := str(int(value) if isinstance(value, float) and value.is_integer() else value)):
-        return np.nan
-    texts[key := fingerprint(text)] = text
-    return key
-
-
-def _some(names: Iterable[Any]) -> str:
-    quoted = [repr(name) for name in names]
-    return ", ".join(quoted[:5]) + (f" and {len(quoted) - 5} more" if len(quoted) > 5 else "")
+def _twin_name(name: str, names: list[str], known: tuple[str, ...]) -> str:
+    """Return the reader's name for a repeated column: `a (2)` where pandas has `a.1`."""
+    twin = re.fullmatch(r"(.*)\.([1-9])", name)
+    return (
+        f"{twin[1]} ({int(twin[2]) + 1})"
+        if twin and name not in known and twin[1] in names
+        else name
+    )

@@ -21,10 +21,6 @@ from typing import Any
 
 import chardet
 
-__all__ = ["MAX_LINE_LENGTH", "Lines", "Source"]
-
-Source = str | os.PathLike[str]
-
 MAX_LINE_LENGTH = 1_000_000
 """The most characters on one line."""
 
@@ -56,7 +52,7 @@ class Lines:
         notes: What the user should know of the decoding.
     """
 
-    def __init__(self, source: Source, encoding: str | None = None) -> None:
+    def __init__(self, source: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.number, self.paused, self.is_damaged = 0, False, False
         self.is_file = source != "-" and os.path.isfile(source)
         self.container: str | None = None
@@ -66,7 +62,7 @@ class Lines:
         self._head_paused = False
         self._batches = _split(self._decoded(_whole_characters(self._open(source)), encoding))
 
-    def _open(self, source: Source) -> Blocks:
+    def _open(self, source: str | os.PathLike[str]) -> Blocks:
         # Unbuffered, since a thread that holds the buffer's lock would break Python's exit.
         stdin = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if source == "-" else None
         self.file: Any = stdin or self._files.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
@@ -102,10 +98,6 @@ class Lines:
             text = decoder.decode(block, not block) if decoder else block.decode()
             self.is_damaged |= "\0" in text
             yield text.replace("\ufeff", ""), paused  # Joined files have a BOM at each seam.
-
-    def substitute(self, texts: Iterable[str]) -> None:
-        """Take the lines from `texts`, in place of the file's own."""
-        self._batches = _split((text, False) for text in texts)
 
     def peek(self, count: int, enough: Callable[[list[str]], bool]) -> list[str]:
         """The first `count` lines, left unread; fewer if a pipe pauses and they are `enough`."""

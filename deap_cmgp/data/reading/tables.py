@@ -3,49 +3,42 @@
 import codecs
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from deap_cmgp.data.cells import IN_DOUBT, as_text, clean, plain
 from deap_cmgp.data.limits import MAX_CLASSES
-from deap_cmgp.data.reading.cells import clean, decimal_mark, is_gap
-from deap_cmgp.data.reading.chunks import (
-    Batch,
-    Table,
-    as_categories,
-    as_labels,
-    as_numbers,
-    batches,
-    map_cells,
-)
-from deap_cmgp.data.reading.formats import open_records
-from deap_cmgp.data.reading.records import Record
-from deap_cmgp.data.reading.schema import (
-    ENOUGH_VALUES,
-    MAX_SPELLINGS,
-    TIME,
+from deap_cmgp.data.reading import choosing
+from deap_cmgp.data.reading.chunks import Table
+from deap_cmgp.data.reading.contents import SAMPLE_ROWS, Batch, Contents
+from deap_cmgp.data.reading.formats import open_contents
+from deap_cmgp.data.reading.formats.typed_tables import open_frame
+from deap_cmgp.data.reading.naming import (
     ColumnName,
     Schema,
     column_names,
     find_column,
-    kind_of,
     match_schema,
-    reason_to_leave_out,
-    respelled,
-    spelling_note,
     whole_number_key,
 )
-from deap_cmgp.data.reading.source import Lines, Source
+from deap_cmgp.data.reading.roles import ENOUGH_VALUES, TIME, role_of
+from deap_cmgp.data.reading.source import Lines
+from deap_cmgp.data.spelling import MAX_SPELLINGS, Spelling, are_flags, near_twins
+from deap_cmgp.data.typed import (
+    as_categories,
+    as_numbers,
+    decimal_marks,
+    map_cells,
+    values_of,
+)
 
-__all__ = ["TableReader", "read_table"]
-
-SAMPLE_ROWS = 5_000  # Columns are typed on these, whatever the size of a chunk.
 CHUNK_CELLS = 500_000  # Wide tables come in fewer rows at a time.
 
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Names = ColumnName | Iterable[ColumnName]
 
 
@@ -55,15 +48,17 @@ class TableReader:
     Columns are given by name, ignoring case and spaces, or by position: 1 is the first and
     -1 the last. Once the reader is made, `columns` names all the file's columns, `notes`
     says what was left out and why, and `schema` describes the features as plain data.
-    `decimal` is the mark in use, and `is_file` is false for a pipe.
+    `decimal` is the mark in use, `is_file` is false for a pipe, and `is_text` for typed cells.
 
     Args:
-        source: A path, or `"-"` for standard input, whose rows come as they arrive.
+        source: A path; `"-"` for standard input, whose rows come as they arrive; or a pandas,
+            Polars or Arrow frame.
         label: The column of class labels.
         aside: Columns that are carried along as text and never become features.
         ignore: Columns to drop.
         keep: Columns to learn from although they look like an index, time or identifier.
         categorical: Columns to read as text although they hold numbers.
+        numeric: Columns to read as quantities although they look like ports or other codes.
         schema: Another reader's schema, to get its features instead of choosing anew.
         features_optional: Whether a file that lacks some of them is read with the rest.
         decimal: `"."` or `","`, for a file whose numbers leave it in doubt.
@@ -82,6 +77,7 @@ class TableReader:
         ignore: Names = (),
         keep: Names = (),
         categorical: Names = (),
+        numeric: Names = (),
         schema: Schema | None = None,
         features_optional: bool = False,
         decimal: str | None = None,
@@ -98,27 +94,33 @@ class TableReader:
             b"a".decode(self._encoding or "ascii", "ignore")  # Not every codec gives text.
         except LookupError:
             raise ValueError(f"there is no encoding {encoding!r}; try utf-8 or cp1252") from None
-        self.name = "standard input" if source == "-" else os.fspath(source)
-        self._source, self._tolerant = source, tolerant
-        self._features_optional = features_optional
+        path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self.name = {None: "DataFrame", "-": "standard input"}.get(path, str(path))
+        self._source, self._tolerant, self._given = source, tolerant, schema
+        self._files = ExitStack()
         self._classes: dict[str, str] = {}  # Each class's first spelling.
         options = {"label": () if label is None else label, "aside": aside, "ignore": ignore}
-        options |= {"keep": keep, "categorical": categorical}
-        asked = {role: _as_list(names) for role, names in options.items()}
-        self._lines = Lines(source, self._encoding)
-        self.is_file = self._lines.is_file
+        options |= {"keep": keep, "categorical": categorical, "numeric": numeric}
+        asked = {k: [v] if isinstance(v, str | int) else list(v) for k, v in options.items()}
+        self._expected = [*map(str, chain(*asked.values())), *(schema or {}).get("columns", ())]
         with self._naming_the_file():
-            self._read_head(asked, schema)
-            self._assign_roles(asked)
-            self._features = self._choose_features() if schema is None else self._follow(schema)
-        self._follows = schema is not None
+            self._contents = contents = self._open()
+            self.columns = column_names(contents.header, contents.width, schema)
+            self.notes = contents.notes
+            self._sample = contents.peek(self._rows(SAMPLE_ROWS))
+            self._refuse_faults(self._sample.faults)
+            # A later file may have the first one's twin of the label.
+            header = None if schema and schema["label"] == label else contents.header
+            self._options = choosing.options_by_position(asked, self.columns, header)
+            self._features = self._follow(schema, features_optional) if schema else self._choose()
+        self._label = next((i for i, option in self._options.items() if option == "label"), None)
+        self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
+        self._find_decimal_mark(decimal)
         self.schema: Schema = schema or self._describe()
-        self.decimal = decimal or self._find_decimal_mark()
+        spellings = self.schema.get("spellings", {}) if schema else {}
+        self._spellings = {name: Spelling.of(name, texts) for name, texts in spellings.items()}
         self._note_spellings()
-        rows = chain(self._sample, self._records.rows)
-        self._batches = batches(
-            rows, min(chunk_rows, CHUNK_CELLS // len(self.columns)), len(self.columns)
-        )
+        self._batches = contents.batches(self._rows(chunk_rows))
 
     def __enter__(self) -> Self:
         return self
@@ -128,22 +130,26 @@ class TableReader:
 
     def __iter__(self) -> Iterator[Table]:
         with self._naming_the_file():
-            if self._sample_is_all and not any(self._sample):
-                yield self._table(self._no_rows)
-            yield from map(self._table, self._batches)
+            yield from map(
+                self._table, self._batches if len(self._sample.lines) else [self._sample]
+            )
         self.close()
 
     def read(self) -> Table:
         """All the rows not yet read, as one table."""
         with self._naming_the_file():
-            parts = zip(self._no_rows, *self._batches, strict=True)
-            return self._table(Batch(*map(np.concatenate, parts)))
+            batches = list(self._batches) or [Batch.of([], [], [], len(self.columns))]
+            lines, cells, faults = zip(*batches, strict=True)
+            joined = pd.concat(cells, ignore_index=True)
+            return self._table(Batch(np.concatenate(lines), joined, np.concatenate(faults)))
 
     @property
     def time_column(self) -> str | None:
         """The first column that looks like a timestamp, if any does."""
-        columns = enumerate(map(_values, self._sample_text.T))
-        return next((self.columns[i] for i, v in columns if self._judge(i, v)[1] == TIME), None)
+        for i, (name, (_, cells)) in enumerate(zip(self.columns, self._sound.items(), strict=True)):
+            if role_of(name, self._contents.declared.get(i), values_of(cells[:100])).reason == TIME:
+                return name
+        return None
 
     @property
     def numeric_positions(self) -> list[int]:
@@ -151,19 +157,20 @@ class TableReader:
         return [position for position, _, kind in self._features if kind == "numeric"]
 
     def leave_out(self, name: str, reason: str) -> None:
-        """Stop reading a column as a feature, and note why.
+        """Stop reading a column as a feature, unless an option names it, and note why.
 
         Args:
             name: The column.
             reason: Why, in words.
         """
-        self._features = [feature for feature in self._features if feature[1] != name]
-        self.schema = self._describe()
-        self.notes.append(f"Left out column {name!r}: {reason}.")
+        if self.columns.index(name) not in self._options:
+            self._features = [feature for feature in self._features if feature.name != name]
+            self.schema = self._describe()
+            self.notes.append(choosing.left_out(name, reason))
 
     def close(self) -> None:
         """Close the file."""
-        self._lines.close()
+        self._files.close()
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -173,174 +180,122 @@ class TableReader:
             self.close()
             raise ValueError(f"{self.name}: {error}") from None
 
-    def _read_head(self, asked: dict[str, list[ColumnName]], schema: Schema | None) -> None:
-        self._expected = [str(name) for name in chain(*asked.values())]
-        self._expected += schema["columns"] if schema else []
-        self._records = records = open_records(self._lines, self._expected, schema)
-        self.columns = column_names(records.header, records.width, schema)
-        self.notes = records.notes
-        self._sample: list[Record] = []
-        size = min(SAMPLE_ROWS, CHUNK_CELLS // max(1, records.width))
-        self._sample_is_all = False
-        for record in records.rows:
-            if record or self._sample:
-                self._sample.append(record)
-            if len(self._sample) >= size or (record is None and self._sample):
-                break
-        else:
-            self._sample_is_all = True
-        faults = [record[2] for record in self._sample if record and record[2]]
-        if faults and not self._tolerant:
-            raise ValueError(faults[0])
-        if not any(self._sample) and not schema:
-            raise ValueError("there are no rows of data below the header")
-        self._no_rows = Batch.of([], [], [], records.width)
-        sound = (record for record in self._sample if record and not record[2])
-        self._sample_text = next(batches(sound, size, records.width), self._no_rows).text
+    def _open(self) -> Contents:
+        if not isinstance(self._source, str | os.PathLike):
+            self.is_file, self.is_text = True, False
+            return open_frame(self._source)
+        lines = Lines(self._source, self._encoding)
+        self._files.callback(lines.close)
+        self.is_file, self.is_text = lines.is_file, not lines.container
+        return open_contents(lines, self._expected, self._given)
 
-    def _assign_roles(self, asked: dict[str, list[ColumnName]]) -> None:
-        """Find the columns that the options name. Only 'keep' and 'categorical' may share one."""
-        self._roles: dict[int, str] = {}
-        written = self._records.header or self.columns
-        for role, names in asked.items():
-            for name in names:
-                position = find_column(name, self.columns)
-                twins = [i for i, other in enumerate(written) if other == written[position]]
-                by_name = not str(name).lstrip("-").isdecimal() and twins[0] == position
-                if role == "label" and by_name and len(twins) > 1:
-                    raise ValueError(
-                        f"columns {twins[0] + 1} and {twins[1] + 1} are both called {name!r}; "
-                        "give the label by position, and ignore the other"
-                    )
-                for twin in twins if by_name and written[position] else [position]:
-                    if (other := self._roles.get(twin, role)) not in (role, "keep"):
-                        raise ValueError(
-                            f"column {self.columns[twin]!r} is given as both '{other}' and "
-                            f"'{role}'; choose one"
-                        )
-                    self._roles[twin] = role
-        self._label = next((i for i, role in self._roles.items() if role == "label"), None)
-        self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
+    def _rows(self, most: int) -> int:
+        return min(most, CHUNK_CELLS // max(1, self._contents.width))
 
-    def _follow(self, schema: Schema) -> list[tuple[int, str, str]]:
-        positions = match_schema(schema, self.columns, optional=self._features_optional)
+    @property
+    def _sound(self) -> pd.DataFrame:
+        return self._sample.cells[self._sample.faults == ""]
+
+    def _refuse_faults(self, faults: np.ndarray) -> None:
+        if not self._tolerant and (fault := next(filter(None, faults), "")):
+            raise ValueError(fault)
+
+    def _follow(self, schema: Schema, is_optional: bool) -> list[choosing.Feature]:
+        positions, sound = match_schema(schema, self.columns, optional=is_optional), self._sound
         for name, position in positions.items():
-            cells = map(clean, self._sample_text[:, position])
-            if len(self._sample) >= ENOUGH_VALUES and all(map(is_gap, cells)):
+            has_values = values_of(sound[position][:10]) or values_of(sound[position])
+            if len(sound) >= ENOUGH_VALUES and not has_values:
                 self.notes.append(f"Column {name!r} was learned from, but starts with only gaps.")
-            if self._roles.get(position) in ("label", "ignore"):
+            if self._options.get(position) in ("label", "ignore"):
                 raise ValueError(
                     f"column {self.columns[position]!r} was learned from, so it cannot be "
-                    f"given as '{self._roles[position]}'"
+                    f"given as '{self._options[position]}'"
                 )
         kinds = {feature["name"]: feature["kind"] for feature in schema["features"]}
-        return [(position, name, kinds[name]) for name, position in positions.items()]
+        return [choosing.Feature(i, name, kinds[name]) for name, i in positions.items()]
 
-    def _choose_features(self) -> list[tuple[int, str, str]]:
-        """The position, name and kind of each column to learn from."""
-        taken = {i for i, role in self._roles.items() if role in ("label", "aside", "ignore")}
-        values = {
-            i: _values(column) for i, column in enumerate(self._sample_text.T) if i not in taken
-        }
-        self._look_ahead(values)
-        features = []
-        for position, found in values.items():
-            name = self.columns[position]
-            kind, reason = self._judge(position, found)
-            if reason:
-                self.notes.append(f"Left out column {name!r}: {reason}.")
-            else:
-                features.append((position, name, kind))
-        if not features:
-            raise ValueError(" ".join(["no column is left to learn from.", *self.notes]))
-        return features
+    def _choose(self) -> list[choosing.Feature]:
+        if not len(self._sample.lines):
+            raise ValueError("there are no rows of data below the header")
+        size, options = self._rows(SAMPLE_ROWS), self._options
 
-    def _judge(self, position: int, values: list[str]) -> tuple[str, str | None]:
-        """A column's kind, and the reason to leave it out if there is one."""
-        role, declared = self._roles.get(position), self._records.declared.get(position)
-        if role == "categorical" or declared == "text":
-            return "text", None
-        kind = declared or kind_of(values)
-        read_as = "numeric" if kind in ("numeric", "time") else "text"
-        if role == "keep":
-            return read_as, None
-        if not values and not declared and (self._sample_is_all or self._lines.is_file):
-            return read_as, "it has only gaps"
-        header = self._records.header
-        return read_as, reason_to_leave_out(header[position] if header else None, kind, values)
+        def batches() -> Iterator[Batch]:
+            yield self._sample
+            if self.is_file and len(self._sample.lines) == size:
+                yield from islice(self._open().batches(size), 1, None)
 
-    def _look_ahead(self, values: dict[int, list[str]]) -> None:
-        """Add values for columns that have few in the sample, by reading the file again."""
-        sparse = {
-            i: found
-            for i, found in values.items()
-            if len(found) < ENOUGH_VALUES and i not in self._records.declared
-        }
-        if not sparse or self._sample_is_all or not self._lines.is_file:
-            return
-        size = len(self._sample)
-        with closing(Lines(self._source, self._encoding)) as lines:
-            rows = islice(open_records(lines, self._expected, None).rows, size, None)
-            for _, text, _ in batches(rows, size, len(self.columns)):
-                for position, found in sparse.items():
-                    found += _values(text[:, position])[: size - len(found)]
-                if all(len(found) >= ENOUGH_VALUES for found in sparse.values()):
-                    return
+        free = [i for i in range(len(self.columns)) if options.get(i) not in choosing.NOT_FEATURES]
+        values = choosing.first_values(free, batches(), size)
+        is_all = self.is_file or self._contents.has_ended
+        return choosing.choose_features(
+            self._contents, self.columns, options, values, is_all=is_all
+        )
 
     def _describe(self) -> Schema:
+        others = {"event": self._contents.event, "decimal": self._telling_mark}
         return {
             "features": [{"name": name, "kind": kind} for _, name, kind in self._features],
             "columns": list(self.columns),
             "label": None if self._label is None else self.columns[self._label],
             "spellings": {name: [] for _, name, kind in self._features if kind == "text"},
-        } | ({"event": self._records.event} if self._records.event else {})
+        } | {key: value for key, value in others.items() if value}
 
-    def _find_decimal_mark(self) -> str | None:
-        cells = map(clean, set(self._sample_text[:, self.numeric_positions].ravel()))
-        return decimal_mark(cells, self._records.usual_decimal)
+    def _find_decimal_mark(self, given: str | None) -> None:
+        sound = self._sound
+        proven, has_commas = decimal_marks(sound[i] for i in self.numeric_positions)
+        usual = None if has_commas else self._contents.usual_decimal
+        self.decimal = given or proven or usual or (self._given or {}).get("decimal")
+        self._telling_mark = self.decimal if has_commas or self.decimal == "," else None
 
     def _note_spellings(self) -> None:
-        text = self._sample_text
-        texts = [i for i, _, kind in self._features if kind == "text"]
-        values = {i: as_categories(text[:, i]).dropna() for i in texts}
-        if self._label is not None:
-            values[self._label] = as_labels(text[:, self._label])
-        self.notes += filter(None, (spelling_note(self.columns[i], v) for i, v in values.items()))
+        sound = self._sound
+        texts = [feature.position for feature in self._features if feature.kind == "text"]
+        for i in texts if self._label is None else [*texts, self._label]:
+            name, read = self.columns[i], clean if i == self._label else plain
+            values = list(filter(None, dict.fromkeys(map_cells(read, sound[i]))))
+            if (twins := near_twins(values)) and (i == self._label or not are_flags(name, values)):
+                self.notes.append(
+                    f"Column {name!r} has both {twins[0]!r} and {twins[1]!r}, which are read as "
+                    "different values; if they are one, spell them alike."
+                )
 
     def _table(self, batch: Batch) -> Table:
-        lines, text, faults = batch
-        labels = None if self._label is None else self._read_labels(text[:, self._label])
-        advice = "" if self._follows else ". Or name the column as 'ignore' or 'categorical'"
+        lines, cells, faults = batch
+        columns = [column for _, column in cells.items()]
+        labels = None if self._label is None else self._read_labels(columns[self._label])
+        advice = "" if self._given else ". Or name the column as 'ignore' or 'categorical'"
+        features: dict[str, Any] = {}
+        for position, name, kind in self._features:
+            if kind == "text":
+                features[name] = self._read_text(name, columns[position])
+                continue
+            numbers, errors = as_numbers(columns[position], self.decimal or IN_DOUBT)
+            is_gap = np.isinf(numbers) & ("spellings" in self.schema)
+            features[name] = np.where(is_gap, np.nan, numbers)
+            for row, error in errors.items():
+                faults[row] = faults[row] or f"line {lines[row]}, column {name!r}: {error}{advice}"
+        self._refuse_faults(faults)
+        aside = {name: map_cells(clean, columns[i]) for name, i in self._aside.items()}
+        described = self.columns, self.schema, self.notes
+        frame = pd.DataFrame(features, copy=False)
+        return Table(frame, labels, aside, lines, faults, *described, cells, self.is_text)
 
-        def fail(name: str, row: int, error: ValueError) -> None:
-            faults[row] = faults[row] or f"line {lines[row]}, column {name!r}: {error}{advice}"
+    def _read_text(self, name: str, cells: pd.Series) -> pd.Categorical:
+        if self._given:
+            spelling = self._spellings.get(name)
+            return as_categories(spelling.read if spelling else as_text, cells)
+        column = as_categories(lambda cell: (text := plain(cell)) * (text != "?"), cells)
+        known = self.schema["spellings"][name]
+        known[:] = [*dict.fromkeys([*known, *column.categories])][:MAX_SPELLINGS]
+        return column
 
-        features: dict[str, Any] = {
-            name: as_numbers(text[:, position], self.decimal, partial(fail, name))
-            if kind == "numeric"
-            else as_categories(text[:, position])
-            for position, name, kind in self._features
-        }
-        if not self._tolerant and (fault := next(filter(None, faults), "")):
-            raise ValueError(fault)
-        for name in features.keys() & self.schema["spellings"]:
-            known = self.schema["spellings"][name]
-            if self._follows:
-                features[name] = respelled(features[name], known)
-            else:
-                known[:] = [*dict.fromkeys([*known, *features[name].categories])][:MAX_SPELLINGS]
-        aside = {name: map_cells(clean, text[:, i]) for name, i in self._aside.items()}
-        frame = pd.DataFrame(features)
-        return Table(
-            frame, labels, aside, lines, faults, self.columns, self.schema, self.notes, text
-        )
+    def _read_labels(self, cells: pd.Series) -> np.ndarray:
+        def read(cell: Any) -> str | None:
+            if (label := clean(cell)) in ("", "?"):
+                return None
+            return self._classes.setdefault(whole_number_key(label), label)
 
-    def _read_labels(self, cells: np.ndarray) -> np.ndarray:
-        labels = as_labels(cells)
-        given = pd.notna(labels)
-        labels[given] = map_cells(
-            lambda label: self._classes.setdefault(whole_number_key(label), label), labels[given]
-        )
+        labels = map_cells(read, cells)
         if len(self._classes) > MAX_CLASSES:
             raise ValueError(
                 f"the label column has more than the limit of {MAX_CLASSES:,} different values; "
@@ -353,18 +308,9 @@ def read_table(source: Source, **options: Any) -> Table:
     """Read a whole file as one `Table`. The options are those of `TableReader`.
 
     Args:
-        source: A path, or `"-"` for standard input.
+        source: A path, `"-"` for standard input, or a frame.
         **options: Passed to `TableReader`.
     """
+    options.setdefault("chunk_rows", CHUNK_CELLS)
     with TableReader(source, **options) as reader:
         return reader.read()
-
-
-def _as_list(names: Names) -> list[ColumnName]:
-    return [names] if isinstance(names, str | int) else list(names)
-
-
-def _values(column: np.ndarray) -> list[str]:
-    """The clean cells of a column that are not gaps."""
-    values = map_cells(lambda cell: "" if is_gap(text := clean(cell)) else text, column)
-    return list(filter(None, values))

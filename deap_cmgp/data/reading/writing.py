@@ -10,13 +10,35 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data.reading.cells import protect_cell
+from deap_cmgp.data.cells import as_text
+from deap_cmgp.data.typed import distinct
 
-__all__ = ["write_csv"]
-
+_FORMULA = re.compile(r"['\s]*[=+@-]|'*[\t\r]")
+_SIGNED_NUMBER = re.compile(r"[+-][.,]?\d[\d., \u00a0\u202f'\u2019]*+([eE][+-]?\d+)?")
 # Unquoted, a leading space is lost, and a spreadsheet that splits at semicolons or tabs would find
 # a formula in "a;=1+1".
 _FRAGILE = re.compile(r"^ |[;\t\r]")
+
+
+def protect_cell(cell: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    Args:
+        cell: A cell's text.
+
+    >>> protect_cell("=1+1"), protect_cell("-1.5")
+    ("'=1+1", '-1.5')
+    """
+    return "'" + cell if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def restore_cell(cell: str) -> str:
+    """Undo `protect_cell`.
+
+    Args:
+        cell: A cell's text.
+    """
+    return cell[1:] if cell and cell[0] == "'" and protect_cell(cell[1:]) == cell else cell
 
 
 def write_csv(
@@ -46,18 +68,19 @@ def write_csv(
         return
     plain = csv.writer(target, lineterminator="\n")
     quoting = csv.writer(target, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    rows = frame.to_numpy(object, na_value="", copy=True)
-    if header:
-        rows = np.vstack([frame.columns.to_numpy(object), rows])
-    cells = list(map(str, rows.ravel().tolist()))
-    if any(map(_needs_care, set(cells))):
-        cells = list(map(protect_cell, cells))
-        for start in range(0, len(cells), frame.shape[1]):
-            row = cells[start : start + frame.shape[1]]
+    for part in [pd.DataFrame([frame.columns], dtype=object)] * header + [frame]:
+        columns, are_fragile = zip(*(_written(column) for _, column in part.items()), strict=True)
+        rows = zip(*columns, strict=True)
+        if not any(are_fragile):
+            plain.writerows(rows)
+        for row in rows:
             (quoting if any(map(_FRAGILE.search, row)) else plain).writerow(row)
-    else:
-        plain.writerows(zip(*[iter(cells)] * frame.shape[1], strict=True))
 
 
-def _needs_care(cell: str) -> bool:
-    return bool(_FRAGILE.search(cell)) or protect_cell(cell) != cell
+def _written(column: pd.Series) -> tuple[list[str], bool]:
+    """Return a column's protected text, and whether any of it needs quotes."""
+    codes, cells = distinct(column)
+    texts = list(map(as_text, cells))
+    is_safe = column.dtype.kind in "biuf" and "-inf" not in texts
+    texts = texts if is_safe else list(map(protect_cell, texts))
+    return np.array(texts, object)[codes].tolist(), not is_safe and any(map(_FRAGILE.search, texts))

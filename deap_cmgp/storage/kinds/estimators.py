@@ -15,7 +15,6 @@ from deap_cmgp.estimators.labelling_record import LabellingRecord
 from deap_cmgp.estimators.learner_choice import RetiredLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.rule_learner import RuleLearner
-from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.taught_tables import TaughtRows
 from deap_cmgp.estimators.team_learner import TeamLearner
 from deap_cmgp.estimators.thesis_learner import ThesisLearner
@@ -36,7 +35,6 @@ from deap_cmgp.storage.fields import (
     of,
     optional,
     require,
-    values,
     whole,
 )
 from deap_cmgp.storage.kinds import rules
@@ -182,33 +180,11 @@ def _check_stream(model: StreamClassifier) -> None:
 def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
     features = [[feature["name"], feature["kind"]] for feature in layout["features"]]
     is_named = each(each(TEXT))([layout["columns"], *features], axes)
-    is_spelled = values(each(TEXT))(layout["spellings"], axes)
-    return (
-        is_named
-        and is_spelled
-        and each(optional(TEXT))([layout["label"], layout.get("event")], axes)
-    )
+    return is_named and each(optional(TEXT))([layout["label"], layout.get("event")], axes)
 
 
-def rule_team_of(model: Any) -> RuleTeam | None:
-    """Return the team of a fitted estimator that predicts by rules, and so encodes no row."""
-    is_fitted = isinstance(model, TableClassifier) and hasattr(model, "preprocessor_")
-    return model._rule_team() if is_fitted else None
-
-
-def _layout_for_predicting(model: Any) -> Any:
-    """Return the first file's layout, with the spellings of only the categories that count."""
-    if not hasattr(model, "record_") or (layout := model.record_.schema) is None:
-        return None
-    if (team := rule_team_of(model)) is None:
-        inputs = set(model.preprocessor_.encoder.names)
-    else:
-        inputs = rules.tested_categories(team)
-    spellings = {
-        column: [text for text in texts if f"{column}={text}" in inputs]
-        for column, texts in layout["spellings"].items()
-    }
-    return layout | {"spellings": spellings}
+def _layout(model: Any) -> Any:
+    return model.record_.schema if hasattr(model, "record_") else None
 
 
 KINDS = {
@@ -283,7 +259,7 @@ KINDS = {
             "file_layout": (
                 "record_",
                 optional(_is_layout),
-                _layout_for_predicting,
+                _layout,
                 LabellingRecord,
             ),
             "agreement": ("agreement", optional(REAL), lambda m: getattr(m, "agreement_", None)),

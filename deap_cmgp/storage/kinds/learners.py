@@ -40,7 +40,7 @@ def _check_team(team: cmgp.Team) -> None:
 def _legend(team: cmgp.Team) -> cmgp.Legend | None:
     if not team.legend or not team.legend.preprocessor:
         return team.legend
-    return replace(team.legend, preprocessor=for_reading(team.legend.preprocessor, encodes=True))
+    return replace(team.legend, preprocessor=for_reading(team.legend.preprocessor))
 
 
 def _check_evolution(evolution: cmgp.Evolution) -> None:

@@ -150,20 +150,8 @@ def _legend(team: RuleTeam) -> cmgp.Legend | None:
         return None
     keys = team.categories
     names = {key: text for key, text in legend.categories.items() if key in keys}
-    reading = legend.preprocessor and for_reading(legend.preprocessor, encodes=False)
+    reading = legend.preprocessor and for_reading(legend.preprocessor, keys)
     return replace(legend, categories=names, preprocessor=reading)
-
-
-def tested_categories(team: RuleTeam) -> set[str]:
-    """Return `column=category` for each category that a team, or a smaller one, tests."""
-    texts = team.legend.categories if team.legend else {}
-    return {
-        f"{team.iset.names[c.factors[0].columns[0]]}={texts[key]}"
-        for score in _distinct([team, *team.smaller])
-        for c in score.conditions
-        if isinstance(c, OneOf)
-        for key in texts.keys() & c.categories
-    }
 
 
 def _check_state(state: RuleState) -> None:

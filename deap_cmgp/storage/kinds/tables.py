@@ -1,5 +1,6 @@
 """The kinds that lead from a user's table and labels to a learner's numbers."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from deap_cmgp.data import Columns, Encoder, UnitScaler
 from deap_cmgp.data.encoding import encoder
 from deap_cmgp.data.encoding.columns import UNNAMED, fingerprint
 from deap_cmgp.data.encoding.unit_scaling import Scale
+from deap_cmgp.data.spelling import Spelling
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.rare_values import Tally
@@ -46,10 +48,14 @@ def _encoder(columns: Columns, inputs: list[encoder.Input]) -> Encoder:
     return Encoder(columns, inputs, np.array(rows, float).reshape(-1, 5).T.copy())
 
 
-def for_reading(preprocessor: Preprocessor, *, encodes: bool) -> Preprocessor:
-    """Return a copy that reads tables, with no category's name unless it `encodes` them too."""
-    columns, inputs = preprocessor.encoder.columns, preprocessor.encoder.inputs if encodes else []
-    return replace(preprocessor, encoder=_encoder(replace(columns, texts={}, tallies={}), inputs))
+def for_reading(preprocessor: Preprocessor, tested: Iterable[float] | None = None) -> Preprocessor:
+    """Return a copy that reads tables, and names only the categories that count.
+
+    Those are the ones that rules have `tested`, or for any other learner the ones that it encodes.
+    """
+    own = preprocessor.encoder
+    columns = own.columns.naming_only((k for _, k in own.categories) if tested is None else tested)
+    return replace(preprocessor, encoder=_encoder(columns, own.inputs if tested is None else []))
 
 
 def _coded_categories(scaler: UnitScaler) -> list[str]:
@@ -82,6 +88,10 @@ KINDS = {
             "names": ("names", each(TEXT, "columns")),
             "hold_text": ("is_text", each(of(bool, None), "columns")),
             "found_by_name": ("named", FLAG),
+            "spellings": ("spellings", values(of(Spelling))),
+            "decimal_mark": ("decimal", lambda mark, _: mark in (None, ".", ",")),
+            "infinity_is_gap": ("infinity_is_gap", FLAG),
+            "unused_names": ("unused", each(TEXT)),
             # Only a migrated predictor has any. The tallies, below, take their place.
             "unchecked": ("tallies", values(of(Tally)), lambda columns: {}),
         },
@@ -89,7 +99,19 @@ KINDS = {
             "categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), by_fingerprint),
             "tallies": ("tallies", values(of(Tally))),
         },
+        check=lambda columns: require(
+            all(columns.is_text[i] and i >= 0 for i in columns.spellings), "numbers have spellings"
+        ),
         build=Columns,
+    ),
+    "spelling": Kind(
+        Spelling,
+        {
+            "values": ("texts", each(TEXT)),
+            "matching": ("matching", lambda word, _: word in ("loose", "exact", "literal")),
+            "gaps": ("gaps", each(TEXT)),
+        },
+        build=Spelling,
     ),
     "tally": Kind(
         Tally,

@@ -1,36 +1,43 @@
-"""One adapter for each format. The format is told from the content, not from the file's name."""
+"""One reader for each format. The format is told from the content, not from the file's name."""
 
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-from deap_cmgp.data.reading.formats import arff, binary, delimited, json_lines, zeek
-from deap_cmgp.data.reading.records import Record, Records
-from deap_cmgp.data.reading.schema import Schema
+from deap_cmgp.data.reading.contents import Contents, Record
+from deap_cmgp.data.reading.formats import arff, delimited, json_lines, typed_tables, zeek
+from deap_cmgp.data.reading.naming import Schema
 from deap_cmgp.data.reading.source import NOT_TEXT, Lines
 
+# The headers of layouts whose columns run together, and the commands that write a table instead.
+_FOR_THE_EYE = {
+    r"Date (first seen|flow start) {2}": "nfdump -o csv",
+    r"[^,;|\t]*\bSrcAddr {2,}Sport\b": "ra -c ,",
+}
 
-def open_records(lines: Lines, expected: Iterable[str], schema: Schema | None) -> Records:
+
+def open_contents(lines: Lines, expected: Iterable[str], schema: Schema | None) -> Contents:
     """Start reading a table. `expected` column names help to find its header."""
     if lines.container == "parquet":
-        return binary.open_parquet(lines.file)
+        return typed_tables.open_parquet(lines.file)
     if lines.container == "workbook":
-        lines.substitute(binary.sheet_as_text(lines.file))
+        return typed_tables.open_workbook(lines.file, expected)
     first = next(filter(str.strip, lines.peek(delimited.HEAD_LINES, _has_content)), "").strip()
     if "\0" in first:
         raise ValueError(NOT_TEXT)
+    for header, command in _FOR_THE_EYE.items():
+        if re.match(header, first[:1000]):
+            raise ValueError(f"this layout is made for the eye; write a table with `{command}`")
     if first.lower().startswith(("%", "@relation")) and arff.is_arff(lines):
-        records = arff.open_arff(lines)
+        contents = arff.open_arff(lines)
     elif first.startswith("#separator"):
-        records = zeek.open_zeek(lines)
+        contents = zeek.open_zeek(lines)
     elif json_lines.is_json(first):
-        records = json_lines.open_json(lines, schema)
+        contents = json_lines.open_json(lines, schema)
     else:
-        records = delimited.open_delimited(lines, expected)
-    if lines.container:  # A number that was typed as text may have either mark.
-        records.usual_decimal = None
-    records.notes += lines.notes
-    lines.notes = records.notes
-    return replace(records, rows=_with_damage(records.rows, lines))
+        contents = delimited.open_delimited(lines, expected)
+    contents.notes += lines.notes
+    lines.notes, contents.rows = contents.notes, _with_damage(contents.rows, lines)
+    return contents
 
 
 def _has_content(head: list[str]) -> bool:

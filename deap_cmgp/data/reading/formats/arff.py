@@ -6,16 +6,17 @@ from typing import Any
 
 import arff
 
-from deap_cmgp.data.reading.cells import clean
-from deap_cmgp.data.reading.records import Record, Records, check_width, note_once
+from deap_cmgp.data.cells import clean
+from deap_cmgp.data.reading.contents import Contents, Record, check_width, note_once
 from deap_cmgp.data.reading.source import Lines
 
 _KEYWORD = re.compile(r"^(@\w+)\s+")
-_DATE = re.compile(r"""(@attribute (?:'.*'|".*"|\S+))\s+date\b[^}]*$""", re.IGNORECASE)
+# liac-arff takes no date, no range after a type of number, and no comment after a declaration.
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_COMMENT = re.compile(rf"({_QUOTED})|%.*")
+_TYPE = re.compile(rf"(@attribute (?:{_QUOTED}|[^\s{{]+))\s+(date|numeric|real|integer)\b.*", re.I)
 # Quoted text, a comment, a brace, an empty cell, or a word. Commas and spaces only part them.
-_TOKEN = re.compile(
-    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|(?:^|(?<=,))\s*,|[^\s,{}%]+""",
-)
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|(?:^|(?<=,))\s*,|[^\s,{{}}%]+")
 _SPECIAL = re.compile(r"""[\s'"%{}]""")
 
 
@@ -29,30 +30,35 @@ def is_arff(lines: Lines) -> bool:
     return not found or found[0].lower().startswith("@relation")
 
 
-def open_arff(lines: Lines) -> Records:
+def open_arff(lines: Lines) -> Contents:
     """Start reading the rows, dense or sparse."""
-    texts = iter(lines)
+    texts, dates = iter(lines), set[int]()
     try:
-        attributes = arff.loads("\n".join(_declarations(texts)))["attributes"]
+        attributes = arff.loads("\n".join(_declarations(texts, dates)))["attributes"]
     except arff.ArffException as error:
         raise ValueError(f"line {error.line} is not valid ARFF; correct or delete it") from None
     names, kinds = [clean(name) for name, _ in attributes], [kind for _, kind in attributes]
     declared = {
-        i: "text" if isinstance(kind, list) else "numeric"
+        i: "time" if i in dates else "category" if isinstance(kind, list) else "numeric"
         for i, kind in enumerate(kinds)
-        if kind != "STRING"
+        if kind != "STRING" or i in dates
     }
     notes: list[str] = []
-    return Records(_rows(texts, lines, kinds, notes), len(names), names, ".", declared, notes)
+    return Contents(
+        len(names), names, _rows(texts, lines, kinds, notes), None, ".", declared, notes
+    )
 
 
-def _declarations(texts: Iterator[str]) -> Iterator[str]:
-    """Yield the header as liac-arff takes it: with no dates, and no spreadsheet's last commas."""
+def _declarations(texts: Iterator[str], dates: set[int]) -> Iterator[str]:
+    """Yield the header as liac-arff takes it, and note the positions of the `dates`."""
     attributes = 0
     for line in texts:
-        line = _KEYWORD.sub(r"\1 ", line.strip().rstrip(","))
+        line = _KEYWORD.sub(r"\1 ", _COMMENT.sub(r"\1", line).strip().rstrip(","))
+        if typed := _TYPE.fullmatch(line):
+            dates.update([attributes] * (is_date := typed[2].lower() == "date"))
+            line = f"{typed[1]} {'string' if is_date else 'numeric'}"
         check_width(attributes := attributes + (line[:10].lower() == "@attribute"))
-        yield f"{date[1]} string" if (date := _DATE.match(line)) else line
+        yield line
         if line[:5].lower() == "@data":
             return
 

@@ -2,12 +2,14 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from deap_cmgp.data.reading.cells import clean, looks_numeric, name_key
-from deap_cmgp.data.reading.formats.header import find_header, find_separator, first_rows
-from deap_cmgp.data.reading.records import Record, Records, check_width, misfit, note_once
+from deap_cmgp.data.cells import as_text, clean, name_key
+from deap_cmgp.data.reading.contents import Contents, Record, check_width, misfit, note_once
+from deap_cmgp.data.reading.formats.header import Row, find_header, find_separator, first_rows
+from deap_cmgp.data.reading.roles import looks_numeric
 from deap_cmgp.data.reading.source import Lines
 
 HEAD_LINES = 200
@@ -17,14 +19,23 @@ _SUMMARY = "Summary"  # nfdump's line above a second table.
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
 
 
-def open_delimited(lines: Lines, expected: Iterable[str]) -> Records:
+def open_delimited(lines: Lines, expected: Iterable[str]) -> Contents:
     """Find the separator and the header, and start reading."""
     head = lines.peek(HEAD_LINES, _shows_a_table)
     longest = max(map(len, head), default=1)
     head = head[: max(10, HEAD_CHARACTERS // longest)]  # Each separator gets a trial reading.
     head = head[: head.index(f"{_SUMMARY}\n", 1)] if f"{_SUMMARY}\n" in head[2:] else head
     separator = find_separator(head)
-    rows = first_rows(head, separator)
+    contents = table_of(first_rows(head, separator), expected, partial(_split, lines, separator))
+    # Semicolons are the choice of spreadsheets where the comma is the decimal mark.
+    contents.usual_decimal = None if separator == ";" else "."
+    return contents
+
+
+def table_of(
+    rows: list[Row], expected: Iterable[str], read: Callable[[int, int], Iterator[Record]]
+) -> Contents:
+    """Find the table among a sheet's first `rows`. `read` takes its first line and its width."""
     if not rows:
         raise ValueError("the file is empty, or does not start with a table")
     check_width(max(sum(map(bool, row.cells)) for row in rows))
@@ -39,27 +50,29 @@ def open_delimited(lines: Lines, expected: Iterable[str]) -> Records:
         notes.append(f"Skipped the text above line {start.line}, where the table starts.")
     if not has_header:
         notes.append(f"Line {start.line} is read as data: the file has no header.")
-    data = _data(_split(lines, separator, start.line, width), width, header, notes)
-    # Semicolons are the choice of spreadsheets where the comma is the decimal mark.
-    return Records(
-        _without_totals(data, notes), width, header, None if separator == ";" else ".", {}, notes
-    )
+    data = _data(read(start.line, width), width, header, notes)
+    return Contents(width, header, _without_totals(data, notes), notes=notes)
 
 
 def _shows_a_table(head: list[str]) -> bool:
-    """Whether the last two lines are rows of one table, so that any title is over."""
-    rows = [row.cells for row in first_rows(head, find_separator(head))[-2:]]
-    return len(rows) == 2 and len(rows[0]) == len(rows[1]) and sum(map(bool, rows[0])) > 1
+    """Whether two of the last lines are rows of one table, so that any title is over."""
+    separator = find_separator(head)
+    rows = [row.cells for line in head for row in first_rows([line], separator)][-3:]
+    return max(Counter(len(r) for r in rows if sum(map(bool, r)) > 1).values(), default=0) > 1
 
 
 def _split(lines: Lines, separator: str, start: int, width: int) -> Iterator[Record]:
     """Yield each row's cells. The lines that a stray quote has swallowed are read again."""
     source, again, taken = (text for text in lines if lines.number >= start), deque[str](), []
+    is_waiting = False  # For the rest of a quoted cell, from a pipe that has paused.
 
     def texts() -> Iterator[str]:
+        nonlocal is_waiting
         while text := again.popleft() if again else next(source, ""):
             taken.append(text)
             yield text
+            if is_waiting := bool(taken) and lines.paused and not again:
+                return
 
     line = start
     while True:
@@ -81,10 +94,16 @@ def _split(lines: Lines, separator: str, start: int, width: int) -> Iterator[Rec
                 f"line {line} has a quote out of place or a cell that is too long ({error}); "
                 'a quoted cell ends with its quote, and a quote inside it is written ""'
             )
-        yield line, taken[0].rstrip("\n").split(separator), fault
-        again.extendleft(reversed(taken[1:]))
-        line += 1
+        # Whole rows after an open quote show that it is a stray one.
+        if is_waiting and width not in (len(row.cells) for row in first_rows(taken[1:], separator)):
+            yield None
+            again.extend([*taken, next(source, "")])
+        else:
+            yield line, taken[0].rstrip("\n").split(separator), fault
+            again.extendleft(reversed(taken[1:]))
+            line += 1
         taken.clear()
+        is_waiting = False
         if lines.paused and not again:
             yield None
 
@@ -99,18 +118,18 @@ def _data(
         if skipped and row:
             skipped -= 1
             continue
-        if not row or row[2] or (len(row[1]) == width and name_key(row[1][-1]) not in suspect):
+        if not row or row[2] or (len(row[1]) == width and _key(row[1][-1]) not in suspect):
             yield row
             continue
         line, cells, _ = row
-        filled, keys = list(filter(None, map(clean, cells))), list(map(name_key, cells[:width]))
+        filled, keys = list(filter(None, map(clean, cells))), list(map(_key, cells[:width]))
         if filled == [_SUMMARY] and width > 1:
             note_once(notes, "Skipped the summary below the table.")
             skipped = 2
         elif BLANKS.issuperset(filled) or keys == names:
             continue
         elif len(cells) < width or any(map(clean, cells[width:])):
-            if not cells[0].startswith("#"):
+            if not as_text(cells[0]).startswith("#"):
                 yield line, cells, misfit(line, cells, width)
         elif sorted(keys) == sorted(names) and not all(map(looks_numeric, keys)):
             raise ValueError(
@@ -121,6 +140,10 @@ def _data(
             yield line, cells[:width], ""
 
 
+def _key(cell: object) -> str:
+    return name_key(cell) if isinstance(cell, str) else as_text(cell)
+
+
 def _without_totals(rows: Iterator[Record], notes: list[str]) -> Iterator[Record]:
     """Drop a last row of totals. If more rows follow such a one, it was data after all."""
     held, is_category = None, False
@@ -128,7 +151,7 @@ def _without_totals(rows: Iterator[Record], notes: list[str]) -> Iterator[Record
         if row and held:
             yield held
             held, is_category = None, True
-        if row and not is_category and _TOTAL.fullmatch(row[1][0].strip()):
+        if row and not is_category and _TOTAL.fullmatch(as_text(row[1][0]).strip()):
             held = row
         else:
             yield row

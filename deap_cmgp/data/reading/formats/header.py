@@ -7,9 +7,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from deap_cmgp.data.reading.cells import clean, is_gap, looks_numeric, name_key
-
-__all__ = ["Row", "find_header", "find_separator", "first_rows"]
+from deap_cmgp.data.cells import clean, is_gap, name_key
+from deap_cmgp.data.reading.roles import looks_numeric
 
 # In a tie the comma loses, since "1,5;2,5" splits as evenly at commas as at semicolons.
 SEPARATORS = "\t;|,"

@@ -4,11 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
-from deap_cmgp.data.reading.cells import is_gap, name_key
-from deap_cmgp.data.reading.records import Record, Records, check_width, note_once
-from deap_cmgp.data.reading.schema import Schema
+from deap_cmgp.data.cells import as_text, find_names, flattened, is_gap, name_key
+from deap_cmgp.data.reading.contents import Contents, Record, check_width, note_once
+from deap_cmgp.data.reading.naming import Schema
 from deap_cmgp.data.reading.source import Lines
 
 HEAD_LINES = 5000  # The columns are the names that occur in these.
@@ -30,27 +29,35 @@ def is_json(first: str) -> bool:
     return re.match(r'\{\s*"', first) is not None
 
 
-def open_json(lines: Lines, schema: Schema | None) -> Records:
+def open_json(lines: Lines, schema: Schema | None) -> Contents:
     """Start reading. A name that a record lacks is a gap."""
-    head = list(filter(None, map(_parsed, lines.peek(HEAD_LINES, any))))
+    event = (schema or {}).get("event")
+
+    def shows_the_table(head: list[str]) -> bool:
+        """A pipe may pause before its first flow."""
+        events = map(_event, filter(None, map(_parsed, head)))
+        return bool(event) or not {*events}.isdisjoint([None, *_FLOW_EVENTS])
+
+    head = list(filter(None, map(_parsed, lines.peek(HEAD_LINES, shows_the_table))))
     counts = Counter(map(_event, head))
-    usual = max(counts, key=lambda event: (event in _FLOW_EVENTS, counts[event]), default=None)
-    event = (schema or {}).get("event") or usual
+    event = event or max(counts, key=lambda e: (e in _FLOW_EVENTS, counts[e]), default=None)
     head = [record for record in head if _event(record) in (event, None)]
     names = list(dict.fromkeys(name for record in head for name in record))
     check_width(len(names))
-    if schema and (not head or {*names} & {feature["name"] for feature in schema["features"]}):
-        names = list(dict.fromkeys([*schema["columns"], *names]))
+    if schema:  # A name that no record of the head has is a gap too.
+        found = find_names(tuple(schema["columns"]), tuple(names))
+        if not head or any(feature["name"] in found for feature in schema["features"]):
+            names = list(dict.fromkeys([*(found.get(n, n) for n in schema["columns"]), *names]))
     # Text such as the TCP flags "02" is not a number, but some programs quote all their numbers.
     words = {name for record in head for name, cell in record.items() if _is_word(cell)}
-    declared = {i: "string" for i, name in enumerate(names) if name in words}
+    declared = {i: "text" for i, name in enumerate(names) if name in words}
     notes: list[str] = []
-    rows = _rows(lines, names, event, notes, is_followed=schema is not None)
-    return Records(rows, len(names), names, declared=declared, notes=notes, event=event)
+    rows = _rows(lines, names, event, notes, schema)
+    return Contents(len(names), names, rows, declared=declared, notes=notes, event=event)
 
 
 def _rows(
-    lines: Lines, names: list[str], event: str | None, notes: list[str], *, is_followed: bool
+    lines: Lines, names: list[str], event: str | None, notes: list[str], schema: Schema | None
 ) -> Iterator[Record]:
     known = set(names)
     for line in lines:
@@ -59,10 +66,15 @@ def _rows(
                 fault = f"line {lines.number} is not a whole JSON object; correct or delete it"
                 yield lines.number, [], fault
         elif _event(record) not in (event, None):
+            if _event(record) in _FLOW_EVENTS and not (schema and schema.get("event")):
+                raise ValueError(
+                    f"line {lines.number} is a flow, but the table is of {event!r} records; keep "
+                    "only one type, as jq's select does"
+                )
             note_once(notes, f"Skipped the records that are not of the type {event!r}.")
         else:
-            if not is_followed and not known.issuperset(record):
-                note_once(notes, f"Skipped names that first occur after line {HEAD_LINES:,}.")
+            if not schema and not known.issuperset(record):
+                note_once(notes, "Skipped the names that none of the first records has.")
             yield lines.number, [str(record.get(name, "")) for name in names], ""
         if lines.paused:
             yield None
@@ -71,19 +83,14 @@ def _rows(
 def _parsed(line: str) -> dict[str, str] | None:
     try:
         record = _DECODER.decode(line)
-        return dict(_flattened(record, "")) if isinstance(record, dict) else None
-    except (ValueError, RecursionError):
+        cells = flattened(record).items()
+    except (ValueError, AttributeError, RecursionError):  # The second, if it is no object.
         return None
+    return {name: _text(cell) for name, cell in cells if cell is not None}
 
 
-def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-    for name, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif isinstance(value, list):  # Spelled as in Zeek's other logs.
-            yield prefix + name, ",".join(map(str, value)) or "(empty)"
-        elif value is not None:
-            yield prefix + name, str(value).lower() if isinstance(value, bool) else value
+def _text(cell: object) -> str:
+    return str(cell).lower() if isinstance(cell, bool) else as_text(cell)
 
 
 def _event(record: dict[str, str]) -> str | None:

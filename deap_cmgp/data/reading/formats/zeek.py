@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from deap_cmgp.data.reading.records import Record, Records, misfit
+from deap_cmgp.data.reading.contents import Contents, Record, misfit
 from deap_cmgp.data.reading.source import Lines
 
-_NUMBERS = ("count", "int", "double", "interval", "port")
-_KINDS = dict.fromkeys(_NUMBERS, "numeric") | {"time": "time", "addr": "address"}
+_KINDS = dict.fromkeys(("count", "int", "double", "interval"), "numeric")
+_KINDS |= {"time": "time", "addr": "address", "port": "port"}
 _BOOLEANS = {"T": "true", "F": "false"}  # As Zeek's JSON logs have them.
 _JOINED = "   "  # IoT-23 adds its label columns to the last cell, with this between them.
 _unescaped = partial(re.compile(r"\\x([0-7][\da-f])").sub, lambda code: chr(int(code[1], 16)))
 
 
-def open_zeek(lines: Lines) -> Records:
+def open_zeek(lines: Lines) -> Contents:
     """Start reading a log, or several that were joined."""
     head = lines.peek(20, lambda head: head[-1].startswith("#types") or head[-1][0] != "#")
     log = _Log()
@@ -24,8 +24,8 @@ def open_zeek(lines: Lines) -> Records:
             break
     if not log.names or len(log.types) != len(log.names):
         raise ValueError("this Zeek log lacks a #fields line, or a #types line that fits it")
-    declared = {i: _KINDS.get(kind, "string") for i, kind in enumerate(log.types)}
-    return Records(_rows(lines, log.names), len(log.names), log.names, declared=declared)
+    declared = {i: _KINDS.get(kind, "text") for i, kind in enumerate(log.types)}
+    return Contents(len(log.names), log.names, _rows(lines, log.names), declared=declared)
 
 
 class _Log:

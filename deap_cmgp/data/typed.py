@@ -1,0 +1,162 @@
+"""Whole columns, of text or of any other type, read as `cells` reads each cell."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from scipy import sparse
+
+from deap_cmgp.data.cells import (
+    CURRENCY,
+    as_text,
+    clean,
+    flattened,
+    is_gap,
+    number,
+    plain,
+    readings,
+)
+
+Column: TypeAlias = pd.Series | np.ndarray
+
+NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+TIME_TYPES = {"date", "datetime", "datetime64", "period", "time"}
+_PLAIN = re.compile(r"[0-9.eE+ -]*")
+
+
+def as_table(X: Any) -> Any:
+    """Return a pandas, Polars or Arrow frame as a flat DataFrame, and other rows as an array."""
+    if sparse.issparse(X):
+        raise TypeError("sparse input is not supported: convert it with X.toarray()")
+    if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
+        columns = nw.from_native(X, eager_only=True).iter_columns()
+        X = pd.concat([pd.Series(_cells_of(c), name=c.name) for c in columns], axis=1)
+    table = _flat(X) if isinstance(X, pd.DataFrame) else np.asarray(X)
+    if isinstance(table, np.ndarray) and table.dtype.kind in "US":
+        table = np.asarray(X, object)  # Otherwise the numbers in a list of rows become text.
+    if table.ndim != 2:
+        raise ValueError(
+            f"X must be a table of rows and columns, but its shape is {table.shape}. "
+            "Reshape your data with X.reshape(-1, 1) for one column, or (1, -1) for one row."
+        )
+    return table
+
+
+def _cells_of(column: nw.Series[Any]) -> Any:
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(column.to_list())
+    return column.to_list() if column.dtype.is_nested() else column.to_numpy()
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a column for each name within a column of dicts, and lists as text."""
+    parts: dict[int, Any] = {}
+    for i in (i for i, kind in enumerate(frame.dtypes) if kind == np.dtype(object)):
+        column = frame.iloc[:, i]
+        filled = (cell for cell in column.to_numpy() if not isinstance(cell, float | None))
+        if isinstance(first := next(filled, None), Mapping):
+            rows = [flattened({column.name: c}) if isinstance(c, Mapping) else {} for c in column]
+            parts[i] = _flat(pd.DataFrame(rows, frame.index))
+        elif isinstance(first, list | np.ndarray):
+            parts[i] = column.map(lambda cell: as_text(np.asarray(cell, object).tolist()))
+    if not parts:
+        return frame
+    return pd.concat([parts.get(i, column) for i, (_, column) in enumerate(frame.items())], axis=1)
+
+
+def distinct(column: Column) -> tuple[np.ndarray, list[Any]]:
+    """Return each row's place among a column's cells, in which equal ones mostly come once."""
+    if column.dtype == object and infer_dtype(column) != "string":  # True, 1 and 1.0 are equal.
+        return np.arange(len(column)), column.tolist()
+    is_python = getattr(column.dtype, "storage", "") == "python"
+    codes, cells = pd.factorize(np.asarray(column) if is_python else column)  # Twice as fast.
+    return codes, [*cells.tolist(), None]
+
+
+def map_cells(convert: Callable[[Any], Any], column: Column, dtype: Any = object) -> np.ndarray:
+    """Convert a column, each different cell once."""
+    codes, cells = distinct(column)
+    return np.fromiter(map(convert, cells), dtype, len(cells))[codes]
+
+
+def as_categories(convert: Callable[[Any], str], column: Column) -> pd.Categorical:
+    """Convert a column to categories, in which "" is a gap. Then even `80` is a name."""
+    codes, cells = distinct(column)
+    return pd.Categorical([convert(cell) or None for cell in cells] or np.empty(0, object))[codes]
+
+
+def as_numbers(column: Column, decimal: str | None) -> tuple[np.ndarray, dict[int, str]]:
+    """Return a column of numbers, with NaN for gaps, and what is wrong with any other row."""
+    if column.dtype.kind == "m":
+        column = in_seconds(pd.Series(column))
+    if column.dtype.kind in "biuf":
+        return pd.Series(column, copy=False).to_numpy(float, na_value=np.nan), {}
+    with suppress(TypeError, ValueError):  # A shortcut: NumPy reads these as `number` does.
+        array = np.asarray(column, object)
+        is_typed = infer_dtype(array) in NUMBER_TYPES
+        if is_typed or (decimal in (".", None) and _PLAIN.fullmatch("".join(array))):
+            return array.astype(float), {}
+    codes, cells = distinct(column)
+    numbers, errors, currency = np.full(len(cells), np.nan), {}, None
+    for code, cell in enumerate(cells):
+        try:
+            sign = CURRENCY.search(cell) if isinstance(cell, str) else None
+            if sign and (currency := currency or sign[0]) != sign[0]:
+                raise ValueError(f"{cell[:40]!r} is among amounts in {currency}; convert it")
+            numbers[code] = number(cell, decimal)
+        except ValueError as error:
+            errors[code] = str(error)
+    rows = np.flatnonzero(np.isin(codes, list(errors))).tolist()
+    return numbers[codes], {row: errors[codes[row]] for row in rows}
+
+
+def values_of(column: Column) -> list[str]:
+    """Return the clean text of the cells that are not gaps."""
+    texts = map_cells(lambda cell: "" if is_gap(text := clean(cell)) else text, column)
+    return list(filter(None, texts))
+
+
+def commonest_first(column: Column) -> list[str]:
+    """Return a column's different cells, as plain text."""
+    return [text for text, _ in Counter(map_cells(plain, column).tolist()).most_common()]
+
+
+def decimal_marks(columns: Iterable[Column]) -> tuple[str | None, bool]:
+    """Return the decimal mark that numeric columns prove, like `0,5`, and if they have commas."""
+    cells = {c for column in columns if column.dtype.kind == "O" for c in distinct(column)[1]}
+    texts = [clean(cell) for cell in cells if isinstance(cell, str) and {*cell} & {*".,"}]
+    proven = {mark for marks in map(readings, texts) if len(marks) == 1 for mark in marks}
+    return proven.pop() if len(proven) == 1 else None, any("," in t and readings(t) for t in texts)
+
+
+def holds_text(column: pd.Series, name: str) -> bool:
+    """Say whether a column that an estimator is given has categories, and not quantities."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or str(column.dtype).startswith("dictionary"):
+        return True
+    if (kind := infer_dtype(column := in_seconds(column))) in NUMBER_TYPES:
+        return False
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r} must hold real numbers")
+    if kind in TIME_TYPES:
+        raise ValueError(f"column {name!r} holds {kind} values: drop it, or make it a number")
+    # Mostly numbers: a stray word among them is an error to report, not a reason to call it text.
+    counts = Counter(values_of(column))
+    numbers = sum(count for text, count in counts.items() if readings(text))
+    return numbers < 0.9 * counts.total() or has_codes(column)
+
+
+def has_codes(column: pd.Series) -> bool:
+    """Say whether a typed column has text such as the flags `02`, which no number is written as."""
+    return infer_dtype(column) == "string" and bool(column.str.fullmatch(r"0\d+").any())
+
+
+def in_seconds(column: pd.Series) -> pd.Series:
+    """Return a column of durations as numbers, and any other as it is."""
+    is_duration = column.dtype.kind in "mO" and infer_dtype(column).startswith("timedelta")
+    return pd.to_timedelta(column).dt.total_seconds() if is_duration else column
