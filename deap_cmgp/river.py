@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from decimal import Decimal
 from functools import partial
 from itertools import zip_longest
 from numbers import Real
@@ -15,7 +16,7 @@ from river import base
 from river.drift.binary import FHDDM
 
 from deap_cmgp import presets, stream
-from deap_cmgp.data.cells import clean, flattened, is_gap, readings
+from deap_cmgp.data.cells import BOOLEANS, as_text, clean, flattened, is_gap, name_key, readings
 from deap_cmgp.data.limits import MAX_CLASSES, require_room
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, arguments
 from deap_cmgp.estimators.preprocessor import are_too_varied
@@ -67,6 +68,7 @@ class RiverClassifier(base.Classifier):
         self._counts: dict[Any, float] = {}
         self._names: dict[Hashable, str] = {}
         self._is_text: dict[Hashable, bool] = {}
+        self._by_key: dict[str, Hashable] = {}
         self._types: dict[Hashable, type] = {}
         self._answers: list[Answer] = []  # Of the newest rows, which a request may name.
         self._pending: list[tuple[Features, Answer]] = []
@@ -148,6 +150,10 @@ class RiverClassifier(base.Classifier):
                 return self._cleaned(
                     flattened({feature: row.pop(feature)}) | row, remember=remember
                 )
+            if feature not in self._is_text and (known := self._respelled(feature)) not in row:
+                return self._cleaned({known: row.pop(feature)} | row, remember=remember)
+            if isinstance(row[feature], list):
+                row[feature] = as_text(row[feature])
             if (is_text := self._holds_text(feature, row[feature])) is None:
                 del row[feature]
             else:
@@ -155,20 +161,25 @@ class RiverClassifier(base.Classifier):
         if remember and kinds:
             require_room(len(self._is_text) + sum(f not in self._is_text for f in kinds))
             self._is_text |= kinds
+            self._by_key |= {name_key(f): f for f in kinds if isinstance(f, str)}
             types |= {f: type(row[f]) for f in kinds if kinds[f] or not isinstance(row[f], str)}
         return row
+
+    def _respelled(self, feature: Hashable) -> Hashable:
+        """Return the known feature that differs from a new one only by case or spaces, if any."""
+        return self._by_key.get(name_key(feature), feature) if isinstance(feature, str) else feature
 
     def _holds_text(self, feature: Hashable, value: Any) -> bool | None:
         """Say whether a feature is text, given this value too. None says that it is a gap."""
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return None
-        if not isinstance(value, str | Real | np.bool_ | timedelta):
+        if not isinstance(value, str | Real | Decimal | np.bool_ | timedelta):
             raise ValueError(f"feature {feature!r} is {value!r}: drop it, or make it a number")
         if (was_text := self._is_text.get(feature, False)) or not isinstance(value, str):
             return was_text
         if is_gap(text := clean(value)):
             return None
-        if readings(text):
+        if readings(text) or (feature in self._types and text.lower() in BOOLEANS):
             return False
         if feature in self._types:
             raise ValueError(f"feature {feature!r} holds numbers, but here it is {value!r}")

@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ GAPS = {"", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"
 INFINITIES = {"inf", "infinity", "∞"}
 BOOLEANS = {"true": 1.0, "false": 0.0}
 CURRENCY = re.compile(r"[$€£¥]")
+DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 IN_DOUBT = "?"  # The decimal mark of a file that may have either.
 
 _SPACES = " \u00a0\u202f'\u2019"  # These only ever group thousands.
@@ -27,6 +28,7 @@ _NUMBER = {
 }
 _TO_PYTHON = {mark: str.maketrans(mark, ".", group + _SPACES) for mark, group in (".,", ",.")}
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?")
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]00?$")
 _HEXADECIMAL = re.compile(r"0[xX][\da-fA-F]{1,13}")
 _MONEY = re.compile(r"([(+-]?)\s*(?:[$€£¥]\s*([^$€£¥]+?)|([^$€£¥]+?)\s?[$€£¥])(\)?)")
 _SCALED = re.compile(r"\d+[.,]\d [MGT]")  # As nfdump writes large counts.
@@ -38,7 +40,7 @@ def as_text(cell: Any) -> str:
     """Return any cell as a text file holds it. A missing value is empty."""
     if isinstance(cell, str):
         return cell
-    if isinstance(cell, list | tuple):  # Spelled as in Zeek's logs.
+    if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0:  # Spelled as in Zeek's logs.
         return ",".join(map(as_text, cell)) or "(empty)"
     return "" if (text := str(cell)) in ("None", "nan", "NaN", "<NA>", "NaT") else text
 
@@ -67,11 +69,20 @@ def readings(text: str) -> dict[str, float]:
     return {mark: float(text.translate(_TO_PYTHON[mark])) for mark in marks}
 
 
+def proven_mark(cells: Iterable[Any]) -> str | None:
+    """Return the decimal mark that some numbers prove, as `0,5` does, if none proves the other."""
+    texts = (
+        clean(cell) for cell in cells if isinstance(cell, str) and ("," in cell or "." in cell)
+    )
+    proven = {mark for marks in map(readings, texts) if len(marks) == 1 for mark in marks}
+    return proven.pop() if len(proven) == 1 else None
+
+
 def number(cell: Any, decimal: str | None = None) -> float:
     """Return a cell's value in a column of numbers, or NaN for a gap.
 
-    `decimal` settles a cell that has two readings. Without it, a point is decimal, and so is not
-    the comma in an amount of dollars, pounds or yen. Any other such cell is an error.
+    `decimal` settles a cell that has two readings. Without it, `1.234` has a decimal point and
+    `1,234` is an error. In dollars, pounds or yen, such a comma always groups thousands.
 
     >>> number("0,5"), number("1,234", "."), number("1,234", ","), number("($12,500)")
     (0.5, 1234.0, 1.234, -12500.0)
@@ -87,8 +98,11 @@ def number(cell: Any, decimal: str | None = None) -> float:
         return BOOLEANS[word]
     if is_gap(word):
         return math.nan if word in GAPS else -math.inf if word[0] == "-" else math.inf
+    if clock := DURATION.fullmatch(text):
+        days, hours, minutes, seconds = map(float, clock.groups("0"))
+        return ((24 * days + hours) * 60 + minutes) * 60 + seconds
     values = readings(text)
-    if decimal not in _NUMBER and (re.search("[$£¥]", text) if "," in text else decimal is None):
+    if re.search("[$£¥]", text) if "," in text else decimal is None:
         decimal = "."
     if decimal in values or len(set(values.values())) == 1:
         return values[decimal] if decimal in values else values.popitem()[1]
@@ -111,7 +125,18 @@ def plain(cell: Any) -> str:
         return text.lower()
     if _HEXADECIMAL.fullmatch(text):
         return str(int(text, 16))
-    return text[:-2] if re.fullmatch(r"-?\d+[.,]0", text) else text
+    if re.fullmatch(r"\d\.\d+[eE]\+?0?\d", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return whole_number(text)
+
+
+def whole_number(text: str) -> str:
+    """Return text without the zeros that a number format adds.
+
+    >>> whole_number("1.00"), whole_number("007"), whole_number("1.000")
+    ('1', '007', '1.000')
+    """
+    return _WHOLE_NUMBER.sub(r"\1", text)
 
 
 def loose(text: str) -> str:

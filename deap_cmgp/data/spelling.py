@@ -1,13 +1,14 @@
 """Which spellings of a column's categories are one value, as decided once for the column."""
 
 import re
+from ast import literal_eval
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from deap_cmgp.data.cells import GAPS, category, loose, name_key, number, plain
+from deap_cmgp.data.cells import GAPS, as_text, category, loose, name_key, number, plain
 
 MAX_SPELLINGS = 5000  # For one column. Any further value is taken as it is written.
 _CASE_AS_FLAG = re.compile(r"(?<![a-z])[a-z][A-Z]")  # As in ShAr, but not in PortScan.
@@ -70,15 +71,17 @@ class Spelling:
         return Spelling(texts, self.matching, self.gaps)
 
     def _add_forms(self, text: str) -> None:
-        if self.matching != "loose":  # A file's reader drops the spaces after a separator.
-            self.known.setdefault(plain(text) if self.matching == "exact" else text.lstrip(), text)
-            self.known.pop("", None)
-            return
-        forms = [text, text.replace("_", " "), text.replace(" ", "_")]
-        with suppress(ValueError):  # pandas reads 0.50 as 0.5, and an array has 1 for true.
-            forms += [plain(number(text))] * (len(text) < 16)
+        # A file's reader drops the spaces after a separator.
+        forms = [text.lstrip() if self.matching == "literal" else plain(text)]
+        if text.startswith(("[", "(")):  # As pandas writes a list.
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                forms.append(as_text(literal_eval(text[:1000])))
+        if self.matching == "loose":
+            forms += [re.sub(r"(?<=.)_(?=.)", " ", text), text.replace(" ", "_")]
+            with suppress(ValueError):  # pandas reads 0.50 as 0.5, and an array has 1 for true.
+                forms += [] if text.isdecimal() else [plain(number(text))]
         for form in filter(None, forms):
-            self.known.setdefault(loose(form), text)
+            self.known.setdefault(loose(form) if self.matching == "loose" else form, text)
 
 
 def are_flags(name: str, texts: Sequence[str]) -> bool:
@@ -94,7 +97,7 @@ def are_flags(name: str, texts: Sequence[str]) -> bool:
     return (
         name_key(name.rpartition(".")[2]) == "history"
         or any(n > 1 for text, n in short.items() if text not in GAPS | {"no", "ok"})
-        or any(text != text.strip("_") for text in texts)
+        or any(re.fullmatch("[A-Z]+_|_[A-Z]+", text) for text in texts)
         or sum(bool(_CASE_AS_FLAG.search(text)) for text in longer) > len(longer) / 2
     )
 

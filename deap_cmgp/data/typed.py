@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -20,6 +20,7 @@ from deap_cmgp.data.cells import (
     is_gap,
     number,
     plain,
+    proven_mark,
     readings,
 )
 
@@ -51,23 +52,42 @@ def as_table(X: Any) -> Any:
 def _cells_of(column: nw.Series[Any]) -> Any:
     if column.dtype in (nw.Categorical, nw.Enum):
         return pd.Categorical(column.to_list())
-    return column.to_list() if column.dtype.is_nested() else column.to_numpy()
+    # NumPy would make floats of whole numbers beside a gap, and drop a time's zone.
+    is_lossy = (column.dtype.is_integer() and column.null_count()) or column.dtype == nw.Datetime
+    return (
+        pd.array(column.to_list(), object)
+        if is_lossy or column.dtype.is_nested()
+        else column.to_numpy()
+    )
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a column for each name within a column of dicts, and lists as text."""
     parts: dict[int, Any] = {}
-    for i in (i for i, kind in enumerate(frame.dtypes) if kind == np.dtype(object)):
+    for i in (i for i, kind in enumerate(frame.dtypes) if kind.type in (np.object_, list, dict)):
         column = frame.iloc[:, i]
-        filled = (cell for cell in column.to_numpy() if not isinstance(cell, float | None))
+        cells = column.to_numpy(object)
+        filled = (c for c in cells if c is not pd.NA and not isinstance(c, float | None))
         if isinstance(first := next(filled, None), Mapping):
-            rows = [flattened({column.name: c}) if isinstance(c, Mapping) else {} for c in column]
+            rows = [flattened({column.name: c}) if isinstance(c, Mapping) else {} for c in cells]
             parts[i] = _flat(pd.DataFrame(rows, frame.index))
         elif isinstance(first, list | np.ndarray):
-            parts[i] = column.map(lambda cell: as_text(np.asarray(cell, object).tolist()))
+            parts[i] = pd.Series(list(map(as_text, cells)), frame.index, object, column.name)
     if not parts:
         return frame
-    return pd.concat([parts.get(i, column) for i, (_, column) in enumerate(frame.items())], axis=1)
+    flat = pd.concat([parts.get(i, c) for i, (_, c) in enumerate(frame.items())], axis=1)
+    flat.attrs["nested"] = [frame.columns[i] for i, part in parts.items() if part.ndim == 2]
+    return flat
+
+
+def with_nested(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Return a flat frame with all those of the `names` that lie within one of its columns."""
+    parents = {name.partition(".")[0] for name in names if "." in name} - {*names}
+    empty = [name for name in parents if name in frame and frame[name].isna().all()]
+    if not (nested := (parents & {*frame.attrs.get("nested", ())}) | {*empty}):
+        return frame
+    wanted = [name for name in names if name in frame or name.partition(".")[0] in nested]
+    return frame.reindex(columns=[*wanted, *frame.columns.difference([*wanted, *empty])])
 
 
 def distinct(column: Column) -> tuple[np.ndarray, list[Any]]:
@@ -129,10 +149,9 @@ def commonest_first(column: Column) -> list[str]:
 
 def decimal_marks(columns: Iterable[Column]) -> tuple[str | None, bool]:
     """Return the decimal mark that numeric columns prove, like `0,5`, and if they have commas."""
-    cells = {c for column in columns if column.dtype.kind == "O" for c in distinct(column)[1]}
-    texts = [clean(cell) for cell in cells if isinstance(cell, str) and {*cell} & {*".,"}]
-    proven = {mark for marks in map(readings, texts) if len(marks) == 1 for mark in marks}
-    return proven.pop() if len(proven) == 1 else None, any("," in t and readings(t) for t in texts)
+    written = (c for c in columns if c.dtype.kind == "O" and infer_dtype(c) not in NUMBER_TYPES)
+    cells = {cell for column in written for cell in distinct(column)[1] if isinstance(cell, str)}
+    return proven_mark(cells), any("," in cell and readings(clean(cell)) for cell in cells)
 
 
 def holds_text(column: pd.Series, name: str) -> bool:
@@ -152,8 +171,10 @@ def holds_text(column: pd.Series, name: str) -> bool:
 
 
 def has_codes(column: pd.Series) -> bool:
-    """Say whether a typed column has text such as the flags `02`, which no number is written as."""
-    return infer_dtype(column) == "string" and bool(column.str.fullmatch(r"0\d+").any())
+    """Say whether a typed column has text of one width, some with leading zeros, as in `02`."""
+    if infer_dtype(column) != "string" or not column.str.fullmatch(r"0\d+").any():
+        return False
+    return len(set(map(len, values_of(column)))) == 1
 
 
 def in_seconds(column: pd.Series) -> pd.Series:

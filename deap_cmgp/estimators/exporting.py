@@ -66,9 +66,11 @@ def read(row):
     names = find_names(COLUMNS + UNUSED, tuple(row))
     if names.keys().isdisjoint(COLUMNS):
         raise ValueError(f"the row has none of the model's columns, such as {COLUMNS[0]!r}")
-    for name in names.keys() & NUMBERS:
+    numbers = {name: row[names[name]] for name in NUMBERS if name in names}
+    decimal = proven_mark(numbers.values()) or DECIMAL
+    for name, cell in numbers.items():
         try:
-            value = number(row[names[name]], DECIMAL)
+            value = number(cell, decimal)
         except ValueError as error:
             raise ValueError(f"column {name!r} holds numbers, but {error}") from None
         if not (math.isnan(value) or INFINITY_IS_GAP and math.isinf(value)):

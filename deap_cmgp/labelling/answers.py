@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from deap_cmgp.data import TableReader, concat_features
-from deap_cmgp.data.cells import as_text, clean, name_key
-from deap_cmgp.data.reading.naming import ColumnName, Schema, find_column, whole_number_key
+from deap_cmgp.data.cells import as_text, clean, name_key, whole_number
+from deap_cmgp.data.reading.naming import ColumnName, Schema, find_column
 from deap_cmgp.data.reading.tables import Source
 from deap_cmgp.labelling.reading import Notify, open_like
 from deap_cmgp.stream import NO_ROW
@@ -138,5 +138,5 @@ def as_classes(labels: Sequence[str], known: Sequence[Any], notify: Notify) -> l
 
 
 def _key(label: Any) -> str:
-    text = whole_number_key("".join(str(label).split()).casefold())
+    text = whole_number("".join(str(label).split()).casefold())
     return str(int(text)) if re.fullmatch(r"-?\d{1,18}", text) else text  # 007 is saved as 7.

@@ -18,6 +18,18 @@ CASES = [
     ("time_first", 1704067200 + MIXED, "timestamp"),
     ("OrderDate", 45293 + RISING, "timestamp"),
     ("date_of_birth", 19700101 + MIXED % 28, "timestamp"),
+    ("signed_up_at", 1704067200 + MIXED, "timestamp"),
+    ("created_on", 1704067200 + MIXED, "timestamp"),
+    ("response_timestamp_ms", 1704067200000 + MIXED, "timestamp"),
+    ("check_in_date", 45293 + RISING, "timestamp"),
+    ("sold_to_id", 310016 + MIXED, "identifier"),
+    ("spt", 49152 + MIXED, "client's port"),
+    ("ship_to_zip", 10012 + MIXED, "text"),
+    ("votes_candidate", 45293 + RISING, "numeric"),
+    ("salary_at_hire_date", 45293 + RISING, "numeric"),
+    ("market_cap_at_start", 1704067200 + MIXED, "numeric"),
+    ("id_02", 310016 + MIXED, "numeric"),
+    ("time_on_site", [f"00:{n % 60:02}:45" for n in MIXED], "numeric"),
     ("when", pd.to_datetime(1704067200 + RISING, unit="s"), "timestamp"),
     ("CustomerID", 310016 + MIXED, "identifier"),
     ("Loan_Number", 88000317 + MIXED, "identifier"),
@@ -80,6 +92,8 @@ def test_a_column_is_judged_by_its_name_and_values(name, values, role, tmp_path)
 
 def test_a_declared_type_settles_it_but_a_dictionary_is_only_storage(tmp_path):
     frame = pd.DataFrame({"ticket": pd.Categorical([f"T-{n}" for n in MIXED]), "flags": "02"})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    assert read_table(tmp_path / "t.xlsx").features.iloc[0].to_dict() == {"flags": "02"}
     frame.to_parquet(tmp_path / "t.parquet")
     assert list(read_table(frame).features) == ["ticket", "flags"]
     assert read_table(tmp_path / "t.parquet").features.iloc[0].to_dict() == {"flags": "02"}

@@ -29,7 +29,7 @@ SPELLINGS = {
     "proto": [str, str.upper, lambda text: text.replace("_", " ")],
     "site": [str, lambda text: unicodedata.normalize("NFD", text)],
     "zip": [str, lambda code: str(int(code))],
-    "dst_port": [str, hex, "{:.1f}".format],
+    "dst_port": [str, hex, "{:.2f}".format, "{:.3E}".format],
     "local": [str, lambda flag: str(flag).upper(), lambda flag: str(flag)[0]],
     "history": [str],
     "flow.bytes": [str, lambda n: hex(int(n)), "${:,.0f}".format],
@@ -125,7 +125,7 @@ def test_rivers_dicts_are_read_as_frames_are():
     for row, label in zip(nested(X), y, strict=True):
         river.learn_one(row, label)
     later = generated(1, 60)[0][X.columns]
-    untidy = respelled(later, random.Random(0)).set_axis(X.columns, axis=1)
+    untidy = respelled(later, random.Random(0))
     columns = river.model.preprocessor_.encoder.columns
     expected = river.model.predict_proba(later[columns.names].to_numpy())
     for rows in (nested(later), untidy.replace("Infinity", "").to_dict("records")):
@@ -139,6 +139,8 @@ def test_rivers_dicts_are_read_as_frames_are():
         ("proto", ["tcp", "udp"], "TCP", True),
         ("kind", ["DoS", "Probe", "normal"], "dos", True),
         ("service", ["ftp_data", "http"], "FTP data", True),
+        ("paid", ["Card", "Cash", "_"], "CARD", True),
+        ("tags", ["['a', 'b']", "[]"], ["a", "b"], True),
         ("history", ["S", "D"], "s", False),
         ("seen", ["ShAr", "ShADadFf"], "ShAR", False),
         ("genes", ["Bb", "Aa", "aa"], "BB", False),
@@ -177,6 +179,33 @@ def test_durations_twins_and_unused_columns_are_taken_from_a_frame(tmp_path):
     Workflow(tmp_path / "model").fit(tmp_path / "t.csv", "label")
     frame = pd.read_csv(tmp_path / "t.csv").assign(**{"wait.1": pd.to_timedelta(sizes, "s")})
     assert load(tmp_path / "model").predict(frame).tolist() == [str(n > 30) for n in sizes]
+
+
+@pytest.mark.parametrize("backend", [{}, {"dtype_backend": "pyarrow"}])
+def test_lists_and_absent_nested_names_are_read_alike(backend, tmp_path):
+    rows = [{"tags": ["a", "b"][: i % 3], "s": {"a": 1, "b": i % 2}} for i in range(60)]
+    pl.DataFrame(rows).write_parquet(tmp_path / "t.parquet")
+    X = pd.read_parquet(tmp_path / "t.parquet", **backend)
+    (workflow := Workflow(tmp_path / "model")).fit(X.assign(label=np.arange(60) % 3), "label")
+    exec(workflow.export(), exported := {})
+    assert list(map(exported["predict"], X[:3].to_dict("records"))) == ["0", "1", "2"]
+    for inner in ({"a": 1}, None):
+        later = pd.DataFrame([{"tags": ["a"], "s": inner}])
+        assert workflow.predict(later).predictions["prediction"][0] == "1"
+        assert workflow.model.predict(later)[0] == "1"
+
+
+def test_a_later_decimal_mark_is_followed_by_every_door():
+    X = pd.DataFrame({"x": np.arange(200) * 50.0, "z": np.arange(200) % 2})
+    model = CMGPClassifier().fit(X, (X["x"] > 5000) & (X["z"] > 0))
+    exec(model.to_python(), exported := {})
+    row = {"x": "7.250", "z": "1,0"}
+    assert model.predict(pd.DataFrame([row]))[0] and exported["predict"](row)
+
+
+def test_polars_keeps_whole_numbers_beside_a_gap(tmp_path):
+    rows = pl.DataFrame({"x": [1.0, 9.0, 5.0] * 9, "label": [0, 1, None] * 9})
+    assert Workflow(tmp_path / "model").fit(rows, "label").classes == {"0": 9, "1": 9}
 
 
 def test_a_frames_cells_keep_their_types_and_its_labels_become_text(tmp_path):

@@ -148,12 +148,9 @@ class Columns:
         for i in (i for i, kind in enumerate(is_text) if kind is None):
             is_text[i] = typed.holds_text(columns[i], self.names[i]) or None
         numeric = [i for i, kind in enumerate(is_text) if not kind]
-        proven, has_commas = (
-            typed.decimal_marks(columns[i] for i in numeric) if is_first else (None, False)
-        )
-        decimal = proven if has_commas else self.decimal
+        proven, has_commas = typed.decimal_marks(columns[i] for i in numeric)
         for i in numeric:
-            matrix[:, i], errors = typed.as_numbers(columns[i], decimal)
+            matrix[:, i], errors = typed.as_numbers(columns[i], proven or self.decimal)
             for row, error in errors.items():
                 raise ValueError(
                     f"column {self.names[i]!r} holds numbers, but row {row} of X does not fit: "
@@ -174,7 +171,8 @@ class Columns:
                 partial(self._key, spelling, remember), columns[i], float
             )
         if remember:
-            self.is_text[:], self.decimal = is_text, decimal
+            self.is_text[:] = is_text
+            self.decimal = proven if is_first and has_commas else self.decimal
         return matrix
 
     def _key(self, spelling: Spelling, remember: bool, cell: Any) -> float:
@@ -199,6 +197,7 @@ class Columns:
         table = typed.as_table(X)
         if not self.named or not isinstance(table, pd.DataFrame) or [*table] == self.names:
             return table
+        table = typed.with_nested(table, self.names)
         given, known = list(map(str, table)), (*self.names, *self.unused)
         given = [_twin_name(name, given, known) for name in given]
         ours = {own: name for name, own in find_names(known, tuple(given)).items()}

@@ -91,12 +91,3 @@ def listed(names: Sequence[Any], most: int = 12) -> str:
     """Return the first few names, for a message."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(repr(name)[:62] for name in names[:most]) + rest
-
-
-def whole_number_key(label: str) -> str:
-    """A label without the zeros that a number format adds.
-
-    >>> whole_number_key("1.00"), whole_number_key("007"), whole_number_key("1.000")
-    ('1', '007', '1.000')
-    """
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", label)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from deap_cmgp.data.cells import plain, readings
+from deap_cmgp.data.cells import DURATION, plain, readings
 
 ENOUGH_VALUES = 20  # Fewer values than this may all differ, or count upward, by chance.
 MANY_CATEGORIES = 200
@@ -20,31 +20,36 @@ CLIENT_PORT = "it looks like a client's port, which only counts the connections"
 
 # Names are matched as lower-case words joined by underscores. The last word says what a thing is.
 _QUANTITY = re.compile(
-    r"(^|_)(per|by|to|on|in|since|total|sum|count|bytes|packets|size|length|amount|price|age"
-    r"|duration|elapsed|spent|response|wait|run|up|cpu|distinct|unique)(_|$)"
+    r"(^|_)((per|at|since|total|sum|count|bytes|packets|size|length|amount|price|age|duration"
+    r"|elapsed|spent|cpu|distinct|unique)_|(on|in|to|by)_(?!(at|on|date|id|zip|postal|port)(_|$))"
+    r"|to_date$|(response|wait|run|up)_time(_|$)|(total|sum|count|bytes|packets|size|length|amount"
+    r"|price|age|duration|elapsed|spent)$)"
 )
+_DAY = r"(order|birth|start|end|due|ship|hire|invoice)?date"
 _SURE_TIME = re.compile(r"(flow_?)?((start|end)_?)?time_?stamp|date_?time")
 _TIME = re.compile(
-    r"(.*_)?(.*(stamp|date|datetime)|(first|last|start|end|unix|event|s|l)?(time|seen|)"
-    r"|ts|te|epoch|at|created|updated|modified)(_?(utc|unix|[mun]?s|(milli|micro)?sec(ond)?s?))?"
-    r"|(date|time_?stamp|ts|time_(first|last|start|end))_.*"
+    rf"(.*_)?({_DAY}|.*stamp|datetime|(first|last|start|end|unix|event|s|l)?(time|seen|)"
+    r"|ts|te|epoch|at|on|created|updated|modified|switched)(_?(utc|unix|[mun]?s|(milli|micro)?sec(ond)?s?))?"
+    r"|(date|time_?stamp|ts|time_(first|last|start|end))_.*|time_received"
 )
-_DATE = re.compile(r".*date(_?time)?|date_.*")
+_DATE = re.compile(rf"(.*_)?{_DAY}(_?time)?|date_.*")
 _ADDRESS = re.compile(
     r"(src|source|dst|dest|destination|client|server)_?(ip(_?v[46])?|mac|addr)(_?addr|_?address|ess)?"
     r"|ip_?addr(ess)?|ip_?v[46]_?(src|dst)_?addr"
 )
 _INDEX = re.compile(r"|unnamed_\d+|id|idx|index|(row|record|flow)_?(id|no|number)|row")
 _SURE_IDENTIFIER = re.compile(r"f?uid|[gu]uid|community_?id")
-_CODE = re.compile(r".*_id|id_[^_]+|(customer|client|user|account|order|patient|session)id")
+_CODE = re.compile(
+    r".*_id|(sk_)?id_[a-z]+|(customer|client|user|account|order|patient|session|transaction)id"
+)
 _SERIAL = re.compile(r".*(_no|_num|_nr|number|_ref|_key|_code)")
 _CLIENT = r"s|src|source|client|orig"
 _PORT = re.compile(
     rf"(.*_)?(({_CLIENT}|d|ds|dst|dest|destination|server|resp|)_?(transport_)?port(_?(no|num|number))?"
-    r"|(orig|resp)_p)"
+    r"|(orig|resp)_p|(s|d|src|dst)_?pt|port_(src|dst|source|dest))"
 )
-_CLIENT_PORT = re.compile(rf"(^|_)({_CLIENT})_?(transport_)?(port|p$)")
-_POSTAL = re.compile(r"(.*_)?((zip|post|postal)_?code|zip5?|plz)")
+_CLIENT_PORT = re.compile(rf"(^|_)({_CLIENT})_?(transport_)?(port|pt?$)|port_(src|source)$")
+_POSTAL = re.compile(r"(.*_)?((zip|post|postal)_?code(_prefix)?|zip5?|plz)")
 
 _EPOCH = re.compile(
     r"[12]\d{9}(\d{3}){0,3}([.,]\d*)?|(19|20)\d\d[01]\d[0-3]\d(\d{6})?|1\.\d+e\+1[258]"
@@ -109,13 +114,15 @@ def role_of(name: str | None, declared: str | None, values: Sequence[str]) -> Ro
         return Role("text")
     kind = declared if declared in ("numeric", "text") else kind_of(values)
     words = "no_header" if name is None else _words(name)
+    is_quantity, whole = _QUANTITY.search(words), _whole_numbers(values)
+    if is_quantity and declared != "time" and _mostly(DURATION, values):
+        return Role("numeric")
     if declared == "time" or _SURE_TIME.fullmatch(words) or _mostly(_TIMESTAMP, values):
         return Role(kind, TIME)
     if declared == "address" or _ADDRESS.fullmatch(words) or _mostly(_IP_OR_MAC, values):
         return Role("text" if declared == "address" else kind, ADDRESS)
     if _SURE_IDENTIFIER.fullmatch(words):
         return Role(kind, IDENTIFIER)
-    is_quantity, whole = _QUANTITY.search(words), _whole_numbers(values)
     if not is_quantity and (port := _port(words, declared, values, whole)):
         return port
     if (

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data.cells import IN_DOUBT, as_text, clean, plain
+from deap_cmgp.data.cells import IN_DOUBT, as_text, clean, plain, whole_number
 from deap_cmgp.data.limits import MAX_CLASSES
 from deap_cmgp.data.reading import choosing
 from deap_cmgp.data.reading.chunks import Table
@@ -23,7 +23,6 @@ from deap_cmgp.data.reading.naming import (
     column_names,
     find_column,
     match_schema,
-    whole_number_key,
 )
 from deap_cmgp.data.reading.roles import ENOUGH_VALUES, TIME, role_of
 from deap_cmgp.data.reading.source import Lines
@@ -183,7 +182,7 @@ class TableReader:
     def _open(self) -> Contents:
         if not isinstance(self._source, str | os.PathLike):
             self.is_file, self.is_text = True, False
-            return open_frame(self._source)
+            return open_frame(self._source, (self._given or {}).get("columns", ()))
         lines = Lines(self._source, self._encoding)
         self._files.callback(lines.close)
         self.is_file, self.is_text = lines.is_file, not lines.container
@@ -293,7 +292,7 @@ class TableReader:
         def read(cell: Any) -> str | None:
             if (label := clean(cell)) in ("", "?"):
                 return None
-            return self._classes.setdefault(whole_number_key(label), label)
+            return self._classes.setdefault(whole_number(label), label)
 
         labels = map_cells(read, cells)
         if len(self._classes) > MAX_CLASSES:

@@ -1,6 +1,7 @@
 """Frames, Parquet files and workbooks, whose cells keep their types."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
 from importlib import import_module
 from itertools import chain, islice
 from typing import Any
@@ -12,15 +13,16 @@ from deap_cmgp.data.cells import as_text, clean
 from deap_cmgp.data.reading.contents import SAMPLE_ROWS, Contents, Record
 from deap_cmgp.data.reading.formats.delimited import HEAD_LINES, table_of
 from deap_cmgp.data.reading.formats.header import Row
-from deap_cmgp.data.typed import TIME_TYPES, as_table, has_codes, in_seconds
+from deap_cmgp.data.typed import TIME_TYPES, as_table, has_codes, in_seconds, with_nested
 
 
-def open_frame(source: Any) -> Contents:
+def open_frame(source: Any, expected: Sequence[str]) -> Contents:
     """Start reading a pandas, Polars or Arrow frame, without its index."""
     if not isinstance(frame := as_table(source), pd.DataFrame):
         raise TypeError(f"a source is a path or a frame, not a {type(source).__name__}")
     if not all(isinstance(name, str) for name in frame.columns):
         raise ValueError("its columns need names that are text")
+    frame = with_nested(frame, expected)
 
     def frames(size: int) -> Iterator[pd.DataFrame]:
         return (frame.iloc[start : start + size] for start in range(0, len(frame), size))
@@ -82,13 +84,16 @@ def open_workbook(file: Any, expected: Iterable[str]) -> Contents:
     widest = max((len(cells) for _, cells in head), default=0)
 
     def padded(cells: tuple[Any, ...]) -> list[Any]:
-        return [*cells, *[None] * (widest - len(cells))]
+        own = [c.total_seconds() if isinstance(c, timedelta) else c for c in cells]
+        return [*own, *[None] * (widest - len(cells))]
 
     def read(start: int, width: int) -> Iterator[Record]:
         return ((line, padded(cells), "") for line, cells in chain(head[start - 1 :], rows))
 
     texts = [Row(line, list(map(clean, padded(cells)))) for line, cells in head]
     contents = table_of([row for row in texts if any(row.cells)], expected, read)
+    first = contents.peek(HEAD_LINES).cells
+    contents.declared = {i: "text" for i, column in first.items() if has_codes(column)}
     contents.usual_decimal = None  # A number that was typed as text may have either mark.
     return contents
 
