@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from deap_cmgp.data.cells import GAPS, as_text, category, loose, name_key, number, plain
 
 MAX_SPELLINGS = 5000  # For one column. Any further value is taken as it is written.
@@ -79,7 +81,9 @@ class Spelling:
         if self.matching == "loose":
             forms += [re.sub(r"(?<=.)_(?=.)", " ", text), text.replace(" ", "_")]
             with suppress(ValueError):  # pandas reads 0.50 as 0.5, and an array has 1 for true.
-                forms += [] if text.isdecimal() else [plain(number(text))]
+                value = number(text)
+                singles = [np.float32(value), float(np.float32(value))] if abs(value) < 1e6 else []
+                forms += [] if text.isdecimal() else map(plain, [value, *singles])
         for form in filter(None, forms):
             self.known.setdefault(loose(form) if self.matching == "loose" else form, text)
 

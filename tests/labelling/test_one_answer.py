@@ -141,6 +141,7 @@ def test_rivers_dicts_are_read_as_frames_are():
         ("service", ["ftp_data", "http"], "FTP data", True),
         ("paid", ["Card", "Cash", "_"], "CARD", True),
         ("tags", ["['a', 'b']", "[]"], ["a", "b"], True),
+        ("dose", ["0.10", "none given", "unknown"], np.float32(0.1).item(), True),
         ("history", ["S", "D"], "s", False),
         ("seen", ["ShAr", "ShADadFf"], "ShAR", False),
         ("genes", ["Bb", "Aa", "aa"], "BB", False),

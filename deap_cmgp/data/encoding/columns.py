@@ -90,6 +90,9 @@ class Columns:
             X: The rows.
             remember: Whether the columns may learn from these rows.
         """
+        is_ours = isinstance(X, pd.DataFrame) and X.columns.tolist() == self.names
+        if is_ours and (few := self._read_if_few(X, remember)) is not None:
+            return few  # Even a look at each column's type would take longer.
         table = self.in_order(X)
         if self.named and not isinstance(table, pd.DataFrame):
             warnings.warn(
@@ -195,7 +198,11 @@ class Columns:
             X: The rows.
         """
         table = typed.as_table(X)
-        if not self.named or not isinstance(table, pd.DataFrame) or [*table] == self.names:
+        if (
+            not self.named
+            or not isinstance(table, pd.DataFrame)
+            or table.columns.tolist() == self.names
+        ):
             return table
         table = typed.with_nested(table, self.names)
         given, known = list(map(str, table)), (*self.names, *self.unused)
@@ -211,7 +218,7 @@ class Columns:
             X: The rows.
         """
         table = self.renamed(X)
-        if self.named and isinstance(table, pd.DataFrame) and [*table] != self.names:
+        if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
             extra = table.columns.difference(self.names, sort=False).tolist()
             if missing or extra:

@@ -59,9 +59,8 @@ class Table:
         """Every column, those left out too: as text from a text file, or else in its own type."""
         if not self._is_text:
             return self._cells.set_axis(self.columns, axis=1)
-        cells = self._cells.to_numpy().ravel()
-        text = map_cells(restore_cell, cells) if "'" in "".join(cells) else cells
-        return pd.DataFrame(text.reshape(self._cells.shape), columns=self.columns, dtype=object)
+        text = map_cells(restore_cell, self._cells.to_numpy().ravel()).reshape(self._cells.shape)
+        return pd.DataFrame(text, columns=self.columns, dtype=object)
 
 
 def concat_features(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
