@@ -1,9 +1,12 @@
 """Processes or a Dask cluster behind `toolbox.map`."""
 
+import importlib.util
 import multiprocessing
 import os
 import pickle
+import random
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -145,7 +148,17 @@ def _connect(scheduler: str) -> Any:
         from dask.distributed import Client
     except ImportError:
         raise ValueError("a scheduler needs Dask: install this package's 'dask' extra") from None
+    _give_dask_its_own_generator()
     return Client(scheduler, timeout=10, set_as_default=False)
+
+
+def _give_dask_its_own_generator() -> None:
+    """Its threads draw from `random` at any time, even between calls, which would spoil a seed."""
+    spec: Any = random.__spec__
+    spec.loader.exec_module(twin := importlib.util.module_from_spec(spec))
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("dask.", "distributed.")) and vars(module).get("random") is random:
+            vars(module)["random"] = twin
 
 
 def _perform(task: bytes) -> bytes:

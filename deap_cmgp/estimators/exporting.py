@@ -8,6 +8,7 @@ from typing import Any
 from deap_cmgp import cmgp, lgp, rules
 from deap_cmgp.data import cells
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.python_operators import TEXTS, helpers_for
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import Condition
@@ -15,6 +16,7 @@ from deap_cmgp.rules.model import Condition
 # These raise wherever a rule's formula has no value. "and" and "or" must read both arguments.
 _TEXTS = TEXTS | {
     op.DIV: "protect({a} / {b})",
+    op.AQ: "protect({a} / math.sqrt(1 + {b} * {b}))",
     op.LOG: "math.log({b})",
     op.SQRT: "math.sqrt({b})",
     op.AND: "float(min({a}, {b}) > 0)",
@@ -147,16 +149,14 @@ def _factor(factor: Factor, names: Sequence[str]) -> str:
         step.opcode not in _TEXTS for step in factor.program
     ):
         raise ValueError("a rule with a tree, or an operator of your own, cannot be exported")
-    registers: dict[int, str] = {}
-    for step in factor.program:
-        if step.mode == lgp.Mode.REGISTER:
-            operand = registers.get(int(step.operand), "0.0")
-        elif step.mode == lgp.Mode.CONSTANT:
-            operand = repr(float(step.operand))
-        else:
-            operand = f"x[{names[int(step.operand)]!r}]"
-            if step.coefficient != 1:
-                operand = f"protect({float(step.coefficient)} * {operand})"
-        first = registers.get(step.target, "0.0")
-        registers[step.target] = _TEXTS[step.opcode].format(a=first, b=operand)
-    return registers[0]
+
+    def leaf(operand: lgp.Operand) -> str:
+        if not operand.reads_input:
+            return repr(float(operand.value) if operand.has_number else 0.0)
+        cell = f"x[{names[int(operand.value)]!r}]"
+        return cell if operand.coefficient == 1 else f"protect({operand.coefficient} * {cell})"
+
+    def apply(step: Step) -> str:
+        return _TEXTS[step.instruction.opcode].format(a=step.arguments[0], b=step.arguments[-1])
+
+    return walk(factor.program, op.BY_OPCODE, leaf, apply)(0)

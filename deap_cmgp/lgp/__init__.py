@@ -8,16 +8,17 @@ array([[ 6., 20.]], dtype=float32)
 
 from deap_cmgp.lgp.constants import get_constants, set_constants
 from deap_cmgp.lgp.derivatives import jacobian
-from deap_cmgp.lgp.evaluation import evalOutputs, mapBatched
+from deap_cmgp.lgp.evaluation import count_semantic_introns, evalOutputs, mapBatched
 from deap_cmgp.lgp.export import to_python
 from deap_cmgp.lgp.fitting import mutFitConstants
-from deap_cmgp.lgp.flow import remembered
+from deap_cmgp.lgp.flow import graph, inputs_used, remembered
 from deap_cmgp.lgp.formulas import formula, to_latex, to_sympy
 from deap_cmgp.lgp.generation import genInstruction, genRandom
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 from deap_cmgp.lgp.interpreter import Agent, execute
-from deap_cmgp.lgp.introns import effective, effective_lengths, inputs_used
+from deap_cmgp.lgp.introns import effective, effective_lengths, intron_mask
+from deap_cmgp.lgp.lexicase import selEpsilonLexicase, selLexicase
 from deap_cmgp.lgp.listings import listing
 from deap_cmgp.lgp.operators import DEFAULT_OPERATORS, LIMIT, OPERATORS, Operator
 from deap_cmgp.lgp.parsing import parse
@@ -44,10 +45,12 @@ __all__ = [
     "InstructionSet",
     "Mode",
     "Model",
+    "Operand",
     "Operator",
     "Program",
     "Regression",
     "clone",
+    "count_semantic_introns",
     "cxSegment",
     "cxTerms",
     "effective",
@@ -61,7 +64,9 @@ __all__ = [
     "genRandom",
     "genTerms",
     "get_constants",
+    "graph",
     "inputs_used",
+    "intron_mask",
     "jacobian",
     "listing",
     "mapBatched",
@@ -75,6 +80,8 @@ __all__ = [
     "mutTerms",
     "parse",
     "remembered",
+    "selEpsilonLexicase",
+    "selLexicase",
     "selShort",
     "set_constants",
     "to_latex",

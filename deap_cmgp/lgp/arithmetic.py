@@ -84,76 +84,79 @@ def _combine(table: Any, a: Any, b: Any) -> bool:
 
 
 @inlined
-def _loop(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any) -> None:
-    for i in range(len(a)):
-        a[i] = _arithmetic(opcode, a[i], b[i], limit)
+def _loop(opcode: int, out: np.ndarray, a: np.ndarray, b: np.ndarray, limit: Any) -> None:
+    for i in range(len(out)):
+        out[i] = _arithmetic(opcode, a[i], b[i], limit)
 
 
 @inlined
-def apply(opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: Any) -> None:
-    """Set `a` to `a op b`, or to `op(b)`, on a block of rows. A test gives 1 or 0.
+def apply(
+    opcode: int, out: np.ndarray, a: np.ndarray, b: np.ndarray, limit: Any, addresses: Any
+) -> None:
+    """Set `out` to `a op b`, or to `op(b)`, on a block of rows. A test gives 1 or 0.
 
-    The choice of operator is outside the loops, so that they vectorise. `addresses` are those of
-    the user's own operators. With None, only arithmetic is compiled, which is much quicker.
+    The loops vectorise, since `out` is another row than either argument, and the operator is chosen
+    outside them. `addresses` are those of the user's own operators. With None, only arithmetic is
+    compiled, which is much quicker.
     """
     if opcode == op.ADD:
-        _loop(op.ADD, a, b, limit)
+        _loop(op.ADD, out, a, b, limit)
     elif opcode == op.SUB:
-        _loop(op.SUB, a, b, limit)
+        _loop(op.SUB, out, a, b, limit)
     elif opcode == op.MUL:
-        _loop(op.MUL, a, b, limit)
+        _loop(op.MUL, out, a, b, limit)
     elif opcode == op.DIV:
-        _loop(op.DIV, a, b, limit)
+        _loop(op.DIV, out, a, b, limit)
     elif opcode == op.AQ:
-        _loop(op.AQ, a, b, limit)
+        _loop(op.AQ, out, a, b, limit)
     elif opcode == op.MIN:
-        _loop(op.MIN, a, b, limit)
+        _loop(op.MIN, out, a, b, limit)
     elif opcode == op.MAX:
-        _loop(op.MAX, a, b, limit)
+        _loop(op.MAX, out, a, b, limit)
     elif opcode == op.COPY:
-        _loop(op.COPY, a, b, limit)
+        _loop(op.COPY, out, a, b, limit)
     elif opcode == op.ABS:
-        _loop(op.ABS, a, b, limit)
+        _loop(op.ABS, out, a, b, limit)
     elif opcode == op.SQUARE:
-        _loop(op.SQUARE, a, b, limit)
+        _loop(op.SQUARE, out, a, b, limit)
     elif opcode == op.SQRT:
-        _loop(op.SQRT, a, b, limit)
+        _loop(op.SQRT, out, a, b, limit)
     elif addresses is not None:
-        _apply_other(opcode, a, b, limit, addresses)
+        _apply_other(opcode, out, a, b, limit, addresses)
 
 
 @inlined
 def _apply_other(
-    opcode: int, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.ndarray
+    opcode: int, out: np.ndarray, a: np.ndarray, b: np.ndarray, limit: Any, addresses: np.ndarray
 ) -> None:
     if opcode >= op.FIRST_CUSTOM_OPCODE:
         wide_a, wide_b = on_stack(), on_stack()
-        for first in range(0, len(a), STACKED):
-            some_a, some_b = a[first : first + STACKED], b[first:]
-            for i in range(len(some_a)):
-                wide_a[i], wide_b[i] = some_a[i], some_b[i]
-            call_address(addresses[opcode - op.FIRST_CUSTOM_OPCODE], wide_a, wide_b, len(some_a))
-            for i in range(len(some_a)):
-                some_a[i] = read(wide_a[i], np.float64(limit))
+        for first in range(0, len(out), STACKED):
+            some = out[first : first + STACKED]
+            for i in range(len(some)):
+                wide_a[i], wide_b[i] = a[first + i], b[first + i]
+            call_address(addresses[opcode - op.FIRST_CUSTOM_OPCODE], wide_a, wide_b, len(some))
+            for i in range(len(some)):
+                some[i] = read(wide_a[i], np.float64(limit))
     elif limit <= op.LIMIT and opcode in (op.SIN, op.COS):  # That limit is single precision's.
         phase = 0.5 * (opcode == op.COS)
-        for i in range(len(a)):
-            a[i] = elementary.sine(np.float64(b[i]), phase)
+        for i in range(len(out)):
+            out[i] = elementary.sine(np.float64(b[i]), phase)
     elif limit <= op.LIMIT and opcode == op.EXP:
-        for i in range(len(a)):
-            a[i] = min(elementary.exp(np.float64(b[i])), op.LIMIT)
+        for i in range(len(out)):
+            out[i] = min(elementary.exp(np.float64(b[i])), op.LIMIT)
     elif limit <= op.LIMIT and opcode == op.LOG:
-        for i in range(len(a)):
-            a[i] = elementary.log_abs(np.float64(b[i]))
+        for i in range(len(out)):
+            out[i] = elementary.log_abs(np.float64(b[i]))
     elif opcode < op.LT:
-        for i in range(len(a)):
+        for i in range(len(out)):
             value = _transcendental(opcode, np.float64(a[i]), np.float64(b[i]))
-            a[i] = clip(value, np.float64(limit))
+            out[i] = clip(value, np.float64(limit))
     elif op.AND <= opcode <= op.IF:
         table = _TRUTH[opcode]
-        for i in range(len(a)):
-            a[i] = _combine(table, a[i], b[i])
+        for i in range(len(out)):
+            out[i] = _combine(table, a[i], b[i])
     else:
         table = _TRUTH[opcode]
-        for i in range(len(a)):
-            a[i] = _compare(table, a[i], b[i])
+        for i in range(len(out)):
+            out[i] = _compare(table, a[i], b[i])

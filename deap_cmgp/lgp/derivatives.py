@@ -10,7 +10,7 @@ from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.arithmetic import apply, clip, read
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.introns import is_conditional, marked
+from deap_cmgp.lgp.introns import argument, is_conditional, marked
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
 
@@ -43,7 +43,7 @@ def jacobian(program: Sequence[Instruction], X: ArrayLike, iset: InstructionSet)
     array([[5., 1.],
            [7., 1.]])
     """
-    code, _, live = marked([program], iset)
+    code, _, live, _ = marked([program], iset)
     inputs, free = as_inputs(X, iset), np.flatnonzero(has_number(code[live]))
     results = np.empty((len(free) + 1, iset.n_outputs, inputs.shape[1]))
     forward(code[live], free, inputs, iset.n_registers, iset.memory, addresses_of(iset), results)
@@ -60,7 +60,7 @@ def as_inputs(X: ArrayLike, iset: InstructionSet) -> np.ndarray:
 
 def has_number(code: np.ndarray) -> np.ndarray:
     """Say which of some packed instructions hold a constant or a coefficient."""
-    return code["mode"] >= Mode.CONSTANT.value
+    return (code["mode"] >= Mode.CONSTANT.value) | (code["first_mode"] > Mode.CONSTANT.value)
 
 
 @kernel
@@ -80,9 +80,9 @@ def forward(
     """
     k, n_outputs, n_rows = len(free), results.shape[1], results.shape[2]
     block, is_protected = 1 if memory else BLOCK, False
-    # Laid out as `results` is. One more register holds an operand that is not a register.
-    state = np.empty((k + 1, n_registers + 1, min(block, n_rows)))
-    depends = np.empty((k, n_registers + 1), np.bool_)  # Where false, `state` stands for 0.
+    # Laid out as `results` is. Two more registers hold arguments that are not registers.
+    state = np.empty((k + 1, n_registers + 2, min(block, n_rows)))
+    depends = np.empty((k, n_registers + 2), np.bool_)  # Where false, `state` stands for 0.
     scratch = np.empty((SPARE_B + 1, state.shape[2]))
     for first in range(0, n_rows, block):
         n, is_guarded = min(block, n_rows - first), False
@@ -90,11 +90,14 @@ def forward(
             state[k].fill(0)
             depends.fill(False)
         for i in range(len(code)):
-            step, source = code[i], np.int64(code[i].index)
-            if step.mode != Mode.REGISTER.value:
-                source = np.int64(n_registers)
-                _load(step, inputs[step.index, first : first + n], free, i, state, depends)
-            is_protected |= _step(step, source, n, is_guarded, state, depends, scratch, addresses)
+            step, a, b = code[i], np.int64(0), np.int64(0)
+            for side in range(2):
+                mode, source = argument(step, side == 0)
+                if mode != Mode.REGISTER.value:
+                    x, source = inputs[source, first : first + n], np.int64(n_registers + side)
+                    _load(mode, step.number, x, free, i, source, state, depends)
+                a, b = source if side == 0 else a, source
+            is_protected |= _step(step, a, b, n, is_guarded, state, depends, scratch, addresses)
             is_guarded = is_conditional(step.opcode)
         for j in range(k + 1):
             for r in range(n_outputs):
@@ -106,22 +109,30 @@ def forward(
 
 @inlined
 def _load(
-    step: np.void, x: np.ndarray, free: np.ndarray, i: int, state: np.ndarray, depends: np.ndarray
+    mode: int,
+    number: float,
+    x: np.ndarray,
+    free: np.ndarray,
+    i: int,
+    register: int,
+    state: np.ndarray,
+    depends: np.ndarray,
 ) -> None:
-    """Put the operand of instruction `i`, a constant or an input, in the last register."""
-    number = step["number"]
-    is_constant, last = step["mode"] == Mode.CONSTANT.value, state.shape[1] - 1
+    """Put an argument of instruction `i`, a constant or an input, in a register."""
+    is_constant, has_own = mode == Mode.CONSTANT.value, mode >= Mode.CONSTANT.value
+    factor = number if has_own else 1.0
     for row in range(len(x)):
-        state[len(free), last, row] = number if is_constant else clip(number * x[row], MOST)
+        state[len(free), register, row] = number if is_constant else clip(factor * x[row], MOST)
     for j in range(len(free)):
-        depends[j, last] = free[j] == i
-        for row in range(len(x) * (free[j] == i)):
-            state[j, last, row] = 1.0 if is_constant else x[row]
+        depends[j, register] = has_own and free[j] == i
+        for row in range(len(x) * depends[j, register]):
+            state[j, register, row] = 1.0 if is_constant else x[row]
 
 
 @inlined
 def _step(
     step: np.void,
+    first: int,
     source: int,
     n: int,
     is_guarded: bool,
@@ -132,7 +143,7 @@ def _step(
 ) -> bool:
     """Run one instruction on `n` rows, and return whether it needed protection."""
     opcode, target, k = np.int64(step["opcode"]), np.int64(step["target"]), len(depends)
-    a, b, result = state[k, target, :n], state[k, source, :n], scratch[RESULT, :n]
+    a, b, result = state[k, first, :n], state[k, source, :n], scratch[RESULT, :n]
     by_a, by_b, taken = scratch[BY_A, :n], scratch[BY_B, :n], scratch[TAKEN, :n]
     _operate(opcode, a, b, result, addresses)
     if is_conditional(opcode):
@@ -140,26 +151,25 @@ def _step(
             taken[row] = result[row] > 0 and (taken[row] > 0 or not is_guarded)
         return False
 
-    in_a = in_b = False
+    is_read = is_written = is_protected = False
     for j in range(k):
-        in_a, in_b = in_a or depends[j, target], in_b or depends[j, source]
-    if in_a or in_b:
-        if opcode >= op.FIRST_CUSTOM_OPCODE:
-            _differences(opcode, a, b, scratch, addresses)
-        else:
-            for row in range(n):
-                by_a[row], by_b[row] = _partials(opcode, a[row], b[row], result[row])
-    is_protected = False
-    for row in range(n * is_guarded):
-        if not taken[row]:
-            result[row], by_a[row], by_b[row] = a[row], 1.0, 0.0
+        is_read |= depends[j, first] | depends[j, source]
+        is_written |= depends[j, target]
+    if is_read and opcode >= op.FIRST_CUSTOM_OPCODE:
+        _differences(opcode, a, b, scratch, addresses)
+    elif is_read:
+        for row in range(n):
+            by_a[row], by_b[row] = _partials(opcode, a[row], b[row], result[row])
+    if not is_guarded:
+        fill(taken, 1.0)
+    own = state[k, target, :n]
     for row in range(n):
-        is_protected |= _is_protected(opcode, a[row], b[row], result[row]) & (
-            (taken[row] > 0) | (not is_guarded)
-        )
-        a[row] = result[row]
-    if in_a or in_b:
-        _chain(by_a, by_b, target, source, state, depends)
+        is_protected |= _is_protected(opcode, a[row], b[row], result[row]) & (taken[row] > 0)
+    for row in range(n):
+        new, old = result[row], own[row]
+        own[row] = new if taken[row] > 0 else old
+    if is_read or is_written:
+        _chain(by_a, by_b, taken, is_guarded, target, first, source, state, depends)
     return is_protected
 
 
@@ -167,9 +177,7 @@ def _step(
 def _operate(
     opcode: int, a: np.ndarray, b: np.ndarray, result: np.ndarray, addresses: np.ndarray
 ) -> None:
-    for row in range(len(a)):
-        result[row] = a[row]
-    apply(opcode, result, b, MOST, addresses)
+    apply(opcode, result, a, b, MOST, addresses)
 
 
 @inlined
@@ -226,38 +234,43 @@ def _differences(
     opcode: int, a: np.ndarray, b: np.ndarray, scratch: np.ndarray, addresses: np.ndarray
 ) -> None:
     moved, result = scratch[SPARE_A, : len(a)], scratch[SPARE_B, : len(a)]
-    for by, argument in ((BY_A, a), (BY_B, b)):
+    for by, at in ((BY_A, a), (BY_B, b)):
         fill(scratch[by], 0.0)
         for step in (STEP, -STEP):
             for row in range(len(a)):
-                moved[row] = argument[row] + step * (abs(argument[row]) + 1e-3)
+                moved[row] = at[row] + step * (abs(at[row]) + 1e-3)
             _operate(
                 opcode, moved if by == BY_A else a, moved if by == BY_B else b, result, addresses
             )
             for row in range(len(a)):
-                scratch[by, row] += result[row] / (2 * (moved[row] - argument[row]))
+                scratch[by, row] += result[row] / (2 * (moved[row] - at[row]))
 
 
 @inlined
 def _chain(
     by_a: np.ndarray,
     by_b: np.ndarray,
+    taken: np.ndarray,
+    is_guarded: bool,
     target: int,
+    first: int,
     source: int,
     state: np.ndarray,
     depends: np.ndarray,
 ) -> None:
     """Apply the chain rule, for only those constants that an argument depends on."""
-    uses_a = changes_a = False
+    uses_a, changes_a = False, first != target
     for row in range(len(by_a)):
         uses_a |= by_a[row] != 0
         changes_a |= by_a[row] != 1
     for j in range(len(depends)):
-        in_a, in_b = depends[j, target] and uses_a, depends[j, source]
-        depends[j, target] = in_a or in_b
-        if in_b or (in_a and changes_a):
-            of_a, of_b = state[j, target], state[j, source]
+        in_a, in_b = depends[j, first] and uses_a, depends[j, source]
+        in_old = depends[j, target] and is_guarded
+        depends[j, target] = in_a or in_b or in_old
+        of_a, of_b, own = state[j, first], state[j, source], state[j, target]
+        if in_b or in_old or (in_a and changes_a):
             for row in range(len(by_a)):
                 left = by_a[row] * of_a[row] if in_a else 0.0
                 right = by_b[row] * of_b[row] if in_b else 0.0
-                of_a[row] = read(left + right, MOST)
+                old = own[row] if in_old else 0.0
+                own[row] = read(left + right, MOST) if taken[row] > 0 else old

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, update_wrapper
+from math import isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction
 from deap_cmgp.lgp.interpreter import execute
+from deap_cmgp.lgp.introns import effective
 from deap_cmgp.lgp.plain import as_rows
 
 Score = Callable[[Any, np.ndarray], Sequence[float]]
-BATCH_CELLS = 1 << 24  # The most outputs held at a time.
+BATCH_CELLS = 1 << 18  # The most outputs held at a time, so that they stay in the cache.
 
 
 class Batched:
@@ -46,14 +49,16 @@ def evalOutputs(
             error, this is the evaluator that lexicase needs.
     """
     rows, fitnesses = as_rows(X, iset), []
-    size = max(1, BATCH_CELLS // max(1, len(rows) * iset.n_outputs))
+    size = max(16, BATCH_CELLS // max(1, len(rows) * iset.n_outputs))
     for start in range(0, len(programs), size):
         batch = programs[start : start + size]
-        for program, outputs in zip(batch, execute(batch, rows, iset), strict=True):
-            values = np.atleast_1d(np.asarray(score(program, outputs.astype(float)), float))
-            if not np.isfinite(values).all():  # NaN tops a hall of fame, and can hang NSGA-II.
+        for values in map(score, batch, execute(batch, rows, iset).astype(float)):
+            is_plain = type(values) is tuple and isinstance(values[0], float | int | np.number)
+            fitnesses.append(
+                tuple(map(float, values) if is_plain else np.ravel(values).astype(float).tolist())
+            )
+            if not all(map(isfinite, fitnesses[-1])):  # NaN tops a hall of fame, and hangs NSGA-II.
                 raise ValueError(f"score must return finite values, got {values}")
-            fitnesses.append(tuple(values.tolist()))
     return fitnesses
 
 
@@ -79,3 +84,22 @@ def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> li
     if isinstance(operator, Batched):
         return operator.of_all(list(individuals), **settings)
     return list(map(function, individuals))
+
+
+def count_semantic_introns(
+    program: Sequence[Instruction], X: ArrayLike, iset: InstructionSet
+) -> int:
+    """Count the effective instructions that can go, one after another, with no output changing.
+
+    Args:
+        program: The instructions. Its structural introns are not counted.
+        X: The rows on which the outputs must stay exactly the same.
+        iset: Its instruction set.
+    """
+    code, rows = effective(list(program), iset), as_rows(X, iset)
+    length, outputs, i = len(code), execute([code], rows, iset), 0
+    while i < len(code):
+        shorter = effective(code[:i] + code[i + 1 :], iset)
+        is_same = np.array_equal(execute([shorter], rows, iset), outputs)
+        code, i = (shorter, 0) if is_same else (code, i + 1)
+    return length - len(code)

@@ -3,24 +3,24 @@
 import keyword
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.typing import DTypeLike
 
-from deap_cmgp.lgp.flow import assignments, remembered
+from deap_cmgp.lgp.float_operators import is_on_floats
+from deap_cmgp.lgp.flow import Step, remembered, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.introns import effective
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
+from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.python_operators import TEXTS, constant_text, helpers, helpers_for
 from deap_cmgp.lgp.python_sources import ON_NUMBERS, needs_numpy, with_operator
 
-_BUILTINS = ("abs", "float", "max", "min", "OverflowError")
+_BUILTINS = ("abs", "float", "max", "min", "any", "OverflowError")
 
 
 def to_python(
     program: Sequence[Instruction],
     iset: InstructionSet,
     name: str = "program",
-    dtype: DTypeLike = np.float32,
+    dtype: DTypeLike | None = None,
 ) -> str:
     """Return the source of a function of one row, which gives the output, or a tuple of several.
 
@@ -32,7 +32,7 @@ def to_python(
         program: The instructions.
         iset: Its instruction set. The inputs' names become comments.
         name: The function's name.
-        dtype: The precision, as for `execute`.
+        dtype: The precision, as for `execute`. None chooses it for each row.
     """
     registers = [f"r{i}" for i in range(iset.n_registers)]
     taken = dict.fromkeys([*_BUILTINS, *registers, "x"], "") | helpers(dtype)
@@ -41,29 +41,39 @@ def to_python(
         raise ValueError(f"{name!r} cannot be the function's name")
     texts, own = _own_operators(program, iset, taken | {name: ""})
 
-    body, comments = [], []
-    for tests, step in assignments(program, iset):
-        for depth, each in enumerate([*tests, step]):
-            value = texts[each.opcode].format(a=f"r{each.target}", b=_operand(each, dtype))
-            line = f"if {value}:" if depth < len(tests) else f"r{each.target} = {value}"
-            body.append("    " * depth + line)
-            comments.append(f"  # {iset.names[int(each.operand)]!r}" if each.reads_input else "")
-    code = "\n".join(body)
+    body: list[str] = []
+
+    def apply(step: Step) -> str:
+        each, (*first, last) = step.instruction, step.arguments
+        value = texts[each.opcode].format(a="".join(first), b=last)
+        line = f"if {value}:" if step.is_test else f"r{each.target} = {value}"
+        read = [
+            iset.names[int(o.value)]
+            for o in each.arguments[-len(step.arguments) :]
+            if o.reads_input
+        ]
+        body.append("    " * len(step.tests) + line + f"  # {str(read)[1:-1]}" * bool(read))
+        return f"r{each.target}"
+
+    walk(executed(program, iset), iset.operators, lambda leaf: _operand(leaf, dtype), apply)
+    code = "\n".join(line.partition("  # ")[0] for line in body)
     if "on_numbers(" in code:
         own = ["import numpy", ON_NUMBERS, *own]
-    lines = [line + comment for line, comment in zip(body, comments, strict=True)]
-    function = _function(name, lines, iset, remembered(program, iset))
+    if dtype is None and body:
+        body.insert(0, "protect, single = precision(x)")
+        code += "\nprecision(x)"
+    function = _function(name, body, iset, remembered(program, iset))
     return _module([*helpers_for("\n".join([code, *own]), dtype), *own, function])
 
 
-def _operand(step: Instruction, dtype: DTypeLike) -> str:
-    if step.mode == Mode.REGISTER:
-        return f"r{step.operand}"
-    if step.mode == Mode.CONSTANT:
-        return constant_text(step.operand, dtype)
-    text = f"protect(x[{step.operand}])"
-    if step.mode == Mode.SCALED_INPUT:
-        return f"protect({constant_text(step.coefficient, dtype)} * {text})"
+def _operand(operand: Operand, dtype: DTypeLike | None) -> str:
+    if operand.mode == Mode.REGISTER:
+        return f"r{operand.value}"
+    if operand.mode == Mode.CONSTANT:
+        return constant_text(operand.value, dtype)
+    text = f"protect(x[{operand.value}])"
+    if operand.mode == Mode.SCALED_INPUT:
+        return f"protect({constant_text(operand.coefficient, dtype)} * {text})"
     return text
 
 
@@ -72,13 +82,14 @@ def _own_operators(
 ) -> tuple[dict[int, str], list[str]]:
     """Return every operator's text, and the definitions that the program's own operators need."""
     texts, sources = dict(TEXTS), taken
-    for opcode in sorted({step.opcode for step in effective(list(program), iset)} - TEXTS.keys()):
+    for opcode in sorted({step.opcode for step in executed(program, iset)} - TEXTS.keys()):
         operator = iset.operators[opcode]
         name, arguments = operator.name, "{a}, {b}" if operator.arity == 2 else "{b}"
         while name in sources:
             name += "_"
         sources = with_operator(operator, name, sources)
-        call = f"on_numbers({name}, " if needs_numpy(sources[name]) else f"{name}("
+        is_on_arrays = not is_on_floats(operator) and needs_numpy(sources[name])
+        call = f"on_numbers({name}, " if is_on_arrays else f"{name}("
         texts[opcode] = f"protect({call}{arguments}))"
     return texts, [source for name, source in sources.items() if name not in taken]
 

@@ -50,7 +50,7 @@ def mutFitConstants(
         raise ValueError(f"y must have shape {shape}, got {wanted.shape}")
     if not np.isfinite(wanted).all():
         raise ValueError("y must be finite, but has NaN or infinity")
-    whole, _, live = marked([individual], iset)
+    whole, _, live, _ = marked([individual], iset)
     code, targets = whole[live], np.ascontiguousarray(np.atleast_2d(wanted.T))
     free, addresses = np.flatnonzero(has_number(code)), addresses_of(iset)
     descend(code, free, inputs, targets, iset.n_registers, iset.memory, addresses, steps, 1e-9)

@@ -1,32 +1,77 @@
-"""Which values each instruction of a program reads."""
+"""The one walk from a program to an expression, and the data flow that it shows."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.introns import effective
-from deap_cmgp.lgp.operators import CONDITIONALS
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
+from deap_cmgp.lgp.introns import executed
+from deap_cmgp.lgp.operators import CONDITIONALS, Operator
+
+T = TypeVar("T")
 
 
-class Assignment(NamedTuple):
-    """An instruction that writes a register, if all the tests before it hold."""
+class Step(NamedTuple):
+    """An instruction, with what a walk has made of the values that it reads.
 
-    tests: list[Instruction]
-    step: Instruction
+    Attributes:
+        instruction: The instruction.
+        operator: Its operator.
+        arguments: One or two values.
+        tests: The values of the conditionals just before it, which must all hold.
+        otherwise: What its register keeps if they do not. None if it is a test, or has none.
+    """
+
+    instruction: Instruction
+    operator: Operator
+    arguments: list[Any]
+    tests: list[Any]
+    otherwise: Any
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it is a conditional, which writes no register."""
+        return self.instruction.opcode in CONDITIONALS
 
 
-def assignments(program: Sequence[Instruction], iset: InstructionSet) -> list[Assignment]:
-    """Return the effective code, with each test joined to the instruction that it guards."""
-    found: list[Assignment] = []
-    tests: list[Instruction] = []
-    for step in effective(list(program), iset):
-        if step.opcode in CONDITIONALS:
-            tests.append(step)
+def walk(
+    code: Sequence[Instruction],
+    operators: Mapping[int, Operator],
+    leaf: Callable[[Operand], T],
+    apply: Callable[[Step], T],
+) -> Callable[[int], T]:
+    """Run code on values of any kind, such as text or SymPy's terms.
+
+    Args:
+        code: The instructions.
+        operators: The operators, by opcode.
+        leaf: Gives the value of a constant, an input, or a register that is not yet written.
+        apply: Gives the value of a step.
+
+    Returns:
+        A function from a register's number to its value at the end.
+    """
+    held: dict[float, T] = {}
+
+    def read(operand: Operand) -> T:
+        is_held = operand.mode == Mode.REGISTER and operand.value in held
+        return held[operand.value] if is_held else leaf(operand)
+
+    def register(number: int) -> T:
+        return read(Operand(Mode.REGISTER, number))
+
+    tests: list[T] = []
+    for each in code:
+        operator, is_test = operators[each.opcode], each.opcode in CONDITIONALS
+        otherwise = register(each.target) if tests and not is_test else None
+        arguments = list(map(read, each.arguments[-operator.arity :]))
+        value = apply(Step(each, operator, arguments, tests, otherwise))
+        if is_test:
+            tests = [*tests, value]
         else:
-            found.append(Assignment(tests, step))
-            tests = []
-    return found
+            held[each.target], tests = value, []
+    return register
 
 
 def remembered(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
@@ -36,12 +81,73 @@ def remembered(program: Sequence[Instruction], iset: InstructionSet) -> list[int
         program: The instructions.
         iset: Its instruction set. Without `memory`, no register is remembered.
     """
-    written: set[int] = set()
-    read_first: set[int] = set()
-    for tests, step in assignments(program, iset):
-        read = {step.target} if tests else set()
-        read |= {each.target for each in (*tests, step) if iset.operators[each.opcode].arity == 2}
-        read |= {int(each.operand) for each in (*tests, step) if each.mode == Mode.REGISTER}
-        read_first |= read - written
-        written.add(step.target)
-    return sorted(read_first & written) if iset.memory else []
+    if not iset.memory:
+        return []
+    code = executed(program, iset)
+    written = {each.target for each in code if each.opcode not in CONDITIONALS}
+    return sorted({o.value for o in _leaves(code, iset) if o.mode == Mode.REGISTER} & written)
+
+
+def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
+    """Return the indexes of the inputs that the effective code of `program` reads under `iset`.
+
+    Args:
+        program: The program.
+        iset: The instruction set.
+    """
+    return sorted({int(o.value) for o in _leaves(executed(program, iset), iset) if o.reads_input})
+
+
+def _leaves(code: Sequence[Instruction], iset: InstructionSet) -> list[Any]:
+    found: list[Operand] = []
+    walk(code, iset.operators, found.append, lambda step: None)
+    return found
+
+
+def graph(
+    program: Sequence[Instruction], iset: InstructionSet
+) -> tuple[list[int], list[tuple[int, int]], dict[int, Any]]:
+    """Return the effective code's data flow as nodes, edges and labels, as `deap.gp.graph` does.
+
+    An edge leads from an operator to an argument, in the arguments' order, and node 0 is the
+    output. A value that is used twice is one node. A guarded instruction becomes `if_then_else`,
+    whose arguments are its tests and then the two values. Several outputs get a node each.
+
+    Args:
+        program: The instructions.
+        iset: Its instruction set, which names the inputs.
+
+    >>> from deap_cmgp.lgp import parse
+    >>> iset = InstructionSet(2, addresses=3)
+    >>> graph(parse("r1 = x0 - x1; r0 = r1 * r1", iset), iset)
+    ([0, 1, 2, 3], [(0, 1), (0, 1), (1, 3), (1, 2)], {0: 'mul', 1: 'sub', 2: 'x1', 3: 'x0'})
+    """
+    made: list[
+        tuple[Any, list[int]]
+    ] = []  # Each node's label and arguments, in the order of the run.
+    kept = remembered(program, iset)
+
+    def node(label: Any, *arguments: int) -> int:
+        made.append((label, list(arguments)))
+        return len(made) - 1
+
+    @cache
+    def leaf(operand: Operand) -> int:
+        if operand.mode == Mode.SCALED_INPUT:
+            return node("mul", node(operand.coefficient), leaf(Operand(Mode.INPUT, operand.value)))
+        if operand.mode == Mode.REGISTER:
+            return node(f"r{operand.value}" if operand.value in kept else 0.0)
+        return node(iset.names[int(operand.value)] if operand.reads_input else operand.value)
+
+    def apply(step: Step) -> int:
+        value = node(step.operator.name, *step.arguments)
+        is_plain = step.is_test or not step.tests
+        return value if is_plain else node("if_then_else", *step.tests, value, step.otherwise)
+
+    register = walk(executed(program, iset), iset.operators, leaf, apply)
+    roots = {r: register(r) for r in sorted({*range(iset.n_outputs), *kept}, reverse=True)}
+    for r, value in roots.items() if len(roots) > 1 else ():
+        node(f"r{r} =", value)
+    last, nodes = len(made) - 1, list(range(len(made)))
+    edges = [(i, last - argument) for i in nodes for argument in made[last - i][1]]
+    return nodes, edges, {i: made[last - i][0] for i in nodes}

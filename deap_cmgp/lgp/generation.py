@@ -2,34 +2,62 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
+from deap_cmgp.lgp.introns import effective_registers
 from deap_cmgp.lgp.operators import CONDITIONALS, IF, NOT
 
+T = TypeVar("T")
+TRIES = 100  # At drawing something effective.
 
-def pick(options: Sequence[int], rng: Any) -> int:
+
+def pick(options: Sequence[T], rng: Any) -> T:
     """Do what `rng.choice` does, in a third of the time."""
     return options[int(rng.random() * len(options))]
 
 
 def draw_target(iset: InstructionSet, rng: Any) -> int:
-    """Favour the output registers, which keeps most code effective."""
+    """Favour the output registers, which keeps most two-address code effective."""
+    if iset.addresses == 3:
+        return pick(range(iset.n_registers), rng)
     draw = 2 * rng.random()
     return int(draw * iset.n_outputs) if draw < 1 else pick(range(iset.n_registers), rng)
 
 
-def draw_operand(iset: InstructionSet, rng: Any) -> tuple[Mode, float, float]:
-    """Read an input two times in three, and otherwise a register or a constant."""
-    kind = rng.random()
-    if kind < 1 / 3 and iset.coefficients and iset.constants:
-        return Mode.SCALED_INPUT, pick(iset.inputs, rng), readable(rng.uniform(*iset.constants))
-    if kind < 2 / 3:
-        return Mode.INPUT, pick(iset.inputs, rng), 1.0
-    if kind < 5 / 6 or iset.constants is None:
-        return Mode.REGISTER, pick(range(iset.n_registers), rng), 1.0
-    return Mode.CONSTANT, readable(rng.uniform(*iset.constants)), 1.0
+def draw_operand(iset: InstructionSet, rng: Any, *, may_have_number: bool = True) -> Operand:
+    """Draw an argument. With two addresses, the other one is a register, so inputs are favoured."""
+    kind, rate = rng.random(), iset.constant_rate * may_have_number
+    inputs = (1 - rate) * (0.8 if iset.addresses == 2 else 0.5)
+    if kind < inputs / 2 and iset.coefficients and iset.constants and may_have_number:
+        column = pick(iset.inputs, rng)
+        return Operand(Mode.SCALED_INPUT, column, readable(rng.uniform(*iset.constants)))
+    if kind < inputs:
+        return Operand(Mode.INPUT, pick(iset.inputs, rng))
+    if kind >= 1 - rate and iset.constant_values:
+        return Operand(Mode.CONSTANT, pick(iset.constant_values, rng))
+    if kind >= 1 - rate and iset.constants:
+        return Operand(Mode.CONSTANT, readable(rng.uniform(*iset.constants)))
+    return Operand(Mode.REGISTER, pick(range(iset.n_registers), rng))
+
+
+def with_arguments(
+    opcode: int,
+    target: int,
+    iset: InstructionSet,
+    rng: Any,
+    first: Operand | None,
+    operand: Operand,
+) -> Instruction:
+    """Return an instruction. With three addresses, a `first` argument of None is drawn."""
+    if iset.operators[opcode].arity == 1:
+        return Instruction.of(opcode, target, *operand)
+    if first is None and iset.addresses == 3:
+        first = draw_operand(iset, rng, may_have_number=False)
+        if operand.has_number and rng.random() < 0.5:  # As in 1 / x0.
+            first, operand = operand, first
+    return Instruction.of(opcode, target, *operand, first)
 
 
 def readable(constant: float) -> float:
@@ -54,30 +82,36 @@ def genInstruction(iset: InstructionSet, *, rng: Any = random) -> Instruction:
     return _draw_instruction(iset.opcodes, iset, rng)
 
 
-def _draw_instruction(opcodes: Sequence[int], iset: InstructionSet, rng: Any) -> Instruction:
-    opcode, target = draw_opcode(opcodes, rng), draw_target(iset, rng)
+def _draw_instruction(
+    opcodes: Sequence[int], iset: InstructionSet, rng: Any, targets: Sequence[int] = ()
+) -> Instruction:
+    opcode = draw_opcode(opcodes, rng)
+    target = pick(targets, rng) if targets else draw_target(iset, rng)
     # `if` writes no register, and `not` is the only way that pure logic can load one.
-    if iset.operators[opcode].arity == 1 and opcode not in (IF, NOT) and rng.random() < 0.75:
+    is_function = iset.operators[opcode].arity == 1 and opcode not in (IF, NOT)
+    if iset.addresses == 2 and is_function and rng.random() < 0.75:
         # With any other operand, it would turn all earlier work on its register into introns.
         return Instruction.of(opcode, target, Mode.REGISTER, target)
-    return Instruction.of(opcode, target, *draw_operand(iset, rng))
+    return with_arguments(opcode, target, iset, rng, None, draw_operand(iset, rng))
 
 
-def draw_statement(iset: InstructionSet, rng: Any) -> list[Instruction]:
-    """Return one instruction, or conditionals together with the instruction that they guard."""
+def draw_statement(
+    iset: InstructionSet, rng: Any, targets: Sequence[int] = ()
+) -> list[Instruction]:
+    """Return an instruction that writes one of the `targets`, perhaps after its conditionals."""
     tests = [opcode for opcode in iset.opcodes if opcode in CONDITIONALS]
     if not tests:
-        return [genInstruction(iset, rng=rng)]
+        return [_draw_instruction(iset.opcodes, iset, rng, targets)]
     others = [opcode for opcode in iset.opcodes if opcode not in CONDITIONALS] or tests
     # Twice their share, since an if-else takes two here, where a tree needs one.
     chance, guards = min(0.5, 2 * len(tests) / len(iset.opcodes)), []
     while rng.random() < chance:
         guards.append(_draw_instruction(tests, iset, rng))
-    return [*guards, _draw_instruction(others, iset, rng)]
+    return [*guards, _draw_instruction(others, iset, rng, targets)]
 
 
 def genRandom(
-    iset: InstructionSet, min_: int, max_: int, *, rng: Any = random
+    iset: InstructionSet, min_: int, max_: int, *, effective: bool = False, rng: Any = random
 ) -> list[Instruction]:
     """Return a list of random instructions.
 
@@ -85,11 +119,27 @@ def genRandom(
         iset: The set that new code is drawn from.
         min_: The least length.
         max_: The greatest length.
+        effective: Whether to build it from its end, so that it has no structural intron.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
     if not 0 <= min_ <= max_:
         raise ValueError(f"need 0 <= min_ <= max_, got min_={min_} and max_={max_}")
     length, code = pick(range(min_, max_ + 1), rng), list[Instruction]()
+    if effective and set(iset.opcodes) - set(CONDITIONALS):
+        return _effective_code(length, iset, rng)
     while len(code) < length:
         code += draw_statement(iset, rng)
     return code[-length:]  # Cut at the front, so that every conditional has something to guard.
+
+
+def _effective_code(length: int, iset: InstructionSet, rng: Any) -> list[Instruction]:
+    code, targets = list[Instruction](), list(range(iset.n_outputs))
+    for _ in range(TRIES * length):
+        longer = (draw_statement(iset, rng, targets) + code)[-length:]
+        if len(longer) == length:
+            return longer
+        if needed := effective_registers(longer, iset):  # Or nothing could come before it.
+            code, targets = longer, needed
+    if length:
+        raise ValueError("this set's instructions hardly ever read a register: lower constant_rate")
+    return code

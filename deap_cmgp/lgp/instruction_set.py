@@ -7,7 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.lgp.float_operators import is_on_floats
+from deap_cmgp.lgp.instructions import Instruction, Mode
 from deap_cmgp.lgp.operators import (
+    BY_OPCODE,
+    COPY,
     DEFAULT_OPERATORS,
     FIRST_CUSTOM_OPCODE,
     LIMIT,
@@ -16,6 +20,7 @@ from deap_cmgp.lgp.operators import (
 )
 
 MAX_REGISTERS = MAX_OPCODE = 255  # Each is one byte of an instruction.
+MAX_INPUTS = 2**16
 WORKING_REGISTERS = 3
 _OPCODES = {operator.name: opcode for opcode, operator in enumerate(OPERATORS)}
 
@@ -23,7 +28,7 @@ _OPCODES = {operator.name: opcode for opcode, operator in enumerate(OPERATORS)}
 class InstructionSet:
     """What programs are made of: the counterpart of `deap.gp.PrimitiveSet`.
 
-    Every register starts at 0, and the first registers hold the outputs at the end.
+    The first registers hold the outputs at the end.
 
     Args:
         n_inputs: The number of columns that programs read.
@@ -34,10 +39,16 @@ class InstructionSet:
         coefficients: Whether new instructions may scale an input, as in `r0 = r0 + 0.37 * x3`.
         n_outputs: The number of outputs, which are `r0`, `r1` and so on.
         memory: Whether registers keep their values from one row to the next, as an agent's do.
+        addresses: With 2, a new instruction's first argument is the register that it writes, as in
+            `r1 = r1 * x0`. With 3, it is drawn too, as in `r1 = x0 * r2`.
+        constant_values: A fixed list that new constants are drawn from, in place of the range.
+        constant_rate: The chance that a new instruction's operand is a constant.
+        start: What registers hold at first: `"zero"`, or `"inputs"`, which are taken in turn.
 
     Attributes:
         operators: Every operator that a program may run, by opcode.
         opcodes: The operators that new instructions use.
+        prologue: The instructions that run before every program, to fill its registers.
         inputs: The inputs that new instructions read: all of them, unless you narrow it.
     """
 
@@ -52,8 +63,12 @@ class InstructionSet:
         coefficients: bool = False,
         n_outputs: int = 1,
         memory: bool = False,
+        addresses: int = 2,
+        constant_values: Iterable[float] | None = None,
+        constant_rate: float = 1 / 6,
+        start: str = "zero",
     ) -> None:
-        n_inputs = _count("n_inputs", n_inputs, 2**32 - 1)
+        n_inputs = _count("n_inputs", n_inputs, MAX_INPUTS)
         self.names = [f"x{i}" for i in range(n_inputs)] if names is None else list(map(str, names))
         if len(self.names) != n_inputs:
             raise ValueError(f"got {len(self.names)} names for {n_inputs} inputs")
@@ -67,8 +82,18 @@ class InstructionSet:
         if coefficients and constants is None:
             raise ValueError("coefficients are drawn from the range `constants`, which is None")
         self.coefficients, self.memory = bool(coefficients), bool(memory)
+        if addresses not in (2, 3) or not 0 <= constant_rate <= 1:
+            raise ValueError(
+                f"need 2 or 3 addresses, and a rate from 0 to 1: {addresses=}, {constant_rate=}"
+            )
+        if start not in ("zero", "inputs") or (memory and start == "inputs"):
+            raise ValueError(f"start must be 'zero' or, without memory, 'inputs'; got {start!r}")
+        self.addresses, self.constant_rate, self.start = int(addresses), float(constant_rate), start
+        self.constant_values = None if constant_values is None else _values(constant_values)
+        filled = range(self.n_registers * (start == "inputs"))
+        self.prologue = [Instruction.of(COPY, r, Mode.INPUT, r % n_inputs) for r in filled]
         self.inputs = list(range(n_inputs))
-        self.operators = dict(enumerate(OPERATORS))
+        self.operators = dict(BY_OPCODE)
         self.opcodes: list[int] = []
         if isinstance(operators, str):
             raise ValueError(f"operators must be a list of names, such as [{operators!r}]")
@@ -103,15 +128,15 @@ class InstructionSet:
         return opcodes[name]
 
     def addOperator(
-        self, function: Callable[..., np.ndarray], arity: int, name: str | None = None
+        self, function: Callable[..., Any], arity: int, name: str | None = None
     ) -> None:
-        """Add a function of one or two arrays, as `addPrimitive` does for trees.
+        """Add a function of one or two floats or arrays, as `addPrimitive` does for trees.
 
         Its results are clipped, and NaN becomes 0. It runs compiled if numba can compile it, and
         then sees global variables as they were at its first use.
 
         Args:
-            function: Works on NumPy arrays, element by element.
+            function: Works on Python floats, or on NumPy arrays element by element.
             arity: How many arguments it takes: 1 or 2.
             name: What it is printed as. The default is the function's own name.
         """
@@ -124,15 +149,17 @@ class InstructionSet:
             raise ValueError(f"an operator needs an unused identifier as its name, got {name!r}")
         if getattr(function, "nin", arity) != arity:  # A ufunc takes a further array as its output.
             raise ValueError(f"{name} takes {function.nin} argument(s), got arity={arity}")  # type: ignore[attr-defined]
+        operator = Operator(name, int(arity), function)
         try:
             with np.errstate(all="ignore"):
-                np.broadcast_to(function(*np.ones((arity, 2))), 2)
+                if not is_on_floats(operator):
+                    np.broadcast_to(function(*np.ones((arity, 2))), 2)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must take {arity} whole array(s), as NumPy's do") from error
+            raise ValueError(f"{name} must take {arity} float(s) or whole array(s)") from error
         opcode = FIRST_CUSTOM_OPCODE + len(self.own_operators)
         if opcode > MAX_OPCODE:
             raise ValueError(f"at most {len(self.own_operators)} operators can be added")
-        self.operators[opcode] = Operator(name, int(arity), function)
+        self.operators[opcode] = operator
         self.opcodes.append(opcode)
 
 
@@ -142,12 +169,19 @@ def _count(name: str, value: Any, most: int) -> int:
     return int(value)
 
 
+def _values(constants: Any) -> list[float]:
+    values = list(constants) if np.iterable(constants) else []
+    if not values or not all(isinstance(v, Real) and -LIMIT <= float(v) <= LIMIT for v in values):
+        raise ValueError(f"constant_values must list numbers within ±{LIMIT:g}; got {constants!r}")
+    return list(map(float, values))
+
+
 def _range(constants: Any) -> tuple[float, float]:
     ends = list(constants) if np.iterable(constants) else []
     is_pair = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
     if not is_pair or not -LIMIT <= ends[0] <= ends[1] <= LIMIT:
         raise ValueError(
             f"constants must be a range (low, high), in that order and within ±{LIMIT:g}, or None; "
-            f"got {constants!r}"
+            f"got {constants!r}. For a fixed list, use constant_values"
         )
     return float(ends[0]), float(ends[1])

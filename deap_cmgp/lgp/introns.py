@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from itertools import compress
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,16 +19,40 @@ _ARITIES = np.zeros(MAX_OPCODE + 1, np.int8)
 _ARITIES[: len(op.OPERATORS)] = [operator.arity for operator in op.OPERATORS]
 
 
+class Marked(NamedTuple):
+    """Programs end to end, each after the set's prologue."""
+
+    code: np.ndarray  # Records.
+    starts: np.ndarray  # Where each program starts, and where the last one ends.
+    live: np.ndarray  # Which instructions are effective.
+    needed: np.ndarray  # Which registers matter at the start of the last program.
+
+
+def intron_mask(program: Sequence[Instruction], iset: InstructionSet) -> list[bool]:
+    """Say which instructions are structural introns: those that cannot reach an output.
+
+    Args:
+        program: The instructions.
+        iset: Its instruction set, which says what the outputs are and whether there is memory.
+    """
+    return (~marked([program], iset).live[len(iset.prologue) :]).tolist()
+
+
 def effective(program: P, iset: InstructionSet) -> P:
-    """Return a copy of `program` without its introns: instructions that cannot reach an output.
+    """Return a copy of `program` without its structural introns.
 
     Args:
         program: It is left as it is.
-        iset: Its instruction set, which says what the outputs are and whether there is memory.
+        iset: Its instruction set.
     """
     stripped = copy.deepcopy(program) if type(program) is not list else copy.copy(program)
-    stripped[:] = compress(program, marked([program], iset)[2].tolist())
+    stripped[:] = compress(program, marked([program], iset).live[len(iset.prologue) :].tolist())
     return stripped
+
+
+def executed(program: Sequence[Instruction], iset: InstructionSet) -> list[Instruction]:
+    """Return the effective code, after those instructions of the set's prologue that it needs."""
+    return list(compress([*iset.prologue, *program], marked([program], iset).live.tolist()))
 
 
 def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
@@ -38,29 +62,27 @@ def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
         programs: The programs.
         iset: The instruction set.
     """
-    return np.diff(packed(programs, iset)[1])
+    _, starts, live, _ = marked(programs, iset)
+    totals = np.concatenate([[0], live.cumsum()])
+    return totals[starts[1:]] - totals[starts[:-1] + len(iset.prologue)]
 
 
-def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
-    """Return the indexes of the inputs that the effective code of `program` reads under `iset`.
-
-    Args:
-        program: The program.
-        iset: The instruction set.
-    """
-    code = effective(list(program), iset)
-    return sorted({int(step.operand) for step in code if step.reads_input})
+def effective_registers(code: Sequence[Instruction], iset: InstructionSet) -> list[int]:
+    """Return the registers whose values before `code` can reach an output."""
+    return np.flatnonzero(marked([code], iset, with_prologue=False).needed).tolist()
 
 
 def packed(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray]:
     """Return the effective instructions as records, end to end, and where each program starts."""
-    code, starts, live = marked(programs, iset)
+    code, starts, live, _ = marked(programs, iset)
     _close_up(code.view(np.uint64), starts, live)
     return code[: starts[-1]], starts
 
 
-def marked(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return all instructions as records, where each program starts, and which are effective."""
+def marked(programs: Programs, iset: InstructionSet, *, with_prologue: bool = True) -> Marked:
+    """Find the effective instructions."""
+    if iset.prologue and with_prologue:
+        programs = [[*iset.prologue, *program] for program in programs]
     code, starts = joined(programs)
     arities = _ARITIES
     if len(iset.operators) > len(op.OPERATORS):
@@ -73,7 +95,7 @@ def marked(programs: Programs, iset: InstructionSet) -> tuple[np.ndarray, np.nda
         )
     live, registers = np.zeros(len(code), bool), np.empty((2, iset.n_registers), bool)
     _mark_effective(code, starts, arities, iset.n_outputs, iset.memory, registers, live)
-    return code, starts, live
+    return Marked(code, starts, live, registers[1])
 
 
 @inlined
@@ -88,14 +110,26 @@ def reads_input(mode: int) -> int:
     return mode & 1
 
 
+@inlined
+def argument(step: Any, is_first: bool) -> tuple[Any, Any]:
+    """Return the mode and the index of a record's first argument, or of its operand."""
+    if not is_first:
+        return np.int64(step["mode"]), np.int64(step["index"])
+    if step["first_mode"]:
+        return np.int64(step["first_mode"]) - 1, np.int64(step["first_index"])
+    return np.int64(Mode.REGISTER.value), np.int64(step["target"])
+
+
 @bare_kernel
 def _find_stray(code: np.ndarray, arities: np.ndarray, n_registers: int, n_inputs: int) -> int:
     # Compiled code does not check its indexes, so they are checked here, once.
     for i in range(len(code)):
-        step = code[i]
-        size = n_inputs if reads_input(step.mode) else 1 if step.mode else n_registers
-        is_legal = (step.mode < 4) & (step.index < size) & (step.target < n_registers)
-        if not is_legal or not arities[step.opcode]:
+        is_legal = (code[i].target < n_registers) & (arities[code[i].opcode] > 0)
+        for side in range(2):
+            mode, index = argument(code[i], side == 0)
+            size = n_inputs if reads_input(mode) else 1 if mode else n_registers
+            is_legal &= (mode < 4) & (index < size)
+        if not is_legal:
             return i
     return -1
 
@@ -121,15 +155,16 @@ def _mark_effective(
             for register in range(n_registers):
                 needed[register] = at_end[register]
             for i in range(end - 1, first - 1, -1):
-                step, reads_target = code[i], arities[code[i].opcode] == 2
+                step = code[i]
                 if is_conditional(step.opcode):
                     live[i] = i + 1 < end and live[i + 1]
-                    needed[step.target] |= live[i] and reads_target
                 elif needed[step.target]:
                     may_be_skipped = i > first and is_conditional(code[i - 1].opcode)
-                    live[i], needed[step.target] = True, reads_target or may_be_skipped
-                if live[i] and step.mode == Mode.REGISTER.value:
-                    needed[step.index] = True
+                    live[i], needed[step.target] = True, may_be_skipped
+                for side in range(arities[step.opcode] * live[i]):
+                    mode, index = argument(step, side == 1)
+                    if mode == Mode.REGISTER.value:
+                        needed[index] = True
             # With memory, what one row needs at its start, the row before needs at its end.
             has_grown = False
             for register in range(n_registers * memory):

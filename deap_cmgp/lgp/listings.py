@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 
 INDENT = "    "
 
@@ -25,33 +26,38 @@ def listing(program: Sequence[Instruction], iset: InstructionSet | None = None) 
     if 'service=http':
         r0 = log(r0)
     """
-    lines, depth = [], 0
-    for step in program:
-        is_test, value = step.opcode in op.CONDITIONALS, _value(step, iset)
-        lines.append(INDENT * depth + (f"if {value}:" if is_test else f"r{step.target} = {value}"))
-        depth = depth + 1 if is_test else 0
-    return "\n".join([*lines, INDENT * depth + "pass"] if depth else lines)
+    lines: list[str] = []
+
+    def leaf(operand: Operand) -> str:
+        if not operand.reads_input:
+            return "r" * (operand.mode == Mode.REGISTER) + repr(operand.value)
+        name = iset.names[int(operand.value)] if iset else f"x{operand.value}"
+        is_word = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        text = name if is_word and not re.fullmatch(r"r\d+", name) else repr(name)
+        return f"{operand.coefficient!r} * {text}" if operand.has_number else text
+
+    def apply(step: Step) -> str:
+        target = f"r{step.instruction.target}"
+        line = f"if {_value(step)}:" if step.is_test else f"{target} = {_value(step)}"
+        lines.append(INDENT * len(step.tests) + line)
+        return target
+
+    unknown = {each.opcode: op.Operator(f"op{each.opcode}", 2, max) for each in program}
+    walk(program, unknown | (iset.operators if iset else op.BY_OPCODE), leaf, apply)
+    if lines and lines[-1].endswith(":"):
+        lines.append(lines[-1].partition("if")[0] + INDENT + "pass")
+    return "\n".join(lines)
 
 
-def _value(step: Instruction, iset: InstructionSet | None) -> str:
-    operators = iset.operators if iset else dict(enumerate(op.OPERATORS))
-    name, arity, _, symbol = operators.get(step.opcode, (f"op{step.opcode}", 2, None, None))
-    target, operand = f"r{step.target}", _operand(step, iset)
-    if step.opcode == op.IF:
-        return operand
+def _value(step: Step) -> str:
+    opcode, symbol, texts = step.instruction.opcode, step.operator.symbol, list(step.arguments)
+    if opcode == op.IF:
+        return texts[0]
     if not symbol:
-        return f"{name}({', '.join((target, operand)[-arity:])})"
-    if step.mode == Mode.SCALED_INPUT and step.opcode in (op.MUL, op.DIV, op.POW):
-        operand = f"({operand})"
-    return f"{target} {symbol} {operand}" if arity == 2 else f"{symbol} {operand}"
-
-
-def _operand(step: Instruction, iset: InstructionSet | None) -> str:
-    if step.mode == Mode.REGISTER:
-        return f"r{step.operand}"
-    if step.mode == Mode.CONSTANT:
-        return repr(step.operand)
-    name = iset.names[int(step.operand)] if iset else f"x{step.operand}"
-    is_word = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-    text = name if is_word and not re.fullmatch(r"r\d+", name) else repr(name)
-    return f"{step.coefficient!r} * {text}" if step.mode == Mode.SCALED_INPUT else text
+        return f"{step.operator.name}({', '.join(texts)})"
+    for i, operand in enumerate(
+        step.instruction.arguments if opcode in (op.MUL, op.DIV, op.POW) else ()
+    ):
+        if operand.mode == Mode.SCALED_INPUT or (opcode, i, texts[i][0]) == (op.POW, 0, "-"):
+            texts[i] = f"({texts[i]})"
+    return " ".join([*texts[:-1], symbol, texts[-1]])

@@ -10,15 +10,17 @@ LIMIT = 1e9
 """In single precision, inputs and every result are clipped to ±LIMIT. So is every constant."""
 DOUBLE_LIMIT = 1e100
 """In double precision, they are clipped to this."""
+LARGEST_SINGLE = 2.0**24
+"""Beyond this, single precision cannot tell whole numbers apart."""
 
 
 class Operator(NamedTuple):
-    """A function of one or two arrays. One with a `symbol` is printed with that, as in Python.
+    """A function of one or two arrays, or of floats.
 
     Attributes:
         name: What listings call it.
         arity: How many arguments it takes: 1 or 2.
-        function: Computes it on NumPy arrays.
+        function: Computes it.
         symbol: Such as `"+"`, or None to print it as a call.
     """
 
@@ -136,6 +138,7 @@ OPERATORS = (
 (ADD, SUB, MUL, DIV, AQ, POW, MIN, MAX, COPY, ABS, SQUARE, SQRT, LOG, LOG1P_ABS, EXP, SIN, COS,
  LT, LE, GT, GE, EQ, AND, OR, XOR, NOT, IF, IF_GT, IF_LE) = range(len(OPERATORS))  # fmt: skip
 
+BY_OPCODE = dict(enumerate(OPERATORS))
 CONDITIONALS = (IF, IF_GT, IF_LE)
 """These write no register. Where one is false, the next instruction that does is skipped."""
 FIRST_CUSTOM_OPCODE = 128

@@ -5,15 +5,17 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+import cloudpickle
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 
 from deap_cmgp.compiled import primitive
+from deap_cmgp.lgp.float_operators import PROBE, catches_errors, evaluate, is_on_floats
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.operators import OPERATORS, Operator, protect
 
@@ -21,9 +23,9 @@ from deap_cmgp.lgp.operators import OPERATORS, Operator, protect
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
 _Callback = ctypes.CFUNCTYPE(None, _DOUBLES, _DOUBLES, ctypes.c_ssize_t)
 _SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.intp)
-_PROBE = np.array([[-2.5, -1, 0, 0, 0.3, 1, 7], [1.5, -1, 0, 2, -4, 0, 0.1]])
 
 STACKED = 512  # The most rows that an operator is given at a time.
+_compiled: dict[Any, Any] = {}
 _NONE = np.empty(0, np.intp)
 _thread = threading.local()  # An exception cannot pass through compiled code, so it waits here.
 
@@ -67,31 +69,68 @@ def call_address(context: Any, address: Any, first: Any, second: Any, n: Any) ->
 
 @lru_cache(256)
 def _routine(operator: Operator) -> Any:
-    """Return the operator compiled if that works and agrees with NumPy, and else a callback."""
+    """Return the operator compiled if that works and gives the same, and else a callback."""
     callback = _Callback(_calling_python(operator))
-    for form in (_by_element, _by_block):
-        with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            compiled = numba.cfunc(_SIGNATURE, error_model="numpy")(form(operator))
-            routine: Any = compiled.ctypes
-            routine.owner = compiled  # The machine code lasts as long as its owner.
-            if np.allclose(_probed(routine), _probed(callback)):
-                return routine
-    vars(_thread).pop("error", None)
-    return callback
+    try:  # A pool sends a new copy of the function with each call, so it is known by its content.
+        key: Any = cloudpickle.dumps(operator)
+    except Exception:
+        key = operator
+    if key not in _compiled:
+        if len(_compiled) == 256:
+            _compiled.clear()
+        _compiled[key] = _compile(operator, callback)
+    return _compiled[key] or callback
+
+
+def _compile(operator: Operator, callback: Any) -> Any:
+    forms: list[Any] = [_by_element, _by_block]
+    if is_on_floats(operator):  # Compiled, `math.log` raises nothing for it to catch.
+        forms = [] if catches_errors(operator.function) else [partial(_on_floats, callback)]
+    try:
+        for form in forms:
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                compiled = numba.cfunc(_SIGNATURE, error_model="numpy")(form(operator))
+                routine: Any = compiled.ctypes
+                routine.owners = compiled, callback  # The machine code lasts as long as they do.
+                if np.allclose(_probed(routine), _probed(callback)):
+                    return routine
+        return None
+    finally:
+        vars(_thread).pop("error", None)
 
 
 def _probed(routine: Any) -> np.ndarray:
-    a, b = _PROBE.copy()
-    routine(a.ctypes.data_as(_DOUBLES), b.ctypes.data_as(_DOUBLES), len(a))
+    a, b = PROBE.copy()
+    for i in range(len(a)):  # One at a time, since some may fail.
+        routine(a[i:].ctypes.data_as(_DOUBLES), b[i:].ctypes.data_as(_DOUBLES), 1)
     return protect(a)
 
 
-def _of_two(operator: Operator) -> Callable[[Any, Any], Any]:
+def _of_two(operator: Operator, errors: Any = "numpy") -> Callable[[Any, Any], Any]:
     function: Any = operator.function
     if hasattr(function, "__code__") and not hasattr(function, "py_func"):
-        function = numba.njit(error_model="numpy")(function)
+        function = numba.njit(error_model=errors)(function)
     both = (lambda a, b: function(a, b)) if operator.arity == 2 else (lambda a, b: function(b))
-    return numba.njit(error_model="numpy")(both)
+    return numba.njit(error_model=errors)(both)
+
+
+def _on_floats(callback: Any, operator: Operator) -> Callable[..., None]:
+    """A row that fails, or has no finite result, is handed to Python, which knows what it gives."""
+    function = _of_two(operator, "python")
+
+    def routine(first: Any, second: Any, n: int) -> None:
+        a, b = numba.carray(first, n), numba.carray(second, n)
+        for i in range(n):
+            try:
+                value = np.float64(function(a[i], b[i]))
+            except Exception:
+                value = np.float64(np.nan)
+            if np.isfinite(value):
+                a[i] = value
+            else:
+                callback(a[i:].ctypes, b[i:].ctypes, 1)
+
+    return routine
 
 
 def _by_element(operator: Operator) -> Callable[..., None]:
@@ -119,8 +158,7 @@ def _calling_python(operator: Operator) -> Callable[..., None]:
     def routine(first: Any, second: Any, n: int) -> None:
         a, b = (np.ctypeslib.as_array(block, (n,)) for block in (first, second))
         try:
-            with np.errstate(all="ignore"):
-                a[:] = operator.function(*(a.copy(), b.copy())[-operator.arity :])
+            a[:] = evaluate(operator, *(a.copy(), b.copy())[-operator.arity :])
         except BaseException as error:
             _thread.error = error
 

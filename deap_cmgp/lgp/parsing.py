@@ -5,7 +5,7 @@ import re
 
 from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 from deap_cmgp.lgp.program import Program
 
 _SIGNS: dict[type, int] = {
@@ -40,26 +40,34 @@ def parse(text: str, iset: InstructionSet) -> Program:
 
 
 def _instruction(statement: ast.stmt, iset: InstructionSet) -> Instruction:
+    register: float = 0
     match statement:
-        case ast.If(ast.Compare(target, [sign], [right])) if type(sign) in _TESTS:
-            opcode, arguments = _TESTS[type(sign)], [target, right]
+        case ast.If(ast.Compare(left, [sign], [right])) if type(sign) in _TESTS:
+            opcode, arguments = _TESTS[type(sign)], [left, right]
         case ast.If(ast.Compare()):
             raise ValueError("a test is 'if x0:', 'if r0 > x0:' or 'if r0 <= x0:'")
         case ast.If(operand):
-            return Instruction.of(op.IF, 0, *_operand(operand, iset))
+            opcode, arguments = op.IF, [operand]
         case ast.Assign([target], value):
-            opcode, arguments = _operation(value, iset)
+            (opcode, arguments), (mode, register, _) = (
+                _operation(value, iset),
+                _operand(target, iset),
+            )
+            if mode != Mode.REGISTER:
+                raise ValueError(f"only a register can be written, not {ast.unparse(target)}")
         case _:
             raise ValueError("expected an instruction such as 'r0 = r0 + x1' or 'r1 = abs(x0)'")
-    mode, register, _ = _operand(target, iset)
-    if mode != Mode.REGISTER:
-        raise ValueError(f"only a register can be written or tested, not {ast.unparse(target)}")
     name, arity, *_ = iset.operators[opcode]
     if len(arguments) != arity:
         raise ValueError(f"{name} takes {arity} argument(s)")
-    if arity == 2 and _operand(arguments[0], iset)[:2] != (mode, register):
-        raise ValueError(f"the first argument must be the register that is written, r{register}")
-    return Instruction.of(opcode, int(register), *_operand(arguments[-1], iset))
+    *first, last = (Operand(*_operand(each, iset)) for each in arguments)
+    step = Instruction.of(opcode, int(register), *last, *first)
+    if iset.addresses == 2 and not step.is_two_address:
+        raise ValueError(
+            "the first argument must be the register that is written or tested, unless the set has "
+            "addresses=3"
+        )
+    return step
 
 
 def _operation(value: ast.expr, iset: InstructionSet) -> tuple[int, list[ast.expr]]:

@@ -2,13 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from deap_cmgp.compiled import bare_kernel
+from deap_cmgp.lgp.float_operators import evaluate
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.operators import CONDITIONALS, FIRST_CUSTOM_OPCODE, protect
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
+from deap_cmgp.lgp.operators import CONDITIONALS, FIRST_CUSTOM_OPCODE, LARGEST_SINGLE, protect
 
 
 def as_rows(X: ArrayLike, iset: InstructionSet) -> np.ndarray:
@@ -19,32 +22,51 @@ def as_rows(X: ArrayLike, iset: InstructionSet) -> np.ndarray:
     return np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
 
 
+def precision_for(rows: np.ndarray, dtype: DTypeLike | None) -> Any:
+    """Return `dtype` or, for None, the least precision that holds the inputs' whole numbers."""
+    if dtype is not None:
+        return dtype
+    return (
+        np.float64 if _has_large(rows.reshape(-1), rows.dtype.type(LARGEST_SINGLE)) else np.float32
+    )
+
+
+@bare_kernel
+def _has_large(values: np.ndarray, largest: Any) -> bool:
+    found = False
+    for i in range(len(values)):
+        found |= (abs(values[i]) > largest) & (abs(values[i]) < np.inf)
+    return found
+
+
 def arranged(outputs: np.ndarray) -> np.ndarray:
     """Turn (programs, outputs, rows) into (programs, rows), or (programs, rows, outputs)."""
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs.swapaxes(1, 2)
 
 
-def _operand(instruction: Instruction, registers: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    if instruction.mode == Mode.REGISTER:
-        return registers[int(instruction.operand)]
-    if instruction.mode == Mode.CONSTANT:
-        return np.full(len(inputs), instruction.operand, inputs.dtype)
-    return protect(instruction.coefficient * inputs[:, int(instruction.operand)], inputs.dtype)
+def _value(operand: Operand, registers: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    if operand.mode == Mode.REGISTER:
+        return registers[int(operand.value)]
+    if operand.mode == Mode.CONSTANT:
+        return np.full(len(inputs), operand.value, inputs.dtype)
+    return protect(operand.coefficient * inputs[:, int(operand.value)], inputs.dtype)
 
 
 def _steps(
     program: Sequence[Instruction], registers: np.ndarray, inputs: np.ndarray, iset: InstructionSet
 ) -> Iterator[np.ndarray]:
     """Run the program on `registers` in place, and yield them before and after each step."""
+    for each in iset.prologue:
+        registers[each.target] = _value(each.arguments[1], registers, inputs)
     yield registers
     is_taken = np.ones(len(inputs), bool)
     for instruction in program:
         operator, target = iset.operators[instruction.opcode], registers[instruction.target]
-        arguments = np.array([target, _operand(instruction, registers, inputs)])[-operator.arity :]
+        operands = instruction.arguments[-operator.arity :]
+        arguments = np.array([_value(each, registers, inputs) for each in operands])
         if instruction.opcode >= FIRST_CUSTOM_OPCODE:
             arguments = arguments.astype(np.float64)
-        with np.errstate(all="ignore"):
-            result = protect(operator.function(*arguments), registers.dtype)
+        result = protect(evaluate(operator, *arguments), registers.dtype)
         if instruction.opcode in CONDITIONALS:
             is_taken &= result > 0
         else:
@@ -66,7 +88,7 @@ def trace(
     program: Sequence[Instruction],
     X: ArrayLike,
     iset: InstructionSet,
-    dtype: DTypeLike = np.float32,
+    dtype: DTypeLike | None = None,
 ) -> np.ndarray:
     """Return the registers at the start and after each instruction: (steps, registers, rows).
 
@@ -76,7 +98,7 @@ def trace(
         iset: The program's instruction set.
         dtype: The precision, as for `execute`.
     """
-    passes = _run(program, protect(as_rows(X, iset), dtype), iset)
+    passes = _run(program, protect(rows := as_rows(X, iset), precision_for(rows, dtype)), iset)
     return np.concatenate([[registers.copy() for registers in steps] for steps in passes], axis=2)
 
 
@@ -84,7 +106,7 @@ def execute_plain(
     programs: Sequence[Sequence[Instruction]],
     X: ArrayLike,
     iset: InstructionSet,
-    dtype: DTypeLike = np.float32,
+    dtype: DTypeLike | None = None,
 ) -> np.ndarray:
     """Do what `execute` does, with the same arguments, and one NumPy call for each instruction.
 
@@ -94,8 +116,8 @@ def execute_plain(
         iset: The instruction set.
         dtype: The precision.
     """
-    inputs = protect(as_rows(X, iset), dtype)
-    outputs = np.empty((len(programs), iset.n_outputs, len(inputs)), dtype)
+    inputs = protect(rows := as_rows(X, iset), precision_for(rows, dtype))
+    outputs = np.empty((len(programs), iset.n_outputs, len(inputs)), inputs.dtype)
     for i, program in enumerate(programs):
         ends = [
             deque(steps, 1)[0][: iset.n_outputs].copy() for steps in _run(program, inputs, iset)

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from deap_cmgp.lgp import operators as op
@@ -12,7 +11,7 @@ TEXTS = {
     op.SUB: "protect({a} - {b})",
     op.MUL: "protect({a} * {b})",
     op.DIV: "protect(protected_div({a}, {b}))",
-    op.AQ: "protect(aq({a}, {b}))",
+    op.AQ: "protect({a} / single(math.sqrt(single(1 + single({b} * {b})))))",
     op.POW: "protect(protected_pow({a}, {b}))",
     op.MIN: "min({a}, {b})",
     op.MAX: "max({a}, {b})",
@@ -61,33 +60,44 @@ def single(value):
     """Round to single precision."""
     return array("f", [value])[0]'''
 
+_PRECISION = f'''\
+def precision(x):
+    """Return how to clip and round: in double precision, if an input is too large for single."""
+    if not any({op.LARGEST_SINGLE} < abs(value) < math.inf for value in x):
+        return protect, single
+    limit = {op.DOUBLE_LIMIT}
+    return lambda v: max(-limit, min(float(v), limit)) if v == v else 0.0, float'''
 
-def helpers(dtype: DTypeLike) -> dict[str, str]:
+
+def helpers(dtype: DTypeLike | None) -> dict[str, str]:
     """Return the source of each name that `TEXTS` use, in a precision. Each follows its needs."""
-    limit = float(op.limit_of(dtype))
-    clipped, root = f"max(-{limit:g}, min(value, {limit:g}))", "math.sqrt(1 + b * b)"
-    if np.dtype(dtype) == np.float32:
-        clipped, root = f"single({clipped})", "single(math.sqrt(single(1 + single(b * b))))"
+    is_double = dtype is not None and op.limit_of(dtype) > op.LIMIT
+    limit = op.DOUBLE_LIMIT if is_double else op.LIMIT
+    clipped = f"max(-{limit:g}, min(value, {limit:g}))"
     return {
         "math": "import math",
         "array": "from array import array",
-        "single": _SINGLE,
-        "protect": _PROTECT.format(clipped),
+        "single": "single = float" if is_double else _SINGLE,
+        "protect": _PROTECT.format(clipped if is_double else f"single({clipped})"),
+        "precision": _PRECISION,
         "protected_div": _DIV,
         "protected_pow": _POW,
-        "aq": f"def aq(a, b):\n    return a / {root}",
     }
 
 
-def helpers_for(code: str, dtype: DTypeLike) -> list[str]:
+def helpers_for(code: str, dtype: DTypeLike | None) -> list[str]:
     """Return the imports and definitions that `code` needs, and no others."""
     needed: list[str] = []
     for name, source in reversed(helpers(dtype).items()):
-        if re.search(rf"(?<![\w.]){name}[(.]", "\n".join([code, *needed])):
+        if re.search(rf"(?<![\w.]){name}[(.,]", "\n".join([code, *needed])):
             needed.insert(0, source)
     return needed
 
 
-def constant_text(value: float, dtype: DTypeLike) -> str:
+def constant_text(value: float, dtype: DTypeLike | None) -> str:
     """Return a constant, rounded as a register would round it."""
-    return repr(value) if float(op.protect(value, dtype)) == value else f"single({value!r})"
+    return (
+        repr(value)
+        if float(op.protect(value, dtype or "float32")) == value
+        else f"single({value!r})"
+    )

@@ -1,41 +1,54 @@
 """Crossover and mutation. All work in place, as DEAP's do."""
 
 import random
+from collections.abc import Sequence
+from math import inf
 from typing import Any, TypeVar
 
+from deap_cmgp.lgp import introns
 from deap_cmgp.lgp.generation import (
+    TRIES,
     draw_opcode,
     draw_operand,
     draw_statement,
     draw_target,
     pick,
     readable,
+    with_arguments,
 )
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.operators import ADD, CONDITIONALS, LIMIT, NOT, SUB
+from deap_cmgp.lgp.operators import ADD, CONDITIONALS, NOT, SUB
 
 MIN_LENGTH = 2  # DEAP's cxTwoPoint raises on anything shorter.
 MAX_LENGTH = 32
+FIELD_RATES = (0.3, 0.15, 0.35, 0.2)
 
 P = TypeVar("P", bound=list[Instruction])
 
 
-def cxSegment(ind1: P, ind2: P, *, max_length: int = MAX_LENGTH, rng: Any = random) -> tuple[P, P]:
+def _room(program: Sequence[Instruction], max_length: int | None, longest: int = 0) -> float:
+    """Return how many instructions may be added. The default limit binds only those within it."""
+    if max_length is None and max(longest, len(program)) > MAX_LENGTH:
+        return inf
+    return max((MAX_LENGTH if max_length is None else max_length) - len(program), 0)
+
+
+def cxSegment(ind1: P, ind2: P, *, max_length: int | None = None, rng: Any = random) -> tuple[P, P]:
     """Swap a run of instructions in one program for a run, of any length, in the other.
 
     Args:
         ind1: The first program, which is changed in place.
         ind2: The second, likewise.
-        max_length: The length that neither may grow past.
+        max_length: The length that neither may grow past. None is 32, unless one is longer already.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
     if not ind1 or not ind2:
         return ind1, ind2
     size1 = rng.randint(1, len(ind1))
     # The second run's size decides both children's lengths, so it is drawn to keep them legal.
-    most_gained = min(max_length - len(ind1), len(ind2) - MIN_LENGTH)
-    most_lost = min(max_length - len(ind2), len(ind1) - MIN_LENGTH)
+    most_gained = int(min(_room(ind1, max_length, len(ind2)), len(ind2) - MIN_LENGTH))
+    most_lost = int(min(_room(ind2, max_length, len(ind1)), len(ind1) - MIN_LENGTH))
     smallest, largest = max(1, size1 - most_lost), min(len(ind2), size1 + most_gained)
     if smallest <= largest:
         size2 = rng.randint(smallest, largest)
@@ -46,7 +59,12 @@ def cxSegment(ind1: P, ind2: P, *, max_length: int = MAX_LENGTH, rng: Any = rand
 
 
 def mutInsert(
-    individual: P, *, iset: InstructionSet, max_length: int = MAX_LENGTH, rng: Any = random
+    individual: P,
+    *,
+    iset: InstructionSet,
+    max_length: int | None = None,
+    effective: bool = False,
+    rng: Any = random,
 ) -> tuple[P]:
     """Insert a random instruction. A conditional comes with a new instruction to guard.
 
@@ -56,13 +74,16 @@ def mutInsert(
     Args:
         individual: The program, which is changed in place.
         iset: The set that new code is drawn from.
-        max_length: The length that it may not grow past.
+        max_length: The length that it may not grow past. None is 32, unless it is longer already.
+        effective: Whether it writes a register that can reach an output from there.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
-    longest = max(max_length, len(individual))
+    longest = len(individual) + _room(individual, max_length)
     if len(individual) < longest or not {NOT, *CONDITIONALS}.isdisjoint(iset.opcodes):
-        place = pick(range(len(individual) + 1), rng)
-        individual[place:place] = draw_statement(iset, rng)
+        place, targets = pick(range(len(individual) + 1), rng), list[int]()
+        while effective and not (targets := introns.effective_registers(individual[place:], iset)):
+            place = pick(range(len(individual) + 1), rng)
+        individual[place:place] = draw_statement(iset, rng, targets)
         while len(individual) > longest:
             del individual[pick(range(len(individual)), rng)]
     return (individual,)
@@ -93,39 +114,66 @@ def mutSwap(individual: P, *, rng: Any = random) -> tuple[P]:
     return (individual,)
 
 
-def mutField(individual: P, *, iset: InstructionSet, rng: Any = random) -> tuple[P]:
-    """Redraw one instruction's operator, target or operand, or nudge its constant.
+def mutField(
+    individual: P,
+    *,
+    iset: InstructionSet,
+    rates: Sequence[float] = FIELD_RATES,
+    effective: bool = False,
+    rng: Any = random,
+) -> tuple[P]:
+    """Redraw one instruction's operator, target or an argument, or change its constant a little.
 
     Args:
         individual: The program, which is changed in place.
         iset: The set that new code is drawn from.
+        rates: The weights of the operator, the target, the constant and an argument. Without a
+            constant, an argument is redrawn in its place.
+        effective: Whether to choose an effective instruction, and a target that keeps it so.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
-    if individual:
-        i = pick(range(len(individual)), rng)
-        old = individual[i]
-        opcode, target, mode, operand = old.opcode, old.target, old.mode, old.operand
-        coefficient, field = old.coefficient, rng.random()
-        if field < 0.3:
-            opcode = draw_opcode(iset.opcodes, rng)
-        elif field < 0.45:
-            target = draw_target(iset, rng)
-        elif field < 0.8 and mode == Mode.CONSTANT:
-            operand = _nudged(operand, rng)
-        elif field < 0.7 and mode == Mode.SCALED_INPUT:
-            coefficient = _nudged(coefficient, rng)
-        else:
-            mode, operand, coefficient = draw_operand(iset, rng)
-        individual[i] = Instruction.of(opcode, target, mode, operand, coefficient)
+    if not (places := _places(individual, iset, effective)):
+        return (individual,)
+    old = individual[i := pick(places, rng)]
+    opcode, target, (first, operand) = old.opcode, old.target, old.arguments
+    has_first = iset.operators[opcode].arity == 2 and (
+        iset.addresses == 3 or not old.is_two_address
+    )
+    draw = _total(rates) * rng.random()
+    # A coefficient is changed less often, since that never brings in another input.
+    is_scaled = Mode.SCALED_INPUT in (first.mode, operand.mode)
+    if draw < rates[0]:
+        opcode = draw_opcode(iset.opcodes, rng)
+    elif draw < sum(rates[:2]):
+        targets = effective and introns.effective_registers(individual[i + 1 :], iset)
+        target = pick(targets, rng) if targets else draw_target(iset, rng)
+    elif draw < sum(rates[:2]) + rates[2] * (5 / 7 if is_scaled else 1) and old.number is not None:
+        listed = not is_scaled and iset.constant_values
+        number = pick(listed, rng) if listed else readable(old.number * rng.gauss(1, 0.3))
+        individual[i] = old.with_number(number)
+        return (individual,)
+    elif has_first and rng.random() < 0.5:
+        first = draw_operand(iset, rng, may_have_number=not operand.has_number)
+    else:
+        operand = draw_operand(iset, rng, may_have_number=not first.has_number)
+    individual[i] = with_arguments(opcode, target, iset, rng, first if has_first else None, operand)
     return (individual,)
 
 
-def _nudged(number: float, rng: Any) -> float:
-    return readable(max(-LIMIT, min(LIMIT, number * rng.gauss(1, 0.3))))
+def _places(program: Sequence[Instruction], iset: InstructionSet, effective: bool) -> Sequence[int]:
+    if not effective:
+        return range(len(program))
+    return [i for i, is_intron in enumerate(introns.intron_mask(program, iset)) if not is_intron]
+
+
+def _total(rates: Sequence[float]) -> float:
+    if len(rates) != 4 or min(rates) < 0 or not 0 < sum(rates) < inf:
+        raise ValueError(f"need four rates of 0 or more, and not all 0; got {rates}")
+    return sum(rates)
 
 
 def mutExtend(
-    individual: P, *, iset: InstructionSet, max_length: int = MAX_LENGTH, rng: Any = random
+    individual: P, *, iset: InstructionSet, max_length: int | None = None, rng: Any = random
 ) -> tuple[P]:
     """Add an input to an output, or subtract one: a step towards a linear score.
 
@@ -134,12 +182,12 @@ def mutExtend(
     Args:
         individual: The program, which is changed in place.
         iset: The set that new code is drawn from.
-        max_length: The length that it may not grow past.
+        max_length: The length that it may not grow past. None is 32, unless it is longer already.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
     opcodes = [opcode for opcode in (ADD, SUB) if opcode in iset.opcodes]
     opcodes = opcodes or [opcode for opcode in iset.opcodes if opcode not in CONDITIONALS]
-    if len(individual) < max_length:
+    if _room(individual, max_length):
         opcode = draw_opcode(opcodes, rng)
         output = pick(range(iset.n_outputs), rng) if iset.n_outputs > 1 else 0
         individual.append(Instruction.of(opcode, output, Mode.INPUT, pick(iset.inputs, rng)))
@@ -150,26 +198,46 @@ def mutProgram(
     individual: P,
     *,
     iset: InstructionSet,
+    effective: bool = False,
+    insert: float = 0.4,
+    field: float = 0.35,
+    delete: float = 0.2,
+    swap: float = 0.05,
+    field_rates: Sequence[float] = FIELD_RATES,
     extend: float = 0.0,
-    max_length: int = MAX_LENGTH,
+    max_length: int | None = None,
     rng: Any = random,
 ) -> tuple[P]:
-    """Apply one of the four mutations: insert (40%), field (35%), delete (20%) or swap (5%).
+    """Apply one of four mutations. Insertion and deletion are macro mutations, and the rest micro.
 
     Args:
         individual: The program, which is changed in place.
         iset: The set that new code is drawn from.
+        effective: Whether the mutation must change the code that runs.
+        insert: The weight of `mutInsert`.
+        field: That of `mutField`.
+        delete: That of `mutDelete`.
+        swap: That of `mutSwap`.
+        field_rates: The `rates` of `mutField`.
         extend: The probability of applying `mutExtend` instead.
-        max_length: The length that it may not grow past.
+        max_length: The length that it may not grow past. None is 32, unless it is longer already.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
     if extend and rng.random() < extend:
         return mutExtend(individual, iset=iset, max_length=max_length, rng=rng)
-    kind = rng.random()
-    if kind < 0.4:
-        return mutInsert(individual, iset=iset, max_length=max_length, rng=rng)
-    if kind < 0.75:
-        return mutField(individual, iset=iset, rng=rng)
-    if kind < 0.95:
-        return mutDelete(individual, rng=rng)
-    return mutSwap(individual, rng=rng)
+    total, parent = _total((insert, field, delete, swap)), list(individual)
+    running = introns.effective(parent, iset) if effective else None
+    for _ in range(TRIES):
+        kind = total * rng.random()
+        if kind < insert:
+            mutInsert(individual, iset=iset, max_length=max_length, effective=effective, rng=rng)
+        elif kind < insert + field:
+            mutField(individual, iset=iset, rates=field_rates, effective=effective, rng=rng)
+        elif kind >= insert + field + delete:
+            mutSwap(individual, rng=rng)
+        elif len(individual) > MIN_LENGTH and (places := _places(individual, iset, effective)):
+            del individual[pick(places, rng)]
+        if not effective or introns.effective(list(individual), iset) != running:
+            break
+        individual[:] = parent
+    return (individual,)

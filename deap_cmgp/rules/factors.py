@@ -9,9 +9,8 @@ import numpy as np
 from deap_cmgp import lgp
 from deap_cmgp.common.teams import Execute
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.flow import walk
 
-_UNARY = frozenset(code for code, operator in enumerate(op.OPERATORS) if operator.arity == 1)
-_REGISTER = lgp.Mode.REGISTER
 _UNDEFINED = {op.DIV: np.equal, op.LOG: np.less_equal, op.SQRT: np.less}  # The operand, against 0.
 
 
@@ -51,27 +50,22 @@ def columns_of(program: Any, iset: lgp.InstructionSet | None = None) -> tuple[in
     if not isinstance(program, lgp.Program):  # `deap.gp` calls its arguments ARG0, ARG1 and so on.
         names = (str(node.name) for node in program if not node.arity)
         return tuple(int(name[3:]) for name in names if name.startswith("ARG"))
-    if iset is None:
-        return _columns_of(tuple(program), _UNARY, False)
-    unary = frozenset(code for code, each in iset.operators.items() if each.arity == 1)
-    return _columns_of(tuple(program), unary, True)
+    return _columns_of(tuple(program), iset)
 
 
 # A program is asked about in every round that it survives. A larger cache would make Python collect
 # its garbage much more often.
 @lru_cache(maxsize=256)
-def _columns_of(
-    program: tuple[lgp.Instruction, ...], unary: frozenset[int], knows_own: bool
-) -> tuple[int, ...]:
-    held: dict[int, tuple[int, ...]] = {}  # By register: one that is read twice is printed twice.
-    for step in program:
-        opcode, target, mode, index, _ = step.fields
-        is_register = mode == _REGISTER
-        read = held.get(index, ()) if is_register else (index,) * step.reads_input
-        is_own = not knows_own and opcode >= len(op.OPERATORS) and is_register
-        is_unary = opcode in unary or (is_own and index == target)
-        held[target] = read if is_unary else held.get(target, ()) + read
-    return held.get(0, ())
+def _columns_of(code: tuple[lgp.Instruction, ...], iset: lgp.InstructionSet | None) -> Any:
+    operators = iset.operators if iset else op.BY_OPCODE
+    for each in (each for each in code if each.opcode not in operators):
+        arity = 1 if each.arguments[0] == each.arguments[1] else 2
+        operators = operators | {each.opcode: op.Operator("own", arity, max)}
+
+    def leaf(operand: lgp.Operand) -> tuple[int, ...]:
+        return (int(operand.value),) * operand.reads_input
+
+    return walk(code, operators, leaf, lambda step: sum(step.arguments, ()))(0)
 
 
 def values_of(factors: Sequence[Factor], X: np.ndarray, execute: Execute) -> list[np.ndarray]:

@@ -4,8 +4,8 @@ from math import floor, inf, log10
 
 import numpy as np
 
+from deap_cmgp.lgp import Mode
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.constants import WITH_NUMBER
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import Band, Condition, Rule, Score, ramps
 from deap_cmgp.rules.rows import Rows
@@ -98,9 +98,11 @@ def _rounded_for(near: Rows, band: Band, before: np.ndarray) -> Band:
 
 def _with_rounded_constants(factor: Factor, steps: list[float]) -> Factor:
     """Only a constant that is added may round to 0, and it is then not printed."""
-    constants, instructions = [], (each for each in factor.program if each.mode in WITH_NUMBER)
+    constants, instructions = [], (each for each in factor.program if each.number is not None)
     for constant, step, own in zip(factor.constants.tolist(), steps, instructions, strict=True):
-        is_added = own.opcode in (op.ADD, op.SUB) and not own.reads_input
+        is_added = own.opcode in (op.ADD, op.SUB) and Mode.CONSTANT in (
+            o.mode for o in own.arguments
+        )
         constants.append(round(constant, _digits(step if is_added else min(step, abs(constant)))))
     return factor.with_constants(np.add(constants, 0.0))
 

@@ -8,6 +8,7 @@ from typing import Any
 from deap_cmgp import lgp
 from deap_cmgp.common.teams import Legend
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import Band, Condition, OneOf, Rule
 
@@ -94,22 +95,20 @@ class Wording:
             return self.column(factor.columns[0]), ATOM
         if not isinstance(factor.program, lgp.Program):
             return str(factor.program), ATOM
-        registers: dict[int, tuple[str, int]] = {}
-        for step in factor.program:
-            if step.mode == lgp.Mode.REGISTER:
-                operand = registers.get(int(step.operand), ("0", ATOM))
-            elif step.mode == lgp.Mode.CONSTANT:
-                operand = number_text(step.operand), ATOM
-            elif step.coefficient == 1:
-                operand = self.column(int(step.operand)), ATOM
-            else:
-                operand = f"{number_text(step.coefficient)} * {self.column(int(step.operand))}", 2
-            registers[step.target] = self._applied(
-                step.opcode, registers.get(step.target, ("0", ATOM)), operand
-            )
-        return registers[0]
+        return walk(factor.program, self.legend.iset.operators, self._leaf, self._applied)(0)
 
-    def _applied(self, opcode: int, a: tuple[str, int], b: tuple[str, int]) -> tuple[str, int]:
+    def _leaf(self, operand: lgp.Operand) -> tuple[str, int]:
+        if not operand.reads_input:
+            return number_text(operand.value) if operand.has_number else "0", ATOM
+        name = self.column(int(operand.value))
+        return (
+            (name, ATOM)
+            if operand.coefficient == 1
+            else (f"{number_text(operand.coefficient)} * {name}", 2)
+        )
+
+    def _applied(self, step: Step) -> tuple[str, int]:
+        opcode, a, b = step.instruction.opcode, step.arguments[0], step.arguments[-1]
         if opcode == op.COPY or (opcode == op.ADD and a[0] == "0"):
             return b
         if opcode in (op.ADD, op.SUB) and b[0] == "0":
@@ -124,8 +123,7 @@ class Wording:
             return f"{_bound(a, 2)} / sqrt(1 + square({b[0]}))", 2
         if opcode == op.LOG1P_ABS:
             return f"log(1 + abs({b[0]}))", ATOM
-        name, arity, *_ = self.legend.iset.operators[opcode]
-        return f"{name}({', '.join((a[0], b[0])[-arity:])})", ATOM
+        return f"{step.operator.name}({', '.join(text for text, _ in step.arguments)})", ATOM
 
 
 def _bound(term: tuple[str, int], strength: int) -> str:

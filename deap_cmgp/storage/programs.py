@@ -4,6 +4,7 @@ import inspect
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap import base, creator
 
 from deap_cmgp import cmgp, lgp, rules
@@ -42,15 +43,25 @@ _CLASS_NAMES = {cls: stored for stored, cls in CLASSES.items()}
 
 
 def write_instruction(each: lgp.Instruction) -> list[Any]:
-    """Return `[operator, target register, kind of operand, operand]`, and any coefficient."""
-    stored = [_OPERATOR_NAMES[each.opcode], each.target, _OPERAND_NAMES[each.mode], each.operand]
-    return [*stored, each.coefficient] if each.mode == Mode.SCALED_INPUT else stored
+    """Return `[operator, target register, kind of operand, operand]`, and any coefficient.
+
+    With three addresses, the last item is a list that describes the first argument likewise.
+    """
+    first, operand = (
+        [_OPERAND_NAMES[o.mode], o.value, *[o.coefficient] * (o.mode == Mode.SCALED_INPUT)]
+        for o in each.arguments
+    )
+    stored = [_OPERATOR_NAMES[each.opcode], each.target, *operand]
+    return stored if each.is_two_address else [*stored, first]
 
 
 def read_instruction(stored: list[Any]) -> lgp.Instruction:
     """Undo `write_instruction`."""
     operator, target, source, *operand = stored
-    return lgp.Instruction.of(_ALL_OPCODES[operator], target, OPERANDS[source], *operand)
+    first = operand.pop() if isinstance(operand[-1], list) else None
+    first = first and lgp.Operand(OPERANDS[first[0]], *first[1:])
+    last = lgp.Operand(OPERANDS[source], *operand)
+    return lgp.Instruction.of(_ALL_OPCODES[operator], target, *last, first)
 
 
 def write_operators(operators: Any) -> Any:
@@ -86,6 +97,18 @@ def instruction_set_of(team: cmgp.Team | rules.RuleTeam) -> lgp.InstructionSet:
     if not isinstance(execute, partial) or execute.func is not lgp.execute:
         raise NotData(execute)
     return execute.keywords["iset"]
+
+
+def precision_of(team: cmgp.Team | rules.RuleTeam) -> str | None:
+    """Return `"float32"` or `"float64"`, or None if a team's inputs decide."""
+    dtype = getattr(team.execute, "keywords", {}).get("dtype")
+    return None if dtype is None else np.dtype(dtype).name
+
+
+def executing(iset: lgp.InstructionSet, precision: str | None) -> Any:
+    """Undo `instruction_set_of` and `precision_of`."""
+    require(precision in (None, "float32", "float64"), "there is no such precision")
+    return partial(lgp.execute, iset=iset, dtype=precision)
 
 
 def check_programs(programs: list[lgp.Program], iset: lgp.InstructionSet) -> None:

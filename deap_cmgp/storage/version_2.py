@@ -28,6 +28,7 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
     for step, kind in (
         (_remembered_rows, "remembered rows"),
         (_classified_rows, "classified rows"),
+        (_rule_team, "rule team"),
         (_geometry, "geometry"),
         (_evolution, "evolution"),
         (_team_learner, "team learner"),
@@ -54,6 +55,14 @@ def migrated(members: dict[str, Any]) -> dict[str, Any]:
 _ADDED: dict[str, Entry] = {
     "false-positive limit": {"shift": 0.0},  # The team's own scores hold it.
     "rule team": {"balanced": False},  # Its print does not say.
+    "instruction set": {
+        "addresses": 2,
+        "constant_values": None,
+        "constant_rate": 1 / 6,
+        "start": "zero",
+    },
+    "winner-takes-all team": {"precision": "float32"},
+    "voting team": {"precision": "float32"},
     "space": {"blur": 0.0},
     "alarm": {"usual_rows": {"tuple": []}},
 }
@@ -94,6 +103,10 @@ def _remembered_rows(entry: Entry, file: _File) -> None:
 
 def _classified_rows(entry: Entry, file: _File) -> None:
     entry["disputed"] = file.array(np.zeros(len(file[entry["numbers"]]), bool))
+
+
+def _rule_team(entry: Entry, file: _File) -> None:
+    entry["precision"] = "float64" if entry.pop("double_precision") else "float32"
 
 
 def _geometry(entry: Entry, file: _File) -> None:

@@ -18,10 +18,10 @@ EXACT = {
 def test_the_error_is_within_its_bound_however_the_rows_are_cut(name):
     iset = lgp.InstructionSet(1, operators=[name])
     programs = [lgp.parse(f"r0 = {name}(x0)", iset)]
-    (whole,) = lgp.execute(programs, X, iset)
+    (whole,) = lgp.execute(programs, X, iset, np.float32)
     slack = 1e-7 if name in ("sin", "cos") else 1e-44
     np.testing.assert_allclose(whole, EXACT[name](X[:, 0].astype(float)), rtol=1e-7, atol=slack)
     parts = np.split(X[:2000], [1, 2, 9, 700])
     assert np.array_equal(
-        np.hstack([lgp.execute(programs, x, iset) for x in parts])[0], whole[:2000]
+        np.hstack([lgp.execute(programs, x, iset, np.float32) for x in parts])[0], whole[:2000]
     )

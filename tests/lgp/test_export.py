@@ -86,7 +86,7 @@ def test_your_own_operator_is_exported_under_its_name(function, name, line):
     source = lgp.to_python(program, iset)
     assert line in source.splitlines()
     assert ("numpy" in source) == (name not in ("cube", "min"))
-    expected = lgp.execute_plain([program], X, iset)[0]
+    expected = [lgp.execute_plain([program], [x], iset)[0, 0] for x in X]
     np.testing.assert_allclose(list(map(exported(program, iset), X)), expected, rtol=1e-6)
 
 

@@ -19,7 +19,8 @@ sets = st.builds(
     coefficients=st.just(True),
     n_outputs=st.integers(1, 3),
     memory=st.booleans(),
-)
+    addresses=st.sampled_from([2, 3]),
+) | st.just(lgp.InstructionSet(3, operators=NAMES, addresses=3, start="inputs"))
 
 
 def population(seed, iset=EVERYTHING, size=8):
@@ -80,10 +81,10 @@ def test_hand_worked(execute, code, expected):
 @given(st.integers(), tables, sets)
 def test_the_interpreters_and_an_agent_agree_and_stay_finite(seed, X, iset):
     programs = population(seed, iset)
-    outputs = lgp.execute(programs, X, iset)
+    outputs = lgp.execute(programs, X, iset, np.float32)
     assert np.abs(outputs).max() <= lgp.LIMIT
-    np.testing.assert_array_equal(outputs, lgp.execute_plain(programs, X, iset))
-    agents = [lgp.Agent(program, iset) for program in programs]
+    np.testing.assert_array_equal(outputs, lgp.execute_plain(programs, X, iset, np.float32))
+    agents = [lgp.Agent(program, iset, np.float32) for program in programs]
     np.testing.assert_array_equal(outputs, [[agent(*x) for x in X] for agent in agents])
     assert np.isfinite(lgp.execute(programs, X, iset, np.float64)).all()
 

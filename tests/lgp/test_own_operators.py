@@ -1,8 +1,11 @@
+import math
 import pickle
 import random
 
+import dill
 import numpy as np
 import pytest
+from numba.core import event
 
 from deap_cmgp import lgp
 
@@ -60,3 +63,48 @@ def test_it_may_take_the_name_of_a_built_in_one_that_the_set_does_not_draw():
     assert iset.opcode("square") == iset.opcodes[-1] >= 128
     with pytest.raises(ValueError, match="unused identifier"):
         iset.addOperator(np.add, 2)
+
+
+def protectedDiv(left, right):
+    try:
+        return left / right
+    except ZeroDivisionError:
+        return 1
+
+
+def guarded_log(a, b):
+    return math.log(a) * b if a else 0.5
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (protectedDiv, [1, 1, 1e9]),
+        (guarded_log, [0, 0.5, 1e-9 * math.log(4)]),
+        (lambda a, b: a / b, [1e9, 0, 1e9]),  # It has no answer on floats, and takes arrays.
+    ],
+)
+def test_one_for_floats_gives_what_it_gives_on_floats(function, expected):
+    iset = lgp.InstructionSet(2, addresses=3, operators=[lgp.Operator("f", 2, function)])
+    program, rows = lgp.parse("r0 = f(x0, x1)", iset), [[3, 0], [0, 0], [4, 1e-9]]
+    for execute in (lgp.execute, lgp.execute_plain):
+        assert execute([program], rows, iset)[0] == pytest.approx(expected)
+    if function.__name__ != "<lambda>":
+        exec(lgp.to_python(program, iset), scope := {})
+        assert list(map(scope["program"], rows)) == pytest.approx(expected)
+
+
+def test_an_exception_on_floats_names_the_operator():
+    iset = lgp.InstructionSet(2, addresses=3, operators=[lgp.Operator("mine", 2, guarded_log)])
+    with pytest.raises(ValueError, match=r"operator 'mine' failed on \[-1.0, 2.0\]"):
+        lgp.execute([lgp.parse("r0 = mine(x0, x1)", iset)], [[5, 1], [-1, 2]], iset)
+
+
+def test_a_copy_that_a_pool_sends_is_not_compiled_again():
+    iset = lgp.InstructionSet(2, operators=[lgp.Operator("f", 1, lambda a: 3 * a + 1)])
+    program, compiled = lgp.parse("r0 = f(x0)", iset), []
+    for _ in range(3):
+        with event.install_recorder("numba:compile") as recorder:
+            assert lgp.execute([program], [[2, 0]], dill.loads(dill.dumps(iset))) == 7
+        compiled.append(bool(recorder.buffer))
+    assert compiled == [True, False, False]

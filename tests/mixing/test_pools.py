@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -84,6 +85,18 @@ def test_the_same_map_runs_on_dask():
             pool.map(lambda item: {}[item], ["in a worker"] * 2)
     assert os.getpid() not in processes
     assert list(results) == [fit(seed)[1] for seed in range(3)]
+
+
+def test_a_cluster_in_this_process_leaves_the_global_generator_alone():
+    options = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(processes=False, **options) as cluster,
+        Pool(scheduler=cluster.scheduler_address) as pool,
+    ):
+        state = random.getstate()
+        assert pool.map(abs, range(-50, 0)) == list(range(50, 0, -1))
+        time.sleep(1)  # Its heartbeat draws too.
+        assert random.getstate() == state
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])

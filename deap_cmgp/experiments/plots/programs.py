@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deap_cmgp import lgp
 from deap_cmgp.experiments.plots.style import BLUE, GREEN, GREY, VERMILION, as_text, axes
-from deap_cmgp.lgp.flow import assignments
+from deap_cmgp.lgp.flow import Step, walk
+from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.operators import IF
 
 if TYPE_CHECKING:
@@ -73,55 +74,58 @@ def plot_program(
 
 def data_flow(program: Sequence[lgp.Instruction], iset: lgp.InstructionSet) -> list[Edge]:
     """Return the arrows that `plot_program` draws for `program` under `iset`."""
-    code, kept = lgp.effective(list(program), iset), lgp.remembered(program, iset)
+    code, kept = executed(program, iset), lgp.remembered(program, iset)
     registers = sorted({*range(iset.n_outputs), *(step.target for step in code)})
     lanes = {register: lane for lane, register in enumerate(registers)}
-    latest = {r: Node(lanes[r], -0.3, f"r{r} from\nlast step", "memory") for r in kept}
-    edges, row = [], 0
+    edges, row = list[Edge](), 0
 
-    def held(register: int) -> Node:
-        return latest.setdefault(register, Node(lanes[register], 0, "0", "leaf"))
+    def leaf(operand: lgp.Operand) -> Node:
+        """Return a box at the top of a register's lane, or one on the left that has no row yet."""
+        if operand.mode != lgp.Mode.REGISTER or operand.value not in lanes:
+            return Node(-1, 0, _leaf(operand, iset), "leaf")
+        lane = lanes[int(operand.value)]
+        is_kept = operand.value in kept
+        return (
+            Node(lane, -0.3, f"r{operand.value} from\nlast step", "memory")
+            if is_kept
+            else Node(lane, 0, "0", "leaf")
+        )
 
-    for tests, last in assignments(program, iset):
-        guard = None
-        for depth, step in enumerate([*tests, last]):
-            row += 1
-            operator, is_test = iset.operators[step.opcode], depth < len(tests)
-            label = operator.symbol or operator.name
-            if is_test:
-                label = "if > 0" if step.opcode == IF else f"if {label}"
-                node = Node(len(lanes) + len(tests) - depth - 1, row, label, "test")
-            else:
-                kind = "guarded" if tests else "operator"
-                node = Node(lanes[step.target], row, as_text(label, 12), kind)
-            if operator.arity == 2 or node.kind == "guarded":
-                edges.append(Edge(held(step.target), node, "first"))
-            if step.mode == lgp.Mode.REGISTER and step.operand in lanes:
-                is_in_place = operator.arity == 1 and node.lane == lanes[int(step.operand)]
-                role = "first" if is_in_place else "operand"
-                edges.append(Edge(held(int(step.operand)), node, role))
-            else:
-                edges.append(Edge(Node(-1, row, _leaf(step, iset), "leaf"), node, "operand"))
-            if guard:
-                edges.append(Edge(guard, node, "guard"))
-            guard = node
-        latest[last.target] = node
+    def apply(step: Step) -> Node:
+        nonlocal row
+        *firsts, last = step.arguments
+        row += 1 + any(first.lane < 0 for first in firsts)
+        label = step.operator.symbol or step.operator.name
+        if step.is_test:
+            label = "if > 0" if step.instruction.opcode == IF else f"if {label}"
+            node = Node(len(lanes) + len(step.tests) % 2, row, label, "test")
+        else:
+            kind = "guarded" if step.tests else "operator"
+            node = Node(lanes[step.instruction.target], row, as_text(label, 12), kind)
+        for first in [*firsts, step.otherwise] if step.otherwise else firsts:
+            edges.append(
+                Edge(first._replace(row=row - 0.6) if first.lane < 0 else first, node, "first")
+            )
+        role = "first" if not firsts and last.lane == node.lane else "operand"
+        edges.append(Edge(last._replace(row=row) if last.lane < 0 else last, node, role))
+        edges.extend(Edge(test, node, "guard") for test in step.tests[-1:])
+        return node
 
-    row += 1
+    held = walk(code, iset.operators, leaf, apply)
     for register in sorted({*range(iset.n_outputs), *kept}):
         roles = [f"output {register}"] if register < iset.n_outputs else []
         roles += [f"r{register} for\nnext step"] if register in kept else []
         kind = "output" if register < iset.n_outputs else "memory"
-        end = Node(lanes[register], row + 0.3, "\n".join(roles), kind)
+        end = Node(lanes[register], row + 1.3, "\n".join(roles), kind)
         edges.append(Edge(held(register), end, "first"))
     return list(dict.fromkeys(edges))
 
 
-def _leaf(step: lgp.Instruction, iset: lgp.InstructionSet) -> str:
-    if not step.reads_input:  # A register without a lane is never written.
-        return f"{step.operand:.4g}" if step.mode == lgp.Mode.CONSTANT else "0"
-    name = as_text(iset.names[int(step.operand)])
-    return f"{step.coefficient:.4g} * {name}" if step.mode == lgp.Mode.SCALED_INPUT else name
+def _leaf(operand: lgp.Operand, iset: lgp.InstructionSet) -> str:
+    if not operand.reads_input:  # A register without a lane is never written.
+        return f"{operand.value:.4g}" if operand.has_number else "0"
+    name = as_text(iset.names[int(operand.value)])
+    return f"{operand.coefficient:.4g} * {name}" if operand.has_number else name
 
 
 def _draw_node(ax: Axes, node: Node) -> Text:

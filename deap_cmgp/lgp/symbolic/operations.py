@@ -8,6 +8,7 @@ import sympy
 from sympy import Eq, Expr, Ge, Gt, Le, Lt, S
 
 from deap_cmgp.lgp import operators as op
+from deap_cmgp.lgp.float_operators import evaluate
 from deap_cmgp.lgp.symbolic import terms
 from deap_cmgp.lgp.symbolic.conditions import choose, compare, is_true, is_zero, truth
 from deap_cmgp.lgp.symbolic.terms import Abs, has_choice
@@ -98,8 +99,7 @@ def constant(value: Any) -> Expr:
 def apply(opcode: int, operator: op.Operator, arguments: list[Expr], protected: bool) -> Expr:
     """Return what an operator gives. Its protection is written if asked for, or needed."""
     if all(argument.is_Number for argument in arguments):
-        with np.errstate(all="ignore"):
-            return constant(np.ravel(operator.function(*np.array(arguments, float)[:, None]))[0])
+        return constant(np.ravel(evaluate(operator, *np.array(arguments, float)[:, None]))[0])
     if opcode in CONDITIONS:
         return truth(CONDITIONS[opcode](*arguments))
     if opcode >= op.FIRST_CUSTOM_OPCODE:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import sympy
 from sympy import Expr, S
 
-from deap_cmgp.lgp.flow import assignments, remembered
+from deap_cmgp.lgp.flow import Step, remembered, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
+from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.symbolic import terms
 from deap_cmgp.lgp.symbolic.conditions import choose
 from deap_cmgp.lgp.symbolic.operations import CONDITIONS, apply, constant
@@ -27,7 +28,7 @@ class Run:
     def __init__(
         self, program: Sequence[Instruction], iset: InstructionSet, protected: bool
     ) -> None:
-        self._iset, self._taken = iset, set(iset.names)
+        self._protected, self._taken = protected, set(iset.names)
         self._inputs: list[str] = []
         seen: set[str] = set()
         for name in iset.names:
@@ -35,16 +36,9 @@ class Run:
             seen.add(name)
             self._taken.add(self._inputs[-1])
         self.definitions: dict[terms.Named, Expr] = {}
-        self.registers: list[Expr] = [S.Zero] * iset.n_registers
-        for register in remembered(program, iset):
-            self.registers[register] = sympy.Symbol(self.unused(f"r{register}"), real=True)
-        for tests, step in assignments(program, iset):
-            condition = sympy.And(*(CONDITIONS[t.opcode](*self._arguments(t)) for t in tests))
-            # See `choose`: a branch that is written as arithmetic must be finite everywhere.
-            value = self._value(step, protected or terms.has_choice(condition))
-            if tests:
-                value = terms.tidied(choose(condition, value, self._read(step.target)))
-            self.registers[step.target] = constant(value) if value.is_Number else value
+        self._kept = remembered(program, iset)
+        register = walk(executed(program, iset), iset.operators, self._leaf, self._value)
+        self.registers: list[Expr] = list(map(register, range(iset.n_registers)))
 
     def unused(self, name: str) -> str:
         """Return a name, with underscores after it if an input has it."""
@@ -52,28 +46,31 @@ class Run:
             name += "_"
         return name
 
-    def _value(self, step: Instruction, protected: bool) -> Expr:
-        operator, arguments = self._iset.operators[step.opcode], self._arguments(step)
-        value = apply(step.opcode, operator, arguments, protected)
-        if _is_extreme(value):
-            value = apply(step.opcode, operator, list(map(self._named, arguments)), protected)
-        return terms.tidied(value)
+    def _leaf(self, operand: Operand) -> Expr:
+        if operand.reads_input:
+            symbol = sympy.Symbol(self._inputs[int(operand.value)], real=True)
+            return constant(operand.coefficient) * symbol
+        if operand.mode == Mode.CONSTANT:
+            return constant(operand.value)
+        is_kept = operand.value in self._kept
+        return sympy.Symbol(self.unused(f"r{operand.value}"), real=True) if is_kept else S.Zero
 
-    def _arguments(self, step: Instruction) -> list[Expr]:
-        if step.mode == Mode.REGISTER:
-            operand = self._read(int(step.operand))
-        elif step.mode == Mode.CONSTANT:
-            operand = constant(step.operand)
-        else:
-            symbol = sympy.Symbol(self._inputs[int(step.operand)], real=True)
-            operand = constant(step.coefficient) * symbol
-        is_binary = self._iset.operators[step.opcode].arity == 2
-        return [self._read(step.target), operand] if is_binary else [operand]
+    def _value(self, step: Step) -> Expr:
+        opcode, arguments = step.instruction.opcode, list(map(self._small, step.arguments))
+        if step.is_test:
+            return CONDITIONS[opcode](*arguments)
+        condition = sympy.And(*step.tests)
+        # See `choose`: a branch that is written as arithmetic must be finite everywhere.
+        protected = self._protected or terms.has_choice(condition)
+        if _is_extreme(value := apply(opcode, step.operator, arguments, protected)):
+            value = apply(opcode, step.operator, list(map(self._named, arguments)), protected)
+        value = terms.tidied(value)
+        if step.tests:
+            value = terms.tidied(choose(condition, value, self._small(step.otherwise)))
+        return constant(value) if value.is_Number else value
 
-    def _read(self, register: int) -> Expr:
-        if terms.size(self.registers[register]) > LARGEST_TERM:
-            self.registers[register] = self._named(self.registers[register])
-        return self.registers[register]
+    def _small(self, term: Expr) -> Expr:
+        return self._named(term) if terms.size(term) > LARGEST_TERM else term
 
     def _named(self, term: Expr) -> Expr:
         if term.is_Atom:

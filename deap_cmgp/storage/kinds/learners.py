@@ -19,6 +19,7 @@ from deap_cmgp.storage.fields import (
     TEXT,
     Kind,
     array,
+    bare,
     each,
     of,
     optional,
@@ -35,6 +36,10 @@ def _check_team(team: cmgp.Team) -> None:
     if team.legend and (known := team.legend.preprocessor):
         require(iset.n_inputs <= len(known.encoder.inputs), "the team reads unknown inputs")
         require(team.n_classes <= len(known.classes), "the team has unknown classes")
+
+
+def _team(cls: type, iset: lgp.InstructionSet, precision: str | None, **others: Any) -> Any:
+    return bare(cls, execute=programs.executing(iset, precision), **others)
 
 
 def _legend(team: cmgp.Team) -> cmgp.Legend | None:
@@ -69,12 +74,8 @@ _TEAM = {
     "programs": ("programs", _PROGRAMS),
     "wrappers": ("wrappers", of(cmgp.Gaussians)),
     "class_count": ("n_classes", whole(1)),
-    "instruction_set": (
-        "execute",
-        of(lgp.InstructionSet),
-        programs.instruction_set_of,
-        lambda iset: partial(lgp.execute, iset=iset),
-    ),
+    "instruction_set": ("iset", of(lgp.InstructionSet), programs.instruction_set_of),
+    "precision": ("precision", of(str, None), programs.precision_of),
     "legend": ("legend", of(cmgp.Legend, None), _legend),
 }
 
@@ -94,6 +95,10 @@ KINDS = {
             "coefficients": ("coefficients", FLAG),
             "outputs": ("n_outputs", whole(1)),
             "memory": ("memory", FLAG),
+            "addresses": ("addresses", whole(2)),
+            "constant_values": ("constant_values", optional(each(NUMBER))),
+            "constant_rate": ("constant_rate", NUMBER),
+            "start": ("start", TEXT),
             "drawn_inputs": ("inputs", each(COUNT), lambda iset: list(iset.inputs)),
         },
         build=programs.build_instruction_set,
@@ -139,7 +144,9 @@ KINDS = {
             "preprocessing": ("preprocessor", of(Preprocessor, None)),
         },
     ),
-    "winner-takes-all team": Kind(cmgp.Team, _TEAM, check=_check_team),
+    "winner-takes-all team": Kind(
+        cmgp.Team, _TEAM, check=_check_team, build=partial(_team, cmgp.Team)
+    ),
     "voting team": Kind(
         cmgp.VotingTeam,
         _TEAM
@@ -148,6 +155,7 @@ KINDS = {
             "biases": ("biases", array(np.float64, "classes")),
         },
         check=_check_team,
+        build=partial(_team, cmgp.VotingTeam),
     ),
     "points": Kind(
         cmgp.Points,

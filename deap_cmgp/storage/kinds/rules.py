@@ -5,7 +5,6 @@ A front may hold thousands of rules, so they are plain lists within a score, and
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from math import inf
 from typing import Any
 
@@ -133,15 +132,13 @@ def check_columns(team: RuleTeam, preprocessor: Any) -> None:
     check_tests([team, *team.smaller], is_text)
 
 
-def _is_double(team: RuleTeam) -> bool:
+def _execution(team: RuleTeam) -> str | None:
     programs.instruction_set_of(team)  # Refuses any other `execute`.
-    execute: Any = team.execute
-    return np.dtype(execute.keywords.get("dtype", np.float32)) == np.float64
+    return programs.precision_of(team)
 
 
-def _team(execute: bool, **others: Any) -> RuleTeam:
-    dtype = float if execute else np.float32
-    return RuleTeam(execute=partial(lgp.execute, iset=others["iset"], dtype=dtype), **others)
+def _team(execute: str | None, **others: Any) -> RuleTeam:
+    return RuleTeam(execute=programs.executing(others["iset"], execute), **others)
 
 
 def _legend(team: RuleTeam) -> cmgp.Legend | None:
@@ -176,7 +173,7 @@ KINDS = {
         {
             "scores": _SCORES,
             "instruction_set": ("iset", of(lgp.InstructionSet)),
-            "double_precision": ("execute", FLAG, _is_double),
+            "precision": ("execute", of(str, None), _execution),
             "coverage": ("coverage", array(np.float64, "rules", least=0)),
             "purity": ("purity", array(np.float64, "rules", least=0)),
             "loss": ("loss", NUMBER),
