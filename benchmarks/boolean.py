@@ -1,14 +1,16 @@
 """Boolean functions under DEAP's `eaSimple`: linear programs beside trees, at equal CPU time.
 
-Name some of the problems to run only those.
+Name some of the problems to run only those. `recipe` runs that of examples/multiplexer_11.py.
 """
 
 import operator
 import random
+import runpy
 import sys
 import time
 from collections.abc import Callable
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -110,8 +112,26 @@ PROBLEMS = {
     "4-parity-without-xor": (even_parity(4), BRANCHES, [USUAL]),
 }
 
+
+def recipe() -> None:
+    evolve = runpy.run_path(str(Path(__file__).parents[1] / "examples/multiplexer_11.py"))["evolve"]
+    next(evolve())  # Loads the compiled code.
+    solved = []
+    for seed in range(100, 110):
+        random.seed(seed)
+        start = time.process_time()
+        for _, right in evolve():
+            if (seconds := time.process_time() - start) > 10:
+                break
+            solved += [seconds] * (right == 2048)
+    print(f"recipe: solved {len(solved)} of 10 in 10 s, in a median of {np.median(solved):.1f} s")
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PROBLEMS:
+    for name in sys.argv[1:] or [*PROBLEMS, "recipe"]:
+        if name == "recipe":
+            recipe()
+            continue
         (X, y), operators, settings = PROBLEMS[name]
         for setting, make in product(settings, (linear, trees)):
             toolbox = make(X, y, operators)

@@ -25,6 +25,25 @@ def text_as_codes() -> ColumnTransformer:
     return ColumnTransformer([("text", codes, text)], remainder="passthrough")
 
 
+def tree_toolbox(X: np.ndarray, score: Callable[[Any, np.ndarray], Any]) -> base.Toolbox:
+    """Return the operators of DEAP's symbolic regression example, on whole NumPy columns."""
+    pset, columns = gp.PrimitiveSet("main", X.shape[1]), X.T.copy()
+    for function in (np.add, np.subtract, np.multiply, np.minimum, np.maximum):
+        pset.addPrimitive(function, 2)
+    pset.addPrimitive(lambda a, b: a / np.sqrt(1 + b * b), 2, name="div")
+    toolbox = base.Toolbox()
+    toolbox.register("individual", lambda: creator.Tree(gp.genHalfAndHalf(pset, 1, 2)))
+    toolbox.register("branch", gp.genFull, min_=0, max_=2)
+    toolbox.register("compile", gp.compile, pset=pset)
+    toolbox.register("evaluate", lambda tree: score(tree, gp.compile(tree, pset)(*columns)))
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mutate", gp.mutUniform, expr=toolbox.branch, pset=pset)
+    for name in ("mate", "mutate"):
+        toolbox.decorate(name, gp.staticLimit(operator.attrgetter("height"), 17))
+    return toolbox
+
+
 class TreeClassifier:
     """A two-class `deap.gp` script, with the settings of DEAP's symbolic regression example.
 
@@ -36,32 +55,17 @@ class TreeClassifier:
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "TreeClassifier":
         random.seed(self.random_state)
-        self.scaler, self.pset = StandardScaler().fit(X), gp.PrimitiveSet("main", X.shape[1])
-        for function in (np.add, np.subtract, np.multiply, np.minimum, np.maximum):
-            self.pset.addPrimitive(function, 2)
-        self.pset.addPrimitive(lambda a, b: a / np.sqrt(1 + b * b), 2, name="div")
-        columns = self.scaler.transform(X).T.copy()
-        weights = 0.5 / np.bincount(y)[y]
-
-        toolbox = base.Toolbox()
-        toolbox.register("grow", gp.genHalfAndHalf, self.pset, 1, 2)
-        toolbox.register("branch", gp.genFull, min_=0, max_=2)
-        toolbox.register("evaluate", lambda tree: [(self._run(tree, columns) == y) @ weights])
-        toolbox.register("select", tools.selTournament, tournsize=3)
-        toolbox.register("mate", gp.cxOnePoint)
-        toolbox.register("mutate", gp.mutUniform, expr=toolbox.branch, pset=self.pset)
-        for name in ("mate", "mutate"):
-            toolbox.decorate(name, gp.staticLimit(operator.attrgetter("height"), 17))
-        population, best = [creator.Tree(toolbox.grow()) for _ in range(300)], tools.HallOfFame(1)
+        self.scaler, weights = StandardScaler().fit(X), 0.5 / np.bincount(y)[y]
+        toolbox = tree_toolbox(
+            self.scaler.transform(X), lambda _, out: [((out > 0) == y) @ weights]
+        )
+        population, best = [toolbox.individual() for _ in range(300)], tools.HallOfFame(1)
         algorithms.eaSimple(population, toolbox, 0.5, 0.1, 40, halloffame=best, verbose=False)
-        self.tree = best[0]
+        self.function = toolbox.compile(best[0])
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self._run(self.tree, self.scaler.transform(X).T).astype(int)
-
-    def _run(self, tree: gp.PrimitiveTree, columns: np.ndarray) -> np.ndarray:
-        return gp.compile(tree, self.pset)(*columns) > 0
+        return (self.function(*self.scaler.transform(X).T) > 0).astype(int)
 
 
 def river_rows(

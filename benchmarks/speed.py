@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import peers
 from common import best_time, load_stream
+from deap import algorithms, base, creator, tools
 from gplearn.genetic import SymbolicClassifier, SymbolicRegressor
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
@@ -72,6 +73,52 @@ def functions() -> Iterator[Result]:
     their_steps, run_trees = peers.operon_trees(X, 200)
     theirs = their_steps / best_time(run_trees)
     yield f"{ours * len(X):.2g} operations a second, Operon {theirs * len(X):.2g}", ours / theirs
+
+
+def script() -> Iterator[Result]:
+    """A plain `eaSimple` script, 1,000 programs on 200 rows for 10 generations, beside trees."""
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    y, iset = X[:, 0] * X[:, 1] + X[:, 2] / (2 + X[:, 3] ** 2), lgp.InstructionSet(5)
+    kind = creator.MetaCreator("Linear", lgp.Program, {"fitness": creator.FitnessMax})
+
+    def score(_: Any, outputs: np.ndarray) -> tuple[float]:
+        return (-np.mean((outputs - y) ** 2),)
+
+    ours, theirs = base.Toolbox(), peers.tree_toolbox(X, score)
+    ours.register("individual", lambda: kind(lgp.genRandom(iset, 5, 20)))
+    ours.register("evaluate", lgp.evalOutputs, X=X, iset=iset, score=score)
+    ours.register("map", lgp.mapBatched)
+    ours.register("mate", lgp.cxSegment)
+    ours.register("mutate", lgp.mutProgram, iset=iset)
+
+    def evolve(toolbox: Any) -> None:
+        random.seed(0)
+        toolbox.register("select", tools.selTournament, tournsize=3)
+        population = [toolbox.individual() for _ in range(1000)]
+        algorithms.eaSimple(population, toolbox, 0.5, 0.2, 10, verbose=False)
+
+    peer = best_time(evolve, theirs, repeats=5)
+    for name in ("with DEAP's clone", "with lgp.clone"):
+        seconds = best_time(evolve, ours, repeats=5)
+        yield f"{name}: {seconds:.2f} s, deap.gp {peer:.2f} s", peer / seconds
+        ours.register("clone", lgp.clone)
+
+
+def lexicase() -> Iterator[Result]:
+    """500 choices among 500 individuals with 200 cases: hits and misses, or real errors."""
+    fitness = creator.MetaCreator("Cases", base.Fitness, {"weights": (-1.0,) * 200})
+    kind, rng = creator.MetaCreator("Case", list, {"fitness": fitness}), np.random.default_rng(0)
+    for ours, theirs, errors, arguments in (
+        (lgp.selLexicase, tools.selLexicase, rng.integers(2, size=(500, 200)), ()),
+        (lgp.selEpsilonLexicase, tools.selEpsilonLexicase, rng.random((500, 200)), (0.2,)),
+        (lgp.selEpsilonLexicase, tools.selAutomaticEpsilonLexicase, rng.random((500, 200)), ()),
+    ):
+        population = [kind() for _ in errors]
+        for individual, own in zip(population, errors.tolist(), strict=True):
+            individual.fitness.values = own
+        seconds = best_time(ours, population, 500, *arguments)
+        peer = best_time(theirs, population, 500, *arguments, repeats=1)
+        yield f"{theirs.__name__}: {seconds * 1000:.1f} ms, DEAP {peer:.1f} s", peer / seconds
 
 
 def fit() -> Iterator[Result]:
@@ -165,7 +212,18 @@ def xcs() -> Iterator[Result]:
 
 JOBS = {
     job.__name__: job
-    for job in (execute, functions, fit, predict, streams, one_row, short_calls, xcs)
+    for job in (
+        execute,
+        functions,
+        script,
+        lexicase,
+        fit,
+        predict,
+        streams,
+        one_row,
+        short_calls,
+        xcs,
+    )
 }
 
 if __name__ == "__main__":

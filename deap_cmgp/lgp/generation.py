@@ -11,6 +11,8 @@ from deap_cmgp.lgp.operators import CONDITIONALS, IF, NOT
 
 T = TypeVar("T")
 TRIES = 100  # At drawing something effective.
+_TESTS = frozenset(CONDITIONALS)
+_REGISTER, _INPUT, _CONSTANT, _SCALED_INPUT = Mode  # Quicker to reach than through the class.
 
 
 def pick(options: Sequence[T], rng: Any) -> T:
@@ -23,7 +25,7 @@ def draw_target(iset: InstructionSet, rng: Any) -> int:
     if iset.addresses == 3:
         return pick(range(iset.n_registers), rng)
     draw = 2 * rng.random()
-    return int(draw * iset.n_outputs) if draw < 1 else pick(range(iset.n_registers), rng)
+    return int(draw * iset.n_outputs) if draw < 1 else int(rng.random() * iset.n_registers)
 
 
 def draw_operand(iset: InstructionSet, rng: Any, *, may_have_number: bool = True) -> Operand:
@@ -32,14 +34,14 @@ def draw_operand(iset: InstructionSet, rng: Any, *, may_have_number: bool = True
     inputs = (1 - rate) * (0.8 if iset.addresses == 2 else 0.5)
     if kind < inputs / 2 and iset.coefficients and iset.constants and may_have_number:
         column = pick(iset.inputs, rng)
-        return Operand(Mode.SCALED_INPUT, column, readable(rng.uniform(*iset.constants)))
+        return Operand(_SCALED_INPUT, column, readable(rng.uniform(*iset.constants)))
     if kind < inputs:
-        return Operand(Mode.INPUT, pick(iset.inputs, rng))
+        return Operand(_INPUT, pick(iset.inputs, rng))
     if kind >= 1 - rate and iset.constant_values:
-        return Operand(Mode.CONSTANT, pick(iset.constant_values, rng))
+        return Operand(_CONSTANT, pick(iset.constant_values, rng))
     if kind >= 1 - rate and iset.constants:
-        return Operand(Mode.CONSTANT, readable(rng.uniform(*iset.constants)))
-    return Operand(Mode.REGISTER, pick(range(iset.n_registers), rng))
+        return Operand(_CONSTANT, readable(rng.uniform(*iset.constants)))
+    return Operand(_REGISTER, pick(range(iset.n_registers), rng))
 
 
 def with_arguments(
@@ -51,9 +53,9 @@ def with_arguments(
     operand: Operand,
 ) -> Instruction:
     """Return an instruction. With three addresses, a `first` argument of None is drawn."""
-    if iset.operators[opcode].arity == 1:
+    if (first is None and iset.addresses == 2) or iset.operators[opcode].arity == 1:
         return Instruction.of(opcode, target, *operand)
-    if first is None and iset.addresses == 3:
+    if first is None:
         first = draw_operand(iset, rng, may_have_number=False)
         if operand.has_number and rng.random() < 0.5:  # As in 1 / x0.
             first, operand = operand, first
@@ -91,7 +93,7 @@ def _draw_instruction(
     is_function = iset.operators[opcode].arity == 1 and opcode not in (IF, NOT)
     if iset.addresses == 2 and is_function and rng.random() < 0.75:
         # With any other operand, it would turn all earlier work on its register into introns.
-        return Instruction.of(opcode, target, Mode.REGISTER, target)
+        return Instruction.of(opcode, target, _REGISTER, target)
     return with_arguments(opcode, target, iset, rng, None, draw_operand(iset, rng))
 
 
@@ -99,9 +101,9 @@ def draw_statement(
     iset: InstructionSet, rng: Any, targets: Sequence[int] = ()
 ) -> list[Instruction]:
     """Return an instruction that writes one of the `targets`, perhaps after its conditionals."""
-    tests = [opcode for opcode in iset.opcodes if opcode in CONDITIONALS]
-    if not tests:
+    if _TESTS.isdisjoint(iset.opcodes):
         return [_draw_instruction(iset.opcodes, iset, rng, targets)]
+    tests = [opcode for opcode in iset.opcodes if opcode in CONDITIONALS]
     others = [opcode for opcode in iset.opcodes if opcode not in CONDITIONALS] or tests
     # Twice their share, since an if-else takes two here, where a tree needs one.
     chance, guards = min(0.5, 2 * len(tests) / len(iset.opcodes)), []
@@ -125,7 +127,7 @@ def genRandom(
     if not 0 <= min_ <= max_:
         raise ValueError(f"need 0 <= min_ <= max_, got min_={min_} and max_={max_}")
     length, code = pick(range(min_, max_ + 1), rng), list[Instruction]()
-    if effective and set(iset.opcodes) - set(CONDITIONALS):
+    if effective and not _TESTS.issuperset(iset.opcodes):
         return _effective_code(length, iset, rng)
     while len(code) < length:
         code += draw_statement(iset, rng)

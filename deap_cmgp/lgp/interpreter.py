@@ -154,7 +154,10 @@ def _resolve(
             step.opcode, step.number, step.scaled = code[i].opcode, code[i].number, -1
             for side in range(2):
                 mode, index = argument(code[i], side == FIRST)
-                row = slots[index] if reads_input(mode) else -1 if mode else rows[index]
+                is_input, is_register = reads_input(mode), mode == Mode.REGISTER.value
+                # A constant has the row -1. An `if` would be mispredicted.
+                row = (slots[index * is_input] + 1) * is_input - 1
+                row += (rows[index * is_register] + 1) * is_register
                 step.first, step.operand = row if side == FIRST else step.first, row
                 step.scaled = side if mode >= Mode.CONSTANT.value else step.scaled
             step.result, step.old = spare, rows[target]
@@ -179,7 +182,7 @@ def _one_step(
         if largest < abs(inputs[i]) < np.inf:
             return False
         workspace[first_input + i, 0] = read(inputs[i], most)
-    _run_program(steps, workspace, 1, workspace.dtype.type(most), addresses)
+    _run_program(steps, workspace, 1, workspace[0, :0], workspace.dtype.type(most), addresses)
     held = on_stack()  # The registers go back to their own rows.
     for r in range(len(ends)):
         held[r] = workspace[ends[r], 0]
@@ -211,8 +214,13 @@ def _run(
             for r in range(n_kept):
                 workspace[REGISTERS + r, 0] = kept[program, r]
             code = steps[starts[program] : starts[program + 1]]
-            _run_program(code, workspace, _padded(n), limit, addresses)
-            for r in range(outputs.shape[1]):
+            # A lone output is the last instruction's result, which then needs no copying.
+            is_direct = (
+                (outputs.shape[1] == 1) & (n == _padded(n)) & (n_kept == 0) & (len(code) > 0)
+            )
+            direct = outputs[program, 0, first : first + n * is_direct]
+            _run_program(code, workspace, _padded(n), direct, limit, addresses)
+            for r in range(outputs.shape[1] * (not is_direct)):
                 copy_into(outputs[program, r, first : first + n], workspace[ends[program, r]])
             for r in range(n_kept):
                 kept[program, r] = workspace[ends[program, r], 0]
@@ -249,7 +257,12 @@ def _load(rows: np.ndarray, slots: np.ndarray, workspace: np.ndarray, limit: Any
 
 @inlined
 def _run_program(
-    steps: np.ndarray, workspace: np.ndarray, width: int, limit: Any, addresses: np.ndarray | None
+    steps: np.ndarray,
+    workspace: np.ndarray,
+    width: int,
+    direct: np.ndarray,
+    limit: Any,
+    addresses: np.ndarray | None,
 ) -> None:
     """Run some instructions on the first `width` rows of data that the workspace holds."""
     is_guarded, taken = False, workspace[TAKEN]
@@ -266,6 +279,7 @@ def _run_program(
                 for row in range(width):
                     own[row] = clip(number * workspace[source, row], limit)
         opcode, result = np.int64(step["opcode"]), workspace[step["result"], :width]
+        result = direct if i == len(steps) - 1 and len(direct) else result
         apply(opcode, result, workspace[first], workspace[operand], limit, addresses)
         if addresses is not None:
             if is_conditional(opcode):

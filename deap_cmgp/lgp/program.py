@@ -20,8 +20,8 @@ class Program(list[Instruction]):
         # Instructions are immutable, so only the attributes need a deep copy.
         twin = type(self).__new__(type(self))
         twin.extend(self)
-        for name, value in self.__dict__.items():
-            twin.__dict__[name] = _copied(value, memo)
+        for name, value in vars(self).items():
+            setattr(twin, name, _copied(value, memo))
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
@@ -58,8 +58,8 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
         return copy.deepcopy(value, memo)
     # DEAP's own copy is slow, and drops everything but the values, such as `constraint_violation`.
     fitness = object.__new__(type(value))
-    for name, part in value.__dict__.items():
-        fitness.__dict__[name] = part if name == "wvalues" else copy.deepcopy(part, memo)
+    for name, part in vars(value).items():
+        setattr(fitness, name, part if name == "wvalues" else copy.deepcopy(part, memo))
     return fitness
 
 

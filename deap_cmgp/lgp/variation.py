@@ -29,9 +29,9 @@ P = TypeVar("P", bound=list[Instruction])
 
 def _room(program: Sequence[Instruction], max_length: int | None, longest: int = 0) -> float:
     """Return how many instructions may be added. The default limit binds only those within it."""
-    if max_length is None and max(longest, len(program)) > MAX_LENGTH:
-        return inf
-    return max((MAX_LENGTH if max_length is None else max_length) - len(program), 0)
+    if max_length is not None:
+        return max(max_length - len(program), 0)
+    return inf if longest > MAX_LENGTH or len(program) > MAX_LENGTH else MAX_LENGTH - len(program)
 
 
 def cxSegment(ind1: P, ind2: P, *, max_length: int | None = None, rng: Any = random) -> tuple[P, P]:

@@ -8,12 +8,14 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ACCURATE = r"Accuracy[^:]*: (0\.[89]|1\.0)"
 EXPECTED = {
+    "ant": "Ate 89 of 89",
     "cart_pole": r"balanced for (2[5-9]\d|300) of 300",
     "checkpoint": "The same team: True",
     "fitted_constants": r"error: 0\.0000",
     "islands": r"error: 0\.00",
     "islands_dask": r"error: 0\.00",
     "multiplexer": "Right on 64 of 64",
+    "multiplexer_11": "Right on 2048 of 2048",
     "nsga2": r"NSGA-II: (0\.[7-9]|1\.0)",
     "stream_by_hand": r"Alarms after rows \[[24]\d\d\d",
     "symbolic_regression": r"error: 0\.00",
