@@ -14,7 +14,7 @@ from scipy.stats import mannwhitneyu
 
 from deap_cmgp import lgp
 
-SEEDS, SIZE, GENERATIONS, MAX_LENGTH = range(12), 100, 150, 200
+SEEDS, SIZE, GENERATIONS, MAX_LENGTH = range(12), 100, 500, 200
 ARITHMETIC = ["add", "sub", "mul", "div"]
 
 creator.create("Error", base.Fitness, weights=(-1.0,))
@@ -93,6 +93,6 @@ if __name__ == "__main__":
             seconds = (time.process_time() - start) / len(SEEDS)
             p = mannwhitneyu(errors["effective mutation"], errors[method]).pvalue
             print(
-                f"{name}, {method}: {np.median(errors[method]):.3f} in {seconds:.1f} s, p = {p:.3f}",
+                f"{name}, {method}: {np.median(errors[method]):.3f} in {seconds:.1f} s, {p=:.3f}",
                 flush=True,
             )

@@ -82,7 +82,8 @@ class Agent:
         self, program: Sequence[Instruction], iset: InstructionSet, dtype: DTypeLike | None = None
     ) -> None:
         steps, _, ends, n_slots, _ = _resolved([program], iset, np.ones(iset.n_inputs, np.int64))
-        self._code, self._iset = (steps, ends[0]), iset
+        # numba is slow to tell the type of an array of records.
+        self._code, self._iset = (steps.view(np.int32), ends[0]), iset
         self._inputs = np.empty(iset.n_inputs)
         self._largest = op.LARGEST_SINGLE if dtype is None else np.inf
         self._first = np.zeros((n_slots, 1), dtype or np.float32)
@@ -182,7 +183,9 @@ def _one_step(
         if largest < abs(inputs[i]) < np.inf:
             return False
         workspace[first_input + i, 0] = read(inputs[i], most)
-    _run_program(steps, workspace, 1, workspace[0, :0], workspace.dtype.type(most), addresses)
+    _run_program(
+        steps.view(STEP), workspace, 1, workspace[0, :0], workspace.dtype.type(most), addresses
+    )
     held = on_stack()  # The registers go back to their own rows.
     for r in range(len(ends)):
         held[r] = workspace[ends[r], 0]

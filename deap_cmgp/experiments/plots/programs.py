@@ -94,7 +94,7 @@ def data_flow(program: Sequence[lgp.Instruction], iset: lgp.InstructionSet) -> l
     def apply(step: Step) -> Node:
         nonlocal row
         *firsts, last = step.arguments
-        row += 1 + any(first.lane < 0 for first in firsts)
+        row += 1 if step.instruction.is_two_address else 2
         label = step.operator.symbol or step.operator.name
         if step.is_test:
             label = "if > 0" if step.instruction.opcode == IF else f"if {label}"
@@ -141,8 +141,9 @@ def _draw_edge(ax: Axes, edge: Edge, box: Text) -> None:
     if role == "first":  # Across, between two rows, and then down.
         above = row - 0.6 - 0.15 * sink.label.count("\n")
         corners = [(x, above), (sink.lane, above)]
-    elif x == sink.lane:  # Both arguments are one register.
-        corners = [(x, row - 0.6), (x - 0.45, row - 0.6), (x - 0.45, row)]
+    elif x == sink.lane:  # The operand is the register that is written.
+        fork = max(row - 1.2, source.row + 0.4)
+        corners = [(x, fork), (x + 0.45, fork), (x + 0.45, row)]
     else:
         row += 0.14 * (role == "guard")  # Below an operand from the same side.
         corners = [(x, row)] if source.row != row else []
