@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm
 from numba import types
 from numba.core import caching, codegen, compiler, event
@@ -20,6 +21,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin
 
 __all__ = [
+    "IS_COMPILING",
     "bare_kernel",
     "copy_into",
     "fill",
@@ -32,6 +34,7 @@ __all__ = [
     "summing_kernel",
 ]
 
+IS_COMPILING = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 _PACKAGE = Path(__file__).parent
 _cache_failed = False
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -39,6 +42,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
+        if not IS_COMPILING:
+            return np.errstate(all="ignore")(function)  # Compiled code does not warn either.
         dispatcher: Any = numba.njit(pipeline_class=_Compiler, **_OPTIONS, **options)(function)
         try:
             dispatcher._cache = _SourceCache(function)  # What `cache=True` sets.
@@ -132,8 +137,15 @@ summing_kernel = _compiler(nogil=True, fastmath={"reassoc"})
 summing_inlined = _inliner(fastmath={"reassoc"})
 # For a bare loop that reads Python objects, and so must keep other threads out.
 object_kernel = _compiler(_nrt=False)
-# For a function that writes machine code itself. Kernels call it without its first argument.
-primitive: Any = intrinsic
+
+
+def primitive(in_python: Callable[..., Any]) -> Any:
+    """Mark a function that writes machine code itself. Kernels call it without its first argument.
+
+    Args:
+        in_python: What is called in its place while nothing is compiled.
+    """
+    return intrinsic if IS_COMPILING else lambda _: in_python
 
 
 @inlined

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -113,3 +114,39 @@ def test_cache_files_of_another_account_are_done_without(package, unreadable):
     output, (note,) = call(package, AS_NOBODY)
     assert output[-1] == "10"
     assert "without a cache" in note and str(cache) in note
+
+
+WITHOUT_JIT = """
+import json, random
+import numpy as np
+from deap_cmgp import CMGPClassifier, StreamClassifier, XCSClassifier, lgp
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(130, 2))
+y = X[:, 0] > 0
+iset = lgp.InstructionSet(2, operators=[o.name for o in lgp.OPERATORS], addresses=3)
+iset.addOperator(np.hypot, 2)
+programs = [lgp.genRandom(iset, 9, 9, effective=True, rng=random.Random(i)) for i in range(20)]
+numbers = [*lgp.execute(programs, X[:5], iset).ravel(), lgp.Agent(programs[0], iset)(1, 2)]
+numbers += [slope for p in programs for slope in lgp.jacobian(p, X[:2], iset).ravel()]
+small = {"generations": 2, "population_size": 6, "random_state": 0}
+stream = StreamClassifier(CMGPClassifier(**small), random_state=0).fit(X[:40], y[:40])
+stream.run(X[40:100], y[40:].take)
+thesis = CMGPClassifier("thesis", **small).fit(X[:40], y[:40])
+xcs = XCSClassifier(population_size=30, min_steps=80, random_state=0).fit(X[:40], y[:40])
+scores = [model.score(X[100:], y[100:]) for model in (stream, thesis, xcs)]
+print(json.dumps([list(map(float, numbers)), scores]))
+"""
+
+
+def test_everything_runs_as_plain_python_for_a_debugger():
+    plain, usual = (
+        json.loads(
+            subprocess.check_output(
+                [sys.executable, "-c", WITHOUT_JIT], env=os.environ | {"NUMBA_DISABLE_JIT": flag}
+            )
+        )
+        for flag in "10"
+    )
+    assert plain[0] == pytest.approx(usual[0], rel=1e-5, abs=1e-6)
+    assert plain[1] == pytest.approx(usual[1], abs=0.1)

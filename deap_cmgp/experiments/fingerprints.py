@@ -1,13 +1,13 @@
 """A digest of a model's settings and code, which is the same in every process."""
 
 import ast
-import site
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dis import get_instructions
+from functools import cache
 from hashlib import blake2b
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -19,7 +19,6 @@ __all__ = ["fingerprint"]
 
 _LIBRARY = "deap_cmgp"
 _DEPENDENCIES = ("deap", "numba", "numpy", "pandas", "scikit-learn", "scipy")
-_INSTALLED = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
 _PLAIN = (type(None), bool, int, float, complex, str, bytes)
 # Python writes these into a class, and they do not change what it does.
 _BOOKKEEPING = ("__slotnames__", "__annotations__", "__firstlineno__", "_abc_impl")
@@ -157,8 +156,13 @@ def _is_standard(package: str) -> bool:
 
 
 def _is_users(package: str) -> bool:
-    installed = (place.is_relative_to(top) for place in _places(package) for top in _INSTALLED)
-    return not (package == _LIBRARY or _is_standard(package) or any(installed))
+    return not (package == _LIBRARY or _is_standard(package) or package in _installed(*sys.path))
+
+
+@cache
+def _installed(*search_path: str) -> set[str]:
+    """The packages that a distribution provides, wherever it lies."""
+    return set(packages_distributions())
 
 
 def _sources(package: str) -> list[bytes]:

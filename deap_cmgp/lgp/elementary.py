@@ -9,9 +9,8 @@ from math import factorial, log, pi
 from typing import Any
 
 import numpy as np
-from numba import types
 
-from deap_cmgp.compiled import inlined, primitive
+from deap_cmgp.compiled import inlined
 
 _EXP = tuple(1 / factorial(k) for k in range(8, -1, -1))
 _ATANH = tuple(1 / k for k in range(9, 0, -2))
@@ -22,20 +21,14 @@ _PI_HIGH, _PI_LOW = 3.141592502593994140625, 1.5099579909783764338e-07
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a number's lowest bits.
 
 
-@primitive
-def _bits(context: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(types.int64))
-
-    return types.int64(types.float64), generate
+@inlined
+def _bits(number: float) -> Any:
+    return np.float64(number).view(np.int64)
 
 
-@primitive
-def _from_bits(context: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(types.float64))
-
-    return types.float64(types.int64), generate
+@inlined
+def _from_bits(bits: int) -> Any:
+    return np.int64(bits).view(np.float64)
 
 
 @inlined

@@ -46,10 +46,8 @@ class Operand(NamedTuple):
 _MODES = tuple(Mode)
 _REGISTER, _INPUT, _CONSTANT, _SCALED_INPUT = _MODES  # Quicker to reach than through the class.
 _BYTES = struct.Struct("=BBBBHHd")
-_FIELDS = "opcode target mode first_mode index first_index number"
-RECORD = np.dtype(
-    list(zip(_FIELDS.split(), [*["u1"] * 4, "u2", "u2", "f8"], strict=True)), align=True
-)
+_FIELDS = [(name, "u1") for name in ("opcode", "target", "mode", "first_mode")]
+RECORD = np.dtype((np.record, [*_FIELDS, ("index", "u2"), ("first_index", "u2"), ("number", "f8")]))
 """The same bytes as compiled code reads them. `number` is the constant or the coefficient.
 
 `first_mode` is 0 if the first argument is the target, and otherwise 1 more than its `Mode`."""

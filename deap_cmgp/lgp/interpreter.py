@@ -22,7 +22,7 @@ STRIP = 128  # Rows that are turned into columns at a time, in the fastest cache
 FIRST, OPERAND, TAKEN, ZERO, SPARE, REGISTERS = range(6)
 # An instruction with its rows in the workspace. `scaled` is the argument that has the number.
 _ROWS = [(name, "i4") for name in ("opcode", "result", "old", "first", "operand", "scaled")]
-STEP = np.dtype([*_ROWS, ("number", "f8")], align=True)
+STEP = np.dtype((np.record, [*_ROWS, ("number", "f8")]))
 
 
 def execute(

@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from deap_cmgp.compiled import primitive
+from deap_cmgp.compiled import IS_COMPILING, primitive
 from deap_cmgp.lgp.float_operators import PROBE, catches_errors, evaluate, is_on_floats
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.operators import OPERATORS, Operator, protect
@@ -44,7 +44,7 @@ def raise_failure() -> None:
         raise error
 
 
-@primitive
+@primitive(lambda: np.empty(STACKED))
 def on_stack(context: Any) -> Any:
     """In a kernel, return a pointer to room for `STACKED` doubles."""
 
@@ -55,7 +55,11 @@ def on_stack(context: Any) -> Any:
     return types.CPointer(types.float64)(), generate
 
 
-@primitive
+def _call(address: int, first: np.ndarray, second: np.ndarray, n: int) -> None:
+    _Callback(int(address))(first.ctypes.data_as(_DOUBLES), second.ctypes.data_as(_DOUBLES), n)
+
+
+@primitive(_call)
 def call_address(context: Any, address: Any, first: Any, second: Any, n: Any) -> Any:
     """In a kernel, call the routine at `address` with pointers to two blocks of `n`."""
 
@@ -78,7 +82,7 @@ def _routine(operator: Operator) -> Any:
     if key not in _compiled:
         if len(_compiled) == 256:
             _compiled.clear()
-        _compiled[key] = _compile(operator, callback)
+        _compiled[key] = IS_COMPILING and _compile(operator, callback)
     return _compiled[key] or callback
 
 

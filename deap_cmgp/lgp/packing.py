@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numba.core.typing import signature
 
-from deap_cmgp.compiled import object_kernel
+from deap_cmgp.compiled import IS_COMPILING, object_kernel
 from deap_cmgp.lgp.instructions import RECORD, Instruction
 
 Programs = Sequence[Sequence[Instruction]]
@@ -32,7 +32,10 @@ def joined(programs: Programs) -> tuple[np.ndarray, np.ndarray]:
     if not all(issubclass(kind, list) for kind in set(map(type, lists))):
         lists = list(map(list, lists))
     code, starts = np.empty(sum(map(len, lists)), RECORD), np.zeros(len(lists) + 1, np.int64)
-    if not _copy(id(lists), code.view(np.uint64), starts):
+    if not IS_COMPILING:
+        code[:] = np.frombuffer(b"".join(map(b"".join, lists)), RECORD)
+        starts[1:] = np.cumsum(list(map(len, lists)))
+    elif not _copy(id(lists), code.view(np.uint64), starts):
         raise TypeError("expected a list of programs, each a list of instructions")
     return code, starts
 
