@@ -70,7 +70,7 @@ def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) 
 
     Args:
         toolbox: The toolbox to fill.
-        iset: The instruction set.
+        iset: Says which inputs, registers and operators there are.
         rng: The source of random numbers.
     """
     thesis(toolbox, iset, rng)
@@ -85,8 +85,11 @@ def tuned(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) ->
         iset: What formulas are made of. Its inputs are the table's own columns, unscaled.
         rng: The generator that every operator draws from.
     """
-    if iset.memory or iset.n_outputs > 1 or set(iset.opcodes) & set(CONDITIONALS):
-        raise ValueError("a rule's formula has one output, no memory and no conditional operator")
+    if iset.memory or iset.prologue or iset.n_outputs > 1 or set(iset.opcodes) & set(CONDITIONALS):
+        raise ValueError(
+            "a rule's formula has one output, no memory and no conditional operator, and its "
+            "registers start at 0"
+        )
     # Sums are left mostly to `grow`, which fits their coefficients.
     toolbox.instructions = {
         "operators": (*["mul"] * 4, *["div"] * 3, "add", "sub"),

@@ -44,7 +44,7 @@ class RiverClassifier(base.Classifier):
         warm_up: The size of the first labelled sample. With over 50 classes, it may need more.
         budget: The share of later labels that it may use.
         generations: As for `CMGPClassifier`.
-        seed: The seed.
+        seed: One seed gives one result.
 
     >>> model = RiverClassifier(warm_up=40, seed=0)
     >>> for size in [1, 2, 8, 9] * 10:
@@ -223,7 +223,7 @@ def detectDrift(state: stream.StreamState, *, detector: Detector) -> stream.Alar
     The copy lives in the state, so such a model can be pickled but not saved.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         detector: A `BinaryDriftDetector`, such as DDM, is told whether each labelled row was a
             mistake. Any other, such as ADWIN, is given the team's confidence.
     """

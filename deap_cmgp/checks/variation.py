@@ -22,7 +22,7 @@ def check_crossover(
 
     Args:
         mate: The crossover.
-        iset: The instruction set.
+        iset: Says which inputs, registers and operators there are.
         max_length: The longest that a program may become.
     """
     for parents, children in _trials(mate, 2, iset or lgp.InstructionSet(3), max_length):
@@ -41,7 +41,7 @@ def check_mutation(
 
     Args:
         mutate: The mutation.
-        iset: The instruction set.
+        iset: Says which inputs, registers and operators there are.
         max_length: The longest that a program may become.
     """
     _trials(mutate, 1, iset, max_length)

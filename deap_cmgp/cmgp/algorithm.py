@@ -62,7 +62,7 @@ def eaCMGP(
     Args:
         population: A list of individuals, or an `Evolution`.
         toolbox: The operators.
-        X: The rows.
+        X: Numbers, of shape (rows, inputs).
         y: Their classes.
         ngen: The most generations.
         stats: Compiled into each record of the logbook.

@@ -16,7 +16,7 @@ class Points:
     """Rows `X` with their classes `y`, which are numbered from 0.
 
     Attributes:
-        X: The rows.
+        X: Numbers, of shape (rows, inputs).
         y: Their classes.
     """
 
@@ -43,7 +43,7 @@ class TrainingSet(Points):
     """Points indexed by class, so that a sample costs the same however many there are.
 
     Args:
-        X: The rows.
+        X: Numbers, of shape (rows, inputs).
         y: Their classes, numbered from 0.
         weights: How much each row counts. The default is 1.
     """

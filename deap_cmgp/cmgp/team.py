@@ -45,7 +45,7 @@ class Team:
         """Return the logarithm of `memberships`.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         return self.wrappers.logarithms(self.execute(self.programs, self.inputs(X)))
 
@@ -53,7 +53,7 @@ class Team:
         """Return what the programs read. An estimator's team takes the estimator's tables.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         if self.legend and self.legend.preprocessor:
             return self.legend.preprocessor.inputs(X)[:, : self.legend.iset.n_inputs]
@@ -63,7 +63,7 @@ class Team:
         """Return how well each program recognises each row, from 0 to 1: (programs, rows).
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         return np.exp(self.log_memberships(X))
 
@@ -82,7 +82,7 @@ class Team:
         """Return each row's share of the vote by class, and its winning membership.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         log_memberships = self.log_memberships(X)
         votes, _ = softmax(self.scores(log_memberships))
@@ -92,7 +92,7 @@ class Team:
         """Return each row's class.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 

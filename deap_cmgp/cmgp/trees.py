@@ -15,7 +15,7 @@ def execute_trees(
 
     Args:
         trees: DEAP's `PrimitiveTree`s.
-        X: The rows.
+        X: Numbers, of shape (rows, inputs).
         pset: Their primitive set.
     """
     outputs = np.empty((len(trees), len(X)))

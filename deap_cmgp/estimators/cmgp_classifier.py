@@ -102,7 +102,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         """Evolve a new team.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             y: Their labels.
             sample_weight: How much each row counts. Whole numbers count as copies of the row.
         """
@@ -120,7 +120,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         individual, it evolves a new team.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             y: Their labels.
             classes: Labels to know of before they come.
             sample_weight: As for `fit`.
@@ -154,7 +154,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         """Return how far each rule, or program, of `team_` holds on each row of `X`.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
 
         Returns:
             An array of shape (rows, rules), from 0 to 1, in the order of the print.
@@ -167,7 +167,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         A team with no rule gives one column of ones, called `(start)`, so that a pipeline goes on.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
         """
         degrees = self.memberships(X).astype(float)
         return degrees if degrees.shape[1] else np.ones((len(degrees), 1))

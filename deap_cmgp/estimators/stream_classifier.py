@@ -122,7 +122,7 @@ class StreamClassifier(TableClassifier):
         """Learn from the first labelled sample, and start a new stream.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             y: Their labels.
             sample_weight: How much each row counts, in this training and every later one. Whole
                 numbers count as copies of the row.
@@ -253,7 +253,7 @@ class StreamClassifier(TableClassifier):
         """Return what `run` would make of the rows now, without adding them to the stream.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
         """
         toolbox = self._toolbox()
         step = assess(self._cells(X), toolbox, self.state_)
@@ -292,7 +292,7 @@ class StreamClassifier(TableClassifier):
         the shift for a false-positive rate overruled both.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
             predicted: Their labels, if they are not those that `predict` would give now.
         """
         predicted = self.predict(X) if predicted is None else np.asarray(predicted)

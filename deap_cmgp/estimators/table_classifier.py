@@ -28,7 +28,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """Return each row's label. The model does not change.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
@@ -39,7 +39,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         By default the classes count equally, so a rare class's share is far above its `chances`.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
         """
         return self._by_class(self._votes, X)
 
@@ -49,7 +49,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         `predict` need not be the largest. Sample weights count as how common their rows are.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
         """
         return self._by_class(self._chances, X)
 
@@ -65,7 +65,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         Two classes that share one list of rules have only its score, as in the print.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
 
         Returns:
             The row's `predicted` label; the `class` whose score the line adds to; the `rule`, or
@@ -80,7 +80,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """Return, for each row, the rule that did most for its label, or `"(start)"` if none did.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with the columns that `fit` had.
             predicted: Their labels, if they are not those that `predict` would give now.
         """
         predicted = self.predict(X) if predicted is None else np.asarray(predicted)

@@ -15,7 +15,7 @@ class Undo:
     """What a call may change. The learner is slow to copy, so it is copied only when it must be.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         preprocessor: Its columns and classes.
         rng: Its generator.
         n_rows: How many rows the call will add.

@@ -31,7 +31,7 @@ def of_whole(
         team: The reasons for the team's own vote.
         X: The rows' cells.
         toolbox: The stream's operators.
-        state: The stream.
+        state: All that the stream remembers.
         preprocessor: Names the columns and the classes.
     """
     votes, panel, labels = (

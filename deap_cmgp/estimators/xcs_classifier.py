@@ -138,7 +138,7 @@ class XCSClassifier(TableClassifier):
         """Learn new rules.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             y: Their labels.
         """
         least = arguments.whole_number(
@@ -168,7 +168,7 @@ class XCSClassifier(TableClassifier):
         the rules' bounds are converted, so that they mean the same in the columns' own units.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             y: Their labels.
             classes: Labels to know of before they come.
         """
@@ -200,7 +200,7 @@ class XCSClassifier(TableClassifier):
         unlike `predict`, its answer for a row depends on the rows before it.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             default: One of the labels.
         """
         check_is_fitted(self)
@@ -238,7 +238,7 @@ class XCSClassifier(TableClassifier):
         """Return each row's label by the printed short list, and not by the population's vote.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
         """
         if (short := self.short_list_) is None:
             raise ValueError("this model kept no rows to make a short list from; fit it again")

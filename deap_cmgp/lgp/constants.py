@@ -12,7 +12,7 @@ def get_constants(program: Sequence[Instruction]) -> np.ndarray:
     """Return the constants and coefficients of `program`, in order, those of introns included.
 
     Args:
-        program: The program.
+        program: A `Program`, or any list of instructions.
     """
     return np.array([step.number for step in program if step.number is not None], float)
 

@@ -29,7 +29,7 @@ def jacobian(program: Sequence[Instruction], X: ArrayLike, iset: InstructionSet)
     differentiated by central differences.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         X: A row of inputs for each run. If the set has memory, the rows are steps in time.
         iset: The program's instruction set.
 

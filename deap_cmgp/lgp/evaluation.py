@@ -43,7 +43,7 @@ def evalOutputs(
     Args:
         programs: The program. `mapBatched` passes a whole population at once.
         X: The rows to run it on. If the set has memory, they are steps in time.
-        iset: Its instruction set.
+        iset: Says which inputs, registers and operators there are.
         score: Takes the program and its outputs, of shape (rows,), or (rows, outputs) if there are
             several, and returns the fitness values. With one value for each row, such as its
             error, this is the evaluator that lexicase needs.
@@ -94,7 +94,7 @@ def count_semantic_introns(
     Args:
         program: The instructions. Its structural introns are not counted.
         X: The rows on which the outputs must stay exactly the same.
-        iset: Its instruction set.
+        iset: Says which inputs, registers and operators there are.
     """
     code, rows = effective(list(program), iset), as_rows(X, iset)
     length, outputs, i = len(code), execute([code], rows, iset), 0

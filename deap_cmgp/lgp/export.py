@@ -29,7 +29,7 @@ def to_python(
     With memory, the function keeps its `registers` between calls, until its `reset()`.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Its instruction set. The inputs' names become comments.
         name: The function's name.
         dtype: The precision, as for `execute`. None chooses it for each row.

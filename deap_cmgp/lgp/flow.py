@@ -78,7 +78,7 @@ def remembered(program: Sequence[Instruction], iset: InstructionSet) -> list[int
     """Return the registers that carry a value from one step to the next, on its way to an output.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Its instruction set. Without `memory`, no register is remembered.
     """
     if not iset.memory:
@@ -92,8 +92,8 @@ def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[in
     """Return the indexes of the inputs that the effective code of `program` reads under `iset`.
 
     Args:
-        program: The program.
-        iset: The instruction set.
+        program: A `Program`, or any list of instructions.
+        iset: Says which inputs, registers and operators there are.
     """
     return sorted({int(o.value) for o in _leaves(executed(program, iset), iset) if o.reads_input})
 
@@ -114,7 +114,7 @@ def graph(
     whose arguments are its tests and then the two values. Several outputs get a node each.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Its instruction set, which names the inputs.
 
     >>> from deap_cmgp.lgp import parse

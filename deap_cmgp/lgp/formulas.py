@@ -25,7 +25,7 @@ def formula(
     a `Lambda`. With memory, `r0`, `r1` and so on are the registers' values from the step before.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Names the inputs. A name that SymPy would misread is written as `Symbol('name')`.
         output: The one register to give: an output, or one that is `remembered`. The default is
             the output, or a tuple if there are several.
@@ -58,7 +58,7 @@ def to_sympy(
     """Return the `formula` as a SymPy expression, or a `sympy.Tuple` for several outputs.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Names the inputs, each of which becomes `sympy.Symbol(name)`.
         output: The one register to give, as for `formula`.
         digits: The significant digits that numbers are rounded to.
@@ -86,7 +86,7 @@ def to_latex(
     """Return the `formula` as LaTeX for math mode, with `amsmath`.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Names the inputs. A name is set as text, unless it is a letter with a number.
         output: The one register to give, as for `formula`.
         digits: The significant digits that numbers are rounded to.

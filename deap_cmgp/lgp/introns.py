@@ -32,7 +32,7 @@ def intron_mask(program: Sequence[Instruction], iset: InstructionSet) -> list[bo
     """Say which instructions are structural introns: those that cannot reach an output.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Its instruction set, which says what the outputs are and whether there is memory.
     """
     return (~marked([program], iset).live[len(iset.prologue) :]).tolist()
@@ -43,7 +43,7 @@ def effective(program: P, iset: InstructionSet) -> P:
 
     Args:
         program: It is left as it is.
-        iset: Its instruction set.
+        iset: Says which inputs, registers and operators there are.
     """
     stripped = copy.deepcopy(program) if type(program) is not list else copy.copy(program)
     stripped[:] = compress(program, marked([program], iset).live[len(iset.prologue) :].tolist())
@@ -60,7 +60,7 @@ def effective_lengths(programs: Programs, iset: InstructionSet) -> np.ndarray:
 
     Args:
         programs: The programs.
-        iset: The instruction set.
+        iset: Says which inputs, registers and operators there are.
     """
     _, starts, live, _ = marked(programs, iset)
     totals = np.concatenate([[0], live.cumsum()])

@@ -16,7 +16,7 @@ def listing(program: Sequence[Instruction], iset: InstructionSet | None = None) 
     """Return the code, an instruction a line. `parse` reads it back.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Names the inputs, and your own operators. A name that is not a plain word is quoted.
 
     >>> from deap_cmgp.lgp import parse

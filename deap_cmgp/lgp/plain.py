@@ -93,7 +93,7 @@ def trace(
     """Return the registers at the start and after each instruction: (steps, registers, rows).
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         X: A row of inputs for each run.
         iset: The program's instruction set.
         dtype: The precision, as for `execute`.
@@ -112,8 +112,8 @@ def execute_plain(
 
     Args:
         programs: The programs.
-        X: The rows.
-        iset: The instruction set.
+        X: Numbers, of shape (rows, inputs).
+        iset: Says which inputs, registers and operators there are.
         dtype: The precision.
     """
     inputs = protect(rows := as_rows(X, iset), precision_for(rows, dtype))

@@ -16,7 +16,7 @@ from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.scanning import best_gains
 from deap_cmgp.rules.task import Task
 
-WIDEST = 100  # The most columns, of most gain, that are each tried with every other.
+MAX_PAIRED_COLUMNS = 100  # The most columns, of most gain, that are each tried with every other.
 
 
 class GainFitness(base.Fitness):
@@ -98,7 +98,9 @@ def extendProducts(
     if not isinstance(like, lgp.Program) or len(inputs) < 2:
         return []
     values = points.features.on(inputs, points.rows)
-    best, *others = np.argsort(-best_gains(points, values), kind="stable")[:WIDEST].tolist()
+    best, *others = np.argsort(-best_gains(points, values), kind="stable")[
+        :MAX_PAIRED_COLUMNS
+    ].tolist()
     opcodes = [opcode for opcode in (op.MUL, op.DIV) if opcode in iset.opcodes]
     pairs = [[inputs[best], inputs[other]] for other in others[:partners]]
     codes = [_chain(opcode, pair) for pair in pairs for opcode in opcodes]

@@ -11,7 +11,7 @@ from deap_cmgp.rules.prices import Prices, price_numbers
 from deap_cmgp.rules.task import Task, log_loss
 from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run
 
-ENOUGH = 0.1  # A smaller change in the loss and the price is not worth making.
+MIN_IMPROVEMENT = 0.1  # A smaller change in the loss and the price is not worth making.
 
 Array = np.ndarray
 
@@ -178,7 +178,7 @@ def _fit(
         (code, only, free[:size], values, ranges, rows, targets, ridge, sharpness),
         (traces[0], traces[1], slopes, jacobian, vectors[2]),
     )
-    _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, ENOUGH, 0.0)
+    _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, MIN_IMPROVEMENT, 0.0)
     for k in range(size):
         code[2, free[k]] = vectors[0, k]
     run(code, values, rows[:0], only, traces[0], traces[1])

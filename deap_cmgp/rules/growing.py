@@ -14,7 +14,7 @@ from deap_cmgp.rules.draft import SET, SLOPE, VOTE, Draft, Entry, ramp_entries
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import OneOf
 from deap_cmgp.rules.prices import Prices
-from deap_cmgp.rules.scanning import STEADY, scan
+from deap_cmgp.rules.scanning import EXTRA_CURVATURE, scan
 from deap_cmgp.rules.task import Task
 from deap_cmgp.rules.tracing import trace
 
@@ -97,7 +97,10 @@ class _Search:
         self.held, self.sums = trace(draft, task.rows)
 
         rules = [rule for rule in draft.rules if len(rule.conditions) < most]
-        self.narrowed, self.n_upright = rules + list(filter(draft.is_reversible, rules)), len(rules)
+        self.narrowed, self.n_unturned = (
+            rules + list(filter(draft.is_reversible, rules)),
+            len(rules),
+        )
         starts, turned = [0] + [rule.start for rule in self.narrowed], slice(1 + len(rules), None)
         self.regions, signs = self.held.take(starts, 0), np.sign(draft.code[2].take(starts))
         self.regions[0], signs[0] = 1, 0
@@ -155,12 +158,12 @@ class _Search:
             return self._narrowed(region, [(SET, place, 0.0)], beside)
         (degrees,), g, h = features.on([place], task.rows), task.residuals, task.curvatures
         centred = degrees - (mean := float((h * degrees).sum() / h.sum()))
-        vote = float((g * centred).sum() / ((h * centred**2).sum() + STEADY))
+        vote = float((g * centred).sum() / ((h * centred**2).sum() + EXTRA_CURVATURE))
         return self.draft.with_rule([(SET, place, 0.0)], vote, mean)
 
     def _narrowed(self, region: int, entries: list[Entry], beside: bool) -> Draft:
         rule = self.narrowed[region - 1]
-        draft = self.draft.turned(rule) if region > self.n_upright else self.draft
+        draft = self.draft.turned(rule) if region > self.n_unturned else self.draft
         narrowed = draft.with_condition(rule, entries)
         if not beside:
             return narrowed

@@ -14,12 +14,13 @@ from deap_cmgp.rules.task import Task
 
 TERM, TRIED = 0.64, 50  # A term costs TERM times the logarithm of columns times evidence / TRIED.
 SHARING = 0.7  # Each of K scores has less loss to gain from, so its terms cost 1 / K**SHARING.
-FIRST = 2.0  # Beyond the logarithm of the choices, so that noise seldom pays for a first term.
-AMPLE = (
-    20  # The evidence in 30 rows. With less, a table is learned even if chance could explain it.
-)
+# Beyond the logarithm of the choices, so that noise seldom pays for a first term.
+FIRST_TERM_SURCHARGE = 2.0
+# The evidence in 30 rows. With less, a table is learned even if chance could explain it.
+AMPLE_EVIDENCE = 20
 RIDGE, SHARPNESS = 0.45, 2.5
-LARGE = 3.0  # Past this vote, its price grows only evenly, so that no rule gains by having a twin.
+# Past this vote, its price grows only evenly, so that no rule gains by having a twin.
+LARGE_VOTE = 3.0
 DISCOUNT = 0.3  # Chance gains shrink with the noise, so prices fall by this as all is explained.
 
 
@@ -142,8 +143,8 @@ def price_numbers(
     for i in range(end - 1, -1, -1):
         curvatures[i], square = 0.0, numbers[i] * numbers[i]
         if kinds[i] == VOTE:
-            size = np.sqrt(1 + square / LARGE**2)
-            total, curvatures[i] = total + ridge * LARGE**2 * (size - 1), ridge / size
+            size = np.sqrt(1 + square / LARGE_VOTE**2)
+            total, curvatures[i] = total + ridge * LARGE_VOTE**2 * (size - 1), ridge / size
         elif kinds[i] == SLOPE:
             steepness += square
         if kinds[i] <= RAMP:
@@ -169,9 +170,10 @@ def priceByEvidence(task: Task, own: int, terms: int, limits: Limits) -> Prices:
     evidence, choices = task.evidence, task.features.rows.X.shape[1] * task.n_scores
     level = limits.thrift * (1 - DISCOUNT * max(0, 1 - task.unexplained) ** 2)
     choice = level * TERM * log(1 + choices * evidence / TRIED)
-    doubt = min(1, evidence / AMPLE) ** 2
-    search = level * doubt * (FIRST + log(choices))
-    detail = level * (evidence / (evidence + AMPLE / 2)) ** 2  # A few rows cannot pay for much.
+    doubt = min(1, evidence / AMPLE_EVIDENCE) ** 2
+    search = level * doubt * (FIRST_TERM_SURCHARGE + log(choices))
+    # A few rows cannot pay for much.
+    detail = level * (evidence / (evidence + AMPLE_EVIDENCE / 2)) ** 2
     term = choice / task.n_scores**SHARING
     term = term if terms else max(term, search)
     return Prices(

@@ -3,10 +3,12 @@
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, inlined, summing_inlined
-from deap_cmgp.rules.scanning import BINS, STEADY
+from deap_cmgp.rules.scanning import BINS, EXTRA_CURVATURE
 from deap_cmgp.rules.tracing import ONE, ZERO, differentiate
 
-WILD = np.float32(5)  # A feature is tested as if it lay within this many spreads of its centre.
+OUTLIER_CLIP = np.float32(
+    5
+)  # A feature is tested as if it lay within this many spreads of its centre.
 
 Array = np.ndarray
 
@@ -82,7 +84,7 @@ def _test(
         g_all, h_all, g_in = g_all + g_row, h_all + h_row, g_in + g_row * degree
         h_in, h_twice = h_in + h_row * degree, h_twice + h_row * degree * degree
     mean = h_in / (h_all + 1e-9)
-    return g_in - mean * g_all, max(h_twice - mean * h_in, 0.0) + STEADY, mean
+    return g_in - mean * g_all, max(h_twice - mean * h_in, 0.0) + EXTRA_CURVATURE, mean
 
 
 @bare_kernel
@@ -105,7 +107,7 @@ def tilt(
     for v in range(len(numbers)):
         for i in range(len(g)):
             x = numbers[v, i]
-            numbers[v, i] = min(max(x, -WILD), WILD) if x == x else ZERO
+            numbers[v, i] = min(max(x, -OUTLIER_CLIP), OUTLIER_CLIP) if x == x else ZERO
     residuals, curvatures, by_u = spare[0], spare[1], spare[2]
     for k in range(len(heads)):
         differentiate(code, heads[k], held, sums, residuals, by_u)
@@ -115,7 +117,10 @@ def tilt(
         h_all, h_u = _allow_for_shift_and_scale(residuals, curvatures, by_u)
         for v in range(len(numbers)):
             slope, mean, overlap, curve = _moments(numbers[v], residuals, curvatures, by_u)
-            curve = max(curve - mean * mean / h_all - overlap * overlap / h_u, 0.0) + 4 * STEADY
+            curve = (
+                max(curve - mean * mean / h_all - overlap * overlap / h_u, 0.0)
+                + 4 * EXTRA_CURVATURE
+            )
             found[0, k, v], found[1, k, v] = slope * slope / (2 * curve), slope / curve
             found[2, k, v] = mean / h_all
 

@@ -10,8 +10,9 @@ from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.model import Band, Condition, Rule, Score, ramps
 from deap_cmgp.rules.rows import Rows
 
-FINE = 0.1  # A number is rounded to a step that moves a ramp by at most this share of `soft`.
-FAINT = 0.25  # A smaller vote is dropped, if it is also under a tenth of the largest.
+# A number is rounded to a step that moves a ramp by at most this share of `soft`.
+ROUNDING_STEP = 0.1
+MIN_VOTE = 0.25  # A smaller vote is dropped, if it is also under a tenth of the largest.
 
 
 def tidied(score: Score, rows: Rows) -> Score:
@@ -29,7 +30,7 @@ def tidied(score: Score, rows: Rows) -> Score:
             if is_repeat or (share > 0.5 and not would_repeat):
                 score, shares[index] = turned, 1 - share
     bias, rules = score.bias, []
-    least = min(FAINT, max((abs(rule.weight) for rule in score.rules), default=0) / 10)
+    least = min(MIN_VOTE, max((abs(rule.weight) for rule in score.rules), default=0) / 10)
     for (vote, conditions), share in zip(score.rules, shares, strict=True):
         if abs(vote) > least and round(vote, 1):
             rules.append(Rule(round(vote, 1), tuple([_rounded(c, rows) for c in conditions])))
@@ -59,11 +60,11 @@ def _rounded(band: Condition, rows: Rows) -> Condition:
         return band
     if len(band.factors) > 1 or len(band.factors[0].constants):
         band = _with_rounded_sum(band, numbers, rows)
-    digits = _digits(FINE * band.soft)
+    digits = _digits(ROUNDING_STEP * band.soft)
     low, high, soft = (round(each, digits) + 0.0 for each in band[2:5])
     # The fit kept the ramps within the values that occur, and so must this.
     room = min(min(end - known.min(), known.max() - end) for end in (low, high) if abs(end) < inf)
-    if soft * (1 - 2 * FINE) < room < soft:
+    if soft * (1 - 2 * ROUNDING_STEP) < room < soft:
         soft = round(floor(round(room * 10**digits, 6)) / 10**digits, digits)
     if_missing = 0.0 if len(known) == len(numbers) else round(band.if_missing, 1)
     return _sharpened(Band(*band[:2], low, high, soft, if_missing), known)
@@ -75,14 +76,17 @@ def _with_rounded_sum(band: Band, numbers: np.ndarray, rows: Rows) -> Band:
     for most in (band.soft, inf):
         if (is_near := distances <= most).any():
             rounded = _rounded_for(Rows(rows.X[is_near], rows.execute), band, numbers[is_near])
-            if np.abs(rounded.degrees(rows.values) - ramps(numbers, *band[2:])).max() <= 2 * FINE:
+            if (
+                np.abs(rounded.degrees(rows.values) - ramps(numbers, *band[2:])).max()
+                <= 2 * ROUNDING_STEP
+            ):
                 return rounded
     return band
 
 
 def _rounded_for(near: Rows, band: Band, before: np.ndarray) -> Band:
     def step(slopes: np.ndarray) -> float:
-        return 4 * FINE * band.soft / float(np.ptp(slopes) or np.abs(slopes).max() or 1)
+        return 4 * ROUNDING_STEP * band.soft / float(np.ptp(slopes) or np.abs(slopes).max() or 1)
 
     factors, coefficients = [], []
     for factor, coefficient in zip(band.factors, band.coefficients, strict=True):
@@ -114,4 +118,4 @@ def _sharpened(band: Band, known: np.ndarray) -> Band:
     low, high = (floor(end) + 0.5 if abs(end) < inf else end for end in (band.low, band.high))
     sharp = band._replace(low=low, high=high, soft=0.0)
     changes = ramps(known, *sharp[2:]) - ramps(known, *band[2:])
-    return sharp if np.abs(changes).max() <= FINE else band
+    return sharp if np.abs(changes).max() <= ROUNDING_STEP else band

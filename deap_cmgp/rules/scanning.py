@@ -14,7 +14,7 @@ from deap_cmgp.rules.task import Task
 PROBES = 16  # Rows whose values are tried as limits.
 GAPS = 2 * PROBES + 1  # The bins are below, at and above each probe, and then this one.
 BINS = GAPS + 1
-STEADY = 1.0  # Added to each curvature, so that a few rows promise no huge gain.
+EXTRA_CURVATURE = 1.0  # Added to each curvature, so that a few rows promise no huge gain.
 
 Array = np.ndarray
 
@@ -153,7 +153,7 @@ def _add_up(bins: Array, region: Array, g: Array, h: Array, sums: Array) -> floa
 @inlined
 def _gain(excess: float, h: float, h_all: float, sign: float) -> float:
     """Return what one Newton step gains by giving some rows their own score."""
-    curvature = h - h * h * (1 / h_all) + STEADY
+    curvature = h - h * h * (1 / h_all) + EXTRA_CURVATURE
     return excess * excess / (2 * curvature) if excess * sign >= 0 else -np.inf
 
 
@@ -210,4 +210,4 @@ def _best_set(
 
 @inlined
 def _wants(sums: Array, code: int, side: float) -> float:
-    return side * sums[code, 0] / (sums[code, 1] + STEADY)
+    return side * sums[code, 0] / (sums[code, 1] + EXTRA_CURVATURE)

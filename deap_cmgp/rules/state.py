@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from deap_cmgp.rules.model import Score
 
-DENSE = 32  # Past this many terms, a front keeps about two teams for each doubling.
+DENSE_FRONT_TERMS = 32  # Past this many terms, a front keeps about two teams for each doubling.
 
 
 class Member(NamedTuple):
@@ -66,6 +66,6 @@ def updateFront(front: list[Member], member: Member) -> None:
     smaller = [each for each in front if each.terms <= member.terms]
     if not smaller or member.loss < smaller[-1].loss:
         larger = [each for each in front[len(smaller) :] if each.loss < member.loss]
-        if len(smaller) > 1 and smaller[-2].terms > max(DENSE, member.terms * 2 / 3):
+        if len(smaller) > 1 and smaller[-2].terms > max(DENSE_FRONT_TERMS, member.terms * 2 / 3):
             del smaller[-1]
         front[:] = [*(each for each in smaller if each.terms < member.terms), member, *larger]

@@ -13,7 +13,7 @@ from deap_cmgp.common.selection import choose
 from deap_cmgp.rules.board import Board
 from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.factors import Factor, columns_of
-from deap_cmgp.rules.fitting import ENOUGH
+from deap_cmgp.rules.fitting import MIN_IMPROVEMENT
 from deap_cmgp.rules.state import RuleState
 from deap_cmgp.rules.task import Task
 
@@ -106,7 +106,7 @@ def improve(board: Board, label: int, formulas: Sequence[Factor], toolbox: base.
         larger = best(toolbox.prune(larger, points.under(larger), prices))
 
     # The points are only a sample, so all the rows decide. The first that they accept is kept.
-    bar = points.loss + prices.of(draft) - ENOUGH
+    bar = points.loss + prices.of(draft) - MIN_IMPROVEMENT
     options = [each for each in dict.fromkeys([held, smaller, larger, *grown]) if total(each) < bar]
     for option in sorted(options, key=total):
         if board.offer(label, option, prices):

@@ -8,7 +8,7 @@ from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.features import Features
 from deap_cmgp.rules.tracing import scores_of
 
-SURE = 0.05  # A row whose probability is nearer than this to the truth may be left out.
+EASY_ROW_ERROR = 0.05  # A row whose probability is nearer than this to the truth may be left out.
 LEAST_CHANCE = 0.15  # Of being drawn, for a row that the team is sure of.
 
 
@@ -109,7 +109,7 @@ def sampleDoubtful(task: Task, *, size: int = 1200) -> Task:
     if 2 * len(task) <= size:
         return task
     doubts = np.abs(task.residuals, dtype=float)
-    chances = (doubts / SURE).clip(LEAST_CHANCE, 1)
+    chances = (doubts / EASY_ROW_ERROR).clip(LEAST_CHANCE, 1)
     if (excess := chances.sum() / size) > 1:
         chances = (doubts * (size / doubts.sum())).clip(LEAST_CHANCE / excess, 1)
     return task.drawn(chances)

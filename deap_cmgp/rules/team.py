@@ -84,7 +84,7 @@ class RuleTeam:
         """Return `X` as its rules read it.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         if self.legend and self.legend.preprocessor:
             X = self.legend.preprocessor.cells(X)[:, : self.iset.n_inputs]
@@ -96,7 +96,7 @@ class RuleTeam:
         """Return how far each rule holds on each row of `X`, from 0 to 1: (rules, rows).
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         packed, biases = self._packed()
         return packed.active(self.rows(X), biases)
@@ -105,7 +105,7 @@ class RuleTeam:
         """Return each class's probability on each row of `X`, and each row's highest.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         packed, biases = self._packed()
         return softmax(packed.totals(self.rows(X), biases))
@@ -133,7 +133,7 @@ class RuleTeam:
         """Return the class of each row of `X`.
 
         Args:
-            X: The rows.
+            X: A table as its estimator takes it, or else numbers of shape (rows, inputs).
         """
         return labels_of(self.vote(X)[0].argmax(axis=1), self.legend)
 

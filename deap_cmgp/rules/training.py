@@ -13,7 +13,7 @@ from deap_cmgp.compiled import bare_kernel
 
 MAX_ROWS = 20_000  # More distinct rows are thinned to this, the largest classes most.
 MAX_COUNT = 10**7  # If the lightest row were so many copies, the weights are no counts.
-LIGHTEST = 1e-9  # As a share of the largest weight, so that products of weights stay above 0.
+MIN_WEIGHT = 1e-9  # As a share of the largest weight, so that products of weights stay above 0.
 
 
 class TrainingSet:
@@ -63,9 +63,11 @@ class TrainingSet:
         )
 
         self.is_rare, self.is_balanced = is_rare, class_weights is None
-        given = 1 / self.sizes.clip(LIGHTEST) if class_weights is None else np.array(class_weights)
+        given = (
+            1 / self.sizes.clip(MIN_WEIGHT) if class_weights is None else np.array(class_weights)
+        )
         given = given[: len(self.sizes)]
-        self.class_weights = (given / given[self.sizes > 0].max()).clip(LIGHTEST, 1)
+        self.class_weights = (given / given[self.sizes > 0].max()).clip(MIN_WEIGHT, 1)
         contents = hashes, counts, self.class_weights
         self.digest = sha256(b"".join(map(np.ndarray.tobytes, contents))).hexdigest()
 
@@ -92,7 +94,7 @@ def _distinct(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.nda
     order = hashes.argsort()
     rows, hashes = rows[order], hashes[order]
     starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-    return rows[starts], np.add.reduceat(weights[rows].clip(LIGHTEST), starts), hashes[starts]
+    return rows[starts], np.add.reduceat(weights[rows].clip(MIN_WEIGHT), starts), hashes[starts]
 
 
 @bare_kernel

@@ -140,7 +140,7 @@ def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
     Args:
         X: The rows as they arrived.
         toolbox: Holds `classify`, and perhaps `examples`, `novelty` and `temper`.
-        state: The stream.
+        state: All that the stream remembers.
     """
     votes = vote(X, toolbox, state)
     ranked, shares = np.sort(votes.whole, axis=1), votes.shares.max(axis=1)

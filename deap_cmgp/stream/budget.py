@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 DEFAULT_BUDGET = 0.05
-SAVINGS = 1000  # The bank starts with this many rows' budget, and never holds more.
+RESERVE_ROWS = 1000  # The bank starts with this many rows' budget, and never holds more.
 
 
 def tighter(*budgets: float | None) -> float | None:
@@ -30,7 +30,7 @@ class Budget:
         """Return how many labels may be asked for, once `seen` rows have been seen."""
         if self.rate is None:
             return inf
-        full = self.rate * SAVINGS
+        full = self.rate * RESERVE_ROWS
         saved = (full if self.bank is None else self.bank) + self.rate * (seen - self.counted_to)
         return min(saved, max(full, 1)) if self.rate else 0.0
 

@@ -9,9 +9,9 @@ from scipy.special import bdtr
 from deap_cmgp.stream.memory import Examples
 
 RISK = 0.05  # The chance that the true rate is over twice the one asked for.
-EXPECTED = 4  # Rows are held out until this many of them may be flagged.
+EXPECTED_FALSE_POSITIVES = 4  # Rows are held out until this many of them may be flagged.
 MOST_HELD = 1000
-NEWEST = 8  # The fewest held-out rows that must keep to the rate by themselves.
+MIN_RECENT_ROWS = 8  # The fewest held-out rows that must keep to the rate by themselves.
 
 
 @dataclass
@@ -31,7 +31,7 @@ class FalsePositiveLimit:
     @property
     def wanted(self) -> int:
         """How many benign rows to hold out. More would follow a change too slowly."""
-        return min(ceil(EXPECTED / self.rate), max(MOST_HELD, self.needed))
+        return min(ceil(EXPECTED_FALSE_POSITIVES / self.rate), max(MOST_HELD, self.needed))
 
     @property
     def needed(self) -> int:
@@ -67,7 +67,7 @@ class FalsePositiveLimit:
         counts = np.arange(int(self.rate * (len(leads) + 1)))
         flagged = max(0, int(np.sum(bdtr(counts, len(leads), 2 * self.rate) <= RISK)) - 1)
         step = max(np.sort(leads)[-1 - flagged], 0 if len(leads) < self.needed else -np.inf)
-        while len(leads := leads[len(leads) // 2 :]) >= NEWEST:
+        while len(leads := leads[len(leads) // 2 :]) >= MIN_RECENT_ROWS:
             usual = int(np.sum(bdtr(np.arange(len(leads)), len(leads), self.rate) < 0.5))
             step = max(step, np.sort(leads)[-1 - usual])
         # Scores have one decimal, so a shift that ends in 5 leaves no row on a tie.

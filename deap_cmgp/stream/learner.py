@@ -17,14 +17,14 @@ class Learner(Protocol):
         """Return each row's share of the vote by class, and its winning membership.
 
         Args:
-            X: The rows.
+            X: Cells as numbers, of shape (rows, columns).
         """
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
         """Go on learning, from a training set that has changed.
 
         Args:
-            X: The rows.
+            X: Cells as numbers, of shape (rows, columns).
             y: Their classes.
             weights: How much each row counts.
 
@@ -47,7 +47,7 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
     """Retrain on the whole training set, whenever labels arrive.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         new: The examples that have just come. They are in `state.memory` already.
     """
     memory = state.memory

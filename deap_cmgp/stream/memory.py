@@ -37,7 +37,7 @@ class Examples:
         """Return new examples, of age 1 and weight 1.
 
         Args:
-            X: The rows.
+            X: Cells as numbers, of shape (rows, columns).
             y: Their classes.
             rows: Their numbers in the stream, if they have any.
         """

@@ -11,7 +11,8 @@ from deap_cmgp.stream.space import FLOOR
 # sure, the examples win: they may know a kind of row that the learner has not met.
 FIRST_SAYS = 0.45, 0.55, 0.05
 VARIANCE = 0.1  # Of a say at first. As much is added over 1,000 labels, so it never settles.
-HEAVIEST = 3  # The most that one label counts, so that a rare one does not throw the says about.
+# The most that one label counts, so that a rare one does not throw the says about.
+MAX_LABEL_WEIGHT = 3
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Say:
         scores = says @ votes
         odds = np.exp(scores - scores.max()) * is_open
         chances = odds / odds.sum()
-        weight = min(weight * class_weights[label] / (chances @ class_weights), HEAVIEST)
+        weight = min(weight * class_weights[label] / (chances @ class_weights), MAX_LABEL_WEIGHT)
         # A label that the whole vote finds very unlikely may be a slip.
         weight *= chances[label] / (chances[label] + floor)
         leads = votes - (votes @ chances)[:, None]

@@ -10,8 +10,9 @@ from deap_cmgp.compiled import bare_kernel
 HORIZON = 1000  # A stream's counts are scaled down to this sum, so that they follow a change.
 # In rows of the first sample. A row's own chances may be wrong, and audited rows are few.
 VOTED, AUDITED = 0.25, 20
-LEAST = 0.5  # A class with no count would get no chances, and so could never gain one.
-CAUTION = 10  # One wholly unexpected label raises its class's count by about one part in this.
+MIN_COUNT = 0.5  # A class with no count would get no chances, and so could never gain one.
+# One wholly unexpected label raises its class's count by about one part in this.
+PRIOR_STRENGTH = 10
 ROUNDS = 10
 
 
@@ -44,7 +45,7 @@ class ClassShares:
                 "classes are, so it has no chances; fit it again, or save its predictor again "
                 "from the whole model"
             )
-        factors = _sized(self.counts, n := votes.shape[1], LEAST)
+        factors = _sized(self.counts, n := votes.shape[1], MIN_COUNT)
         if counted is not None:
             least = counted[counted > 0].min()  # For a class that has come since.
             factors = factors / np.maximum(_sized(counted, n), least)
@@ -73,7 +74,7 @@ class ClassShares:
         n = chances.shape[1]
         surplus = np.bincount(y, minlength=n)[:n] - chances.sum(axis=0)
         # Many labels at once were all judged by the same counts, so they share the step.
-        factors = np.exp(surplus / (CAUTION + len(y)))
+        factors = np.exp(surplus / (PRIOR_STRENGTH + len(y)))
         self.counts = self.counts * _sized(factors, len(self.counts), 1)
 
     def note(self, chances: np.ndarray) -> None:
@@ -89,7 +90,7 @@ class ClassShares:
         """Count the rows that were set aside, and let the older counts fade."""
         n = max(len(self.counts), len(self.pending))
         counts = _sized(self.counts, n) + VOTED * _sized(self.pending, n)
-        self.counts = np.maximum(counts * min(1, HORIZON / counts.sum()), LEAST)
+        self.counts = np.maximum(counts * min(1, HORIZON / counts.sum()), MIN_COUNT)
         self.pending = np.zeros(n)
 
 

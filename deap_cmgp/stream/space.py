@@ -25,9 +25,9 @@ _TINY = 1e-6  # The spread of a constant column, as a share of its value.
 _TAILS = 0.01, 0.99  # A value is wild if it lies further beyond these than they lie apart.
 REACH = 2  # In radii: the distance at which a vote is believed by half.
 FLOOR = 0.1  # Shared among the classes, so that no voter, and no label, rules a class out.
-CLEAR = 2  # A smaller lead in log likelihood may be chance.
+SIGNIFICANT_LEAD = 2  # A smaller lead in log likelihood may be chance.
 BLURS = 0.01, 0.1, 0.3, 1.0
-FARTHEST = np.float32(100)  # A weighted distance is cut here, so that `nearness` stays above 0.
+MAX_DISTANCE = np.float32(100)  # A weighted distance is cut here, so that `nearness` stays above 0.
 _PAIRS = 2000  # Of labelled rows, on which the columns' relevance is measured.
 _NO_TABLE, _NO_ROWS = np.empty((0, 0), np.float32), np.empty(0, np.int64)
 
@@ -137,8 +137,10 @@ class Space:
         each = 1 + _PAIRS // 10 // np.count_nonzero(counts)
         places = (counts.cumsum() - counts)[:, None] + np.outer(counts, np.arange(each)) // each
         probes = np.unique(y.argsort(kind="stable")[places[counts > 1]])
-        distances = np.minimum(self.weighted_distances(points.take(probes, 1), points), FARTHEST)
-        distances[np.arange(len(probes)), probes] = 10 * FARTHEST  # No row votes for itself.
+        distances = np.minimum(
+            self.weighted_distances(points.take(probes, 1), points), MAX_DISTANCE
+        )
+        distances[np.arange(len(probes)), probes] = 10 * MAX_DISTANCE  # No row votes for itself.
         weights = (1 / (counts[y] + 1)).astype(np.float32)
         own = weights * (y[probes, None] == y)
 
@@ -147,7 +149,7 @@ class Space:
             return float(np.log(shares + FLOOR / len(counts)).sum())
 
         scores = np.array(list(map(score, BLURS)))
-        self.blur = BLURS[np.argmax(scores >= scores.max() - CLEAR)]
+        self.blur = BLURS[np.argmax(scores >= scores.max() - SIGNIFICANT_LEAD)]
 
     def weighted_distances(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the sum of the differences times `relevance`, from each of some to each other."""

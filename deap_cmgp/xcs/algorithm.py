@@ -27,7 +27,7 @@ def iterXCS(
     Args:
         population: Changed in place.
         toolbox: Any operators to replace, as for `eaXCS`.
-        X: The rows.
+        X: Numbers from 0 to 1, of shape (rows, inputs).
         y: Their classes.
         every: The rows for each record.
     """
@@ -75,7 +75,7 @@ def eaXCS(
     Args:
         population: Changed in place.
         toolbox: Any operators to replace.
-        X: The rows.
+        X: Numbers from 0 to 1, of shape (rows, inputs).
         y: Their classes.
         every: The rows for each record.
         stats: Compiled into each record of the logbook.

@@ -150,7 +150,7 @@ class Population:
             n_features: How many inputs a row has.
             n_classes: How many classes there are.
             settings: XCS's parameters.
-            seed: The seed.
+            seed: One seed gives one result.
         """
         settings = (settings or Settings()).checked()
         slots = settings.population_size + SPARE

@@ -81,7 +81,7 @@ def traditional_test(
 
     Args:
         population: The trained rules.
-        X: The rows.
+        X: Numbers from 0 to 1, of shape (rows, inputs).
         default_class: The class of a row that no rule speaks for.
         min_experience: Rules with less have no vote.
     """

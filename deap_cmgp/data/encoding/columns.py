@@ -73,7 +73,7 @@ class Columns:
         """Return the columns of a frame (pandas, Polars or Arrow), an array or a list of rows.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
         """
         table = typed.as_table(X)
         require_room(table.shape[1])
@@ -87,7 +87,7 @@ class Columns:
         """Return `X` as a float matrix. With `remember`, note its categories and column types.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
             remember: Whether the columns may learn from these rows.
         """
         is_ours = isinstance(X, pd.DataFrame) and X.columns.tolist() == self.names
@@ -195,7 +195,7 @@ class Columns:
         """Return `X` as an array, or as a frame with the model's names and no `unused` column.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
         """
         table = typed.as_table(X)
         if (
@@ -215,7 +215,7 @@ class Columns:
         """Return `X` as a frame or an array that has just the model's columns, in their order.
 
         Args:
-            X: The rows.
+            X: A frame or an array, with a row for each example. It may have text and gaps.
         """
         table = self.renamed(X)
         if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:

@@ -24,7 +24,7 @@ def compose(X: pd.DataFrame, kinds: ArrayLike, recipe: Recipe, seed: int = 0) ->
         X: The rows.
         kinds: Each row's kind.
         recipe: For each block and label, the rows to draw of each kind.
-        seed: The seed.
+        seed: One seed gives one result.
 
     >>> X, kinds = pd.DataFrame({"size": [1, 2, 3, 50, 900]}), ["web"] * 3 + ["scan", "leak"]
     >>> recipe = {

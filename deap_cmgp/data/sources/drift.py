@@ -54,7 +54,7 @@ def drifting_stream(
 
     Args:
         kind: One of `DRIFTS`.
-        seed: The seed.
+        seed: One seed gives one result.
         n_changes: How many changes.
         block_rows: The rows of each later block.
         train_rows: The rows of the first labelled sample.

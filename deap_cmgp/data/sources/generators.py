@@ -58,7 +58,7 @@ def synthetic_flows(
     next hold floods; then scans, password guessing and data leaks arrive; then scans return.
 
     Args:
-        seed: The seed.
+        seed: One seed gives one result.
         train_rows: The rows of the first labelled sample.
         block_rows: The rows of each later block.
 

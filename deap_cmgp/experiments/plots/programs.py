@@ -52,7 +52,7 @@ def plot_program(
     leads from a test to what it guards, which passes on the value from above if the test fails.
 
     Args:
-        program: The instructions.
+        program: A `Program`, or any list of instructions.
         iset: Its instruction set, which names the inputs.
         ax: Where to draw. The default is a new figure that fits the program.
     """

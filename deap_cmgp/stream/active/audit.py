@@ -22,7 +22,7 @@ def audited(state: StreamState, points: np.ndarray, share: float, rng: Any) -> l
     A row that is near a recent label or request counts for less, so a flood costs next to nothing.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         points: The coordinates of the rows to draw from.
         share: The share to draw.
         rng: Draws them.

@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, summing_inlined
 from deap_cmgp.stream.learner import class_shares
-from deap_cmgp.stream.space import FARTHEST, nearness, pull
+from deap_cmgp.stream.space import MAX_DISTANCE, nearness, pull
 from deap_cmgp.stream.state import StreamState
 
 SPANS = ((np.inf, 0.01), (1000, 0.01), (50, 0.15))
@@ -21,7 +21,7 @@ class NearestExamples:
     class's weights are scaled so that a class gains nothing from having more examples.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         weights: How much each remembered row counts. With 0, it does not vote.
         spans: A `(span, blur)` pair for each way of counting. Two random examples lie 1 apart.
             Where the classes overlap, the space's larger `blur` is taken, so that more rows count.
@@ -113,7 +113,7 @@ def _count(
 ) -> None:
     for i in range(len(shares)):
         for j in range(len(order)):
-            spare[j] = min(distances[i, np.uint64(order[j])], FARTHEST)
+            spare[j] = min(distances[i, np.uint64(order[j])], MAX_DISTANCE)
         for k in range(len(blurs)):
             total = 0.0
             for label in range(len(ends) - 1):

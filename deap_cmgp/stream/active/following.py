@@ -15,7 +15,7 @@ from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.vote import Panel, Vote, vote
 
-ADVANCE = 5000  # Work may start while the debt is less than this many rows will pay.
+CREDIT_ROWS = 5000  # Work may start while the debt is less than this many rows will pay.
 
 
 @dataclass
@@ -52,7 +52,7 @@ def retrainIfBehind(
     itself gets a new class at once, and any at once loses a class whose every label was corrected.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         new: The examples that have just come.
         toolbox: Gives the whole model's vote.
         lag: A loss of detection rate.
@@ -72,7 +72,7 @@ def retrainIfBehind(
     has_a_false_class = not set(state.known) <= set(classes)
     is_urgent = has_a_false_class or (lacks_a_class and not state.examples_vote)
     is_due = lacks_a_class or record.unchecked >= 2 * WINDOW
-    if not is_urgent and not (is_due and record.debt < rate * ADVANCE):
+    if not is_urgent and not (is_due and record.debt < rate * CREDIT_ROWS):
         return False
     recent, labels = state.unlabelled(WINDOW), record.labels
     record.unchecked = record.labels = 0

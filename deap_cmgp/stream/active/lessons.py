@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from deap_cmgp.stream.active.novelty import QUARTER
+from deap_cmgp.stream.active.novelty import FAMILIAR_SHARE
 from deap_cmgp.stream.geometry import RECENT, WINDOW
 from deap_cmgp.stream.learner import train
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.needs import needs_of
 from deap_cmgp.stream.say import Say
-from deap_cmgp.stream.space import CLEAR, REACH
+from deap_cmgp.stream.space import REACH, SIGNIFICANT_LEAD
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.vote import Vote
 
@@ -38,7 +38,7 @@ def catch_up(
         is_kept = since_moving(state, examples, recent[-WINDOW:])
         records = state.say.records
         # If a voter for whom age counts foretells the labels best, the stream is drifting.
-        if any(record > max(records[:2]) + CLEAR for record in records[2:]):
+        if any(record > max(records[:2]) + SIGNIFICANT_LEAD for record in records[2:]):
             is_kept &= _drawn_by_age(examples, rng)
         examples = examples[is_kept | ~np.isin(examples.y, at_hand)]
     examples += answers
@@ -67,11 +67,14 @@ def since_moving(state: StreamState, examples: Examples, recent: np.ndarray) -> 
     rows = space.coordinates(recent)
     points = state.memory_coordinates if examples is state.memory else space.coordinates(examples.X)
     first = points.compress(examples.arrivals == 0, axis=1)
-    if not len(recent) or np.mean(space.nearest(rows, first, enough=REACH) <= REACH) >= QUARTER:
+    if (
+        not len(recent)
+        or np.mean(space.nearest(rows, first, enough=REACH) <= REACH) >= FAMILIAR_SHARE
+    ):
         return everything
     is_near = space.distances(rows, points) <= REACH
     reached_by = np.sort(np.where(is_near.any(axis=1), is_near.argmax(axis=1), len(examples)))
-    is_later = np.arange(len(examples)) >= reached_by[ceil(QUARTER * len(recent)) - 1]
+    is_later = np.arange(len(examples)) >= reached_by[ceil(FAMILIAR_SHARE * len(recent)) - 1]
     classes = np.unique(examples.y[is_later])
     return is_later | ~np.isin(examples.y, classes) if len(classes) > 1 else everything
 

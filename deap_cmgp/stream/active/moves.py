@@ -14,7 +14,7 @@ def described(state: StreamState, rows: np.ndarray, earlier: np.ndarray, usual: 
     """Return an alarm about the numbered `rows`.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         rows: The strange rows' numbers.
         earlier: The rows that they are strange beside. A column is named for where they differ
             both from the nearest of those and from its usual value.

@@ -8,10 +8,11 @@ from deap_cmgp.scaling import quantile
 from deap_cmgp.stream.space import REACH
 from deap_cmgp.stream.state import StreamState
 
-NOVEL = 0.5
+NOVELTY_THRESHOLD = 0.5
 """A row whose novelty is above this is novel."""
-QUARTER = 0.25  # While this share of the rows is familiar, the stream as a whole has not moved.
-GUESS = 1 / 3  # How often a sure vote is right, far beyond that.
+# While this share of the rows is familiar, the stream as a whole has not moved.
+FAMILIAR_SHARE = 0.25
+UNFAMILIAR_ACCURACY = 1 / 3  # How often a sure vote is right, far beyond that.
 
 
 @dataclass
@@ -48,14 +49,14 @@ def stretchByCreep(state: StreamState) -> None:
     neither a new kind among known rows, nor a sudden flood, comes to look familiar.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
     """
     creep, novelty = state.part(Creep), state.history.newest("novelty", state.spacing)
     trends = state.geometry.trends.nonzero()[0].tolist() if state.geometry else []
     # A column that has ceased to trend counts again, all at once, but it did creep.
     if has_returned := not set(creep.trends) <= set(trends):
         novelty = noveltyByDistance(state, state.history.newest("X", state.spacing))
-    if (nearest := quantile(distances_of(novelty), QUARTER)) <= REACH or has_returned:
+    if (nearest := quantile(distances_of(novelty), FAMILIAR_SHARE)) <= REACH or has_returned:
         creep.stretch = max(1.0, 2 * nearest * creep.stretch - 1)
     creep.trends = trends
 
@@ -77,7 +78,9 @@ def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
         shares: The winner's share of the vote, or its chance, on each row.
         novelty: Each row's novelty, from 0 to 1.
     """
-    return shares * (GUESS + (1 - GUESS) * familiarity(distances_of(novelty)))
+    return shares * (
+        UNFAMILIAR_ACCURACY + (1 - UNFAMILIAR_ACCURACY) * familiarity(distances_of(novelty))
+    )
 
 
 def _stretch(state: StreamState) -> float:

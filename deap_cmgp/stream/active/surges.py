@@ -11,7 +11,7 @@ from deap_cmgp.stream.geometry import NEAR, RECENT, WINDOW
 from deap_cmgp.stream.state import StreamState
 
 ROWS_PER_FALSE_ALARM = 100_000
-STRANGEST = 0.05  # The share of the rows that are counted, at most.
+OUTLIER_SHARE = 0.05  # The share of the rows that are counted, at most.
 
 
 @dataclass
@@ -35,7 +35,7 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     fires when the window holds more of the strangest rows than Fisher's exact test allows.
 
     Args:
-        state: The stream.
+        state: All that the stream remembers.
         rows_per_false_alarm: On a steady stream of independent rows, expect at most one alarm in
             this many rows. The larger of this and the state's binds, or else 100,000.
     """
@@ -46,9 +46,9 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     if state.seen <= past.quiet_until:
         return None
     n = min(max(WINDOW, state.spacing), state.seen - past.quiet_until)
-    scores = np.concatenate([past.strangeness, _strangeness(state)])
+    scores = np.concatenate([past.strangeness, _outlier_scores(state)])
     past.strangeness = scores = scores[-RECENT - n :]
-    is_odd = scores > np.sort(scores)[-1 - int(STRANGEST * len(scores))]
+    is_odd = scores > np.sort(scores)[-1 - int(OUTLIER_SHARE * len(scores))]
 
     asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
     # Measuring the space again can move the scores too, so the test gets half of the allowance.
@@ -85,7 +85,7 @@ def _earlier(state: StreamState) -> np.ndarray:
     return np.concatenate([labelled, state.history.newest("X", RECENT + n)[:-n]])
 
 
-def _strangeness(state: StreamState) -> np.ndarray:
+def _outlier_scores(state: StreamState) -> np.ndarray:
     """Return the strangeness of the rows since the last test."""
     n, space = max(WINDOW, state.spacing), state.space
     recent = state.recent_coordinates(RECENT + n)
