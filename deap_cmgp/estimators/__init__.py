@@ -1,6 +1,7 @@
 """Estimators that take tables and labels as users have them."""
 
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
+from deap_cmgp.estimators.program_regressor import ProgramRegressor
 from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_classifier import StreamClassifier
 from deap_cmgp.estimators.stream_result import StreamResult
@@ -8,6 +9,7 @@ from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 
 __all__ = [
     "CMGPClassifier",
+    "ProgramRegressor",
     "RuleTable",
     "StreamClassifier",
     "StreamResult",

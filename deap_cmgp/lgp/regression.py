@@ -18,6 +18,7 @@ from deap_cmgp.lgp.operators import ADD, LIMIT, MUL, SUB
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
 from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, write_term
+from deap_cmgp.lgp.units import Units
 
 ROUNDING = 5e-8  # The relative error of a result in single precision.
 EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
@@ -73,14 +74,23 @@ class Regression:
                 f"got shapes {self.X.shape} and {self.y.shape}"
             )
         self.iset, self.max_length = iset, max_length
-        self.floor = float(EXACT * self.y.var() + (ROUNDING * self.y.mean()) ** 2) or 1e-100
-        self._adds = iset.n_registers > 1 and not {ADD, SUB}.isdisjoint(iset.opcodes)
+        self._units = Units(self.X, self.y) if np.abs(self.X).max() > 2**24 else None
+        self._registers = iset.n_registers - bool(self._units)
+        self.dtype = np.float64 if self._units else np.float32
+        X, y = (self._units.X, self._units.y) if self._units else (self.X, self.y)
+        if np.abs(y).max() >= LIMIT:
+            raise ValueError(f"y exceeds ±{LIMIT:g}: rescale it, or use ProgramRegressor")
+        if not self._registers:
+            raise ValueError("inputs beyond 2**24 need two registers or more")
+        self.floor = float(EXACT * y.var() + (ROUNDING * y.mean()) ** 2) or 1e-100
+        self.floor *= self._units.y_unit**2 if self._units else 1
+        self._adds = self._registers > 1 and not {ADD, SUB}.isdisjoint(iset.opcodes)
 
         rows = set(range(len(self.y)))
         if len(rows) > sample:  # A term that needs protection usually needs it at an extreme.
-            rows = set([*self.X.argmin(0), *self.X.argmax(0)][: sample // 4])
+            rows = set([*X.argmin(0), *X.argmax(0)][: sample // 4])
             rows.update(rng.sample(range(len(self.y)), sample - len(rows)))
-        self._inputs, self._targets = as_inputs(self.X[sorted(rows)], iset), self.y[[sorted(rows)]]
+        self._inputs, self._targets = as_inputs(X[sorted(rows)], iset), y[[sorted(rows)]]
         self._mean = float(self._targets.mean())
         self._centred = self._targets[0] - self._mean
         self._exact = EXACT * (float(self._targets.var()) + 1e-16 * self._mean**2) or 1e-100
@@ -100,7 +110,16 @@ class Regression:
         return list(self._terms(tuple(program)))
 
     def _read(self, code: Code) -> list[Term]:
-        return summands(simplified(read_term(code, self.iset), self.iset), split=self._adds)
+        return summands(simplified(self.whole(code), self.iset), split=self._adds)
+
+    def whole(self, program: Sequence[Instruction]) -> Term:
+        """Return a program as one term.
+
+        Args:
+            program: The program.
+        """
+        term = read_term(program, self.iset)
+        return self._units.scaled(term) if self._units else term
 
     def program(self, terms: Iterable[Term], price: float = 0.0) -> Code:
         """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`.
@@ -114,7 +133,7 @@ class Regression:
             for term in summands(simplified(whole, self.iset), split=self._adds):
                 if column := self.column(term):
                     # Only the first term of a sum can use the register that the sum is kept in.
-                    is_deep = column.registers == self.iset.n_registers or not self._adds
+                    is_deep = column.registers == self._registers or not self._adds
                     if not (is_deep and has_deep):
                         columns[term], has_deep = column, has_deep or is_deep
         # Of terms that are collinear the first is kept, so the shortest go first.
@@ -122,7 +141,10 @@ class Regression:
         kept = self._solved(ordered, max(price, self.price))
         if len(kept) * ROWS_PER_TERM > len(self._centred):
             kept = self._solved(list(filter(self._is_tame, ordered)), max(price, self.price))
-        return self._fitted(tuple(kept))
+        code = self._fitted(tuple(kept))
+        if self._units:
+            return write_term(self._units.restored(read_term(code, self.iset)), 0, False)
+        return code
 
     def _run(self, code: Code, inputs: np.ndarray) -> np.ndarray | None:
         """Return the outputs in double precision, or None if they need protection."""
@@ -156,7 +178,7 @@ class Regression:
             code = write_term(term, 0, self.iset.coefficients)
         except ValueError:  # A constant is beyond the limit.
             return ()
-        fits = _registers(code) <= self.iset.n_registers
+        fits = _registers(code) <= self._registers
         return code if fits and len(code) <= self.max_length else ()
 
     def _solved(self, terms: list[Term], price: float) -> dict[Term, float]:
@@ -224,8 +246,6 @@ def _checked(name: str, values: ArrayLike) -> np.ndarray:
         raise ValueError(f"{name} must be an array of numbers: {error}") from None
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} must be finite, but has NaN or infinity")
-    if (largest := np.abs(numbers).max(initial=0)) >= LIMIT:
-        raise ValueError(f"{name} reaches {largest:g}, but programs clip at ±{LIMIT:g}: rescale it")
     return numbers
 
 

@@ -14,7 +14,7 @@ from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.operators import ADD, CONDITIONALS, DIV, MUL
 from deap_cmgp.lgp.program import Program
 from deap_cmgp.lgp.regression import Regression
-from deap_cmgp.lgp.terms import Term, parts, read_term
+from deap_cmgp.lgp.terms import Term, parts
 
 P = TypeVar("P", bound=list[Instruction])
 NEW_TERMS = 4  # How many a program is offered at a time.
@@ -48,6 +48,7 @@ def evalError(
     y: np.ndarray,
     iset: InstructionSet,
     floor: float = 0.0,
+    dtype: Any = np.float32,
 ) -> tuple[float]:
     """Return a program's mean squared error, as `execute` runs it.
 
@@ -58,8 +59,9 @@ def evalError(
         iset: Its instruction set.
         floor: An error that is only rounding. The result is at least this, and 1% more for each
             instruction, so that the shortest of several exact programs wins.
+        dtype: The precision, as for `execute`.
     """
-    errors = execute([individual], X, iset)[0] - y
+    errors = execute([individual], X, iset, dtype)[0] - y
     return (max(float(errors.dot(errors)) / len(y), floor * (1 + len(individual) / 100)),)
 
 
@@ -87,8 +89,7 @@ def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tup
     terms = regression.terms(individual) or [_input(regression, rng)]
     kind = rng.random()
     if kind < 0.2:
-        whole = read_term(individual, regression.iset)
-        terms = [_grown(whole, terms, regression, rng)]
+        terms = [_grown(regression.whole(individual), terms, regression, rng)]
     elif kind < 0.8:  # A variant may only beat its original once its constants are fitted.
         old = terms.pop(rng.randrange(len(terms)))
         terms = [_varied(old, [old, *terms], regression, rng), *terms]

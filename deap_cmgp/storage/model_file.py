@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from deap_cmgp.estimators import ProgramRegressor
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.storage import container, sharing, version_1, version_2
 from deap_cmgp.storage.atomic import FilePath
@@ -28,7 +29,8 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
             generator, or lists and dicts of these and plain values.
         path: The file to make or replace.
         predictor_only: Whether to write only what a fitted estimator needs to predict, with no row
-            of your data. The file then opens as a `Predictor`.
+            of your data. The file then opens as a `Predictor`. A `ProgramRegressor` holds no
+            rows, so it is written whole either way.
 
     Raises:
         TypeError: Some part is code and not data, such as a preset of your own. It is named.
@@ -38,6 +40,8 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
     """
     if isinstance(model, Predictor):
         model, predictor_only = model._model, True
+    if isinstance(model, ProgramRegressor) and hasattr(model, "programs_"):
+        predictor_only = False
     if not predictor_only:
         substitutes = sharing.substitutes_in_teams(model)
     elif _is_fitted(model):

@@ -6,10 +6,10 @@ rename one, change its line here. To change a stored name or meaning, migrate th
 
 from typing import Any
 
-from deap_cmgp.storage.kinds import estimators, general, learners, rules, streams, tables
+from deap_cmgp.storage.kinds import estimators, general, learners, regressor, rules, streams, tables
 
 KINDS = general.KINDS | tables.KINDS | learners.KINDS | rules.KINDS
-KINDS |= streams.KINDS | estimators.KINDS
+KINDS |= streams.KINDS | estimators.KINDS | regressor.KINDS
 _NAMES = {kind.type: name for name, kind in KINDS.items()}
 _FAMILIES = {kind.type: name for name, kind in KINDS.items() if kind.has_subclasses}
 

@@ -1,0 +1,151 @@
+"""Symbolic regression as a scikit-learn estimator."""
+
+import itertools
+import math
+import time
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from deap import algorithms, base
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_cmgp import lgp, presets
+from deap_cmgp.estimators import arguments
+from deap_cmgp.estimators.generators import StandIns, private_generator
+from deap_cmgp.lgp.terms import read_term, write_term
+from deap_cmgp.lgp.units import Units
+
+OPERATORS = ("add", "sub", "mul", "div", "sqrt", "log", "exp", "sin", "cos")
+GENERATIONS = 20
+LEAST_GAIN = 0.01  # However many rows there are, an instruction must take this share off the error.
+
+
+class ProgramRegressor(RegressorMixin, BaseEstimator):
+    """Finds a short formula for `y`, by `presets.regression` under DEAP's `eaSimple`.
+
+    Args:
+        operators: What formulas are made of: names from `lgp.OPERATORS`, or an `lgp.Operator`.
+        max_length: The most instructions in a program, besides those that change units.
+        population_size: The number of programs.
+        generations: The most generations. None means 20, or no limit if there is a `time_limit`.
+        time_limit: Seconds after which no new generation starts. With one, a seed may not repeat.
+        random_state: A seed or a NumPy generator.
+
+    Attributes:
+        choice_: The row of `front_` that predicts. Set it to use another.
+        programs_: The program of each row of `front_`. Run it in double precision.
+        iset_: Their instruction set.
+    """
+
+    def __init__(
+        self,
+        *,
+        operators: Sequence[str | lgp.Operator] = OPERATORS,
+        max_length: int = 64,
+        population_size: int = 200,
+        generations: int | None = None,
+        time_limit: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.operators = operators
+        self.max_length = max_length
+        self.population_size = population_size
+        self.generations = generations
+        self.time_limit = time_limit
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Evolve formulas, and choose the one that best trades error against size.
+
+        Args:
+            X: An array or a frame of finite numbers.
+            y: A number for each row.
+        """
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        units, names = Units(X, y), getattr(self, "feature_names_in_", None)
+        iset = lgp.InstructionSet(X.shape[1], operators=self.operators)
+        front = self._evolved_front(iset, units)
+        self.iset_ = lgp.InstructionSet(
+            X.shape[1], names=names, operators=self.operators, n_registers=iset.n_registers + 1
+        )
+        terms = (read_term(_rounded(program, iset, units), iset) for program in front)
+        self.programs_ = [lgp.Program(write_term(units.restored(t), 0, False)) for t in terms]
+        self.sizes_ = list(map(len, front))
+        self.errors_ = [program.fitness.values[0] * units.y_unit**2 for program in front]
+        price = max(math.log(len(y)) / len(y) / 2, LEAST_GAIN)
+        self.choice_ = int(np.argmin(np.log(self.errors_) + price * np.array(self.sizes_)))
+        return self
+
+    def _evolved_front(self, iset: lgp.InstructionSet, units: Units) -> list[lgp.Model]:
+        """Return the programs that beat all shorter ones, from the shortest."""
+        size = arguments.whole_number("population_size", self.population_size, 2)
+        max_length = arguments.whole_number("max_length", self.max_length, 4)
+        deadline, generations = math.inf, float(GENERATIONS)
+        if self.time_limit is not None:
+            deadline = time.monotonic() + arguments.positive("time_limit", self.time_limit)
+            generations = math.inf
+        if self.generations is not None:
+            generations = arguments.whole_number("generations", self.generations, 0)
+        toolbox, rng = base.Toolbox(), private_generator(self.random_state)
+        presets.regression(toolbox, iset, units.X, units.y, rng, max_length=max_length)
+        mean = lgp.Model(write_term(float(units.y.mean()), 0, False))
+        population, front = [mean, *toolbox.population(n=size - 1)], list[lgp.Model]()
+        with StandIns(rng).in_place():  # DEAP's loop draws from the global generator.
+            for done in itertools.count():
+                algorithms.eaSimple(population, toolbox, 0.5, 0.3, min(done, 1), verbose=False)
+                front = _undominated(front + population)
+                if done >= generations or time.monotonic() >= deadline:
+                    break
+        return front
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the value of `formula_` for each row.
+
+        Args:
+            X: Rows with the columns that `fit` was given.
+        """
+        program = self._program()
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return lgp.execute([program], X, self.iset_, np.float64)[0]
+
+    @property
+    def formula_(self) -> str:
+        """The chosen formula, in your columns' names and units, as text that SymPy reads."""
+        return lgp.formula(self._program(), self.iset_, digits=15)
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The `size` in instructions, mean squared training `error` and `formula` of each choice."""
+        check_is_fitted(self)
+        formulas = [lgp.formula(program, self.iset_, digits=15) for program in self.programs_]
+        return pd.DataFrame({"size": self.sizes_, "error": self.errors_, "formula": formulas})
+
+    def to_python(self) -> str:
+        """Return source that defines `predict(x)`, for a sequence of one row's numbers."""
+        return lgp.to_python(self._program(), self.iset_, "predict", np.float64)
+
+    def _program(self) -> lgp.Program:
+        check_is_fitted(self, "programs_")
+        return self.programs_[self.choice_]
+
+
+def _undominated(programs: list[lgp.Model]) -> list[lgp.Model]:
+    front: list[lgp.Model] = []
+    for program in sorted(programs, key=lambda each: (len(each), each.fitness.values)):
+        if not front or program.fitness > front[-1].fitness:
+            front.append(program)
+    return front
+
+
+def _rounded(program: lgp.Model, iset: lgp.InstructionSet, units: Units) -> lgp.Model:
+    """Give the constants the fewest digits that raise the error by no more than a thousandth."""
+    trial, constants = lgp.clone(program), lgp.get_constants(program)
+    for digits in range(3, 9):
+        lgp.set_constants(trial, [float(f"{number:.{digits}g}") for number in constants])
+        (error,) = lgp.evalError(trial, X=units.X, y=units.y, iset=iset)
+        if error <= 1.001 * program.fitness.values[0]:
+            return trial
+    return program
