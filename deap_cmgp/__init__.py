@@ -4,12 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deap_cmgp.estimators import CMGPClassifier, ProgramRegressor, StreamClassifier, XCSClassifier
+    from deap_cmgp.estimators import (
+        CMGPClassifier,
+        ProgramRegressor,
+        StreamClassifier,
+        XCSClassifier,
+    )
     from deap_cmgp.storage import load, save
 
     __version__: str
 
-__all__ = ["CMGPClassifier", "ProgramRegressor", "StreamClassifier", "XCSClassifier", "load", "save"]
+__all__ = [
+    "CMGPClassifier",
+    "ProgramRegressor",
+    "StreamClassifier",
+    "XCSClassifier",
+    "load",
+    "save",
+]
 
 
 def __dir__() -> list[str]:

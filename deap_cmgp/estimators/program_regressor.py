@@ -19,8 +19,11 @@ from deap_cmgp.lgp.terms import read_term, write_term
 from deap_cmgp.lgp.units import Units
 
 OPERATORS = ("add", "sub", "mul", "div", "sqrt", "log", "exp", "sin", "cos")
+SAMPLE = 1024  # The most rows that constants are fitted on.
+CAP = 9
 GENERATIONS = 20
-LEAST_GAIN = 0.01  # However many rows there are, an instruction must take this share off the error.
+LARGEST = 1e50  # Well within what programs hold in double precision.
+LEAST_GAIN = 0.005  # With any number of rows, an instruction must take this share off the error.
 
 
 class ProgramRegressor(RegressorMixin, BaseEstimator):
@@ -65,9 +68,13 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
             y: A number for each row.
         """
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        if max(np.abs(X).max(), np.abs(y.astype(float)).max()) > LARGEST:
+            raise ValueError(f"X and y must lie within ±{LARGEST:g}: rescale them")
         units, names = Units(X, y), getattr(self, "feature_names_in_", None)
         iset = lgp.InstructionSet(X.shape[1], operators=self.operators)
-        front = self._evolved_front(iset, units)
+        rng = private_generator(self.random_state)
+        front = self._evolved_front(iset, units, rng)
+        self.choice_ = _best_trade(front, iset, units, rng)
         self.iset_ = lgp.InstructionSet(
             X.shape[1], names=names, operators=self.operators, n_registers=iset.n_registers + 1
         )
@@ -75,11 +82,9 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
         self.programs_ = [lgp.Program(write_term(units.restored(t), 0, False)) for t in terms]
         self.sizes_ = list(map(len, front))
         self.errors_ = [program.fitness.values[0] * units.y_unit**2 for program in front]
-        price = max(math.log(len(y)) / len(y) / 2, LEAST_GAIN)
-        self.choice_ = int(np.argmin(np.log(self.errors_) + price * np.array(self.sizes_)))
         return self
 
-    def _evolved_front(self, iset: lgp.InstructionSet, units: Units) -> list[lgp.Model]:
+    def _evolved_front(self, iset: lgp.InstructionSet, units: Units, rng: Any) -> list[lgp.Model]:
         """Return the programs that beat all shorter ones, from the shortest."""
         size = arguments.whole_number("population_size", self.population_size, 2)
         max_length = arguments.whole_number("max_length", self.max_length, 4)
@@ -89,8 +94,10 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
             generations = math.inf
         if self.generations is not None:
             generations = arguments.whole_number("generations", self.generations, 0)
-        toolbox, rng = base.Toolbox(), private_generator(self.random_state)
-        presets.regression(toolbox, iset, units.X, units.y, rng, max_length=max_length)
+        toolbox = base.Toolbox()
+        presets.regression(
+            toolbox, iset, units.X, units.y, rng, max_length=max_length, sample=SAMPLE
+        )
         mean = lgp.Model(write_term(float(units.y.mean()), 0, False))
         population, front = [mean, *toolbox.population(n=size - 1)], list[lgp.Model]()
         with StandIns(rng).in_place():  # DEAP's loop draws from the global generator.
@@ -138,6 +145,20 @@ def _undominated(programs: list[lgp.Model]) -> list[lgp.Model]:
         if not front or program.fitness > front[-1].fitness:
             front.append(program)
     return front
+
+
+def _best_trade(front: list[lgp.Model], iset: lgp.InstructionSet, units: Units, rng: Any) -> int:
+    """Choose by BIC, counting as error whatever shoots far out of the range of y near the rows."""
+    X, y, generator = units.X, units.y, np.random.default_rng(rng.getrandbits(64))
+    starts, ends = generator.choice(X, (2, 8192))
+    margin, room = 4 * np.ptp(X, axis=0) / len(y), np.ptp(y) / 2
+    between = starts + generator.uniform(-0.25, 0.5, (len(starts), 1)) * (ends - starts)
+    outputs = lgp.execute(front, between.clip(X.min(0) - margin, X.max(0) + margin), iset)
+    excess = np.mean((outputs - outputs.clip(y.min() - room, y.max() + room)) ** 2, axis=1)
+    errors = np.array([program.fitness.values[0] for program in front])
+    risks = errors + np.minimum(excess, CAP * errors)  # A law with a true pole must still win.
+    price = max(math.log(len(y)) / len(y) / 2, LEAST_GAIN)  # Two instructions count as a constant.
+    return int(np.argmin(np.log(risks) + price * np.array(list(map(len, front)))))
 
 
 def _rounded(program: lgp.Model, iset: lgp.InstructionSet, units: Units) -> lgp.Model:

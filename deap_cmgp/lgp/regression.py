@@ -17,15 +17,15 @@ from deap_cmgp.lgp.least_squares import eliminate, gram
 from deap_cmgp.lgp.operators import ADD, LIMIT, MUL, SUB
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
-from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, write_term
+from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, wave_depth, write_term
 from deap_cmgp.lgp.units import Units
 
 ROUNDING = 5e-8  # The relative error of a result in single precision.
 EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
-STEPS, TOLERANCE = 6, 0.02  # A child's fit is short, since its own children continue it.
-ROWS_PER_TERM = 6  # With fewer, a sum can fit the rows by chance, and must keep clear of poles.
+STEPS, TOLERANCE = 25, 0.003  # The fit is compiled, so it costs less than breeding a child does.
+ROWS_PER_INSTRUCTION = 3  # With fewer, a sum can fit by chance, and must keep clear of poles.
+POST = 2
 MOST_SNAPPED = 12  # A program with more constants is an approximation, with none to simplify.
-_NO_CONSTANTS = np.empty(0, np.int64)
 
 
 class Column(NamedTuple):
@@ -97,8 +97,7 @@ class Regression:
         self._surroundings = _surroundings(self._inputs, rng)
         self.price = math.log(len(rows)) / len(rows) / 4  # BIC, at four instructions a constant.
         self.column = lru_cache(1 << 10)(self._column)
-        self._terms = lru_cache(1 << 10)(self._read)
-        self._is_tame = lru_cache(1 << 10)(self._tame)
+        self.whole = lru_cache(1 << 10)(self._whole)
         self._fitted = lru_cache(1 << 10)(self._fit)
 
     def terms(self, program: Sequence[Instruction]) -> list[Term]:
@@ -107,19 +106,14 @@ class Regression:
         Args:
             program: The program.
         """
-        return list(self._terms(tuple(program)))
+        return self._summands(self.whole(tuple(program)))
 
-    def _read(self, code: Code) -> list[Term]:
-        return summands(simplified(self.whole(code), self.iset), split=self._adds)
-
-    def whole(self, program: Sequence[Instruction]) -> Term:
-        """Return a program as one term.
-
-        Args:
-            program: The program.
-        """
-        term = read_term(program, self.iset)
+    def _whole(self, code: Code) -> Term:
+        term = read_term(code, self.iset)
         return self._units.scaled(term) if self._units else term
+
+    def _summands(self, term: Term) -> list[Term]:
+        return summands(simplified(term, self.iset), split=self._adds)
 
     def program(self, terms: Iterable[Term], price: float = 0.0) -> Code:
         """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`.
@@ -130,7 +124,7 @@ class Regression:
         """
         columns, has_deep = {}, False
         for whole in terms:
-            for term in summands(simplified(whole, self.iset), split=self._adds):
+            for term in self._summands(whole):
                 if column := self.column(term):
                     # Only the first term of a sum can use the register that the sum is kept in.
                     is_deep = column.registers == self._registers or not self._adds
@@ -139,8 +133,6 @@ class Regression:
         # Of terms that are collinear the first is kept, so the shortest go first.
         ordered = sorted(columns, key=lambda term: columns[term].length)
         kept = self._solved(ordered, max(price, self.price))
-        if len(kept) * ROWS_PER_TERM > len(self._centred):
-            kept = self._solved(list(filter(self._is_tame, ordered)), max(price, self.price))
         code = self._fitted(tuple(kept))
         if self._units:
             return write_term(self._units.restored(read_term(code, self.iset)), 0, False)
@@ -149,15 +141,17 @@ class Regression:
     def _run(self, code: Code, inputs: np.ndarray) -> np.ndarray | None:
         """Return the outputs in double precision, or None if they need protection."""
         values, addresses = np.empty((1, 1, inputs.shape[1])), addresses_of(self.iset)
+        free = np.empty(0, np.int64)
         is_protected = forward(
-            _records(code), _NO_CONSTANTS, inputs, self.iset.n_registers, False, addresses, values
+            _records(code), free, inputs, self._registers, False, addresses, values
         )
         raise_failure()
         return None if is_protected else values[0, 0]
 
     def _column(self, term: Term) -> Column | None:
-        """Run a term. None is for one that is too large, needs protection or is constant."""
-        if not (code := self._written(term)) or (values := self._run(code, self._inputs)) is None:
+        """Run a term. None is for one that is too large or erratic, protected, or constant."""
+        code = self._written(term) if wave_depth(term) < 2 else ()
+        if not code or (values := self._run(code, self._inputs)) is None:
             return None
         mean = float(values.sum()) / len(values)
         centred = values - mean
@@ -166,11 +160,10 @@ class Regression:
             return None
         return Column(centred, mean, deviation, len(code), _registers(code))
 
-    def _tame(self, term: Term) -> bool:
-        """Say whether a term stays moderate between the rows, and a little beyond them."""
-        column: Any = self.column(term)
-        values = self._run(self._written(term), self._surroundings)
-        return values is not None and np.abs(values - column.mean).max() < 10 * column.deviation
+    def _is_tame(self, code: Code) -> bool:
+        """Say whether a program stays near the range of y between the rows, and just beyond."""
+        values, reach = self._run(code, self._surroundings), np.abs(self._centred).max()
+        return values is not None and np.abs(values - self._mean).max() < POST * reach
 
     def _written(self, term: Term) -> Code:
         """Return a term's code, or none if it has too many instructions or registers."""
@@ -184,10 +177,8 @@ class Regression:
     def _solved(self, terms: list[Term], price: float) -> dict[Term, float]:
         """Return the terms that backward elimination keeps, with their coefficients."""
         columns: list[Any] = [self.column(term) for term in terms]
-        products, n = (
-            gram(np.array([*(c.centred for c in columns), self._centred])),
-            len(self._centred),
-        )
+        products = gram(np.array([*(column.centred for column in columns), self._centred]))
+        n = len(self._centred)
         for i, column in enumerate(columns):
             # Counting the rounding as error keeps huge terms from cancelling each other.
             products[i, i] += n * ROUNDING**2 * (column.mean**2 + column.deviation**2)
@@ -206,20 +197,16 @@ class Regression:
             return self._written(self._mean)
         records = _records(code)
         free = np.flatnonzero(has_number(records))
-        error = self._descend(
-            records, free, STEPS if len(free) > len(weights) + 1 else 0, TOLERANCE
-        )
-        is_formula = error <= self._exact and len(free) <= MOST_SNAPPED
-        return self._snapped(records, free) if is_formula else _code(records)
+        error = self._descend(records, free, STEPS if len(free) > len(weights) + 1 else 0)
+        if error <= self._exact and len(free) <= MOST_SNAPPED:
+            return self._snapped(records, free)
+        code, has_rows = _code(records), len(code) * ROWS_PER_INSTRUCTION <= len(self._centred)
+        return code if has_rows or self._is_tame(code) else self._written(self._mean)
 
-    def _descend(
-        self, records: np.ndarray, free: np.ndarray, steps: int, tolerance: float
-    ) -> float:
+    def _descend(self, records: np.ndarray, free: np.ndarray, steps: int = STEPS) -> float:
         """Fit the numbers of `records[free]`, and return the mean squared error."""
-        data, addresses = (self._inputs, self._targets), addresses_of(self.iset)
-        total = descend(
-            records, free, *data, self.iset.n_registers, False, addresses, steps, tolerance
-        )
+        problem = self._inputs, self._targets, self._registers, False, addresses_of(self.iset)
+        total = descend(records, free, *problem, steps, TOLERANCE)
         raise_failure()
         return total / self._targets.size
 
@@ -231,7 +218,7 @@ class Regression:
             for simple in dict.fromkeys([0.0, math.copysign(1, number), *rounded]):
                 trial = records.copy()
                 trial["number"][position] = simple
-                is_exact = self._descend(trial, rest, STEPS, TOLERANCE) <= self._exact
+                is_exact = self._descend(trial, rest) <= self._exact
                 if is_exact and self._run(_code(trial), self._inputs) is not None:
                     records, free = trial, rest
                     break

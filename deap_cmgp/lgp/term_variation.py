@@ -89,7 +89,7 @@ def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tup
     terms = regression.terms(individual) or [_input(regression, rng)]
     kind = rng.random()
     if kind < 0.2:
-        terms = [_grown(regression.whole(individual), terms, regression, rng)]
+        terms = [_grown(regression.whole(tuple(individual)), terms, regression, rng)]
     elif kind < 0.8:  # A variant may only beat its original once its constants are fitted.
         old = terms.pop(rng.randrange(len(terms)))
         terms = [_varied(old, [old, *terms], regression, rng), *terms]
@@ -197,7 +197,7 @@ def _rescaled(term: Term, regression: Regression, rng: Any) -> Term:
     kind, constants = rng.random(), regression.iset.constants
     if kind < 0.4 or not constants or not (column := regression.column(term)):
         return term
-    factor = rng.uniform(*constants) / column.deviation * rng.lognormvariate(-0.5, 1)
+    factor = rng.uniform(*constants) / column.deviation * rng.lognormvariate(0.5, 1.5)
     if kind < 0.7:
         return MUL, term, factor
     return ADD, (MUL, term, factor), rng.uniform(*constants) - factor * column.mean

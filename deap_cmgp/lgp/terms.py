@@ -11,7 +11,7 @@ import numpy as np
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode
-from deap_cmgp.lgp.operators import ADD, CONDITIONALS, COPY, DIV, MUL, SUB, protect
+from deap_cmgp.lgp.operators import ADD, CONDITIONALS, COPY, COS, DIV, MUL, SIN, SUB, protect
 
 Term = Any
 Code = tuple[Instruction, ...]
@@ -97,6 +97,11 @@ def parts(term: Term) -> Iterator[Term]:
     if type(term) is tuple:
         for argument in term[1:]:
             yield from parts(argument)
+
+
+def wave_depth(term: Term) -> int:
+    """Count the sines and cosines that lie one within another. Two fit any rows by chance."""
+    return (term[0] in (SIN, COS)) + max(map(wave_depth, term[1:])) if type(term) is tuple else 0
 
 
 @lru_cache(1 << 11)

@@ -21,7 +21,9 @@ class Units:
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
         columns = np.vstack([X.T, y], dtype=float)
-        steps, scaled = zip(*(_measured(c, columns[:i]) for i, c in enumerate(columns)), strict=True)
+        steps, scaled = zip(
+            *(_measured(c, columns[:i]) for i, c in enumerate(columns)), strict=True
+        )
         self.X, self.y = np.column_stack(scaled[:-1]), scaled[-1]
         self.y_unit = math.prod(unit for opcode, unit in steps[-1] if opcode == DIV)
         self._inputs = {f"x{i}": _applied(f"x{i}", each) for i, each in enumerate(steps[:-1])}
