@@ -134,6 +134,7 @@ def regression(
 
     A program is a sum of terms with its scaling and fitted constants written in, so
     `lgp.execute([best], X, iset)[0]` predicts `y`. Its fitness is its mean squared error.
+    If an input exceeds 2**24, programs also bring each column to a moderate size.
 
     Args:
         toolbox: The toolbox to fill.
@@ -141,7 +142,7 @@ def regression(
         X: The inputs, of shape (rows, inputs).
         y: The wanted output for each row.
         rng: The generator that every operator draws from.
-        max_length: The most instructions in a program.
+        max_length: The most instructions in a program, besides those that change units.
         sample: The most rows that constants are fitted on. The fitness is on all rows.
     """
     data = lgp.Regression(iset, X, y, max_length=max_length, sample=sample, rng=rng)

@@ -15,13 +15,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_cmgp import lgp, presets
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.generators import StandIns, private_generator
-from deap_cmgp.lgp.terms import read_term, write_term
+from deap_cmgp.lgp.terms import write_term
 from deap_cmgp.lgp.units import Units
 
 OPERATORS = ("add", "sub", "mul", "div", "sqrt", "log", "exp", "sin", "cos")
 SAMPLE = 1024  # The most rows that constants are fitted on.
-CAP = 9
-GENERATIONS = 20
+GENERATIONS = 25
 LARGEST = 1e50  # Well within what programs hold in double precision.
 LEAST_GAIN = 0.005  # With any number of rows, an instruction must take this share off the error.
 
@@ -33,7 +32,7 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
         operators: What formulas are made of: names from `lgp.OPERATORS`, or an `lgp.Operator`.
         max_length: The most instructions in a program, besides those that change units.
         population_size: The number of programs.
-        generations: The most generations. None means 20, or no limit if there is a `time_limit`.
+        generations: The most generations. None means 25, or no limit if there is a `time_limit`.
         time_limit: Seconds after which no new generation starts. With one, a seed may not repeat.
         random_state: A seed or a NumPy generator.
 
@@ -70,21 +69,20 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         if max(np.abs(X).max(), np.abs(y.astype(float)).max()) > LARGEST:
             raise ValueError(f"X and y must lie within ±{LARGEST:g}: rescale them")
-        units, names = Units(X, y), getattr(self, "feature_names_in_", None)
         iset = lgp.InstructionSet(X.shape[1], operators=self.operators)
+        units, names = Units(iset, X, y, scale=True), getattr(self, "feature_names_in_", None)
         rng = private_generator(self.random_state)
-        front = self._evolved_front(iset, units, rng)
-        self.choice_ = _best_trade(front, iset, units, rng)
+        front = self._evolved_front(units, rng)
+        self.choice_ = _best_trade(front, units, rng)
         self.iset_ = lgp.InstructionSet(
             X.shape[1], names=names, operators=self.operators, n_registers=iset.n_registers + 1
         )
-        terms = (read_term(_rounded(program, iset, units), iset) for program in front)
-        self.programs_ = [lgp.Program(write_term(units.restored(t), 0, False)) for t in terms]
+        self.programs_ = [lgp.Program(units.restored(_rounded(each, units))) for each in front]
         self.sizes_ = list(map(len, front))
         self.errors_ = [program.fitness.values[0] * units.y_unit**2 for program in front]
         return self
 
-    def _evolved_front(self, iset: lgp.InstructionSet, units: Units, rng: Any) -> list[lgp.Model]:
+    def _evolved_front(self, units: Units, rng: Any) -> list[lgp.Model]:
         """Return the programs that beat all shorter ones, from the shortest."""
         size = arguments.whole_number("population_size", self.population_size, 2)
         max_length = arguments.whole_number("max_length", self.max_length, 4)
@@ -96,7 +94,7 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
             generations = arguments.whole_number("generations", self.generations, 0)
         toolbox = base.Toolbox()
         presets.regression(
-            toolbox, iset, units.X, units.y, rng, max_length=max_length, sample=SAMPLE
+            toolbox, units.iset, units.X, units.y, rng, max_length=max_length, sample=SAMPLE
         )
         mean = lgp.Model(write_term(float(units.y.mean()), 0, False))
         population, front = [mean, *toolbox.population(n=size - 1)], list[lgp.Model]()
@@ -121,18 +119,25 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
     @property
     def formula_(self) -> str:
         """The chosen formula, in your columns' names and units, as text that SymPy reads."""
-        return lgp.formula(self._program(), self.iset_, digits=15)
+        return self._formula(self._program())
 
     @property
     def front_(self) -> pd.DataFrame:
-        """The `size` in instructions, mean squared training `error` and `formula` of each choice."""
+        """The `size` in instructions, mean squared training `error` and `formula` of each."""
         check_is_fitted(self)
-        formulas = [lgp.formula(program, self.iset_, digits=15) for program in self.programs_]
+        formulas = list(map(self._formula, self.programs_))
         return pd.DataFrame({"size": self.sizes_, "error": self.errors_, "formula": formulas})
 
     def to_python(self) -> str:
         """Return source that defines `predict(x)`, for a sequence of one row's numbers."""
         return lgp.to_python(self._program(), self.iset_, "predict", np.float64)
+
+    def _formula(self, program: lgp.Program) -> str:
+        if lgp.inputs_used(program, self.iset_):
+            return lgp.formula(program, self.iset_, digits=15)
+        # `lgp.formula` would clip a lone constant as single precision does.
+        row = np.zeros((1, self.n_features_in_))
+        return f"{lgp.execute([program], row, self.iset_, np.float64).item():.15g}"
 
     def _program(self) -> lgp.Program:
         check_is_fitted(self, "programs_")
@@ -147,26 +152,26 @@ def _undominated(programs: list[lgp.Model]) -> list[lgp.Model]:
     return front
 
 
-def _best_trade(front: list[lgp.Model], iset: lgp.InstructionSet, units: Units, rng: Any) -> int:
-    """Choose by BIC, counting as error whatever shoots far out of the range of y near the rows."""
+def _best_trade(front: list[lgp.Model], units: Units, rng: Any) -> int:
+    """Choose by BIC, doubling the error of a program that shoots out of the range of y."""
     X, y, generator = units.X, units.y, np.random.default_rng(rng.getrandbits(64))
     starts, ends = generator.choice(X, (2, 8192))
     margin, room = 4 * np.ptp(X, axis=0) / len(y), np.ptp(y) / 2
     between = starts + generator.uniform(-0.25, 0.5, (len(starts), 1)) * (ends - starts)
-    outputs = lgp.execute(front, between.clip(X.min(0) - margin, X.max(0) + margin), iset)
-    excess = np.mean((outputs - outputs.clip(y.min() - room, y.max() + room)) ** 2, axis=1)
-    errors = np.array([program.fitness.values[0] for program in front])
-    risks = errors + np.minimum(excess, CAP * errors)  # A law with a true pole must still win.
+    outputs = lgp.execute(front, between.clip(X.min(0) - margin, X.max(0) + margin), units.iset)
+    is_wild = (outputs.min(1) < y.min() - room) | (outputs.max(1) > y.max() + room)
+    # Not ruled out, since a law may truly have a pole.
+    risks = (1 + is_wild) * [program.fitness.values[0] for program in front]
     price = max(math.log(len(y)) / len(y) / 2, LEAST_GAIN)  # Two instructions count as a constant.
     return int(np.argmin(np.log(risks) + price * np.array(list(map(len, front)))))
 
 
-def _rounded(program: lgp.Model, iset: lgp.InstructionSet, units: Units) -> lgp.Model:
+def _rounded(program: lgp.Model, units: Units) -> lgp.Model:
     """Give the constants the fewest digits that raise the error by no more than a thousandth."""
     trial, constants = lgp.clone(program), lgp.get_constants(program)
     for digits in range(3, 9):
         lgp.set_constants(trial, [float(f"{number:.{digits}g}") for number in constants])
-        (error,) = lgp.evalError(trial, X=units.X, y=units.y, iset=iset)
+        (error,) = lgp.evalError(trial, X=units.X, y=units.y, iset=units.iset)
         if error <= 1.001 * program.fitness.values[0]:
             return trial
     return program

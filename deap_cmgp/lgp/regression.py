@@ -24,7 +24,6 @@ ROUNDING = 5e-8  # The relative error of a result in single precision.
 EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
 STEPS, TOLERANCE = 25, 0.003  # The fit is compiled, so it costs less than breeding a child does.
 ROWS_PER_INSTRUCTION = 3  # With fewer, a sum can fit by chance, and must keep clear of poles.
-POST = 2
 MOST_SNAPPED = 12  # A program with more constants is an approximation, with none to simplify.
 
 
@@ -45,7 +44,7 @@ class Regression:
         iset: What terms are made of. It must have one output and no memory.
         X: The inputs, of shape (rows, inputs).
         y: The wanted output for each row.
-        max_length: The most instructions in a program.
+        max_length: The most instructions in a program, besides those that change units.
         sample: The most rows that constants are fitted on.
         rng: The generator that draws those rows.
 
@@ -74,16 +73,15 @@ class Regression:
                 f"got shapes {self.X.shape} and {self.y.shape}"
             )
         self.iset, self.max_length = iset, max_length
-        self._units = Units(self.X, self.y) if np.abs(self.X).max() > 2**24 else None
-        self._registers = iset.n_registers - bool(self._units)
-        self.dtype = np.float64 if self._units else np.float32
-        X, y = (self._units.X, self._units.y) if self._units else (self.X, self.y)
+        is_large = bool(np.abs(self.X).max() > 2**24)  # Then programs run in double precision.
+        self.dtype = np.float64 if is_large else np.float32
+        self._units = units = Units(iset, self.X, self.y, scale=is_large)
+        X, y, self._registers = units.X, units.y, iset.n_registers - is_large
         if np.abs(y).max() >= LIMIT:
-            raise ValueError(f"y exceeds ±{LIMIT:g}: rescale it, or use ProgramRegressor")
+            raise ValueError(f"y reaches ±{LIMIT:g}: rescale it, or use ProgramRegressor")
         if not self._registers:
             raise ValueError("inputs beyond 2**24 need two registers or more")
-        self.floor = float(EXACT * y.var() + (ROUNDING * y.mean()) ** 2) or 1e-100
-        self.floor *= self._units.y_unit**2 if self._units else 1
+        self.floor = float(EXACT * y.var() + (ROUNDING * y.mean()) ** 2) * units.y_unit**2 or 1e-100
         self._adds = self._registers > 1 and not {ADD, SUB}.isdisjoint(iset.opcodes)
 
         rows = set(range(len(self.y)))
@@ -97,7 +95,7 @@ class Regression:
         self._surroundings = _surroundings(self._inputs, rng)
         self.price = math.log(len(rows)) / len(rows) / 4  # BIC, at four instructions a constant.
         self.column = lru_cache(1 << 10)(self._column)
-        self.whole = lru_cache(1 << 10)(self._whole)
+        self.whole = lru_cache(1 << 10)(units.term)
         self._fitted = lru_cache(1 << 10)(self._fit)
 
     def terms(self, program: Sequence[Instruction]) -> list[Term]:
@@ -107,10 +105,6 @@ class Regression:
             program: The program.
         """
         return self._summands(self.whole(tuple(program)))
-
-    def _whole(self, code: Code) -> Term:
-        term = read_term(code, self.iset)
-        return self._units.scaled(term) if self._units else term
 
     def _summands(self, term: Term) -> list[Term]:
         return summands(simplified(term, self.iset), split=self._adds)
@@ -133,18 +127,13 @@ class Regression:
         # Of terms that are collinear the first is kept, so the shortest go first.
         ordered = sorted(columns, key=lambda term: columns[term].length)
         kept = self._solved(ordered, max(price, self.price))
-        code = self._fitted(tuple(kept))
-        if self._units:
-            return write_term(self._units.restored(read_term(code, self.iset)), 0, False)
-        return code
+        return self._units.restored(self._fitted(tuple(kept)))
 
     def _run(self, code: Code, inputs: np.ndarray) -> np.ndarray | None:
         """Return the outputs in double precision, or None if they need protection."""
         values, addresses = np.empty((1, 1, inputs.shape[1])), addresses_of(self.iset)
-        free = np.empty(0, np.int64)
-        is_protected = forward(
-            _records(code), free, inputs, self._registers, False, addresses, values
-        )
+        records, free = _records(code), np.empty(0, np.int64)
+        is_protected = forward(records, free, inputs, self._registers, False, addresses, values)
         raise_failure()
         return None if is_protected else values[0, 0]
 
@@ -163,7 +152,7 @@ class Regression:
     def _is_tame(self, code: Code) -> bool:
         """Say whether a program stays near the range of y between the rows, and just beyond."""
         values, reach = self._run(code, self._surroundings), np.abs(self._centred).max()
-        return values is not None and np.abs(values - self._mean).max() < POST * reach
+        return values is not None and np.abs(values - self._mean).max() < 2 * reach
 
     def _written(self, term: Term) -> Code:
         """Return a term's code, or none if it has too many instructions or registers."""
@@ -203,7 +192,7 @@ class Regression:
         code, has_rows = _code(records), len(code) * ROWS_PER_INSTRUCTION <= len(self._centred)
         return code if has_rows or self._is_tame(code) else self._written(self._mean)
 
-    def _descend(self, records: np.ndarray, free: np.ndarray, steps: int = STEPS) -> float:
+    def _descend(self, records: np.ndarray, free: np.ndarray, steps: int) -> float:
         """Fit the numbers of `records[free]`, and return the mean squared error."""
         problem = self._inputs, self._targets, self._registers, False, addresses_of(self.iset)
         total = descend(records, free, *problem, steps, TOLERANCE)
@@ -218,7 +207,7 @@ class Regression:
             for simple in dict.fromkeys([0.0, math.copysign(1, number), *rounded]):
                 trial = records.copy()
                 trial["number"][position] = simple
-                is_exact = self._descend(trial, rest) <= self._exact
+                is_exact = self._descend(trial, rest, STEPS // 4) <= self._exact
                 if is_exact and self._run(_code(trial), self._inputs) is not None:
                     records, free = trial, rest
                     break

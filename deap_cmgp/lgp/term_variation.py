@@ -72,10 +72,7 @@ def genTerms(regression: Regression, *, rng: Any = random) -> list[Instruction]:
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    terms = [_input(regression, rng) for _ in range(NEW_TERMS)]
-    for _ in range(3):
-        terms = [_varied(t, terms, regression, rng) if rng.random() < 0.6 else t for t in terms]
-    return list(regression.program(terms))
+    return list(regression.program(_random_terms(regression, rng)))
 
 
 def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tuple[P]:
@@ -86,7 +83,7 @@ def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tup
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    terms = regression.terms(individual) or [_input(regression, rng)]
+    terms = regression.terms(individual) or _random_terms(regression, rng)
     kind = rng.random()
     if kind < 0.2:
         terms = [_grown(regression.whole(tuple(individual)), terms, regression, rng)]
@@ -140,6 +137,13 @@ def selShort(
         rank = 0 if i < len(rankings) else min(rng.choices(ranks, k=tournsize))
         chosen.append(distinct[rankings[i % len(rankings)][rank]])
     return chosen
+
+
+def _random_terms(regression: Regression, rng: Any) -> list[Term]:
+    terms = [_input(regression, rng) for _ in range(NEW_TERMS)]
+    for _ in range(3):
+        terms = [_varied(t, terms, regression, rng) if rng.random() < 0.6 else t for t in terms]
+    return terms
 
 
 def _input(regression: Regression, rng: Any) -> Term:

@@ -1,12 +1,15 @@
 """Columns of any magnitude, brought within the reach of single precision, and back."""
 
 import math
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
+from deap_cmgp.lgp.instruction_set import InstructionSet
+from deap_cmgp.lgp.instructions import Instruction
 from deap_cmgp.lgp.operators import ADD, DIV, MUL, OPERATORS, SUB
-from deap_cmgp.lgp.terms import Term
+from deap_cmgp.lgp.terms import Code, Term, read_term, write_term
 
 Step = tuple[int, Term]  # An opcode, and its second argument.
 NARROW = 0.01  # A column that varies by less than this share of something is measured from it.
@@ -17,27 +20,36 @@ class Units:
 
     The origin is a round number, or an earlier input that is nearly the same, as a start is for
     an end. `X` and `y` are the data in these units, and `y_unit` is the power of ten of `y`.
+    Unless `scale` is true, every column stays as it is.
     """
 
-    def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
-        columns = np.vstack([X.T, y], dtype=float)
-        steps, scaled = zip(
-            *(_measured(c, columns[:i]) for i, c in enumerate(columns)), strict=True
-        )
-        self.X, self.y = np.column_stack(scaled[:-1]), scaled[-1]
-        self.y_unit = math.prod(unit for opcode, unit in steps[-1] if opcode == DIV)
-        self._inputs = {f"x{i}": _applied(f"x{i}", each) for i, each in enumerate(steps[:-1])}
-        self._output = [(ADD if opcode == SUB else MUL, b) for opcode, b in reversed(steps[-1])]
+    def __init__(self, iset: InstructionSet, X: np.ndarray, y: np.ndarray, scale: bool) -> None:
+        self.iset, self.X, self.y, self.y_unit = iset, X, y, 1.0
+        self._inputs: dict[Term, Term] = {}
+        self._output: list[Step] = []
+        if scale:
+            columns = np.vstack([X.T, y], dtype=float)
+            measured = (_measured(column, columns[:i]) for i, column in enumerate(columns))
+            (*of_inputs, of_y), (*inputs, self.y) = zip(*measured, strict=True)
+            self.X = np.column_stack(inputs)
+            self.y_unit = math.prod(unit for opcode, unit in of_y if opcode == DIV)
+            self._inputs = {f"x{i}": _applied(f"x{i}", steps) for i, steps in enumerate(of_inputs)}
+            self._output = [(ADD if opcode == SUB else MUL, b) for opcode, b in reversed(of_y)]
 
-    def restored(self, term: Term) -> Term:
-        """Return a term of the scaled data as one of the original data. It needs a register more."""
-        return _applied(_replaced(term, self._inputs), self._output)
+    def restored(self, program: Sequence[Instruction]) -> Code:
+        """Rewrite a program of the scaled data for the original. It may need one register more."""
+        if not self._inputs:
+            return tuple(program)
+        term = _replaced(read_term(program, self.iset), self._inputs)
+        return write_term(_applied(term, self._output), 0, False)
 
-    def scaled(self, term: Term) -> Term:
-        """Undo `restored`."""
+    def term(self, program: Sequence[Instruction]) -> Term:
+        """Undo `restored`, and return the program as a term."""
+        term = read_term(program, self.iset)
         for _ in self._output:
             term = term[1] if type(term) is tuple else term
-        return _replaced(term, {measured: name for name, measured in self._inputs.items()})
+        names = {measured: name for name, measured in self._inputs.items()}
+        return _replaced(term, names) if names else term
 
 
 def _measured(values: np.ndarray, earlier: np.ndarray) -> tuple[list[Step], np.ndarray]:
@@ -46,7 +58,8 @@ def _measured(values: np.ndarray, earlier: np.ndarray) -> tuple[list[Step], np.n
     gaps = np.ptp(earlier[:, ::stride] - values[::stride], axis=1)
     if len(twins := np.flatnonzero(gaps < NARROW * np.ptp(values[::stride]))):
         steps, values = [(SUB, f"x{twins[0]}")], values - earlier[twins[0]]
-    done, spread, middle = len(steps), values.std(), values.mean()
+    done, middle = len(steps), values.mean()
+    spread = max(values.std(), 1e-12 * abs(middle))  # So that a constant keeps its digits too.
     if 0 < spread < NARROW * abs(middle):
         origin = round(float(middle), -_exponent(spread))
         excess = max(_exponent(origin) - 8, 0)  # A constant must lie within ±1e9.

@@ -95,6 +95,12 @@ def test_unix_times_give_a_duration_and_back(span, per_second):
             assert np.abs(predicted - y).max() < 0.01 * per_second
 
 
+@pytest.mark.parametrize("value", [0, 1_700_000_001, -2.5e-48])
+def test_a_constant_target_keeps_its_digits(value):
+    model = quick(generations=0).fit(X, np.full(len(X), value))
+    assert float(model.formula_) == value == pytest.approx(model.predict(X)[0], 1e-14, 0)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_gives_the_mean(seed):
     y = np.random.default_rng(seed).normal(size=len(X))

@@ -72,6 +72,18 @@ def test_the_scale_of_y_does_not_matter(scale, offset):
     assert error(evolved(iset, X, y)[0], X, y, iset) <= 1e-5 * y.var()
 
 
+@pytest.mark.parametrize("epoch", [9e8, 1.7e9, 1.7e12])
+def test_unix_times_are_fitted_and_scored_in_double_precision(epoch):
+    iset, start = lgp.InstructionSet(3), epoch + 1e7 * X[:, 0]
+    rows = np.column_stack([start, start + 60 * X[:, 1], X[:, 2]])
+    for y in ((rows[:, 1] - start) * X[:, 2], start + 60 * X[:, 2]):
+        best, population = evolved(iset, rows, y)
+        assert lgp.execute_plain([best], rows, iset, np.float64)[0] == pytest.approx(y, abs=0.01)
+        for program in population:
+            errors = lgp.execute_plain([program], rows, iset, np.float64)[0] - y
+            assert program.fitness.values[0] == pytest.approx(np.mean(errors**2), abs=1e-5)
+
+
 def test_no_program_needs_protection_on_the_training_rows():
     iset = lgp.InstructionSet(3, operators=SMOOTH)
     for program in evolved(iset, X - 3, np.log(abs(X[:, 0] - 3)))[1]:
