@@ -39,6 +39,8 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
     Attributes:
         choice_: The row of `front_` that predicts. Set it to use another.
         programs_: The program of each row of `front_`. Run it in double precision.
+        sizes_: Their sizes, as in `front_`.
+        errors_: Their errors, as in `front_`.
         iset_: Their instruction set.
     """
 

@@ -68,10 +68,8 @@ class Regression:
             raise ValueError(f"max_length and sample must be 4 or more, got {max_length}, {sample}")
         self.X, self.y = as_rows(_checked("X", X), iset), _checked("y", y)
         if self.y.shape != (len(self.X),) or len(self.y) < 2:
-            raise ValueError(
-                f"y must have one number for each row of X, and there must be two or more; "
-                f"got shapes {self.X.shape} and {self.y.shape}"
-            )
+            shapes = f"got shapes {self.X.shape} and {self.y.shape}"
+            raise ValueError(f"y must have one number for each row of X, of two or more; {shapes}")
         self.iset, self.max_length = iset, max_length
         is_large = bool(np.abs(self.X).max() > 2**24)  # Then programs run in double precision.
         self.dtype = np.float64 if is_large else np.float32
@@ -104,10 +102,7 @@ class Regression:
         Args:
             program: The program.
         """
-        return self._summands(self.whole(tuple(program)))
-
-    def _summands(self, term: Term) -> list[Term]:
-        return summands(simplified(term, self.iset), split=self._adds)
+        return summands(simplified(self.whole(tuple(program)), self.iset), split=self._adds)
 
     def program(self, terms: Iterable[Term], price: float = 0.0) -> Code:
         """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`.
@@ -118,7 +113,7 @@ class Regression:
         """
         columns, has_deep = {}, False
         for whole in terms:
-            for term in self._summands(whole):
+            for term in summands(simplified(whole, self.iset), split=self._adds):
                 if column := self.column(term):
                     # Only the first term of a sum can use the register that the sum is kept in.
                     is_deep = column.registers == self._registers or not self._adds

@@ -106,9 +106,8 @@ def cxTerms(ind1: P, ind2: P, *, regression: Regression, rng: Any = random) -> t
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    ind1[:] = regression.program(
-        regression.terms(ind1) + regression.terms(ind2), rng.choice(PRICES) / 2
-    )
+    terms = regression.terms(ind1) + regression.terms(ind2)
+    ind1[:] = regression.program(terms, rng.choice(PRICES) / 2)
     mutTerms(ind2, regression=regression, rng=rng)
     return ind1, ind2
 

@@ -16,7 +16,7 @@ def _learned(attribute: str, check: Any) -> tuple[Any, ...]:
 
 def _build(**attributes: Any) -> ProgramRegressor:
     learned = {name: attributes.pop(name) for name in list(attributes) if name.endswith("_")}
-    model = ProgramRegressor(**attributes)
+    model: Any = ProgramRegressor(**attributes)
     if (names := learned.pop("feature_names_in_")) is not None:
         model.feature_names_in_ = names
     if any(value is not None for value in learned.values()):
