@@ -137,6 +137,7 @@ def regression(
 
     A program is a sum of terms with its scaling and fitted constants written in, so
     `lgp.execute([best], X, iset)[0]` predicts `y`. Its fitness is its mean squared error.
+    If an input exceeds 2**24, programs also bring each column to a moderate size.
 
     Args:
         toolbox: The toolbox to fill.
@@ -144,7 +145,7 @@ def regression(
         X: The inputs, of shape (rows, inputs).
         y: The wanted output for each row.
         rng: The generator that every operator draws from.
-        max_length: The most instructions in a program.
+        max_length: The most instructions in a program, besides those that change units.
         sample: The most rows that constants are fitted on. The fitness is on all rows.
     """
     data = lgp.Regression(iset, X, y, max_length=max_length, sample=sample, rng=rng)
@@ -152,7 +153,9 @@ def regression(
     toolbox.register("individual", tools.initIterate, lgp.Model, late(toolbox, "code"))
     toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
     toolbox.register("clone", lgp.clone)
-    toolbox.register("evaluate", lgp.evalError, X=data.X, y=data.y, iset=iset, floor=data.floor)
+    toolbox.register(
+        "evaluate", lgp.evalError, X=data.X, y=data.y, iset=iset, floor=data.floor, dtype=data.dtype
+    )
     toolbox.register("select", lgp.selShort, price=data.price, rng=rng)
     toolbox.register("mate", lgp.cxTerms, regression=data, rng=rng)
     toolbox.register("mutate", lgp.mutTerms, regression=data, rng=rng)

@@ -14,7 +14,7 @@ from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.operators import ADD, CONDITIONALS, DIV, MUL
 from deap_cmgp.lgp.program import Program
 from deap_cmgp.lgp.regression import Regression
-from deap_cmgp.lgp.terms import Term, parts, read_term
+from deap_cmgp.lgp.terms import Term, parts
 
 P = TypeVar("P", bound=list[Instruction])
 NEW_TERMS = 4  # How many a program is offered at a time.
@@ -48,6 +48,7 @@ def evalError(
     y: np.ndarray,
     iset: InstructionSet,
     floor: float = 0.0,
+    dtype: Any = np.float32,
 ) -> tuple[float]:
     """Return a program's mean squared error, as `execute` runs it.
 
@@ -58,8 +59,9 @@ def evalError(
         iset: Its instruction set.
         floor: An error that is only rounding. The result is at least this, and 1% more for each
             instruction, so that the shortest of several exact programs wins.
+        dtype: The precision, as for `execute`.
     """
-    errors = execute([individual], X, iset)[0] - y
+    errors = execute([individual], X, iset, dtype)[0] - y
     return (max(float(errors.dot(errors)) / len(y), floor * (1 + len(individual) / 100)),)
 
 
@@ -70,10 +72,7 @@ def genTerms(regression: Regression, *, rng: Any = random) -> list[Instruction]:
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    terms = [_input(regression, rng) for _ in range(NEW_TERMS)]
-    for _ in range(3):
-        terms = [_varied(t, terms, regression, rng) if rng.random() < 0.6 else t for t in terms]
-    return list(regression.program(terms))
+    return list(regression.program(_random_terms(regression, rng)))
 
 
 def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tuple[P]:
@@ -84,11 +83,10 @@ def mutTerms(individual: P, *, regression: Regression, rng: Any = random) -> tup
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    terms = regression.terms(individual) or [_input(regression, rng)]
+    terms = regression.terms(individual) or _random_terms(regression, rng)
     kind = rng.random()
     if kind < 0.2:
-        whole = read_term(individual, regression.iset)
-        terms = [_grown(whole, terms, regression, rng)]
+        terms = [_grown(regression.whole(tuple(individual)), terms, regression, rng)]
     elif kind < 0.8:  # A variant may only beat its original once its constants are fitted.
         old = terms.pop(rng.randrange(len(terms)))
         terms = [_varied(old, [old, *terms], regression, rng), *terms]
@@ -108,9 +106,8 @@ def cxTerms(ind1: P, ind2: P, *, regression: Regression, rng: Any = random) -> t
         regression: The data and the instruction set.
         rng: The generator to draw from.
     """
-    ind1[:] = regression.program(
-        regression.terms(ind1) + regression.terms(ind2), rng.choice(PRICES) / 2
-    )
+    terms = regression.terms(ind1) + regression.terms(ind2)
+    ind1[:] = regression.program(terms, rng.choice(PRICES) / 2)
     mutTerms(ind2, regression=regression, rng=rng)
     return ind1, ind2
 
@@ -139,6 +136,13 @@ def selShort(
         rank = 0 if i < len(rankings) else min(rng.choices(ranks, k=tournsize))
         chosen.append(distinct[rankings[i % len(rankings)][rank]])
     return chosen
+
+
+def _random_terms(regression: Regression, rng: Any) -> list[Term]:
+    terms = [_input(regression, rng) for _ in range(NEW_TERMS)]
+    for _ in range(3):
+        terms = [_varied(t, terms, regression, rng) if rng.random() < 0.6 else t for t in terms]
+    return terms
 
 
 def _input(regression: Regression, rng: Any) -> Term:
@@ -196,7 +200,7 @@ def _rescaled(term: Term, regression: Regression, rng: Any) -> Term:
     kind, constants = rng.random(), regression.iset.constants
     if kind < 0.4 or not constants or not (column := regression.column(term)):
         return term
-    factor = rng.uniform(*constants) / column.deviation * rng.lognormvariate(-0.5, 1)
+    factor = rng.uniform(*constants) / column.deviation * rng.lognormvariate(0.5, 1.5)
     if kind < 0.7:
         return MUL, term, factor
     return ADD, (MUL, term, factor), rng.uniform(*constants) - factor * column.mean
