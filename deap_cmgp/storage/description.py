@@ -2,14 +2,16 @@
 
 import itertools
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from deap_cmgp import lgp, presets
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import Field, Kind, NotData, bare, require
 from deap_cmgp.storage.kinds import KINDS, kind_of
+from deap_cmgp.storage.schema import Fields, Kind, NotData
 
 NAMED: dict[str, Any] = {
     **{f"preset {name}": preset for name, preset in presets.LEARNERS.items()},
@@ -33,7 +35,7 @@ class Writer:
         self._objects: dict[str, dict[str, Any]] = {}
         # By `id`, each with its value, so that no `id` is used again.
         self._references: dict[int, tuple[dict[str, str], Any]] = {}
-        self._postponed: list[tuple[str, Kind, Any, str]] = []
+        self._postponed: list[tuple[str, type[Kind], Any, str]] = []
         self._part, self._keys = "predictor", itertools.count()
 
     def predictor(self, model: Any) -> dict[str, Any]:
@@ -44,7 +46,7 @@ class Writer:
         """Return the part that holds all that has not been described yet."""
         self._part, self._objects = "continuation", {}
         for key, kind, value, where in reversed(self._postponed):  # The outermost first.
-            self._objects[key] = self._fields(kind.to_go_on, value, where)
+            self._objects[key] = self._fields(kind.ToGoOn, value, where)
         return {"content": self._value(model, "model"), "objects": self._objects}
 
     def _value(self, value: Any, where: str) -> Any:
@@ -82,26 +84,21 @@ class Writer:
             raise _refusal(value, where)
         kind, key = KINDS[name], str(next(self._keys))
         self._objects[key] = entry = {"kind": name}
-        entry.update(self._fields(kind.fields, value, where))
+        entry.update(self._fields(kind, value, where))
         if self._part == "continuation":
-            entry.update(self._fields(kind.to_go_on, value, where))
-        elif kind.to_go_on:
+            entry.update(self._fields(kind.ToGoOn, value, where))
+        elif kind.ToGoOn.places():
             self._postponed.append((key, kind, value, where))
         self._references[id(value)] = {"object": key}, value
         return {"object": key}
 
-    def _fields(self, fields: dict[str, Field], value: Any, where: str) -> dict[str, Any]:
-        entry, axes = {}, dict[str, int]()
-        for name, field in fields.items():
-            place = f"{where}.{field.attribute}"
+    def _fields(self, fields: type[Fields], value: Any, where: str) -> dict[str, Any]:
+        entry = {}
+        for name, (attribute, source) in fields.places().items():
             try:
-                stored = field.write(value) if field.write else getattr(value, field.attribute)
+                entry[name] = self._value(source(value), f"{where}.{attribute}")
             except NotData as error:
-                raise _refusal(error.args[0], place) from None
-            stored = stored.item() if isinstance(stored, np.generic) else stored
-            entry[name] = self._value(stored, place)
-            # Checked here too, so that a file that would not open never replaces one that does.
-            require(field.check(stored, axes), f"cannot store {place}: its value is not valid")
+                raise _refusal(error.args[0], f"{where}.{attribute}") from None
         return entry
 
 
@@ -111,64 +108,88 @@ def _refusal(value: Any, where: str) -> TypeError:
     return TypeError(f"cannot store {where}, {name}, as data; use pickle for such a model")
 
 
-class Reader:
-    """Undoes `Writer`, and checks each object as it is rebuilt."""
+class Entry(dict[str, Any]):
+    """A stored object that has not been built yet, as against a dict that was saved."""
 
-    def __init__(self, members: dict[str, Any]) -> None:
-        parts = [members[f"{part}.json"] for part in members["model.json"]["parts"]]
-        self.can_go_on = "continuation" in members["model.json"]["parts"]
-        self._members, self._content = members, parts[0]["content"]
-        self._objects: dict[str, dict[str, Any]] = {}
-        for part in parts:
-            for key, entry in part["objects"].items():
-                self._objects.setdefault(key, {}).update(entry)
-        self._built: dict[int, Any] = {}
+    __hash__ = object.__hash__  # type: ignore[assignment]  # What it describes may be a dict's key.
 
-    def content(self) -> Any:
-        """Return what was saved."""
-        return self._value(self._content)
 
-    def _value(self, stored: Any) -> Any:
-        if not isinstance(stored, list | dict):
-            return stored
-        if isinstance(stored, dict) and stored.keys() == {"object"}:
-            stored = self._objects[stored["object"]]
-        if id(stored) not in self._built:  # What is described once is built once, and so shared.
-            self._built[id(stored)] = self._build(stored)
-        return self._built[id(stored)]
+def decoded(members: dict[str, Any]) -> Any:
+    """Return what `Writer` described as plain values and arrays, with an `Entry` for the rest."""
+    parts = [members[f"{part}.json"] for part in members["model.json"]["parts"]]
 
-    def _build(self, stored: Any) -> Any:
+    @cache  # What is described once is decoded once, and so shared.
+    def referred_to(key: str) -> Any:
+        halves = (part["objects"].get(key, {}) for part in parts)
+        return value({name: field for half in halves for name, field in half.items()})
+
+    def value(stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return list(map(value, stored)) if isinstance(stored, list) else stored
         match stored:
-            case list():
-                return list(map(self._value, stored))
-            case {"kind": name} if name in KINDS:
-                return self._object(name, stored)
+            case {"object": key}:
+                return referred_to(key)
             case {"tuple": list(items)}:
-                return tuple(map(self._value, items))
+                return tuple(map(value, items))
             case {"dict": pairs}:
-                return {self._value(key): self._value(value) for key, value in pairs}
-            case {"cells": list(items)}:
-                return np.fromiter(map(self._value, items), object)
-            case {"array": name} if isinstance(self._members[name], np.ndarray):
-                return self._members[name]
+                return {value(key): value(item) for key, item in pairs}
+            case {"array": name} if isinstance(members[name], np.ndarray):
+                return members[name]
             case {"float": text}:
                 return float(text)
+        return Entry({name: value(field) for name, field in stored.items()})
+
+    return value(parts[0]["content"])
+
+
+def built(content: Any, *, can_go_on: bool) -> Any:
+    """Return decoded `content` with each `Entry` checked, and replaced by what it describes."""
+    by_id: dict[int, Any] = {}
+
+    def value(stored: Any) -> Any:
+        if not isinstance(stored, list | tuple | dict):
+            return stored
+        if id(stored) not in by_id:
+            by_id[id(stored)] = new(stored)
+        return by_id[id(stored)]
+
+    def new(stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return type(stored)(map(value, stored))
+        if not isinstance(stored, Entry):
+            return {value(key): value(item) for key, item in stored.items()}
+        match stored:
+            case {"kind": name} if name in KINDS:
+                # A migration may leave fields that are no longer declared. They are not built.
+                declared = KINDS[name].places() | KINDS[name].ToGoOn.places()
+                fields = {key: value(stored[key]) for key in declared if key in stored}
+                return _object(name, fields, can_go_on)
+            case {"cells": list(items)}:
+                return np.fromiter(map(value, items), object)
             case {"instruction": instruction}:
                 return programs.read_instruction(instruction)
             case {"named": name}:
                 return NAMED[name]
         raise ValueError(f"unknown entry with {', '.join(stored)[:60]}")
 
-    def _object(self, name: str, entry: dict[str, Any]) -> Any:
-        kind, attributes, axes = KINDS[name], {}, dict[str, int]()
-        fields = kind.fields | (kind.to_go_on if self.can_go_on else {})
-        for key, field in fields.items():
-            require(key in entry, f"{name!r} lacks its {key!r}")
-            value = self._value(entry[key])
-            require(field.check(value, axes), f"the {key!r} of {name!r} is not valid")
-            attributes[field.attribute] = field.read(value) if field.read else value
-        value = kind.build(**attributes) if kind.build else bare(kind.type, **attributes)
-        for check in (kind.check, self.can_go_on and kind.check_to_go_on):
-            if check:
-                check(value)
-        return value
+    return value(content)
+
+
+def _object(name: str, fields: dict[str, Any], can_go_on: bool) -> Any:
+    axis_lengths: dict[str, int] = {}
+    try:
+        kind = KINDS[name].model_validate(fields, context=axis_lengths)
+        attributes = dict(kind.by_attribute())
+        if can_go_on:
+            attributes.update(
+                kind.ToGoOn.model_validate(fields, context=axis_lengths).by_attribute()
+            )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field, reason = fault["loc"][0], fault["msg"].removeprefix("Value error, ")
+        raise ValueError(f"the {field!r} of {name!r} is not valid: {reason}") from None
+    value = kind.build(**attributes)
+    kind.check(value)
+    if can_go_on:
+        kind.check_to_go_on(value)
+    return value

@@ -10,7 +10,7 @@ from deap_cmgp.estimators import ProgramRegressor
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.storage import container, sharing, version_1, version_2
 from deap_cmgp.storage.atomic import FilePath
-from deap_cmgp.storage.description import Reader, Writer
+from deap_cmgp.storage.description import Writer, built, decoded
 from deap_cmgp.storage.predictor import Predictor
 
 FORMAT, FORMAT_VERSION = "deap-cmgp", 3
@@ -36,7 +36,8 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
         TypeError: Some part is code and not data, such as a preset of your own. It is named.
         ValueError: Only the predictor is asked for, of a stream whose labelled rows vote. Save its
             `team_alone()`. Or a predictor or a team would name a rare value of a column that has
-            very many, as one from an earlier release may. The column is named.
+            very many, as one from an earlier release may. The column is named. Or the model holds
+            an invalid value, and would not open again.
     """
     if isinstance(model, Predictor):
         model, predictor_only = model._model, True
@@ -58,7 +59,12 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
         parts["continuation"] = writer.continuation(model)
     header = {"format": FORMAT, "version": FORMAT_VERSION, "parts": list(parts)}
     described = {f"{name}.json": part for name, part in parts.items()}
-    container.write(Path(path), {"model.json": header, **described, **writer.arrays})
+    members = {"model.json": header, **described, **writer.arrays}
+    try:
+        _content(members)  # A file that would not open must never replace one that does.
+    except _DAMAGE as error:
+        raise ValueError(f"cannot store a model that would not open again ({error})") from error
+    container.write(Path(path), members)
 
 
 def load(path: FilePath) -> Any:
@@ -92,11 +98,13 @@ def _content(members: dict[str, Any]) -> Any:
             f"to version {FORMAT_VERSION}, so upgrade deap-cmgp"
         )
     if header["version"] == 1:
-        members = version_1.migrated(members)
+        data, can_go_on = version_1.migrated(members), True
+    else:
+        data, can_go_on = decoded(members), "continuation" in header["parts"]
     if header["version"] <= 2:
-        members = version_2.migrated(members)
-    reader = Reader(members)
-    return reader.content() if reader.can_go_on else Predictor.of(reader.content())
+        version_2.migrate(data)
+    content = built(data, can_go_on=can_go_on)
+    return content if can_go_on else Predictor.of(content)
 
 
 def _is_fitted(model: Any) -> bool:

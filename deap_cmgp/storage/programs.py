@@ -11,7 +11,7 @@ from deap_cmgp import cmgp, lgp, rules
 from deap_cmgp.lgp.instructions import Mode
 from deap_cmgp.lgp.operators import FIRST_CUSTOM_OPCODE
 from deap_cmgp.lgp.program import created_class
-from deap_cmgp.storage.fields import NotData, bare, require
+from deap_cmgp.storage.schema import NotData, require
 
 _SAME_NAME = (
     "add sub mul div aq pow min max copy abs square log log1p_abs exp sin cos "
@@ -64,8 +64,9 @@ def read_instruction(stored: list[Any]) -> lgp.Instruction:
     return lgp.Instruction.of(_ALL_OPCODES[operator], target, *last, first)
 
 
-def write_operators(operators: Any) -> Any:
+def write_operators(model: Any) -> Any:
     """Return an estimator's `operators` by their stored names. Any other entry stays as it is."""
+    operators = model.operators
     stored = {name: stored for stored, name in OPERATORS.items()}
     return operators and type(operators)(stored.get(each, each) for each in operators)
 
@@ -83,14 +84,6 @@ def drawn_operators(iset: lgp.InstructionSet) -> list[str]:
     return [_OPERATOR_NAMES[opcode] for opcode in iset.opcodes]
 
 
-def build_instruction_set(names: list[str], inputs: list[int], **others: Any) -> Any:
-    """Return a set whose new instructions read only `inputs`."""
-    iset = lgp.InstructionSet(len(names), names=names, **others)
-    require(all(i < len(names) for i in inputs), "an instruction set draws an input that it lacks")
-    iset.inputs = inputs
-    return iset
-
-
 def instruction_set_of(team: cmgp.Team | rules.RuleTeam) -> lgp.InstructionSet:
     """Return the set that a team's programs are run with."""
     execute = team.execute
@@ -101,13 +94,13 @@ def instruction_set_of(team: cmgp.Team | rules.RuleTeam) -> lgp.InstructionSet:
 
 def precision_of(team: cmgp.Team | rules.RuleTeam) -> str | None:
     """Return `"float32"` or `"float64"`, or None if a team's inputs decide."""
+    instruction_set_of(team)  # Refuses any other `execute`.
     dtype = getattr(team.execute, "keywords", {}).get("dtype")
     return None if dtype is None else np.dtype(dtype).name
 
 
 def executing(iset: lgp.InstructionSet, precision: str | None) -> Any:
     """Undo `instruction_set_of` and `precision_of`."""
-    require(precision in (None, "float32", "float64"), "there is no such precision")
     return partial(lgp.execute, iset=iset, dtype=precision)
 
 
@@ -139,31 +132,11 @@ def read_class(stored: Any) -> type:
     if weights is not None:
         members["weights"] = tuple(map(float, weights))
     parent = read_class(parent)
-    return created_class(name, parent, _harmless(parent, members))
+    return created_class(name, parent, harmless(parent, members))
 
 
-def attributes_of(value: Any) -> dict[str, Any]:
-    """Return what DEAP or a user has attached to a program or a fitness."""
-    return {k: v for k, v in vars(value).items() if k != "wvalues" and not k.startswith("_")}
-
-
-def build_program(code: list[Any], cls: type = lgp.Program, attributes: Any = None) -> Any:
-    """Return a program of class `cls`."""
-    require(issubclass(cls, lgp.Program), f"{cls.__name__} is not a class of programs")
-    program = bare(cls, **_harmless(cls, attributes or {}))
-    program.extend(code)
-    return program
-
-
-def build_fitness(cls: type, wvalues: tuple[float, ...], attributes: dict[str, Any]) -> Any:
-    """Return a fitness of class `cls`."""
-    require(issubclass(cls, base.Fitness), f"{cls.__name__} is not a class of fitnesses")
-    fitness = bare(cls, **_harmless(cls, attributes), wvalues=wvalues)
-    require(len(wvalues) in (0, len(fitness.weights)), "a fitness needs a value for each weight")
-    return fitness
-
-
-def _harmless(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
+def harmless(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
+    """Return `attributes`, unless one is private or would hide a method of `cls`."""
     for name in attributes:
         is_method = inspect.isroutine(getattr(cls, name, None))
         require(name[:1] != "_" and not is_method, f"{cls.__name__} cannot have {name!r}")

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_cmgp.storage.version_1_objects import RENAMED_OPERATORS, Entry, converted
+from deap_cmgp.storage.description import Entry
+from deap_cmgp.storage.version_1_objects import RENAMED_OPERATORS, converted
 
 
-def migrated(members: dict[str, Any]) -> dict[str, Any]:
-    """Return the members of a version 2 archive that holds what `members` of version 1 do."""
-    content = _Decoder(members["arrays.bin"]).value(members["model.json"]["content"])
-    describer = _Describer()
-    part = {"content": describer.value(content), "objects": {}}
-    return {"model.json": {"parts": ["continuation"]}, "continuation.json": part} | describer.arrays
+def migrated(members: dict[str, Any]) -> Any:
+    """Return what the members of a version 1 archive hold, as the decoded data of version 2."""
+    return _Decoder(members["arrays.bin"]).value(members["model.json"]["content"])
 
 
 class _Decoder:
@@ -75,32 +73,3 @@ def _constant(sort: str, name: str) -> str:
     if sort == "operator":
         return f"operator {RENAMED_OPERATORS.get(name, name)}"
     return f"{sort if name in ('tuned', 'thesis', 'literal') else 'method'} {name}"
-
-
-class _Describer:
-    """Turns decoded values into JSON. One that is met twice gives the same JSON object twice."""
-
-    def __init__(self) -> None:
-        self.arrays: dict[str, np.ndarray] = {}
-        self._described: dict[int, Any] = {}
-
-    def value(self, value: Any) -> Any:
-        if id(value) not in self._described:
-            self._described[id(value)] = self._new(value)
-        return self._described[id(value)]
-
-    def _new(self, value: Any) -> Any:
-        match value:
-            case Entry():
-                return {name: self.value(field) for name, field in value.items()}
-            case list():
-                return list(map(self.value, value))
-            case tuple():
-                return {"tuple": list(map(self.value, value))}
-            case dict():
-                return {"dict": [[self.value(k), self.value(v)] for k, v in value.items()]}
-            case np.ndarray():
-                name = f"{len(self.arrays)}.npy"
-                self.arrays[name] = value
-                return {"array": name}
-        return value

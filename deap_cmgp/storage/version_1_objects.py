@@ -1,16 +1,16 @@
-"""Each object of format version 1, with release 0.1.0's attributes, as an entry of version 2."""
+"""Each object of format version 1, with release 0.1.0's attributes, as an entry of version 2.
+
+What version 2 added and version 3 has dropped again is left out.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from deap_cmgp.storage.description import Entry
+
 Old = dict[str, Any]
-
-
-class Entry(dict[str, Any]):
-    """A JSON object of version 2, as against a dict that was saved."""
-
 
 RENAMED_OPERATORS = {"div": "aq", "log": "log1p_abs", "sqrt": "sqrt_abs"}
 _OPERATORS = "add sub mul aq min max copy abs sqrt_abs log1p_abs exp sin cos"
@@ -42,7 +42,7 @@ _KINDS = {
     "Niche": ("niche", "size rank_histogram=histogram progress settled"),
     "Evolution": ("evolution", "population archives niches generation capacity"),
     "Population": ("xcs population", "settings class_count=n_classes rules generator=rng"),
-    "Examples": ("remembered rows", "cells=X classes=y numbers=rows ages trust weights"),
+    "Examples": ("remembered rows", "cells=X classes=y numbers=rows ages weights"),
     "Window": (
         "classified rows",
         "numbers=rows cells=X predictions confidences=confidence margins=margin "
@@ -168,9 +168,6 @@ def _team_learner(old: Old) -> Old:
     return {
         "settings": settings,
         "takes_cells": is_tuned,
-        "discount": 1.0,
-        "focus": None,
-        "leaning": np.zeros(0),
         "evolution": None if is_tuned else old["evolution"],
         "logbook": Entry(logbook, printed=0, widths=None),
     }
@@ -186,9 +183,7 @@ def _stream(old: Old) -> Old:
 
     owed, _, bank = (taken(name, int | float) for name in ("audits", "suspicion", "bank"))
     parts = [Entry(kind="audit", owed=owed or 0.0)]
-    if note := taken("retraining", dict, "credit"):
-        credit = {"retrainings": note["credit"], "labels": 0, "counted_to": seen, "confused": []}
-        parts.append(Entry(credit, kind="retraining credit"))
+    taken("retraining", dict, "credit")
     # Like the suspicion, these were worked out from the rows, and are now worked out again.
     taken("yardstick", dict, "rows")
     taken("surge", dict, "landmarks")
@@ -263,6 +258,5 @@ _DERIVED: dict[str, Callable[[Old], Old]] = {
         "sample_weights": np.ones(len(old["y"])),
         "held_out": np.zeros(len(old["y"]), bool),
     },
-    "Niche": lambda old: {"reopened": False},
     "StreamClassifier": _stream_classifier,
 }

@@ -1,8 +1,9 @@
 import io
 import json
 import pickle
+import re
 import zipfile
-from contextlib import nullcontext, suppress
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, lgp, load, presets, save
-from deap_cmgp.storage.description import Reader
-from deap_cmgp.storage.kinds import KINDS
+from deap_cmgp.storage.description import built, decoded
+from deap_cmgp.storage.schema import KINDS
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 y = np.where(X[:, 0] > 0, "high", "low")
@@ -44,17 +45,35 @@ def entries(members):
     return [entry for part in parts for entry in part["objects"].values()]
 
 
-def test_a_truncation_or_a_flipped_bit_never_gives_another_model(path):
-    whole, votes, harmless = path.read_bytes(), load(path).predict_proba(X), 0
-    for position in range(100, len(whole) - 300, len(whole) // 40):
-        path.write_bytes(whole[:position])
+def unzipped(path):
+    """Return the members' bytes, or None if `zipfile` itself finds the archive broken."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+        return None
+
+
+def test_a_truncated_file_is_refused(path):
+    whole = path.read_bytes()
+    for length in [*range(0, len(whole), len(whole) // 40), len(whole) - 1]:
+        path.write_bytes(whole[:length])
         with pytest.raises(ValueError, match="truncated or damaged"):
             load(path)
+
+
+def test_a_flipped_bit_is_refused_exactly_if_it_harms_a_member(path):
+    whole, members, votes = path.read_bytes(), unzipped(path), load(path).predict_proba(X)
+    outcomes = set()
+    for position in range(0, len(whole), len(whole) // 200):
         path.write_bytes(whole[:position] + bytes([whole[position] ^ 4]) + whole[position + 1 :])
-        with suppress(ValueError):
+        outcomes.add(is_harmless := unzipped(path) == members)  # Such as a member's date.
+        if is_harmless:
             np.testing.assert_array_equal(load(path).predict_proba(X), votes)
-            harmless += 1
-    assert harmless <= 20  # Each member has a header, most of which is not read.
+        else:
+            with pytest.raises(ValueError, match=r"truncated or damaged|too large"):
+                load(path)
+    assert outcomes == {True, False}
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", pickle.dumps(CMGPClassifier())])
@@ -82,25 +101,38 @@ def test_an_oversized_file_is_refused_unread(path, monkeypatch):
         load(path)
 
 
+def formula(*code):
+    return {"kind": "program", "code": list(code), "class": "program", "attributes": {"dict": []}}
+
+
+def assert_refused(members, fault, path):
+    write(path, members)
+    with pytest.raises(ValueError, match=rf"damaged \(.*{re.escape(fault)}"):
+        load(path)
+
+
+@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize(
-    "content",
+    ("content", "fault"),
     [
-        {"kind": "Popen"},
-        {"named": "os.system"},
-        {"array": "objects.npy"},
-        {"array": "model.json"},
-        {"object": "loop"},
-        {"kind": "program", "code": [], "class": "fitness", "attributes": {"dict": []}},
-        {"kind": "program", "code": [], "class": "program", "attributes": {"dict": [["pop", 1]]}},
+        ({"kind": "Popen"}, "unknown entry"),
+        ({"named": "os.system"}, "'os.system'"),
+        ({"array": "model.json"}, "unknown entry"),
+        ({"object": "absent"}, "unknown entry"),
+        ({"object": "loop"}, "recursion"),
+        (formula() | {"class": "fitness"}, "Fitness is not a class of programs"),
+        (formula() | {"attributes": {"dict": [["pop", 1]]}}, "Program cannot have 'pop'"),
     ],
 )
-def test_only_listed_kinds_with_plain_attributes_are_built(content, path):
+def test_only_listed_kinds_with_plain_attributes_are_built(version, content, fault, path):
     part = {"content": content, "objects": {"loop": {"tuple": [{"object": "loop"}]}}}
-    header = {"format": "deap-cmgp", "version": 2, "parts": ["continuation"]}
-    arrays = {"objects.npy": np.array([{}])} if "objects.npy" in str(content) else {}
-    write(path, {"model.json": header, "continuation.json": part, **arrays})
-    with pytest.raises(ValueError, match="damaged"):
-        load(path)
+    header = {"format": "deap-cmgp", "version": version, "parts": ["continuation"]}
+    assert_refused({"model.json": header, "continuation.json": part}, fault, path)
+
+
+def test_an_array_of_pickled_objects_is_refused(path):
+    members = members_of(path) | {"objects.npy": np.array([{}])}
+    assert_refused(members, "an array must hold numbers", path)
 
 
 @pytest.fixture(scope="module")
@@ -114,43 +146,47 @@ def stream_file(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("kind", "field", "damage"),
+    ("kind", "field", "damage", "fault"),
     [
-        ("voting team", "weights", lambda old: old * np.nan),
-        ("voting team", "weights", lambda old: old[1:]),
-        ("voting team", "biases", lambda old: old.astype(int)),
-        ("voting team", "programs", lambda old: old[1:]),
-        ("gaussians", "classes", lambda old: old + 2),
-        ("gaussians", "widths", lambda old: old * 0),
-        ("rule team", "coverage", lambda old: old * np.nan),
-        ("rule team", "scores", lambda old: []),
-        ("rule state", "scores", lambda old: old * 2),
-        ("rule learner", "kind", lambda old: "thesis learner"),
-        ("thesis learner", "kind", lambda old: "rule learner"),
-        ("remembered rows", "weights", lambda old: -old),
-        ("program", "code", lambda old: [["add", 0, "input", 2]]),
-        ("program", "code", lambda old: [["add", 9, "register", 0]]),
-        ("program", "code", lambda old: [["tan", 0, "input", 0]]),
-        ("input", "column", lambda old: 2),
-        ("input", "spread", lambda old: 0),
-        ("preprocessing", "labels", lambda old: old[:1]),
-        ("remembered rows", "cells", lambda old: old[:, :1]),
-        ("remembered rows", "classes", lambda old: old + 1),
-        ("points", "inputs", lambda old: np.pad(old, (0, 1))),
-        ("history", "seen", lambda old: 4000),
-        ("budget", "bank", lambda old: "much"),
-        ("python generator", "words", lambda old: old[1:]),
-        ("labelling record", "taught", lambda old: np.array([[0, 7]])),
+        ("voting team", "weights", lambda old: old * np.nan, "'weights' of 'voting team'"),
+        ("voting team", "weights", lambda old: old[1:], "a weight for each program"),
+        ("voting team", "biases", lambda old: old.astype(int), "'biases' of 'voting team'"),
+        ("voting team", "programs", lambda old: old[1:], "a wrapper of a known class"),
+        ("gaussians", "classes", lambda old: old + 2, "a wrapper of a known class"),
+        ("gaussians", "widths", lambda old: old * 0, "a Gaussian needs a width above 0"),
+        ("rule team", "coverage", lambda old: old * np.nan, "'coverage' of 'rule team'"),
+        ("rule team", "scores", lambda old: [], "every rule needs a coverage"),
+        ("rule state", "scores", lambda old: old * 2, "a team on the front has other classes"),
+        ("rule learner", "kind", lambda old: "thesis learner", "'team' of 'thesis learner'"),
+        ("thesis learner", "kind", lambda old: "rule learner", "'team' of 'rule learner'"),
+        ("remembered rows", "weights", lambda old: -old, "'weights' of 'remembered rows'"),
+        ("program", "code", lambda old: [["add", 0, "input", 2]], "INPUT, 2) needs an operator"),
+        ("program", "code", lambda old: [["add", 9, "register", 0]], "9, Mode.REGISTER, 0) needs"),
+        ("program", "code", lambda old: [["tan", 0, "input", 0]], "'tan'"),
+        ("input", "column", lambda old: 2, "inputs do not fit its columns"),
+        ("input", "spread", lambda old: 0, "'spread' of 'input'"),
+        ("preprocessing", "labels", lambda old: old[:1], "unknown classes"),
+        ("remembered rows", "cells", lambda old: old[:, :1], "another width"),
+        ("remembered rows", "classes", lambda old: old + 1, "a row has an unknown class"),
+        ("points", "inputs", lambda old: np.pad(old, (0, 1)), "'classes' of 'points'"),
+        ("points", "inputs", lambda old: np.pad(old, [(0, 0), (0, 1)]), "differ in width"),
+        ("history", "seen", lambda old: 4000, "do not fill their ring"),
+        ("budget", "bank", lambda old: "much", "'bank' of 'budget'"),
+        ("python generator", "words", lambda old: old[1:], "'words' of 'python generator'"),
+        (
+            "labelling record",
+            "taught",
+            lambda old: np.array([[0, 7]]),
+            "an unknown class was taught",
+        ),
     ],
 )
-def test_a_wrong_value_is_refused_on_loading(kind, field, damage, stream_file, tmp_path):
+def test_a_wrong_value_is_refused_on_loading(kind, field, damage, fault, stream_file, tmp_path):
     members = members_of(stream_file)
     entry = next(entry for entry in entries(members) if entry.get("kind") == kind)
     holder, key = (members, entry[field]["array"]) if type(entry[field]) is dict else (entry, field)
     holder[key] = damage(holder[key])
-    write(tmp_path / "model", members)
-    with pytest.raises(ValueError, match="damaged"):
-        load(tmp_path / "model")
+    assert_refused(members, fault, tmp_path / "model")
 
 
 @pytest.fixture(scope="module")
@@ -165,25 +201,51 @@ def band(factor=0, low=0.5, soft=0.1, if_missing=0):
     return ["band", [factor], [1], low, None, soft, if_missing]
 
 
-def formula(*code):
-    return {"kind": "program", "code": list(code), "class": "program", "attributes": {"dict": []}}
+def with_rule(path, holder, rule):
+    """Return a file's members, with `rule` in the place of one of those that `holder` has."""
+    members = members_of(path)
+    objects = members["predictor.json"]["objects"] | members["continuation.json"]["objects"]
+    owner = next(entry for entry in entries(members) if entry.get("kind") == holder)
+    scores = (objects[each["object"]] for each in owner["scores"])
+    next(score for score in scores if score["rules"])["rules"][0] = rule
+    return members
+
+
+@pytest.mark.parametrize("holder", ["rule team", "rule state"])
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        [band(), ["one of", 2, [7], False, False], ["one of", 0, [], True, False]],
+        [band(formula(["add", 0, "input", 0], ["mul", 0, "input", 1]))],
+    ],
+)
+def test_a_right_rule_is_loaded(holder, conditions, rules_file, tmp_path):
+    write(tmp_path / "model", with_rule(rules_file, holder, [123, *conditions]))
+    model = load(tmp_path / "model")
+    owner = {"rule team": model.team_, "rule state": model.trainer_.evolution}[holder]
+    rule = next(score for score in owner.scores if score.rules).rules[0]
+    assert (rule.weight, len(rule.conditions)) == (123, len(conditions))
+
+
+INVALID = "the 'rules' of 'score' is not valid"
 
 
 @pytest.mark.parametrize("holder", ["rule team", "rule state"])
 @pytest.mark.parametrize(
     ("rule", "fault"),
     [
-        ([1, band(), ["one of", 2, [7], False, False], ["one of", 0, [], True, False]], None),
-        ([1, band(formula(["add", 0, "input", 0], ["mul", 0, "input", 1]))], None),
-        ([1], "not valid"),
-        ([{"float": "nan"}, band()], "not valid"),
-        ([1, band(low={"float": "nan"})], "not valid"),
-        ([1, band(soft=-1)], "not valid"),
-        ([1, band(if_missing=2)], "not valid"),
-        ([1, band(-1)], "not valid"),
-        ([1, ["band", [0, 1], [1], 0, None, 0, 0]], "not valid"),
-        ([1, band(formula(["add", 0, "constant", 1]))], "not valid"),
-        ([1, band(formula(["add", 0, "input", 0], ["add", 9, "input", 1]))], "damaged"),
+        ([1], INVALID),
+        ([{"float": "nan"}, band()], INVALID),
+        ([1, band(low={"float": "nan"})], INVALID),
+        ([1, band(soft=-1)], INVALID),
+        ([1, band(if_missing=2)], INVALID),
+        ([1, band(-1)], INVALID),
+        ([1, ["band", [0, 1], [1], 0, None, 0, 0]], INVALID),
+        ([1, band(formula(["add", 0, "constant", 1]))], INVALID),
+        (
+            [1, band(formula(["add", 0, "input", 0], ["add", 9, "input", 1]))],
+            "9, Mode.INPUT, 1) needs",
+        ),
         ([1, band(3)], "unknown column"),
         ([1, band(2)], "a band tests a column of text"),
         ([1, band(formula(["add", 0, "input", 2]))], "a band tests a column of text"),
@@ -191,31 +253,49 @@ def formula(*code):
     ],
 )
 def test_a_wrong_rule_is_refused_on_loading(holder, rule, fault, rules_file, tmp_path):
-    members = members_of(rules_file)
-    objects = members["predictor.json"]["objects"] | members["continuation.json"]["objects"]
-    owner = next(entry for entry in entries(members) if entry.get("kind") == holder)
-    scores = (objects[each["object"]] for each in owner["scores"])
-    next(score for score in scores if score["rules"])["rules"][0] = rule
-    write(tmp_path / "model", members)
-    with pytest.raises(ValueError, match=fault) if fault else nullcontext():
-        load(tmp_path / "model")
+    assert_refused(with_rule(rules_file, holder, rule), fault, tmp_path / "model")
 
 
-def test_any_missing_field_is_refused_on_loading(stream_file):
+def test_any_missing_field_is_refused_by_name(stream_file):
     members = members_of(stream_file)
-    for entry in {tuple(entry): entry for entry in entries(members)}.values():
-        for field in list(entry):
+    for kind, entry in {entry["kind"]: entry for entry in entries(members)}.items():
+        for field in entry.keys() - {"kind"}:
             value = entry.pop(field)
-            with pytest.raises(ValueError, match=r"lacks its|unknown entry"):
-                Reader(members).content()
+            with pytest.raises(ValueError, match=f"the '{field}' of '{kind}' .*: Field required"):
+                built(decoded(members), can_go_on=True)
             entry[field] = value
 
 
-def test_the_manual_lists_every_kind_and_field():
+def test_an_object_without_a_kind_is_refused(path):
+    members = members_of(path)
+    del entries(members)[0]["kind"]
+    assert_refused(members, "unknown entry", path)
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        (lambda model: model.set_params(generations=-1), "'generations' of 'team classifier'"),
+        (lambda model: model.memory_.y.fill(7), "a row has an unknown class"),
+    ],
+)
+def test_a_model_that_would_not_open_is_not_written(damage, fault, path):
+    before, model = path.read_bytes(), load(path)
+    damage(model)
+    with pytest.raises(ValueError, match=f"cannot store .*{fault}"):
+        save(model, path)
+    assert path.read_bytes() == before
+
+
+def test_the_manual_lists_exactly_the_declared_kinds_and_fields():
+    """So no edit of the schema changes the format unnoticed."""
     manual = Path(__file__).parents[2].joinpath("docs", "saving.md").read_text()
+    table = manual.partition("### Kinds")[2].partition("###")[0]
+    declared = []
     for name, kind in KINDS.items():
-        parts = (", ".join(f"`{field}`" for field in each) for each in (kind.fields, kind.to_go_on))
-        assert f"| `{name}` | {' | '.join(parts)} |" in manual
+        parts = (", ".join(f"`{field}`" for field in each.places()) for each in (kind, kind.ToGoOn))
+        declared.append(f"| `{name}` | {' | '.join(parts)} |")
+    assert sorted(re.findall(r"^\| `.*", table, re.MULTILINE)) == sorted(declared)
 
 
 def test_a_program_is_stored_by_its_operators_names(path):

@@ -1,4 +1,4 @@
-"""The schema: every kind of object that a model file can hold, by its stored name.
+"""The schema: every kind of object that a model file can hold, declared by importing its module.
 
 Stored names are the format, and `docs/saving.md` lists them. Classes and attributes are not: to
 rename one, change its line here. To change a stored name or meaning, migrate the older files.
@@ -6,12 +6,12 @@ rename one, change its line here. To change a stored name or meaning, migrate th
 
 from typing import Any
 
-from deap_cmgp.storage.kinds import estimators, general, learners, regressor, rules, streams, tables
+# These import the other modules.
+from deap_cmgp.storage.kinds import estimators, general, regressor  # noqa: F401
+from deap_cmgp.storage.schema import KINDS
 
-KINDS = general.KINDS | tables.KINDS | learners.KINDS | rules.KINDS
-KINDS |= streams.KINDS | estimators.KINDS | regressor.KINDS
-_NAMES = {kind.type: name for name, kind in KINDS.items()}
-_FAMILIES = {kind.type: name for name, kind in KINDS.items() if kind.has_subclasses}
+_NAMES = {kind.described: name for name, kind in KINDS.items()}
+_FAMILIES = {kind.described: name for name, kind in KINDS.items() if kind.has_subclasses}
 
 
 def kind_of(value: Any) -> str | None:

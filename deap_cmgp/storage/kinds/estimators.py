@@ -1,14 +1,13 @@
 """The kinds of the three estimators, and of what trains their learners."""
 
 import random
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from deap import tools
+from pydantic import AfterValidator
 
-from deap_cmgp import cmgp, lgp, stream, xcs
+from deap_cmgp import cmgp, lgp, xcs
 from deap_cmgp.data import Encoder, UnitScaler
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
 from deap_cmgp.estimators.labelling_record import LabellingRecord
@@ -21,112 +20,29 @@ from deap_cmgp.estimators.thesis_learner import ThesisLearner
 from deap_cmgp.estimators.wrapped_learner import WrappedLearner, XCSLearner
 from deap_cmgp.rules import RuleState, RuleTeam
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import (
-    ANY,
-    COUNT,
-    FLAG,
-    REAL,
-    TEXT,
-    Kind,
-    array,
-    bare,
-    below,
-    each,
-    of,
-    optional,
-    require,
-    whole,
-)
-from deap_cmgp.storage.kinds import rules
+from deap_cmgp.storage.fields import Count, Flag, Is, Real, Whole, array
+from deap_cmgp.storage.kinds import learners, rules
+from deap_cmgp.storage.kinds.streams import Amounts, IndexesOrMinusOne
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
+from deap_cmgp.stream import Examples, StreamState
 from deap_cmgp.stream.shares import ClassShares
 
 
-def _fitted(attribute: str, cls: type) -> tuple[Any, ...]:
-    """Return a field that is null in an estimator that has not been fitted."""
-    return attribute, of(cls, None), lambda model: getattr(model, attribute, None)
+def _checked_layout(layout: dict[str, Any]) -> dict[str, Any]:
+    features = [feature[key] for feature in layout["features"] for key in ("name", "kind")]
+    roles = [name for name in (layout["label"], layout.get("event")) if name is not None]
+    require(isinstance(layout["columns"], list | tuple), "it lists no columns")
+    is_text = (isinstance(name, str) for name in (*layout["columns"], *features, *roles))
+    require(all(is_text), "a name is not text")
+    return layout
 
 
-def _estimator(cls: type, /, **attributes: Any) -> Any:
-    learned = {name: attributes.pop(name) for name in list(attributes) if name.endswith("_")}
-    model = cls(**attributes)
-    if any(value is not None for value in learned.values()):
-        require(None not in learned.values(), "a part of a fitted estimator is missing")
-        vars(model).update(learned)
-        model.preprocessor_.expose(model)
-    return model
-
-
-def _if_fitted(check: Callable[[Any], None]) -> Callable[[Any], None]:
-    return lambda model: check(model) if hasattr(model, "preprocessor_") else None
-
-
-def _check_rule_team(learner: RuleLearner) -> None:
-    require(learner.team.iset is learner.iset, "the team has other inputs")
-    rules.check_columns(learner.team, learner.preprocessor)
-
-
-def _check_rule_evolution(learner: RuleLearner) -> None:
-    _check_individuals(learner, learner.evolution.population, len(learner.evolution.scores))
-    teams = [learner.evolution, *learner.evolution.front]
-    rules.check_inputs(teams, learner.iset)
-    rules.check_tests(teams, learner.preprocessor.encoder.columns.is_text)
-
-
-def _check_thesis_team(learner: ThesisLearner) -> None:
-    team, known = learner.team, learner.preprocessor
-    widths = programs.instruction_set_of(team).n_inputs, learner.iset.n_inputs
-    require(widths[0] == widths[1] <= len(known.encoder.inputs), "the team reads unknown inputs")
-    require(team.n_classes <= len(known.classes), "the team has unknown classes")
-
-
-def _check_thesis_evolution(learner: ThesisLearner) -> None:
-    archives = learner.evolution.archives
-    archived = [program for archive in archives for program in archive.programs]
-    _check_individuals(learner, [*learner.evolution.population, *archived], len(archives))
-    points = learner.evolution.archived_points
-    require(points.X.shape[1] <= learner.iset.n_inputs, "a point has unknown inputs")
-    below(points.y, len(learner.preprocessor.classes), "a point has an unknown class")
-
-
-def _check_individuals(learner: TeamLearner, everyone: list[Any], n_classes: int) -> None:
-    programs.check_programs(everyone, learner.iset)
-    require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
-    require(0 < n_classes <= len(learner.preprocessor.classes), "the run has unknown classes")
-
-
-def _team_learner(cls: type, team: type, evolution: type | None, *checks: Any) -> Kind:
-    """Return the kind of a learner that has such a `team`, and goes on from such an `evolution`."""
-    fields = {
-        "preprocessing": ("preprocessor", of(Preprocessor)),
-        "instruction_set": ("iset", of(lgp.InstructionSet)),
-        "team": ("team", of(team)),
-    }
-    to_go_on = {
-        "settings": (
-            "settings",
-            of(CMGPClassifier),
-            lambda learner: CMGPClassifier(**learner.settings),
-            CMGPClassifier.get_params,
-        ),
-        "generator": ("rng", of(random.Random)),
-        "evolution": ("evolution", of(evolution)),
-        "logbook": ("logbook", of(tools.Logbook)),
-    }
-    return Kind(cls, fields, to_go_on, *checks)
-
-
-def _refitting(**attributes: Any) -> WrappedLearner:
-    is_xcs = isinstance(attributes.get("estimator", attributes["fitted"]), XCSClassifier)
-    return bare(XCSLearner if is_xcs else WrappedLearner, **attributes)
-
-
-def _check_refitting(learner: WrappedLearner) -> None:
-    known, fitted = learner.preprocessor, learner.fitted
-    below(learner.classes, len(known.classes), "the inner estimator has unknown classes")
-    n_classes = 1 if fitted is None else len(fitted.classes_)
-    require(len(learner.classes) == n_classes, "the inner estimator has other classes")
-    width = 0 if fitted is None else fitted.n_features_in_
-    require(width <= len(known.encoder.inputs), "the inner estimator reads unknown inputs")
+Layout = Annotated[dict, AfterValidator(_checked_layout)]
+Operators = Annotated[
+    Is[list | tuple] | None,
+    Written(programs.write_operators),
+    AfterValidator(programs.read_operators),
+]
 
 
 def _check_rows(rows: Any, classes: np.ndarray, preprocessor: Preprocessor) -> None:
@@ -139,187 +55,249 @@ def _check_learner(learner: Any, preprocessor: Preprocessor) -> None:
     require(is_shared, "the learner has another preprocessing")
 
 
-def _check_xcs(model: XCSClassifier) -> None:
-    encoder, voters = model.preprocessor_.encoder, model.voters()
-    is_fitting = isinstance(encoder, UnitScaler) and len(encoder.sources) == voters.bounds.shape[1]
-    require(is_fitting, "the rules have other columns")
-    n_classes = len(model.preprocessor_.classes)
-    require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
-    if short := model._short_list:
-        require(short.bounds.shape[1] == len(encoder.sources), "the short list has other columns")
-        below(short.classes, n_classes, "the short list has unknown classes")
-    if sample := model._sample:
-        _check_rows(sample, sample.y, model.preprocessor_)
+class EstimatorKind(Kind):
+    """An estimator: its parameters, and attributes that are null until it is fitted."""
+
+    may_lack: ClassVar[tuple[str, ...]] = ()
+    """The attributes that may be null in a fitted one too."""
+
+    def build(self, **attributes: Any) -> Any:
+        learned = {k: attributes.pop(k) for k in list(attributes) if k.strip("_") != k}
+        is_null = {value is None for name, value in learned.items() if name not in self.may_lack}
+        require(len(is_null) == 1, "a part of a fitted estimator is missing")
+        model = self.described(**attributes)
+        vars(model).update({name: value for name, value in learned.items() if value is not None})
+        if hasattr(model, "preprocessor_"):
+            model.preprocessor_.expose(model)
+        return model
 
 
-def _xcs(_short_list: Any, _sample: Any = None, **attributes: Any) -> XCSClassifier:
-    model = _estimator(XCSClassifier, **attributes)
-    model._short_list, model._sample = _short_list, _sample
-    return model
+class TeamClassifierKind(EstimatorKind, name="team classifier", of=CMGPClassifier):
+    preprocessing: Is[Preprocessor] | None = attribute("preprocessor_")
+    learner: Is[TeamLearner] | None = attribute("trainer_")
+    class_shares: Is[ClassShares] | None = attribute("shares_")
+
+    class ToGoOn(Fields):
+        preset: Any
+        max_terms: Count | None
+        thrift: Real | None
+        generations: Count
+        population_size: Count
+        sample_size: Count | None
+        team_size: Count | None
+        class_weight: str | dict | None
+        operators: Operators
+        time_limit: Real | None
+        verbose: Flag | Whole
+        seed: Any = attribute("random_state")
+        jobs: Whole | None = attribute("n_jobs")
+        memory: Is[Examples] | None = attribute("memory_")
+
+    def check(self, model: CMGPClassifier) -> None:
+        if self.preprocessing:
+            _check_learner(model.trainer_, model.preprocessor_)
+
+    def check_to_go_on(self, model: CMGPClassifier) -> None:
+        if self.preprocessing:
+            _check_rows(model.memory_, model.memory_.y, model.preprocessor_)
 
 
-def _stream(agreement: float | None, **attributes: Any) -> StreamClassifier:
-    model = _estimator(StreamClassifier, **attributes)
-    if agreement is not None:
-        model.agreement_ = agreement
-    return model
+class XCSClassifierKind(EstimatorKind, name="xcs classifier", of=XCSClassifier):
+    may_lack = ("_short_list", "_sample")
+
+    variant: str
+    close_match: Flag | None
+    min_experience: Count | None
+    distance: Real
+    preprocessing: Is[Preprocessor] | None = attribute("preprocessor_")
+    population: Is[xcs.Population] | None = attribute("population_")
+    class_shares: Is[ClassShares] | None = attribute("shares_")
+    short_list: Annotated[
+        Is[xcs.ShortList] | None, Written(lambda model: getattr(model, "short_list_", None))
+    ] = attribute("_short_list")
+
+    class ToGoOn(Fields):
+        preset: Any
+        sample: Is[Examples] | None = attribute("_sample")
+        population_size: Count
+        mutate_class: Flag | None
+        balance_deletion: Flag | None
+        settings: dict | None
+        shuffle: Flag
+        min_steps: Count | None
+        seed: Any = attribute("random_state")
+
+    def check(self, model: XCSClassifier) -> None:
+        if not self.preprocessing:
+            return
+        encoder, voters = model.preprocessor_.encoder, model.voters()
+        is_fitting = (
+            isinstance(encoder, UnitScaler) and len(encoder.sources) == voters.bounds.shape[1]
+        )
+        require(is_fitting, "the rules have other columns")
+        n_classes = len(model.preprocessor_.classes)
+        require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
+        if short := model._short_list:
+            require(
+                short.bounds.shape[1] == len(encoder.sources), "the short list has other columns"
+            )
+            below(short.classes, n_classes, "the short list has unknown classes")
+        if sample := model._sample:
+            _check_rows(sample, sample.y, model.preprocessor_)
 
 
-def _check_stream(model: StreamClassifier) -> None:
-    state, preprocessor = model.state_, model.preprocessor_
-    require(state.encoder is preprocessor.encoder, "the stream has another encoding")
-    _check_rows(state.memory, state.memory.y, preprocessor)
-    if (ring := state.history.ring) is not None:
-        _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
-    if state.limit:
-        below(state.limit.benign, len(preprocessor.classes), "the benign class is unknown")
-    for taught in (state.known, model.record_.taught[:, 1], *(t.y for t in model.record_.tables)):
-        below(taught, len(preprocessor.classes), "an unknown class was taught")
+class StreamClassifierKind(EstimatorKind, name="stream classifier", of=StreamClassifier):
+    may_lack = ("agreement_",)
+
+    preprocessing: Is[Preprocessor] | None = attribute("preprocessor_")
+    stream: Is[StreamState] | None = attribute("state_")
+    # The whole record, below, takes this one's place.
+    file_layout: Annotated[
+        Layout | None,
+        Written(lambda model: model.record_.schema if hasattr(model, "record_") else None),
+        AfterValidator(lambda layout: LabellingRecord(layout)),
+    ] = attribute("record_")
+    agreement: Real | None = attribute("agreement_")
+
+    class ToGoOn(Fields):
+        estimator: Any
+        method: Any
+        budget: Real | None
+        rows_per_false_alarm: Real | None
+        benign: Any
+        false_positive_rate: Real | None
+        examples: Flag
+        allowance: Real | None
+        spacing: Count | None
+        seed: Any = attribute("random_state")
+        jobs: Whole | None = attribute("n_jobs")
+        generator: random.Random | None = attribute("rng_")
+        record: Is[LabellingRecord] | None = attribute("record_")
+
+    def check(self, model: StreamClassifier) -> None:
+        if self.preprocessing:
+            _check_learner(model.state_.learner, model.preprocessor_)
+
+    def check_to_go_on(self, model: StreamClassifier) -> None:
+        if not self.preprocessing:
+            return
+        state, preprocessor = model.state_, model.preprocessor_
+        require(state.encoder is preprocessor.encoder, "the stream has another encoding")
+        _check_rows(state.memory, state.memory.y, preprocessor)
+        if (ring := state.history.ring) is not None:
+            _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
+        if state.limit:
+            below(state.limit.benign, len(preprocessor.classes), "the benign class is unknown")
+        for taught in (
+            state.known,
+            model.record_.taught[:, 1],
+            *(t.y for t in model.record_.tables),
+        ):
+            below(taught, len(preprocessor.classes), "an unknown class was taught")
 
 
-def _is_layout(layout: Any, axes: dict[str, int]) -> bool:
-    features = [[feature["name"], feature["kind"]] for feature in layout["features"]]
-    is_named = each(each(TEXT))([layout["columns"], *features], axes)
-    return is_named and each(optional(TEXT))([layout["label"], layout.get("event")], axes)
+class LearnerToGoOn(Fields):
+    """What each learner of a team needs to go on. It narrows `evolution` to its own."""
+
+    settings: Annotated[
+        Is[CMGPClassifier],
+        Written(lambda learner: CMGPClassifier(**learner.settings)),
+        AfterValidator(lambda model: model.get_params()),
+    ]
+    generator: random.Random = attribute("rng")
+    evolution: Any
+    logbook: Is[tools.Logbook]
 
 
-def _layout(model: Any) -> Any:
-    return model.record_.schema if hasattr(model, "record_") else None
+def _check_individuals(learner: TeamLearner, everyone: list[Any], n_classes: int) -> None:
+    programs.check_programs(everyone, learner.iset)
+    require(all(hasattr(p, "fitness") for p in everyone), "an individual has no fitness")
+    require(0 < n_classes <= len(learner.preprocessor.classes), "the run has unknown classes")
 
 
-KINDS = {
-    "team classifier": Kind(
-        CMGPClassifier,
-        {
-            "preprocessing": _fitted("preprocessor_", Preprocessor),
-            "learner": _fitted("trainer_", TeamLearner),
-            "class_shares": _fitted("shares_", ClassShares),
-        },
-        {
-            "preset": ("preset", ANY),
-            "max_terms": ("max_terms", optional(COUNT)),
-            "thrift": ("thrift", optional(REAL)),
-            "generations": ("generations", COUNT),
-            "population_size": ("population_size", COUNT),
-            "sample_size": ("sample_size", optional(COUNT)),
-            "team_size": ("team_size", optional(COUNT)),
-            "class_weight": ("class_weight", of(str, dict, None)),
-            "operators": (
-                "operators",
-                of(list, tuple, None),
-                lambda model: programs.write_operators(model.operators),
-                programs.read_operators,
-            ),
-            "time_limit": ("time_limit", optional(REAL)),
-            "verbose": ("verbose", of(int)),
-            "seed": ("random_state", ANY),
-            "jobs": ("n_jobs", optional(whole())),
-            "memory": _fitted("memory_", stream.Examples),
-        },
-        check=_if_fitted(lambda m: _check_learner(m.trainer_, m.preprocessor_)),
-        check_to_go_on=_if_fitted(lambda m: _check_rows(m.memory_, m.memory_.y, m.preprocessor_)),
-        build=partial(_estimator, CMGPClassifier),
-    ),
-    "xcs classifier": Kind(
-        XCSClassifier,
-        {
-            "variant": ("variant", TEXT),
-            "close_match": ("close_match", optional(FLAG)),
-            "min_experience": ("min_experience", optional(COUNT)),
-            "distance": ("distance", REAL),
-            "preprocessing": _fitted("preprocessor_", Preprocessor),
-            "population": _fitted("population_", xcs.Population),
-            "class_shares": _fitted("shares_", ClassShares),
-            "short_list": (
-                "_short_list",
-                of(xcs.ShortList, None),
-                lambda model: getattr(model, "short_list_", None),
-            ),
-        },
-        {
-            "preset": ("preset", ANY),
-            "sample": ("_sample", of(stream.Examples, None)),
-            "population_size": ("population_size", COUNT),
-            "mutate_class": ("mutate_class", optional(FLAG)),
-            "balance_deletion": ("balance_deletion", optional(FLAG)),
-            "settings": ("settings", of(dict, None)),
-            "shuffle": ("shuffle", FLAG),
-            "min_steps": ("min_steps", optional(COUNT)),
-            "seed": ("random_state", ANY),
-        },
-        check=_if_fitted(_check_xcs),
-        build=_xcs,
-    ),
-    "stream classifier": Kind(
-        StreamClassifier,
-        {
-            "preprocessing": _fitted("preprocessor_", Preprocessor),
-            "stream": _fitted("state_", stream.StreamState),
-            # The whole record, below, takes this one's place.
-            "file_layout": (
-                "record_",
-                optional(_is_layout),
-                _layout,
-                LabellingRecord,
-            ),
-            "agreement": ("agreement", optional(REAL), lambda m: getattr(m, "agreement_", None)),
-        },
-        {
-            "estimator": ("estimator", ANY),
-            "method": ("method", ANY),
-            "budget": ("budget", optional(REAL)),
-            "rows_per_false_alarm": ("rows_per_false_alarm", optional(REAL)),
-            "benign": ("benign", ANY),
-            "false_positive_rate": ("false_positive_rate", optional(REAL)),
-            "examples": ("examples", FLAG),
-            "allowance": ("allowance", optional(REAL)),
-            "spacing": ("spacing", optional(COUNT)),
-            "seed": ("random_state", ANY),
-            "jobs": ("n_jobs", optional(whole())),
-            "generator": _fitted("rng_", random.Random),
-            "record": _fitted("record_", LabellingRecord),
-        },
-        check=_if_fitted(lambda m: _check_learner(m.state_.learner, m.preprocessor_)),
-        check_to_go_on=_if_fitted(_check_stream),
-        build=_stream,
-    ),
-    "rule learner": _team_learner(
-        RuleLearner, RuleTeam, RuleState, _check_rule_team, _check_rule_evolution
-    ),
-    "thesis learner": _team_learner(
-        ThesisLearner, cmgp.Team, cmgp.Evolution, _check_thesis_team, _check_thesis_evolution
-    ),
-    "retired learner": _team_learner(RetiredLearner, cmgp.Team, None, _check_thesis_team),
-    "refitting learner": Kind(
-        WrappedLearner,
-        {
-            "preprocessing": ("preprocessor", of(Preprocessor)),
-            "fitted": ("fitted", ANY),
-            "classes": ("classes", array(np.integer, "classes", least=0)),
-        },
-        {"estimator": ("estimator", ANY), "generator": ("rng", of(random.Random))},
-        check=_check_refitting,
-        build=_refitting,
-        has_subclasses=True,
-    ),
-    "labelling record": Kind(
-        LabellingRecord,
-        {
-            "file_layout": ("schema", optional(_is_layout)),
-            "taught": ("taught", array(np.int64, "labels", 2)),
-            "files": ("files", each(TEXT)),
-            "tables": ("tables", each(of(TaughtRows))),
-        },
-    ),
-    "taught rows": Kind(
-        TaughtRows,
-        {
-            "keys": ("keys", array(np.uint64, "rows")),
-            "classes": ("y", array(np.integer, "rows", least=-1)),
-            "weights": ("weights", array(np.floating, "rows", least=0)),
-            "start": ("start", optional(COUNT)),
-            "prefix": ("prefix", TEXT, lambda rows: str(rows.prefix), int),
-        },
-        check=lambda rows: require(len(rows.keys), "a taught table is empty"),
-    ),
-}
+class RuleLearnerKind(Kind, name="rule learner", of=RuleLearner):
+    preprocessing: Is[Preprocessor] = attribute("preprocessor")
+    instruction_set: Is[lgp.InstructionSet] = attribute("iset")
+    team: Is[RuleTeam]
+
+    class ToGoOn(LearnerToGoOn):
+        evolution: Is[RuleState]
+
+    def check(self, learner: RuleLearner) -> None:
+        require(learner.team.iset is learner.iset, "the team has other inputs")
+        rules.check_columns(learner.team, learner.preprocessor)
+
+    def check_to_go_on(self, learner: RuleLearner) -> None:
+        _check_individuals(learner, learner.evolution.population, len(learner.evolution.scores))
+        teams = [learner.evolution, *learner.evolution.front]
+        rules.check_inputs(teams, learner.iset)
+        rules.check_tests(teams, learner.preprocessor.encoder.columns.is_text)
+
+
+class RetiredLearnerKind(Kind, name="retired learner", of=RetiredLearner):
+    preprocessing: Is[Preprocessor] = attribute("preprocessor")
+    instruction_set: Is[lgp.InstructionSet] = attribute("iset")
+    team: Is[cmgp.Team]
+
+    class ToGoOn(LearnerToGoOn):
+        evolution: None
+
+    def check(self, learner: TeamLearner) -> None:
+        n_inputs = programs.instruction_set_of(self.team).n_inputs
+        require(n_inputs == learner.iset.n_inputs, "the team has other inputs")
+        learners.check_team_fits(self.team, learner.preprocessor)
+
+
+class ThesisLearnerKind(RetiredLearnerKind, name="thesis learner", of=ThesisLearner):
+    class ToGoOn(LearnerToGoOn):
+        evolution: Is[cmgp.Evolution]
+
+    def check_to_go_on(self, learner: ThesisLearner) -> None:
+        archives = learner.evolution.archives
+        archived = [program for archive in archives for program in archive.programs]
+        _check_individuals(learner, [*learner.evolution.population, *archived], len(archives))
+        points = learner.evolution.archived_points
+        require(points.X.shape[1] <= learner.iset.n_inputs, "a point has unknown inputs")
+        below(points.y, len(learner.preprocessor.classes), "a point has an unknown class")
+
+
+class RefittingLearnerKind(Kind, name="refitting learner", of=WrappedLearner, subclasses=True):
+    preprocessing: Is[Preprocessor] = attribute("preprocessor")
+    fitted: Any
+    classes: Annotated[np.ndarray, array(np.integer, "classes", least=0)]
+
+    class ToGoOn(Fields):
+        estimator: Any
+        generator: random.Random = attribute("rng")
+
+    def build(self, **attributes: Any) -> WrappedLearner:
+        is_xcs = isinstance(attributes.get("estimator", attributes["fitted"]), XCSClassifier)
+        return bare(XCSLearner if is_xcs else WrappedLearner, **attributes)
+
+    def check(self, learner: WrappedLearner) -> None:
+        known, fitted = learner.preprocessor, learner.fitted
+        below(learner.classes, len(known.classes), "the inner estimator has unknown classes")
+        n_classes = 1 if fitted is None else len(fitted.classes_)
+        require(len(learner.classes) == n_classes, "the inner estimator has other classes")
+        width = 0 if fitted is None else fitted.n_features_in_
+        require(width <= len(known.encoder.inputs), "the inner estimator reads unknown inputs")
+
+
+class LabellingRecordKind(Kind, name="labelling record", of=LabellingRecord):
+    file_layout: Layout | None = attribute("schema")
+    taught: Annotated[np.ndarray, array(np.int64, "labels", 2)]
+    files: list[str]
+    tables: list[Is[TaughtRows]]
+
+
+class TaughtRowsKind(Kind, name="taught rows", of=TaughtRows):
+    keys: Annotated[np.ndarray, array(np.uint64, "rows")]
+    classes: IndexesOrMinusOne = attribute("y")
+    weights: Amounts
+    start: Count | None
+    prefix: Annotated[
+        str, Written(lambda rows: str(rows.prefix)), AfterValidator(lambda text: int(text))
+    ]
+
+    def check(self, rows: TaughtRows) -> None:
+        require(len(rows.keys), "a taught table is empty")

@@ -1,45 +1,103 @@
 """The kinds of the learners: programs, CMGP's teams and populations, and XCS's rules."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from deap import base
+from pydantic import AfterValidator, Field
 
 from deap_cmgp import cmgp, lgp, xcs
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import (
-    ANY,
-    COUNT,
-    FLAG,
-    NUMBER,
-    REAL,
-    TEXT,
-    Kind,
-    array,
-    bare,
-    each,
-    of,
-    optional,
-    require,
-    whole,
-)
-from deap_cmgp.storage.kinds.tables import by_fingerprint, for_reading
+from deap_cmgp.storage.fields import Count, Flag, Is, Number, Positive, Real, array
+from deap_cmgp.storage.kinds.tables import Categories, for_reading
+from deap_cmgp.storage.programs import instruction_set_of
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
 
 
-def _check_team(team: cmgp.Team) -> None:
-    team.check()
-    require(len(team), "a team needs a program")
-    programs.check_programs(team.programs, iset := programs.instruction_set_of(team))
-    if team.legend and (known := team.legend.preprocessor):
-        require(iset.n_inputs <= len(known.encoder.inputs), "the team reads unknown inputs")
-        require(team.n_classes <= len(known.classes), "the team has unknown classes")
+def _attached(holder: Any) -> dict[str, Any]:
+    """Return what DEAP or a user has attached to a program or a fitness."""
+    return {k: v for k, v in vars(holder).items() if k != "wvalues" and not k.startswith("_")}
 
 
-def _team(cls: type, iset: lgp.InstructionSet, precision: str | None, **others: Any) -> Any:
-    return bare(cls, execute=programs.executing(iset, precision), **others)
+Class = Annotated[
+    Any, Written(lambda each: programs.write_class(type(each))), AfterValidator(programs.read_class)
+]
+Instruction = Annotated[list, AfterValidator(programs.read_instruction)]
+Precision = Annotated[Literal["float32", "float64"] | None, Written(programs.precision_of)]
+Programs = list[Is[lgp.Program]]
+
+
+class InstructionSetKind(Kind, name="instruction set", of=lgp.InstructionSet):
+    input_names: list[str] = attribute("names")
+    registers: Positive = attribute("n_registers")
+    operators: Annotated[
+        list[str], Written(programs.drawn_operators), AfterValidator(programs.read_operators)
+    ]
+    constants: tuple[Number, ...] | None
+    coefficients: Flag
+    outputs: Positive = attribute("n_outputs")
+    memory: Flag
+    addresses: Literal[2, 3]
+    constant_values: list[Number] | None
+    constant_rate: Number
+    start: str
+    drawn_inputs: Annotated[list[Count], Written(lambda iset: list(iset.inputs))]
+
+    def build(self, drawn_inputs: list[int], **others: Any) -> lgp.InstructionSet:
+        iset = lgp.InstructionSet(len(self.input_names), **others)
+        below(drawn_inputs, iset.n_inputs, "an instruction set draws an input that it lacks")
+        iset.inputs = drawn_inputs
+        return iset
+
+
+class ProgramKind(Kind, name="program", of=lgp.Program, subclasses=True):
+    code: Annotated[list[Instruction], Written(lambda p: list(map(programs.write_instruction, p)))]
+
+    class ToGoOn(Fields):
+        class_: Class = attribute("cls")
+        attributes: Annotated[dict, Written(_attached)]
+
+    def build(self, code: list[Any], cls: type = lgp.Program, attributes: Any = None) -> Any:
+        require(issubclass(cls, lgp.Program), f"{cls.__name__} is not a class of programs")
+        program = bare(cls, **programs.harmless(cls, attributes or {}))
+        program.extend(code)
+        return program
+
+
+class FitnessKind(Kind, name="fitness", of=base.Fitness, subclasses=True):
+    class_: Class = attribute("cls")
+    weighted_values: tuple[Real, ...] = attribute("wvalues")
+    attributes: Annotated[dict, Written(_attached)]
+
+    def build(self, cls: type, wvalues: tuple[float, ...], attributes: dict[str, Any]) -> Any:
+        require(issubclass(cls, base.Fitness), f"{cls.__name__} is not a class of fitnesses")
+        fitness = bare(cls, **programs.harmless(cls, attributes), wvalues=wvalues)
+        require(
+            len(wvalues) in (0, len(fitness.weights)), "a fitness needs a value for each weight"
+        )
+        return fitness
+
+
+class SigmoidsKind(Kind, name="sigmoids", of=cmgp.Sigmoids):
+    classes: Annotated[np.ndarray, array(np.integer, "programs", least=0)] = attribute("labels")
+    centres: Annotated[np.ndarray, array(np.floating, "programs")]
+    widths: Annotated[np.ndarray, array(np.floating, "programs")]
+
+
+class GaussiansKind(SigmoidsKind, name="gaussians", of=cmgp.Gaussians):
+    def check(self, wrappers: cmgp.Gaussians) -> None:
+        require((wrappers.widths > 0).all(), "a Gaussian needs a width above 0")
+
+
+class LegendKind(Kind, name="legend", of=cmgp.Legend):
+    instruction_set: Is[lgp.InstructionSet] = attribute("iset")
+    labels: Is[list | tuple | np.ndarray] = attribute("classes")
+    definitions: Sequence[str] = attribute("scalings")
+    categories: Annotated[Categories, Written(lambda legend: list(legend.categories.values()))]
+    preprocessing: Is[Preprocessor] | None = attribute("preprocessor")
 
 
 def _legend(team: cmgp.Team) -> cmgp.Legend | None:
@@ -48,208 +106,123 @@ def _legend(team: cmgp.Team) -> cmgp.Legend | None:
     return replace(team.legend, preprocessor=for_reading(team.legend.preprocessor))
 
 
-def _check_evolution(evolution: cmgp.Evolution) -> None:
-    evolution.check()
-    require(len(evolution.archives) == len(evolution.niches), "every class needs an archive")
-    widths = {archive.points.X.shape[1] for archive in evolution.archives}
-    require(len(widths) <= 1, "the point archives differ in width")
+def check_team_fits(team: cmgp.Team, known: Preprocessor) -> None:
+    """Raise unless a team uses only a model's inputs and classes."""
+    n_inputs = instruction_set_of(team).n_inputs
+    require(n_inputs <= len(known.encoder.inputs), "the team reads unknown inputs")
+    require(team.n_classes <= len(known.classes), "the team has unknown classes")
 
 
-def _check_gaussians(wrappers: cmgp.Gaussians) -> None:
-    require((wrappers.widths > 0).all(), "a Gaussian needs a width above 0")
+class TeamKind(Kind, name="winner-takes-all team", of=cmgp.Team):
+    programs: Annotated[Programs, Field(min_length=1)]
+    wrappers: Is[cmgp.Gaussians]
+    class_count: Positive = attribute("n_classes")
+    instruction_set: Annotated[Is[lgp.InstructionSet], Written(instruction_set_of)]
+    precision: Precision
+    legend: Annotated[Is[cmgp.Legend] | None, Written(_legend)]
+
+    def build(self, instruction_set: Any, precision: str | None, **others: Any) -> cmgp.Team:
+        return super().build(execute=programs.executing(instruction_set, precision), **others)
+
+    def check(self, team: cmgp.Team) -> None:
+        team.check()
+        programs.check_programs(team.programs, self.instruction_set)
+        if team.legend and team.legend.preprocessor:
+            check_team_fits(team, team.legend.preprocessor)
 
 
-def _class_field() -> tuple[Any, ...]:
-    return "cls", ANY, lambda value: programs.write_class(type(value)), programs.read_class
+class VotingTeamKind(TeamKind, name="voting team", of=cmgp.VotingTeam):
+    weights: Annotated[np.ndarray, array(np.float64, "programs")]
+    biases: Annotated[np.ndarray, array(np.float64, "classes")]
 
 
-_PROGRAMS = each(of(lgp.Program))
-_ATTRIBUTES = ("attributes", of(dict), programs.attributes_of)
-_WRAPPERS = {
-    "classes": ("labels", array(np.integer, "programs", least=0)),
-    "centres": ("centres", array(np.floating, "programs")),
-    "widths": ("widths", array(np.floating, "programs")),
-}
-_TEAM = {
-    "programs": ("programs", _PROGRAMS),
-    "wrappers": ("wrappers", of(cmgp.Gaussians)),
-    "class_count": ("n_classes", whole(1)),
-    "instruction_set": ("iset", of(lgp.InstructionSet), programs.instruction_set_of),
-    "precision": ("precision", of(str, None), programs.precision_of),
-    "legend": ("legend", of(cmgp.Legend, None), _legend),
-}
+class PointsKind(Kind, name="points", of=cmgp.Points):
+    inputs: Annotated[np.ndarray, array(np.number, "rows", "inputs")] = attribute("X")
+    classes: Annotated[np.ndarray, array(np.integer, "rows", least=0)] = attribute("y")
 
-KINDS = {
-    "instruction set": Kind(
-        lgp.InstructionSet,
-        {
-            "input_names": ("names", each(TEXT)),
-            "registers": ("n_registers", whole(1)),
-            "operators": (
-                "operators",
-                each(TEXT),
-                programs.drawn_operators,
-                programs.read_operators,
-            ),
-            "constants": ("constants", optional(each(NUMBER))),
-            "coefficients": ("coefficients", FLAG),
-            "outputs": ("n_outputs", whole(1)),
-            "memory": ("memory", FLAG),
-            "addresses": ("addresses", whole(2)),
-            "constant_values": ("constant_values", optional(each(NUMBER))),
-            "constant_rate": ("constant_rate", NUMBER),
-            "start": ("start", TEXT),
-            "drawn_inputs": ("inputs", each(COUNT), lambda iset: list(iset.inputs)),
-        },
-        build=programs.build_instruction_set,
-    ),
-    "program": Kind(
-        lgp.Program,
-        {
-            "code": (
-                "code",
-                of(list),
-                lambda program: list(map(programs.write_instruction, program)),
-                lambda code: list(map(programs.read_instruction, code)),
-            )
-        },
-        {"class": _class_field(), "attributes": _ATTRIBUTES},
-        build=programs.build_program,
-        has_subclasses=True,
-    ),
-    "fitness": Kind(
-        base.Fitness,
-        {
-            "class": _class_field(),
-            "weighted_values": ("wvalues", each(REAL), None, tuple),
-            "attributes": _ATTRIBUTES,
-        },
-        build=programs.build_fitness,
-        has_subclasses=True,
-    ),
-    "gaussians": Kind(cmgp.Gaussians, _WRAPPERS, check=_check_gaussians),
-    "sigmoids": Kind(cmgp.Sigmoids, _WRAPPERS),
-    "legend": Kind(
-        cmgp.Legend,
-        {
-            "instruction_set": ("iset", of(lgp.InstructionSet)),
-            "labels": ("classes", of(list, tuple, np.ndarray)),
-            "definitions": ("scalings", each(TEXT)),
-            "categories": (
-                "categories",
-                each(TEXT),
-                lambda legend: list(legend.categories.values()),
-                by_fingerprint,
-            ),
-            "preprocessing": ("preprocessor", of(Preprocessor, None)),
-        },
-    ),
-    "winner-takes-all team": Kind(
-        cmgp.Team, _TEAM, check=_check_team, build=partial(_team, cmgp.Team)
-    ),
-    "voting team": Kind(
-        cmgp.VotingTeam,
-        _TEAM
-        | {
-            "weights": ("weights", array(np.float64, "programs")),
-            "biases": ("biases", array(np.float64, "classes")),
-        },
-        check=_check_team,
-        build=partial(_team, cmgp.VotingTeam),
-    ),
-    "points": Kind(
-        cmgp.Points,
-        {
-            "inputs": ("X", array(np.number, "rows", "inputs")),
-            "classes": ("y", array(np.integer, "rows", least=0)),
-        },
-    ),
-    "archive": Kind(
-        cmgp.Archive,
-        {
-            "class": ("label", COUNT),
-            "points": ("points", of(cmgp.Points)),
-            "programs": ("programs", _PROGRAMS),
-            "wrappers": ("wrappers", of(cmgp.Gaussians)),
-        },
-    ),
-    "niche": Kind(
-        cmgp.Niche,
-        {
-            "size": ("size", COUNT),
-            "rank_histogram": ("histogram", array(np.number, "ranks")),
-            "progress": ("progress", each(REAL)),
-            "settled": ("settled", FLAG),
-        },
-    ),
-    "evolution": Kind(
-        cmgp.Evolution,
-        {
-            "population": ("population", _PROGRAMS),
-            "archives": ("archives", each(of(cmgp.Archive))),
-            "niches": ("niches", each(of(cmgp.Niche))),
-            "generation": ("generation", COUNT),
-            "capacity": ("capacity", whole(2)),
-        },
-        check=_check_evolution,
-    ),
-    "xcs settings": Kind(
-        xcs.Settings,
-        {
-            "population_size": ("population_size", COUNT),
-            "beta": ("beta", NUMBER),
-            "alpha": ("alpha", NUMBER),
-            "epsilon_0": ("epsilon_0", NUMBER),
-            "nu": ("nu", NUMBER),
-            "theta_ga": ("theta_ga", NUMBER),
-            "chi": ("chi", NUMBER),
-            "mu": ("mu", NUMBER),
-            "mutation_step": ("mutation_step", NUMBER),
-            "spread": ("spread", NUMBER),
-            "theta_del": ("theta_del", NUMBER),
-            "delta": ("delta", NUMBER),
-            "theta_sub": ("theta_sub", NUMBER),
-            "mutate_class": ("mutate_class", FLAG),
-            "balance_deletion": ("balance_deletion", FLAG),
-            "by_instances": ("by_instances", FLAG),
-            "greedy": ("greedy", FLAG),
-            "supervised": ("supervised", FLAG),
-            "specified": ("specified", NUMBER),
-        },
-    ),
-    "xcs rules": Kind(
-        xcs.Rules,
-        {
-            "bounds": ("bounds", array(np.float32, 2, "inputs", "slots")),
-            "classes": ("action", array(np.int64, "slots", least=0)),
-            "predictions": ("prediction", array(np.float64, "slots")),
-            "errors": ("error", array(np.float64, "slots")),
-            "fitnesses": ("fitness", array(np.float64, "slots", least=0)),
-            "set_sizes": ("set_size", array(np.float64, "slots", least=0)),
-            "experiences": ("experience", array(np.int64, "slots", least=0)),
-            "numerosities": ("numerosity", array(np.int64, "slots", least=0)),
-            "timestamps": ("timestamp", array(np.int64, "slots")),
-            "used_and_steps": ("counts", array(np.int64, 2, least=0)),
-            "rows_by_class": ("seen", array(np.int64, "classes", least=0)),
-        },
-    ),
-    "xcs short list": Kind(
-        xcs.ShortList,
-        {
-            "bounds": ("bounds", array(np.float32, 2, "inputs", "rules")),
-            "classes": ("classes", array(np.int64, "rules", least=0)),
-            "coverage": ("coverage", array(np.float64, "rules", least=0)),
-            "accuracy": ("accuracy", array(np.float64, "rules", least=0)),
-        },
-    ),
-    "xcs population": Kind(
-        xcs.Population,
-        {
-            "settings": ("settings", of(xcs.Settings)),
-            "class_count": ("n_classes", whole(1)),
-            "rules": ("rules", of(xcs.Rules)),
-        },
-        {"generator": ("rng", of(np.random.Generator))},
-        check=xcs.Population.check,
-    ),
-}
+
+class ArchiveKind(Kind, name="archive", of=cmgp.Archive):
+    class_: Count = attribute("label")
+    points: Is[cmgp.Points]
+    programs: Programs
+    wrappers: Is[cmgp.Gaussians]
+
+
+class NicheKind(Kind, name="niche", of=cmgp.Niche):
+    size: Count
+    rank_histogram: Annotated[np.ndarray, array(np.number, "ranks")] = attribute("histogram")
+    progress: list[Real]
+    settled: Flag
+
+
+class EvolutionKind(Kind, name="evolution", of=cmgp.Evolution):
+    population: Programs
+    archives: list[Is[cmgp.Archive]]
+    niches: list[Is[cmgp.Niche]]
+    generation: Count
+    capacity: Annotated[Count, Field(ge=2)]
+
+    def check(self, evolution: cmgp.Evolution) -> None:
+        evolution.check()
+        require(len(evolution.archives) == len(evolution.niches), "every class needs an archive")
+        widths = {archive.points.X.shape[1] for archive in evolution.archives}
+        require(len(widths) <= 1, "the point archives differ in width")
+
+
+class XCSSettingsKind(Kind, name="xcs settings", of=xcs.Settings):
+    population_size: Count
+    beta: Number
+    alpha: Number
+    epsilon_0: Number
+    nu: Number
+    theta_ga: Number
+    chi: Number
+    mu: Number
+    mutation_step: Number
+    spread: Number
+    theta_del: Number
+    delta: Number
+    theta_sub: Number
+    mutate_class: Flag
+    balance_deletion: Flag
+    by_instances: Flag
+    greedy: Flag
+    supervised: Flag
+    specified: Number
+
+
+CountsBySlot = Annotated[np.ndarray, array(np.int64, "slots", least=0)]
+AmountsBySlot = Annotated[np.ndarray, array(np.float64, "slots", least=0)]
+
+
+class XCSRulesKind(Kind, name="xcs rules", of=xcs.Rules):
+    bounds: Annotated[np.ndarray, array(np.float32, 2, "inputs", "slots")]
+    classes: CountsBySlot = attribute("action")
+    predictions: Annotated[np.ndarray, array(np.float64, "slots")] = attribute("prediction")
+    errors: Annotated[np.ndarray, array(np.float64, "slots")] = attribute("error")
+    fitnesses: AmountsBySlot = attribute("fitness")
+    set_sizes: AmountsBySlot = attribute("set_size")
+    experiences: CountsBySlot = attribute("experience")
+    numerosities: CountsBySlot = attribute("numerosity")
+    timestamps: Annotated[np.ndarray, array(np.int64, "slots")] = attribute("timestamp")
+    used_and_steps: Annotated[np.ndarray, array(np.int64, 2, least=0)] = attribute("counts")
+    rows_by_class: Annotated[np.ndarray, array(np.int64, "classes", least=0)] = attribute("seen")
+
+
+class ShortListKind(Kind, name="xcs short list", of=xcs.ShortList):
+    bounds: Annotated[np.ndarray, array(np.float32, 2, "inputs", "slots")]
+    classes: CountsBySlot
+    coverage: AmountsBySlot
+    accuracy: AmountsBySlot
+
+
+class XCSPopulationKind(Kind, name="xcs population", of=xcs.Population):
+    settings: Is[xcs.Settings]
+    class_count: Positive = attribute("n_classes")
+    rules: Is[xcs.Rules]
+
+    class ToGoOn(Fields):
+        generator: np.random.Generator = attribute("rng")
+
+    def check(self, population: xcs.Population) -> None:
+        population.check()

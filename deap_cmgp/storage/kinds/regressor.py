@@ -6,49 +6,38 @@ import numpy as np
 
 from deap_cmgp import lgp
 from deap_cmgp.estimators import ProgramRegressor
-from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import ANY, COUNT, NUMBER, Kind, each, of, optional, require
+from deap_cmgp.storage.fields import Count, Is, Number, Whole
+from deap_cmgp.storage.kinds.estimators import EstimatorKind, Operators
+from deap_cmgp.storage.programs import check_programs
+from deap_cmgp.storage.schema import attribute, require
 
 
-def _learned(attribute: str, check: Any) -> tuple[Any, ...]:
-    return attribute, optional(check), lambda model: getattr(model, attribute, None)
+class ProgramRegressorKind(EstimatorKind, name="program regressor", of=ProgramRegressor):
+    may_lack = ("feature_names_in_",)
 
+    operators: Operators
+    max_length: Count
+    population_size: Count
+    generations: Count | None
+    time_limit: Number | None
+    seed: Any = attribute("random_state")
+    column_names: np.ndarray | None = attribute("feature_names_in_")
+    instruction_set: Is[lgp.InstructionSet] | None = attribute("iset_")
+    programs: list[Is[lgp.Program]] | None = attribute("programs_")
+    sizes: list[Count] | None = attribute("sizes_")
+    errors: list[Number] | None = attribute("errors_")
+    choice: Whole | None = attribute("choice_")
 
-def _build(**attributes: Any) -> ProgramRegressor:
-    learned = {name: attributes.pop(name) for name in list(attributes) if name.endswith("_")}
-    model: Any = ProgramRegressor(**attributes)
-    if (names := learned.pop("feature_names_in_")) is not None:
-        model.feature_names_in_ = names
-    if any(value is not None for value in learned.values()):
-        require(None not in learned.values(), "a part of a fitted estimator is missing")
-        vars(model).update(learned, n_features_in_=learned["iset_"].n_inputs)
-        programs.check_programs(model.programs_, model.iset_)
-        require(-len(model.sizes_) <= model.choice_ < len(model.sizes_), "no such formula")
-    return model
+    def build(self, **attributes: Any) -> ProgramRegressor:
+        model = super().build(**attributes)
+        if self.instruction_set:
+            model.n_features_in_ = self.instruction_set.n_inputs
+        return model
 
-
-KINDS = {
-    "program regressor": Kind(
-        ProgramRegressor,
-        {
-            "operators": (
-                "operators",
-                of(list, tuple),
-                lambda model: programs.write_operators(model.operators),
-                programs.read_operators,
-            ),
-            "max_length": ("max_length", COUNT),
-            "population_size": ("population_size", COUNT),
-            "generations": ("generations", optional(COUNT)),
-            "time_limit": ("time_limit", optional(NUMBER)),
-            "seed": ("random_state", ANY),
-            "column_names": _learned("feature_names_in_", of(np.ndarray)),
-            "instruction_set": _learned("iset_", of(lgp.InstructionSet)),
-            "programs": _learned("programs_", each(of(lgp.Program), "front")),
-            "sizes": _learned("sizes_", each(COUNT, "front")),
-            "errors": _learned("errors_", each(NUMBER, "front")),
-            "choice": _learned("choice_", of(int)),
-        },
-        build=_build,
-    )
-}
+    def check(self, model: Any) -> None:
+        require(model.operators is not None, "a regressor needs operators")
+        if self.instruction_set:
+            check_programs(model.programs_, model.iset_)
+            count = len(model.programs_)
+            require(count == len(model.sizes_) == len(model.errors_), "the front's lists differ")
+            require(-count <= model.choice_ < count, "no such formula")

@@ -6,29 +6,20 @@ A front may hold thousands of rules, so they are plain lists within a score, and
 from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from deap_cmgp import cmgp, lgp
 from deap_cmgp.rules import Band, Factor, OneOf, Rule, RuleTeam, Score
 from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.state import Member, RuleState
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    TEXT,
-    Kind,
-    array,
-    below,
-    each,
-    of,
-    require,
-    whole,
-)
+from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, array
+from deap_cmgp.storage.kinds.learners import Precision, Programs
 from deap_cmgp.storage.kinds.tables import for_reading
+from deap_cmgp.storage.schema import Kind, Written, attribute, below, require
 
 
 def _write_rules(score: Score) -> list[Any]:
@@ -43,52 +34,42 @@ def _write_condition(c: Band | OneOf) -> list[Any]:
     return ["band", factors, list(c.coefficients), *ends, c.soft, c.if_missing]
 
 
-def _are_rules(rules: Any, axes: dict[str, int]) -> bool:
-    return isinstance(rules, list) and all(
-        len(rule) > 1 and NUMBER(rule[0], axes) and all(map(_is_condition, rule[1:]))
-        for rule in rules
-    )
+def _read_formula(program: lgp.Program) -> Factor:
+    require(columns := columns_of(program), "a formula reads no column")
+    return Factor(columns, program)
 
 
-def _is_condition(stored: Any) -> bool:
-    match stored:
-        case ["one of", column, list(keys), bool(), bool()]:
-            return _is_column(column) and all(NUMBER(key, {}) for key in keys)
-        case ["band", list(factors), [1, *others], low, high, soft, if_missing]:
-            ends = [end for end in (low, high) if end is not None]
-            return (
-                len(factors) == 1 + len(others)
-                and all(map(_is_factor, factors))
-                and all(NUMBER(number, {}) for number in (*others, *ends, soft, if_missing))
-                and soft >= 0 <= if_missing <= 1
-            )
-    return False
-
-
-def _is_column(stored: Any) -> bool:
-    return isinstance(stored, int | np.integer) and bool(stored >= 0)
-
-
-def _is_factor(stored: Any) -> bool:
-    return bool(columns_of(stored)) if isinstance(stored, lgp.Program) else _is_column(stored)
-
-
-def _read_rules(stored: list[Any]) -> tuple[Rule, ...]:
-    return tuple(Rule(rule[0], tuple(map(_read_condition, rule[1:]))) for rule in stored)
-
-
-def _read_condition(stored: list[Any]) -> Band | OneOf:
-    sort, factors, numbers, *rest = stored
-    if sort == "one of":
-        return OneOf((_read_factor(factors),), tuple(numbers), *rest)
-    low, high, soft, if_missing = rest
+def _read_band(stored: Any) -> Band:
+    _, factors, coefficients, low, high, soft, if_missing = stored
+    require(len(factors) == len(coefficients), "every factor needs a coefficient")
+    require(coefficients[:1] == (1,), "a band's first coefficient must be 1")
     ends = -inf if low is None else low, inf if high is None else high
-    return Band(tuple(map(_read_factor, factors)), tuple(numbers), *ends, soft, if_missing)
+    return Band(factors, coefficients, *ends, soft, if_missing)
 
 
-def _read_factor(stored: Any) -> Factor:
-    is_program = isinstance(stored, lgp.Program)
-    return Factor(columns_of(stored), stored) if is_program else Factor((stored,))
+Column = Annotated[Count, AfterValidator(lambda column: Factor((column,)))]
+Factors = tuple[Column | Annotated[Is[lgp.Program], AfterValidator(_read_formula)], ...]
+Numbers = tuple[Number, ...]
+End = Number | None
+Share = Annotated[Amount, Field(le=1)]
+StoredBand = Annotated[
+    tuple[Literal["band"], Factors, Numbers, End, End, Amount, Share], AfterValidator(_read_band)
+]
+StoredOneOf = Annotated[
+    tuple[Literal["one of"], Column, Numbers, Flag, Flag],
+    AfterValidator(lambda stored: OneOf((stored[1],), *stored[2:])),
+]
+StoredRule = Annotated[
+    tuple[Number, Annotated[tuple[StoredBand | StoredOneOf, ...], Field(min_length=1)]],
+    BeforeValidator(lambda stored: (stored[0], stored[1:])),
+    AfterValidator(lambda parts: Rule(*parts)),
+]
+Scores = Annotated[tuple[Is[Score], ...], Written(lambda holder: list(holder.scores))]
+
+
+class ScoreKind(Kind, name="score", of=Score):
+    bias: Number
+    rules: Annotated[tuple[StoredRule, ...], Written(_write_rules)]
 
 
 def _distinct(teams: Iterable[Any]) -> Iterable[Score]:
@@ -112,33 +93,12 @@ def check_tests(teams: Iterable[Any], is_text: list[bool | None]) -> None:
             require(reads_text or not condition.categories, "a column of numbers has categories")
 
 
-def _check_team(team: RuleTeam) -> None:
-    require(team.scores and len(team) == len(team.rules), "every rule needs a coverage")
-    is_alike = (t.iset is team.iset and t.n_classes == team.n_classes for t in team.smaller)
-    require(all(is_alike), "a smaller team has other columns or classes")
-    check_inputs([team], team.iset)
-    if legend := team.legend:
-        require(legend.iset.n_inputs == team.iset.n_inputs, "the legend has other columns")
-        require(not 0 < len(legend.classes) < team.n_classes, "the legend lacks a class")
-        if legend.preprocessor:
-            check_columns(team, legend.preprocessor)
-
-
 def check_columns(team: RuleTeam, preprocessor: Any) -> None:
     """Raise unless a team, and its smaller teams, fit a model's columns and classes."""
     is_text = preprocessor.encoder.columns.is_text
     require(team.iset.n_inputs <= len(is_text), "the team reads unknown columns")
     require(team.n_classes <= len(preprocessor.classes), "the team has unknown classes")
     check_tests([team, *team.smaller], is_text)
-
-
-def _execution(team: RuleTeam) -> str | None:
-    programs.instruction_set_of(team)  # Refuses any other `execute`.
-    return programs.precision_of(team)
-
-
-def _team(execute: str | None, **others: Any) -> RuleTeam:
-    return RuleTeam(execute=programs.executing(others["iset"], execute), **others)
 
 
 def _legend(team: RuleTeam) -> cmgp.Legend | None:
@@ -151,55 +111,50 @@ def _legend(team: RuleTeam) -> cmgp.Legend | None:
     return replace(legend, categories=names, preprocessor=reading)
 
 
-def _check_state(state: RuleState) -> None:
-    is_alike = (len(member.scores) == len(state.scores) for member in state.front)
-    require(all(is_alike), "a team on the front has other classes")
-    below([*state.idle, *state.waiting], len(state.scores), "an unknown class has not stopped")
+class RuleTeamKind(Kind, name="rule team", of=RuleTeam):
+    scores: Scores
+    instruction_set: Is[lgp.InstructionSet] = attribute("iset")
+    precision: Precision = attribute("execute")
+    coverage: Annotated[np.ndarray, array(np.float64, "rules", least=0)]
+    purity: Annotated[np.ndarray, array(np.float64, "rules", least=0)]
+    loss: Number
+    balanced: Flag = attribute("is_balanced")
+    smaller: list[Is[RuleTeam]]
+    legend: Annotated[Is[cmgp.Legend] | None, Written(_legend)]
+
+    def build(self, execute: str | None, **others: Any) -> RuleTeam:
+        return RuleTeam(execute=programs.executing(self.instruction_set, execute), **others)
+
+    def check(self, team: RuleTeam) -> None:
+        require(team.scores and len(team) == len(team.rules), "every rule needs a coverage")
+        is_alike = (t.iset is team.iset and t.n_classes == team.n_classes for t in team.smaller)
+        require(all(is_alike), "a smaller team has other columns or classes")
+        check_inputs([team], team.iset)
+        if legend := team.legend:
+            require(legend.iset.n_inputs == team.iset.n_inputs, "the legend has other columns")
+            require(not 0 < len(legend.classes) < team.n_classes, "the legend lacks a class")
+            if legend.preprocessor:
+                check_columns(team, legend.preprocessor)
 
 
-def _are_counts(stored: Any, axes: dict[str, int]) -> bool:
-    return isinstance(stored, dict) and each(COUNT)([*stored, *stored.values()], axes)
+class FrontMemberKind(Kind, name="front member", of=Member):
+    terms: Count
+    loss: Number
+    scores: Scores
 
 
-_SCORES = ("scores", each(of(Score)), lambda holder: list(holder.scores), tuple)
+class RuleStateKind(Kind, name="rule state", of=RuleState):
+    population: Programs
+    scores: list[Is[Score]]
+    front: list[Is[Member]]
+    idle: dict[Count, Count]
+    waiting: list[Count]
+    generation: Count
+    capacity: Annotated[Count, Field(ge=2)]
+    trained_on: str
+    inherits: Flag
 
-KINDS = {
-    "score": Kind(
-        Score,
-        {"bias": ("bias", NUMBER), "rules": ("rules", _are_rules, _write_rules, _read_rules)},
-    ),
-    "rule team": Kind(
-        RuleTeam,
-        {
-            "scores": _SCORES,
-            "instruction_set": ("iset", of(lgp.InstructionSet)),
-            "precision": ("execute", of(str, None), _execution),
-            "coverage": ("coverage", array(np.float64, "rules", least=0)),
-            "purity": ("purity", array(np.float64, "rules", least=0)),
-            "loss": ("loss", NUMBER),
-            "balanced": ("is_balanced", FLAG),
-            "smaller": ("smaller", each(of(RuleTeam))),
-            "legend": ("legend", of(cmgp.Legend, None), _legend),
-        },
-        check=_check_team,
-        build=_team,
-    ),
-    "front member": Kind(
-        Member, {"terms": ("terms", COUNT), "loss": ("loss", NUMBER), "scores": _SCORES}
-    ),
-    "rule state": Kind(
-        RuleState,
-        {
-            "population": ("population", each(of(lgp.Program))),
-            "scores": ("scores", each(of(Score))),
-            "front": ("front", each(of(Member))),
-            "idle": ("idle", _are_counts),
-            "waiting": ("waiting", each(COUNT)),
-            "generation": ("generation", COUNT),
-            "capacity": ("capacity", whole(2)),
-            "trained_on": ("trained_on", TEXT),
-            "inherits": ("inherits", FLAG),
-        },
-        check=_check_state,
-    ),
-}
+    def check(self, state: RuleState) -> None:
+        is_alike = (len(member.scores) == len(state.scores) for member in state.front)
+        require(all(is_alike), "a team on the front has other classes")
+        below([*state.idle, *state.waiting], len(state.scores), "an unknown class has not stopped")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import AfterValidator, Field
 
 from deap_cmgp.data import Columns, Encoder, UnitScaler
 from deap_cmgp.data.encoding import encoder
@@ -14,20 +15,8 @@ from deap_cmgp.data.spelling import Spelling
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.rare_values import Tally
-from deap_cmgp.storage.fields import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    REAL,
-    TEXT,
-    Kind,
-    each,
-    number,
-    of,
-    optional,
-    require,
-    values,
-)
+from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, Real
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, require
 
 MEANINGS = {
     "number": encoder.Kind.NUMBER,
@@ -38,9 +27,8 @@ MEANINGS = {
 }
 _MEANING_NAMES = {meaning.value: name for name, meaning in MEANINGS.items()}
 
-
-def by_fingerprint(texts: list[str]) -> dict[float, str]:
-    return {fingerprint(text): text for text in texts}
+Categories = Annotated[list[str], AfterValidator(lambda texts: {fingerprint(t): t for t in texts})]
+Tallies = dict[Count, Is[Tally]]
 
 
 def _encoder(columns: Columns, inputs: list[encoder.Input]) -> Encoder:
@@ -58,121 +46,105 @@ def for_reading(preprocessor: Preprocessor, tested: Iterable[float] | None = Non
     return replace(preprocessor, encoder=_encoder(columns, own.inputs if tested is None else []))
 
 
+class ColumnsKind(Kind, name="columns", of=Columns):
+    names: list[str]
+    hold_text: list[Flag | None] = attribute("is_text")
+    found_by_name: Flag = attribute("named")
+    spellings: dict[Count, Is[Spelling]]
+    decimal_mark: Literal[".", ","] | None = attribute("decimal")
+    infinity_is_gap: Flag
+    unused_names: list[str] = attribute("unused")
+    # Only a migrated predictor has any. The tallies, below, take their place.
+    unchecked: Annotated[Tallies, Written(lambda columns: {})] = attribute("tallies")
+
+    class ToGoOn(Fields):
+        categories: Annotated[Categories, Written(lambda c: [*c.texts.values()])] = attribute(
+            "texts"
+        )
+        tallies: Tallies
+
+    def build(self, **attributes: Any) -> Columns:
+        require(len(self.names) == len(self.hold_text), "every column needs a type")
+        require(all(self.hold_text[i] for i in self.spellings), "numbers have spellings")
+        return Columns(**attributes)
+
+
+class SpellingKind(Kind, name="spelling", of=Spelling):
+    values: list[str] = attribute("texts")
+    matching: Literal["loose", "exact", "literal"]
+    gaps: list[str]
+
+    def build(self, **attributes: Any) -> Spelling:
+        return Spelling(**attributes)
+
+
+class TallyKind(Kind, name="tally", of=Tally):
+    common: Annotated[set[Number], Written(lambda tally: sorted(tally.common))]
+    others: Annotated[
+        list[list[Number]],
+        Written(lambda tally: [[key, *rows] for key, rows in tally.others.items()]),
+        AfterValidator(lambda stored: {key: tuple(rows) for key, *rows in stored}),
+    ]
+
+
+class InputKind(Kind, name="input", of=encoder.Input):
+    name: str
+    column: Count
+    meaning: Annotated[str, Written(lambda each: _MEANING_NAMES[each.kind])] = attribute("kind")
+    centre: Number
+    unit: Amount
+    spread: Annotated[Number, Field(gt=0)]
+    varies: Flag
+
+    def build(self, kind: str, **others: Any) -> encoder.Input:
+        return encoder.Input(kind=MEANINGS[kind].value, **others)
+
+
+class StandardEncodingKind(Kind, name="standard encoding", of=Encoder):
+    columns: Is[Columns]
+    inputs: list[Is[encoder.Input]]
+
+    def build(self, **attributes: Any) -> Encoder:
+        encoding = _encoder(**attributes)
+        encoding.check()
+        return encoding
+
+
+class RangeKind(Kind, name="range", of=Scale):
+    low: Number
+    high: Number
+    gap: Real
+    categories: tuple[Number, ...]
+
+    def check(self, scale: Scale) -> None:
+        require(scale.low <= scale.high, "a range ends before it starts")
+
+
 def _coded_categories(scaler: UnitScaler) -> list[str]:
     return [scaler.columns.texts[key] for _, key in scaler.categories]
 
 
-def _unit_scaler(
-    columns: Columns, scales: list[Scale], texts: dict[float, str], indicators: Any
-) -> UnitScaler:
-    columns.texts.update(texts)
-    require(len(scales) in (0, len(columns.names)), "every column needs a range")
-    is_named = all(key in columns.texts for scale in scales for key in scale.named)
-    require(is_named, "a category has no name")
-    for column, key in indicators or ():
-        is_known = key == UNNAMED or key in columns.texts
-        require(0 <= column < len(scales) and is_known, "an unknown category is listed")
-    return UnitScaler(columns, scales, indicators)
+class UnitEncodingKind(Kind, name="unit encoding", of=UnitScaler):
+    columns: Is[Columns]
+    ranges: list[Is[Scale]] = attribute("scales")
+    categories: Annotated[Categories, Written(_coded_categories)]
+    indicators: list[tuple[Count, Real]] | None
+
+    def build(self, columns: Columns, scales: list[Scale], categories: Any, indicators: Any) -> Any:
+        columns.texts.update(categories)
+        require(len(scales) in (0, len(columns.names)), "every column needs a range")
+        is_named = all(key in columns.texts for scale in scales for key in scale.named)
+        require(is_named, "a category has no name")
+        for column, key in indicators or ():
+            is_known = key == UNNAMED or key in columns.texts
+            require(column < len(scales) and is_known, "an unknown category is listed")
+        return UnitScaler(columns, scales, indicators)
 
 
-def _classes(labels: list[Any]) -> Classes:
-    is_one_type = len({isinstance(label, str) for label in labels}) <= 1
-    require(is_one_type and len(set(labels)) == len(labels), "labels must differ, and be alike")
-    return Classes(labels)
+class PreprocessingKind(Kind, name="preprocessing", of=Preprocessor):
+    encoding: Is[Encoder] | Is[UnitScaler] = attribute("encoder")
+    labels: Annotated[list[str] | list[Real], Written(lambda known: known.classes.labels)]
 
-
-KINDS = {
-    "columns": Kind(
-        Columns,
-        {
-            "names": ("names", each(TEXT, "columns")),
-            "hold_text": ("is_text", each(of(bool, None), "columns")),
-            "found_by_name": ("named", FLAG),
-            "spellings": ("spellings", values(of(Spelling))),
-            "decimal_mark": ("decimal", lambda mark, _: mark in (None, ".", ",")),
-            "infinity_is_gap": ("infinity_is_gap", FLAG),
-            "unused_names": ("unused", each(TEXT)),
-            # Only a migrated predictor has any. The tallies, below, take their place.
-            "unchecked": ("tallies", values(of(Tally)), lambda columns: {}),
-        },
-        {
-            "categories": ("texts", each(TEXT), lambda c: list(c.texts.values()), by_fingerprint),
-            "tallies": ("tallies", values(of(Tally))),
-        },
-        check=lambda columns: require(
-            all(columns.is_text[i] and i >= 0 for i in columns.spellings), "numbers have spellings"
-        ),
-        build=Columns,
-    ),
-    "spelling": Kind(
-        Spelling,
-        {
-            "values": ("texts", each(TEXT)),
-            "matching": ("matching", lambda word, _: word in ("loose", "exact", "literal")),
-            "gaps": ("gaps", each(TEXT)),
-        },
-        build=Spelling,
-    ),
-    "tally": Kind(
-        Tally,
-        {
-            "common": ("common", each(NUMBER), lambda tally: sorted(tally.common), set),
-            "others": (
-                "others",
-                each(each(NUMBER)),
-                lambda tally: [[key, *rows] for key, rows in tally.others.items()],
-                lambda stored: {key: tuple(rows) for key, *rows in stored},
-            ),
-        },
-    ),
-    "input": Kind(
-        encoder.Input,
-        {
-            "name": ("name", TEXT),
-            "column": ("column", COUNT),
-            "meaning": (
-                "kind",
-                TEXT,
-                lambda i: _MEANING_NAMES[i.kind],
-                lambda m: MEANINGS[m].value,
-            ),
-            "centre": ("centre", NUMBER),
-            "unit": ("unit", number(0)),
-            "spread": ("spread", number(5e-324)),
-            "varies": ("varies", FLAG),
-        },
-    ),
-    "standard encoding": Kind(
-        Encoder,
-        {"columns": ("columns", of(Columns)), "inputs": ("inputs", each(of(encoder.Input)))},
-        check=Encoder.check,
-        build=_encoder,
-    ),
-    "range": Kind(
-        Scale,
-        {
-            "low": ("low", NUMBER),
-            "high": ("high", NUMBER),
-            "gap": ("gap", REAL),
-            "categories": ("categories", each(NUMBER), None, tuple),
-        },
-        check=lambda scale: require(scale.low <= scale.high, "a range ends before it starts"),
-    ),
-    "unit encoding": Kind(
-        UnitScaler,
-        {
-            "columns": ("columns", of(Columns)),
-            "ranges": ("scales", each(of(Scale))),
-            "categories": ("texts", each(TEXT), _coded_categories, by_fingerprint),
-            "indicators": ("indicators", optional(each(each(REAL)))),
-        },
-        build=_unit_scaler,
-    ),
-    "preprocessing": Kind(
-        Preprocessor,
-        {
-            "encoding": ("encoder", of(Encoder, UnitScaler)),
-            "labels": ("classes", each(of(str, int, float)), lambda p: p.classes.labels, _classes),
-        },
-    ),
-}
+    def build(self, encoder: Any, labels: list[Any]) -> Preprocessor:
+        require(len(set(labels)) == len(labels), "labels must differ")
+        return Preprocessor(encoder, Classes(labels))
