@@ -15,7 +15,13 @@ from deap import base
 from deap_cmgp import StreamClassifier, cmgp, lgp, load, presets, rules, save, xcs
 
 FOLDER = Path(__file__).with_name("version-1")
-MODELS = sorted(path.stem for path in FOLDER.glob("*.cmgp") if "checkpoint" not in path.stem)
+TABLE_TEAMS = ["literal", "operators", "thesis", "tuned"]
+ACTIVE_STREAMS = ["command-line", "stream-active", "stream-xcs"]
+THESIS_STREAMS = ["stream-bv-gp", "stream-ent", "stream-ent-pa"]
+STREAMS = [*ACTIVE_STREAMS, *THESIS_STREAMS, "stream-baseline"]
+MODELS = [*TABLE_TEAMS, "xcs", *STREAMS]
+TEAMS = [name for name in MODELS if "xcs" not in name]
+ROUNDING = {"rtol": 0, "atol": 1e-6}  # `make.py` kept six decimals.
 ROWS = pd.read_csv(FOLDER / "rows.csv")
 X, y = ROWS.drop(columns="label"), ROWS["label"].to_numpy()
 
@@ -40,42 +46,108 @@ def text_of(path):
         return b"".join(map(archive.read, archive.namelist()))
 
 
+def assert_holds(memory, old):
+    for field in ("X", "y", "rows"):
+        np.testing.assert_array_equal(getattr(memory, field), np.array(old[field], float))
+
+
+def test_every_file_is_tested():
+    names = {path.stem for path in FOLDER.glob("*.cmgp")}
+    assert names == {*MODELS, "checkpoint", "tuned-checkpoint"}
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_predicts_and_holds_what_it_did_and_goes_on_learning(name, tmp_path):
+def test_a_model_predicts_as_it_did(name, tmp_path):
     model, old = opened(name, tmp_path), expected(name)
     assert model.classes_.tolist() == old["classes"]
-    np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], atol=1e-4)
-    printed = str(getattr(model, "team_", None) or model.rules_)
-    assert without_formulas(printed) == without_formulas(old["print"])
-    for field, values in old.get("memory", {}).items():
-        memory = model.state_.memory if "seen" in old else model.memory_
-        np.testing.assert_array_equal(getattr(memory, field), np.array(values, float))
-    if "seen" not in old:
-        model.partial_fit(X[200:300], y[200:300])
-        assert model.classes_.tolist() == ["flood", "ok", "scan"]
-        assert name == "literal" or "flood" in model.predict(X[300:])  # It needs more generations.
-        return
+    np.testing.assert_allclose(model.predict_proba(X[::10]), old["votes"], **ROUNDING)
 
+
+@pytest.mark.parametrize("name", TEAMS)
+def test_a_team_prints_as_it_did_around_its_formulas(name, tmp_path):
+    printed = str(opened(name, tmp_path).team_)
+    assert without_formulas(printed) == without_formulas(expected(name)["print"])
+
+
+@pytest.mark.parametrize("name", ["xcs", "stream-xcs"])
+def test_xcs_prints_as_it_did(name, tmp_path):
+    assert str(opened(name, tmp_path).rules_) == expected(name)["print"]
+
+
+@pytest.mark.parametrize("name", TABLE_TEAMS)
+def test_a_table_model_remembers_its_rows(name, tmp_path):
+    assert_holds(opened(name, tmp_path).memory_, expected(name)["memory"])
+
+
+@pytest.mark.parametrize("name", ["operators", "thesis", "tuned", "xcs"])
+def test_a_table_model_learns_a_new_class(name, tmp_path):
+    model = opened(name, tmp_path).partial_fit(X[200:300], y[200:300])
+    assert model.classes_.tolist() == ["flood", "ok", "scan"]
+    assert set(model.predict(X[300:][y[300:] == "flood"])) == {"flood"}
+
+
+def test_the_literal_preset_goes_on_and_evolves_programs_for_a_new_class(tmp_path):
+    """At this size its older programs outbid them, as they do in a model that was never saved."""
+    model = opened("literal", tmp_path)
+    assert model.trainer_.evolution.generation == 4
+    model.partial_fit(X[200:300], y[200:300])
+    assert model.trainer_.evolution.generation == 5
+    assert model.classes_.tolist() == ["flood", "ok", "scan"]
+    assert set(model.team_.wrappers.labels) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_stream_holds_what_it_did(name, tmp_path):
+    model, old = opened(name, tmp_path), expected(name)
+    assert_holds(model.state_.memory, old["memory"])
     assert model.state_.seen == old["seen"]
     assert model.record_.taught.tolist() == old["taught"]
     assert list(model.state_.waiting) == [row for row, _ in old["waiting"]]
     for row, cells in old["waiting"]:
         np.testing.assert_array_equal(model.state_.content(row), np.array(cells, float))
-    assert not model.state_.notes
+    assert model.state_.notes == {}
 
+
+@pytest.mark.parametrize("name", THESIS_STREAMS)
+def test_a_thesis_stream_runs_on_as_it_would_have(name, tmp_path):
+    result, old = opened(name, tmp_path).run(X[333:]), expected(name)["next"]
+    assert result.requested.tolist() == old["requested"]
+    assert [alarm.row for alarm in result.alarms] == old["alarms"]
+    np.testing.assert_allclose(result.novelty, old["novelty"], **ROUNDING)
+
+
+def test_the_baseline_runs_on_as_it_would_have(tmp_path):
+    model, old = opened("stream-baseline", tmp_path), expected("stream-baseline")
     result = model.run(X[333:])
-    if model.method != "active":  # It now measures distances otherwise, and asks accordingly.
-        assert result.requested.tolist() == old["next"]["requested"]
-        assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
-    if model.method not in ("active", "baseline"):
-        np.testing.assert_allclose(result.novelty, old["next"]["novelty"], atol=1e-4)
-    model.teach(model.waiting_, y[60 + model.waiting_])
+    assert result.requested.tolist() == old["next"]["requested"]
+    assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
+    # What release 0.1.0 reported as this method's novelty was 1 - membership.
+    memberships = model.state_.history.ring.membership[old["seen"] : model.state_.seen]
+    np.testing.assert_allclose(1 - memberships, old["next"]["novelty"], **ROUNDING)
+
+
+@pytest.mark.parametrize("name", ACTIVE_STREAMS)
+def test_an_active_stream_runs_on_alike_before_and_after_a_further_save(name, tmp_path):
+    """It measures distances otherwise than release 0.1.0, so it asks about other rows."""
+    model, old = opened(name, tmp_path), expected(name)
+    result, direct = model.run(X[333:]), load(FOLDER / f"{name}.cmgp").run(X[333:])
+    assert result.requested.tolist() == direct.requested.tolist() != []
+    np.testing.assert_array_equal(result.novelty, direct.novelty)
+    assert [alarm.row for alarm in result.alarms] == old["next"]["alarms"]
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_stream_takes_its_answers_and_a_new_class(name, tmp_path):
+    model = opened(name, tmp_path)
+    model.run(X[333:])
+    waiting = model.waiting_
+    assert model.teach(waiting, y[60 + waiting]).learned == waiting.tolist()
+    assert model.waiting_.tolist() == []
     model.teach(X[:30].assign(size=-40.0), ["late"] * 30)
-    assert not len(model.waiting_)
     assert "late" in model.classes_
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if " of\n" in expected(name)["print"]])
+@pytest.mark.parametrize("name", TEAMS)
 def test_the_printed_formulas_compute_a_teams_votes(name):
     team = load(FOLDER / f"{name}.cmgp").team_
     team.legend.preprocessor = None  # It then takes the inputs themselves.
@@ -105,7 +177,7 @@ def fresh_rows(n=4000):
     ("name", "in_0_1_0"),  # What that release scores after the same lesson.
     [("tuned", 0.9545), ("operators", 0.954), ("stream-active", 0.9568), ("command-line", 0.953)],
 )
-def test_a_tuned_model_goes_on_with_rules_about_as_well_as_it_would_have(name, in_0_1_0, tmp_path):
+def test_a_tuned_model_goes_on_with_rules_as_well_as_it_would_have(name, in_0_1_0, tmp_path):
     direct, model = load(FOLDER / f"{name}.cmgp"), opened(name, tmp_path)
     assert isinstance(model.team_, cmgp.VotingTeam)
     for each in (direct, model):
@@ -114,8 +186,8 @@ def test_a_tuned_model_goes_on_with_rules_about_as_well_as_it_would_have(name, i
     model = load(tmp_path / "after")
     assert isinstance(model.team_, rules.RuleTeam)
     assert np.array_equal(model.predict_proba(X), direct.predict_proba(X))
-    # One such small fit varies by 0.005 with the order of its rows, and a score by 0.003.
-    assert model.score(*fresh_rows()) >= in_0_1_0 - 0.02
+    standard_error = np.sqrt(in_0_1_0 * (1 - in_0_1_0) / len(fresh_rows()[1]))
+    assert model.score(*fresh_rows()) >= in_0_1_0 - standard_error
 
 
 def test_a_default_stream_takes_todays_settings_and_a_users_own_stay():
@@ -135,8 +207,11 @@ def test_todays_tuned_preset_goes_on_from_a_tuned_checkpoint(tmp_path):
     old, toolbox = opened("tuned-checkpoint", tmp_path), base.Toolbox()
     assert np.array_equal(old["team"].predict(old["X"]), old["predictions"])
     presets.tuned(toolbox, old["iset"], old["rng"])
-    team, _ = rules.eaRules(old["evolution"], toolbox, old["X"], old["y"], 10, verbose=False)
+    team, logbook = rules.eaRules(old["evolution"], toolbox, old["X"], old["y"], 10, verbose=False)
+    assert logbook[0]["gen"] == 1  # The rules are new, and count their own generations.
     assert np.mean(team.predict(old["X"]) == old["y"]) > 0.97
+    save(team, tmp_path / "after")
+    assert load(tmp_path / "after").scores == team.scores
 
 
 def test_saving_again_drops_the_cells_of_an_ignored_column(tmp_path):
@@ -168,11 +243,16 @@ def test_what_was_taught_to_an_earlier_fit_is_dropped(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
-    [('"Coding"', '"Popen"'), ('"<f8"', '"O"'), ('"biases"', '"b"'), ('"operator add"', '"os.x"')],
+    ("old", "new", "fault"),
+    [
+        ('"Coding"', '"Popen"', "'Popen'"),
+        ('"<f8"', '"O"', "unknown entry"),
+        ('"biases"', '"b"', "'biases'"),
+        ('"operator add"', '"os.x"', ".*missing 1 required"),
+    ],
 )
-def test_a_damaged_file_is_refused(old, new, tmp_path):
-    with pytest.raises(ValueError, match="damaged"):
+def test_a_damaged_file_is_refused(old, new, fault, tmp_path):
+    with pytest.raises(ValueError, match=rf"damaged \({fault}"):
         edited(tmp_path, expected("command-line")["taught"], lambda text: text.replace(old, new))
 
 
@@ -199,10 +279,10 @@ def test_a_list_of_models_opens_whole():
     rows = np.array(stored["rows"], object)
     assert len(stored["models"]) == 4
     for model, votes in zip(stored["models"], stored["votes"], strict=True):
-        assert model.predict_proba(rows) == pytest.approx(votes, abs=1e-4)
-        if isinstance(model, StreamClassifier):
-            waiting = model.waiting_.tolist()
-            assert model.teach(waiting, ["late"] * len(waiting)).learned == waiting != []
-            assert len(model.run(rows).predictions) == len(rows)
-        else:
-            assert "late" in model.partial_fit(rows, ["late"] * len(rows)).classes_
+        assert model.predict_proba(rows) == pytest.approx(votes, abs=1e-6)
+    for model in stored["models"][:2]:
+        assert "late" in model.partial_fit(rows, ["late"] * len(rows)).classes_
+    for model in stored["models"][2:]:
+        waiting = model.waiting_.tolist()
+        assert model.teach(waiting, ["late"] * len(waiting)).learned == waiting != []
+        assert len(model.run(rows).predictions) == len(rows)
