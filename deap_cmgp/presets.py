@@ -153,9 +153,7 @@ def regression(
     toolbox.register("individual", tools.initIterate, lgp.Model, late(toolbox, "code"))
     toolbox.register("population", tools.initRepeat, list, late(toolbox, "individual"))
     toolbox.register("clone", lgp.clone)
-    toolbox.register(
-        "evaluate", lgp.evalError, X=data.X, y=data.y, iset=iset, floor=data.floor, dtype=data.dtype
-    )
+    toolbox.register("evaluate", lgp.evalError, X=data.X, y=data.y, iset=iset, floor=data.floor)
     toolbox.register("select", lgp.selShort, price=data.price, rng=rng)
     toolbox.register("mate", lgp.cxTerms, regression=data, rng=rng)
     toolbox.register("mutate", lgp.mutTerms, regression=data, rng=rng)

@@ -14,7 +14,7 @@ from deap_cmgp.lgp.fitting import descend
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import RECORD, Instruction
 from deap_cmgp.lgp.least_squares import eliminate, gram
-from deap_cmgp.lgp.operators import ADD, LIMIT, MUL, SUB
+from deap_cmgp.lgp.operators import ADD, LARGEST_SINGLE, LIMIT, MUL, SUB
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
 from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, wave_depth, write_term
@@ -71,8 +71,9 @@ class Regression:
             shapes = f"got shapes {self.X.shape} and {self.y.shape}"
             raise ValueError(f"y must have one number for each row of X, of two or more; {shapes}")
         self.iset, self.max_length = iset, max_length
-        is_large = bool(np.abs(self.X).max() > 2**24)  # Then programs run in double precision.
-        self.dtype = np.float64 if is_large else np.float32
+        is_large = bool(
+            np.abs(self.X).max() > LARGEST_SINGLE
+        )  # Then programs run in double precision.
         self._units = units = Units(iset, self.X, self.y, scale=is_large)
         X, y, self._registers = units.X, units.y, iset.n_registers - is_large
         if np.abs(y).max() >= LIMIT:

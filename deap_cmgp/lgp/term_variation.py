@@ -48,7 +48,6 @@ def evalError(
     y: np.ndarray,
     iset: InstructionSet,
     floor: float = 0.0,
-    dtype: Any = np.float32,
 ) -> tuple[float]:
     """Return a program's mean squared error, as `execute` runs it.
 
@@ -59,9 +58,8 @@ def evalError(
         iset: Its instruction set.
         floor: An error that is only rounding. The result is at least this, and 1% more for each
             instruction, so that the shortest of several exact programs wins.
-        dtype: The precision, as for `execute`.
     """
-    errors = execute([individual], X, iset, dtype)[0] - y
+    errors = execute([individual], X, iset)[0] - y
     return (max(float(errors.dot(errors)) / len(y), floor * (1 + len(individual) / 100)),)
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.lgp.float_operators import evaluate
+from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.instructions import Instruction, Mode
+from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 from deap_cmgp.lgp.operators import ADD, CONDITIONALS, COPY, COS, DIV, MUL, SIN, SUB, protect
 
 Term = Any
@@ -20,28 +22,23 @@ MAX_NODES = 1000  # A register that is read twice doubles its term, so terms can
 
 def read_term(program: Sequence[Instruction], iset: InstructionSet) -> Term:
     """Return what `program` computes, or 0.0 if it branches or is too large."""
-    terms: list[Term] = [0.0] * iset.n_registers
-    sizes = [1] * iset.n_registers
-    for step in program:
-        opcode, target, source, operand = _fields(step)
-        if opcode in CONDITIONALS:
-            return 0.0
-        b, size = (operand, 1) if source is None else (terms[source], sizes[source])
-        if iset.operators[opcode].arity == 2:
-            terms[target], sizes[target] = (opcode, terms[target], b), sizes[target] + size + 1
-        else:
-            terms[target], sizes[target] = b if opcode == COPY else (opcode, b), size + 1
-    return terms[0] if sizes[0] <= MAX_NODES else 0.0
+    if any(step.opcode in CONDITIONALS for step in program):
+        return 0.0
+    term, size = walk([*iset.prologue, *program], iset.operators, _leaf, _applied)(0)
+    return term if size <= MAX_NODES else 0.0
 
 
 @lru_cache(1 << 12)
-def _fields(step: Instruction) -> tuple[int, int, int | None, Term]:
-    mode, operand = step.mode, step.operand
-    if mode == Mode.REGISTER:
-        return step.opcode, step.target, int(operand), None
-    leaf = operand if mode == Mode.CONSTANT else f"x{operand}"
-    term = (MUL, leaf, step.coefficient) if mode == Mode.SCALED_INPUT else leaf
-    return step.opcode, step.target, None, term
+def _leaf(operand: Operand) -> tuple[Term, int]:
+    if not operand.reads_input:
+        return operand.value if operand.has_number else 0.0, 1
+    name = f"x{operand.value}"
+    return (MUL, name, operand.coefficient) if operand.has_number else name, 1
+
+
+def _applied(step: Step) -> tuple[Term, int]:
+    (terms, sizes), opcode = zip(*step.arguments, strict=True), step.instruction.opcode
+    return terms[0] if opcode == COPY else (opcode, *terms), 1 + sum(sizes)
 
 
 @lru_cache(1 << 11)
@@ -111,8 +108,7 @@ def simplified(term: Term, iset: InstructionSet) -> Term:
         return term
     opcode, arguments = term[0], [simplified(argument, iset) for argument in term[1:]]
     if type(arguments[0]) is type(arguments[-1]) is float:
-        with np.errstate(all="ignore"):
-            value = iset.operators[opcode].function(*np.array(arguments)[:, None])
+        value = evaluate(iset.operators[opcode], *np.array(arguments)[:, None])
         return float(protect(value, np.float64).item())
     if opcode in (ADD, SUB):
         return _sum(opcode, *arguments)
