@@ -77,7 +77,7 @@ class StreamResult:
     @property
     def unfamiliar(self) -> np.ndarray:
         """Whether each row was unlike all the labelled ones, so that its label is a guess."""
-        return self.novelty > stream.NOVELTY_THRESHOLD
+        return self.novelty > stream.NOVEL
 
     @property
     def requests(self) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from deap_cmgp.stream.active.examples import NearestExamples
 from deap_cmgp.stream.active.following import retrainIfBehind
 from deap_cmgp.stream.active.novelty import (
-    NOVELTY_THRESHOLD,
+    NOVEL,
     noveltyByDistance,
     stretchByCreep,
     temperByNovelty,
@@ -29,7 +29,7 @@ from deap_cmgp.stream.thesis.patterns import detectPattern
 from deap_cmgp.stream.thesis.ttest import t_test
 
 __all__ = [
-    "NOVELTY_THRESHOLD",
+    "NOVEL",
     "NO_ROW",
     "UNLABELLED",
     "ActiveSettings",

@@ -137,9 +137,12 @@ def test_an_operator_of_ones_own():
     evolved(filled(presets.tuned, iset))
 
 
-def test_an_operator_of_single_numbers_is_refused():
-    with pytest.raises(ValueError, match="tanh must take 1 whole array"):
-        lgp.InstructionSet(1).addOperator(math.tanh, 1)
+def test_an_operator_of_single_numbers_is_taken_and_one_of_other_things_is_refused():
+    (iset := lgp.InstructionSet(1)).addOperator(math.tanh, 1)
+    outputs = lgp.execute([lgp.parse("r0 = tanh(x0)", iset)], [[0.5]], iset)
+    assert outputs[0] == pytest.approx([math.tanh(0.5)])
+    with pytest.raises(ValueError, match="upper must take 1 float"):
+        iset.addOperator(str.upper, 1)
 
 
 def test_objectives_that_do_not_fit_the_weights_are_refused():

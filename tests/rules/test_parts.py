@@ -183,7 +183,7 @@ def test_the_fit_keeps_a_ramp_within_the_values_that_occur():
 
 def gain_of(inside, g, h, sign):
     excess = g[inside].sum() - h[inside].sum() * g.sum() / h.sum()
-    curvature = h[inside].sum() * h[~inside].sum() / h.sum() + scanning.RIDGE
+    curvature = h[inside].sum() * h[~inside].sum() / h.sum() + scanning.EXTRA_CURVATURE
     return excess**2 / (2 * curvature) if excess * sign >= 0 else -inf
 
 

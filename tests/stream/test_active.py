@@ -97,7 +97,7 @@ def test_three_percent_of_familiar_rows_are_novel():
     rng = np.random.default_rng(0)
     state = stream.StreamState(None, stream.Examples.of(rng.normal(size=(1000, 4)), [0] * 1000))
     novelty = stream.noveltyByDistance(state, rng.normal(size=(4000, 4)))
-    assert np.mean(novelty > stream.NOVELTY_THRESHOLD) == pytest.approx(0.03, abs=0.015)
+    assert np.mean(novelty > stream.NOVEL) == pytest.approx(0.03, abs=0.015)
 
 
 def test_a_full_memory_drops_redundant_rows_and_keeps_a_rare_kind():

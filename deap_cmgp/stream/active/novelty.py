@@ -8,7 +8,7 @@ from deap_cmgp.scaling import quantile
 from deap_cmgp.stream.space import REACH
 from deap_cmgp.stream.state import StreamState
 
-NOVELTY_THRESHOLD = 0.5
+NOVEL = 0.5
 """A row whose novelty is above this is novel."""
 # While this share of the rows is familiar, the stream as a whole has not moved.
 FAMILIAR_SHARE = 0.25
