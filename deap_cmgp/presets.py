@@ -137,7 +137,8 @@ def regression(
 
     A program is a sum of terms with its scaling and fitted constants written in, so
     `lgp.execute([best], X, iset)[0]` predicts `y`. Its fitness is its mean squared error.
-    If an input exceeds 2**24, programs also bring each column to a moderate size.
+    If the data exceed single precision, `iset.dtype` is set to double, and programs also bring
+    each column to a moderate size.
 
     Args:
         toolbox: The toolbox to fill.

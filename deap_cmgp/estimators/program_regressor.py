@@ -38,7 +38,7 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
 
     Attributes:
         choice_: The row of `front_` that predicts. Set it to use another.
-        programs_: The program of each row of `front_`. Run it in double precision.
+        programs_: The program of each row of `front_`.
         sizes_: Their sizes, as in `front_`.
         errors_: Their errors, as in `front_`.
         iset_: Their instruction set.
@@ -69,15 +69,22 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
             y: A number for each row.
         """
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        if max(np.abs(X).max(), np.abs(y.astype(float)).max()) > LARGEST:
-            raise ValueError(f"X and y must lie within ±{LARGEST:g}: rescale them")
+        sizes = np.abs(np.column_stack([X, y.astype(float)])).max(axis=0)
+        if sizes.max() > LARGEST or ((sizes > 0) & (sizes < 1 / LARGEST)).any():
+            raise ValueError(
+                f"columns must lie within ±{LARGEST:g}, and be 0 or reach {1 / LARGEST:g}: rescale"
+            )
         iset = lgp.InstructionSet(X.shape[1], operators=self.operators)
         units, names = Units(iset, X, y, scale=True), getattr(self, "feature_names_in_", None)
         rng = private_generator(self.random_state)
         front = self._evolved_front(units, rng)
         self.choice_ = _best_trade(front, units, rng)
         self.iset_ = lgp.InstructionSet(
-            X.shape[1], names=names, operators=self.operators, n_registers=iset.n_registers + 1
+            X.shape[1],
+            names=names,
+            operators=self.operators,
+            n_registers=iset.n_registers + 1,
+            dtype=float,
         )
         self.programs_ = [lgp.Program(units.restored(_rounded(each, units))) for each in front]
         self.sizes_ = list(map(len, front))
@@ -116,7 +123,7 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
         """
         program = self._program()
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return lgp.execute([program], X, self.iset_, np.float64)[0]
+        return lgp.execute([program], X, self.iset_)[0]
 
     @property
     def formula_(self) -> str:
@@ -132,14 +139,10 @@ class ProgramRegressor(RegressorMixin, BaseEstimator):
 
     def to_python(self) -> str:
         """Return source that defines `predict(x)`, for a sequence of one row's numbers."""
-        return lgp.to_python(self._program(), self.iset_, "predict", np.float64)
+        return lgp.to_python(self._program(), self.iset_, "predict")
 
     def _formula(self, program: lgp.Program) -> str:
-        if lgp.inputs_used(program, self.iset_):
-            return lgp.formula(program, self.iset_, digits=15)
-        # `lgp.formula` would clip a lone constant as single precision does.
-        row = np.zeros((1, self.n_features_in_))
-        return f"{lgp.execute([program], row, self.iset_, np.float64).item():.15g}"
+        return lgp.formula(program, self.iset_, digits=15)
 
     def _program(self) -> lgp.Program:
         check_is_fitted(self, "programs_")

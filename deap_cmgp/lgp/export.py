@@ -32,8 +32,9 @@ def to_python(
         program: A `Program`, or any list of instructions.
         iset: Its instruction set. The inputs' names become comments.
         name: The function's name.
-        dtype: The precision, as for `execute`. None chooses it for each row.
+        dtype: The precision, as for `execute`. If the inputs decide, they do so for each row.
     """
+    dtype = iset.dtype if dtype is None else dtype
     registers = [f"r{i}" for i in range(iset.n_registers)]
     taken = dict.fromkeys([*_BUILTINS, *registers, "x"], "") | helpers(dtype)
     taken |= {"numpy": "import numpy", "on_numbers": ON_NUMBERS}

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from deap_cmgp.lgp.float_operators import is_on_floats
 from deap_cmgp.lgp.instructions import Instruction, Mode
@@ -17,6 +18,7 @@ from deap_cmgp.lgp.operators import (
     LIMIT,
     OPERATORS,
     Operator,
+    limit_of,
 )
 
 MAX_REGISTERS = MAX_OPCODE = 255  # Each is one byte of an instruction.
@@ -44,6 +46,7 @@ class InstructionSet:
         constant_values: A fixed list that new constants are drawn from, in place of the range.
         constant_rate: The chance that a new instruction's operand is a constant.
         start: What registers hold at first: `"zero"`, or `"inputs"`, which are taken in turn.
+        dtype: The precision of a call that names none. With None, its inputs decide.
 
     Attributes:
         operators: Every operator that a program may run, by opcode.
@@ -67,6 +70,7 @@ class InstructionSet:
         constant_values: Iterable[float] | None = None,
         constant_rate: float = 1 / 6,
         start: str = "zero",
+        dtype: DTypeLike | None = None,
     ) -> None:
         n_inputs = _count("n_inputs", n_inputs, MAX_INPUTS)
         self.names = [f"x{i}" for i in range(n_inputs)] if names is None else list(map(str, names))
@@ -89,6 +93,7 @@ class InstructionSet:
         if start not in ("zero", "inputs") or (memory and start == "inputs"):
             raise ValueError(f"start must be 'zero' or, without memory, 'inputs'; got {start!r}")
         self.addresses, self.constant_rate, self.start = int(addresses), float(constant_rate), start
+        self.dtype = None if dtype is None else limit_of(dtype).dtype.name
         self.constant_values = None if constant_values is None else _values(constant_values)
         filled = range(self.n_registers * (start == "inputs"))
         self.prologue = [Instruction.of(COPY, r, Mode.INPUT, r % n_inputs) for r in filled]

@@ -37,14 +37,14 @@ def execute(
         X: A row of inputs for each run. If the set has memory, the rows are steps in time.
         iset: The programs' instruction set.
         dtype: `float32`, clipped to ±1e9; or `float64`, clipped to ±1e100, which is slower and
-            which finite differences need. None is the first, unless an input exceeds 2**24, where
-            single precision no longer tells whole numbers apart.
+            which finite differences need. None is the set's. If that is None too, it is `float32`
+            unless an input exceeds 2**24, where that no longer tells whole numbers apart.
 
     Returns:
         The outputs, of shape (programs, rows), or (programs, rows, outputs) if there are several.
     """
     rows = as_rows(X, iset)
-    limit = op.limit_of(dtype := precision_for(rows, dtype))
+    limit = op.limit_of(dtype := precision_for(rows, iset, dtype))
     slots = np.zeros(iset.n_inputs, np.int64)
     steps, starts, ends, n_slots, is_simple = _resolved(programs, iset, slots)
     # The set is asked too, so that a run does not compile the interpreter in both of its forms.
@@ -85,8 +85,9 @@ class Agent:
         # numba is slow to tell the type of an array of records.
         self._code, self._iset = (steps.view(np.int32), ends[0]), iset
         self._inputs = np.empty(iset.n_inputs)
+        dtype = iset.dtype if dtype is None else dtype
         self._largest = op.LARGEST_SINGLE if dtype is None else np.inf
-        self._first = np.zeros((n_slots, 1), dtype or np.float32)
+        self._first = np.zeros((n_slots, 1), np.float32 if dtype is None else dtype)
         self._use(self._first)
 
     def __call__(self, *inputs: float) -> Any:

@@ -1,6 +1,7 @@
 """A user's own operators, as machine code that the interpreter calls by its address."""
 
 import ctypes
+import pickle
 import threading
 import warnings
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from numba import types
 from deap_cmgp.compiled import IS_COMPILING, primitive
 from deap_cmgp.lgp.float_operators import PROBE, catches_errors, evaluate, is_on_floats
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.operators import OPERATORS, Operator, protect
+from deap_cmgp.lgp.operators import LIMIT, OPERATORS, Operator, protect
 
 # Each takes two blocks of doubles and their length, and writes its results over the first.
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
@@ -75,10 +76,12 @@ def call_address(context: Any, address: Any, first: Any, second: Any, n: Any) ->
 def _routine(operator: Operator) -> Any:
     """Return the operator compiled if that works and gives the same, and else a callback."""
     callback = _Callback(_calling_python(operator))
-    try:  # A pool sends a new copy of the function with each call, so it is known by its content.
-        key: Any = cloudpickle.dumps(operator)
-    except Exception:
-        key = operator
+    key: Any = operator
+    with suppress(Exception):
+        # A pool sends a new copy of a script's function with each call, so its content is the key.
+        # One that can be imported is pickled only by its name, which a reload would keep.
+        if pickle.loads(content := cloudpickle.dumps(operator)) != operator:
+            key = content
     if key not in _compiled:
         if len(_compiled) == 256:
             _compiled.clear()
@@ -119,7 +122,7 @@ def _of_two(operator: Operator, errors: Any = "numpy") -> Callable[[Any, Any], A
 
 
 def _on_floats(callback: Any, operator: Operator) -> Callable[..., None]:
-    """A row that fails, or has no finite result, is handed to Python, which knows what it gives."""
+    """Python gets a row that fails, has no finite result, or might overflow a 64-bit integer."""
     function = _of_two(operator, "python")
 
     def routine(first: Any, second: Any, n: int) -> None:
@@ -129,7 +132,7 @@ def _on_floats(callback: Any, operator: Operator) -> Callable[..., None]:
                 value = np.float64(function(a[i], b[i]))
             except Exception:
                 value = np.float64(np.nan)
-            if np.isfinite(value):
+            if np.isfinite(value) and max(abs(a[i]), abs(b[i])) <= LIMIT:
                 a[i] = value
             else:
                 callback(a[i:].ctypes, b[i:].ctypes, 1)

@@ -22,13 +22,12 @@ def as_rows(X: ArrayLike, iset: InstructionSet) -> np.ndarray:
     return np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
 
 
-def precision_for(rows: np.ndarray, dtype: DTypeLike | None) -> Any:
-    """Return `dtype` or, for None, the least precision that holds the inputs' whole numbers."""
-    if dtype is not None:
-        return dtype
-    return (
-        np.float64 if _has_large(rows.reshape(-1), rows.dtype.type(LARGEST_SINGLE)) else np.float32
-    )
+def precision_for(rows: np.ndarray, iset: InstructionSet, dtype: DTypeLike | None) -> Any:
+    """Return `dtype`, or the set's, or the least precision that holds the inputs' whole numbers."""
+    if (given := iset.dtype if dtype is None else dtype) is not None:
+        return given
+    is_large = _has_large(rows.reshape(-1), rows.dtype.type(LARGEST_SINGLE))
+    return np.float64 if is_large else np.float32
 
 
 @bare_kernel
@@ -98,7 +97,9 @@ def trace(
         iset: The program's instruction set.
         dtype: The precision, as for `execute`.
     """
-    passes = _run(program, protect(rows := as_rows(X, iset), precision_for(rows, dtype)), iset)
+    passes = _run(
+        program, protect(rows := as_rows(X, iset), precision_for(rows, iset, dtype)), iset
+    )
     return np.concatenate([[registers.copy() for registers in steps] for steps in passes], axis=2)
 
 
@@ -116,7 +117,7 @@ def execute_plain(
         iset: Says which inputs, registers and operators there are.
         dtype: The precision.
     """
-    inputs = protect(rows := as_rows(X, iset), precision_for(rows, dtype))
+    inputs = protect(rows := as_rows(X, iset), precision_for(rows, iset, dtype))
     outputs = np.empty((len(programs), iset.n_outputs, len(inputs)), inputs.dtype)
     for i, program in enumerate(programs):
         ends = [

@@ -98,6 +98,6 @@ def constant_text(value: float, dtype: DTypeLike | None) -> str:
     """Return a constant, rounded as a register would round it."""
     return (
         repr(value)
-        if float(op.protect(value, dtype or "float32")) == value
+        if float(op.protect(value, "float32" if dtype is None else dtype)) == value
         else f"single({value!r})"
     )

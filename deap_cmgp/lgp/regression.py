@@ -14,11 +14,11 @@ from deap_cmgp.lgp.fitting import descend
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import RECORD, Instruction
 from deap_cmgp.lgp.least_squares import eliminate, gram
-from deap_cmgp.lgp.operators import ADD, LARGEST_SINGLE, LIMIT, MUL, SUB
+from deap_cmgp.lgp.operators import ADD, MUL, SUB
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
 from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, summands, wave_depth, write_term
-from deap_cmgp.lgp.units import Units
+from deap_cmgp.lgp.units import Units, exceeds_single
 
 ROUNDING = 5e-8  # The relative error of a result in single precision.
 EXACT = 1e-12  # An error below this share of the variance of y is only rounding.
@@ -71,15 +71,12 @@ class Regression:
             shapes = f"got shapes {self.X.shape} and {self.y.shape}"
             raise ValueError(f"y must have one number for each row of X, of two or more; {shapes}")
         self.iset, self.max_length = iset, max_length
-        is_large = bool(
-            np.abs(self.X).max() > LARGEST_SINGLE
-        )  # Then programs run in double precision.
+        if is_large := exceeds_single(self.X, self.y):
+            if iset.n_registers < 2:
+                raise ValueError("numbers with so many digits need two registers or more")
+            iset.dtype = "float64"  # So that any later rows are run as these are.
         self._units = units = Units(iset, self.X, self.y, scale=is_large)
         X, y, self._registers = units.X, units.y, iset.n_registers - is_large
-        if np.abs(y).max() >= LIMIT:
-            raise ValueError(f"y reaches ±{LIMIT:g}: rescale it, or use ProgramRegressor")
-        if not self._registers:
-            raise ValueError("inputs beyond 2**24 need two registers or more")
         self.floor = float(EXACT * y.var() + (ROUNDING * y.mean()) ** 2) * units.y_unit**2 or 1e-100
         self._adds = self._registers > 1 and not {ADD, SUB}.isdisjoint(iset.opcodes)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction
-from deap_cmgp.lgp.operators import ADD, DIV, MUL, OPERATORS, SUB
+from deap_cmgp.lgp.operators import ADD, DIV, LARGEST_SINGLE, LIMIT, MUL, OPERATORS, SUB
 from deap_cmgp.lgp.terms import Code, Term, read_term, write_term
 
 Step = tuple[int, Term]  # An opcode, and its second argument.
@@ -50,6 +50,24 @@ class Units:
             term = term[1] if type(term) is tuple else term
         names = {measured: name for name, measured in self._inputs.items()}
         return _replaced(term, names) if names else term
+
+
+def exceeds_single(X: np.ndarray, y: np.ndarray) -> bool:
+    """Say whether single precision would clip the data, or keep under three of a column's digits.
+
+    Those are the digits in which it varies, or in which it differs from another column.
+    """
+    if np.abs(X).max() > LARGEST_SINGLE or np.abs(y).max() >= LIMIT:
+        return True
+    columns = X[:: len(X) // 256 + 1].T
+    gaps = (
+        np.ptp(column - np.vstack([0 * column, columns[:i]]), axis=1)
+        for i, column in enumerate(columns)
+    )
+    return any(
+        ((gap > 0) & (gap < 1e-4 * size)).any()
+        for gap, size in zip(gaps, np.abs(columns).max(axis=1), strict=True)
+    )
 
 
 def _measured(values: np.ndarray, earlier: np.ndarray) -> tuple[list[Step], np.ndarray]:

@@ -161,9 +161,8 @@ def mutField(
 
 
 def _places(program: Sequence[Instruction], iset: InstructionSet, effective: bool) -> Sequence[int]:
-    if not effective:
-        return range(len(program))
-    return [i for i, is_intron in enumerate(introns.intron_mask(program, iset)) if not is_intron]
+    mask = introns.intron_mask(program, iset) if effective else ()
+    return [i for i, is_intron in enumerate(mask) if not is_intron] or range(len(program))
 
 
 def _total(rates: Sequence[float]) -> float:
@@ -223,7 +222,7 @@ def mutProgram(
         max_length: The length that it may not grow past. None is 32, unless it is longer already.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
-    if extend and rng.random() < extend:
+    if extend and rng.random() < extend and (_room(individual, max_length) or not effective):
         return mutExtend(individual, iset=iset, max_length=max_length, rng=rng)
     total, parent = _total((insert, field, delete, swap)), list(individual)
     running = introns.effective(parent, iset) if effective else None

@@ -51,6 +51,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "constant_values": None,
         "constant_rate": 1 / 6,
         "start": "zero",
+        "precision": None,
     },
     "winner-takes-all team": {"precision": "float32"},
     "voting team": {"precision": "float32"},

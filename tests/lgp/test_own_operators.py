@@ -1,3 +1,4 @@
+import importlib
 import math
 import pickle
 import random
@@ -108,3 +109,17 @@ def test_a_copy_that_a_pool_sends_is_not_compiled_again():
             assert lgp.execute([program], [[2, 0]], dill.loads(dill.dumps(iset))) == 7
         compiled.append(bool(recorder.buffer))
     assert compiled == [True, False, False]
+
+
+def test_an_operator_that_is_edited_and_reloaded_runs_its_new_code(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for body, expected in (("a + b", 7), ("a * b * 1", 12)):
+        (tmp_path / "my_operators.py").write_text(f"def f(a, b): return {body}")
+        function = importlib.reload(importlib.import_module("my_operators")).f
+        iset = lgp.InstructionSet(2, addresses=3, operators=[lgp.Operator("f", 2, function)])
+        assert lgp.execute([lgp.parse("r0 = f(x0, x1)", iset)], [[3, 4]], iset) == expected
+
+
+def test_whole_numbers_do_not_wrap_round():
+    iset = lgp.InstructionSet(1, operators=[lgp.Operator("floor", 1, math.floor)])
+    assert lgp.execute([lgp.parse("r0 = floor(x0)", iset)], [[3e19]], iset) == 3e19

@@ -150,9 +150,24 @@ def test_elimination_keeps_the_true_columns_with_their_least_squares_weights():
         ({}, X[:0], X[:0, 0], "two or more"),
         ({}, X * np.nan, X[:, 0], "X must be finite"),
         ({}, X, ["a"] * 100, "y must be an array of numbers"),
-        ({}, X, X[:, 0] * 1e12, "rescale"),
+        ({"n_registers": 1}, X, X[:, 0] * 1e12, "two registers"),
     ],
 )
 def test_bad_input_is_refused(settings, rows, y, cause):
     with pytest.raises(ValueError, match=cause):
         filled(lgp.InstructionSet(3, **settings), rows, y)
+
+
+@pytest.mark.parametrize(
+    ("rows", "law"),
+    [
+        (np.c_[np.geomspace(1e6, 3e7, len(X)), 1000 * X[:, 1]], np.multiply),
+        (2460000 + 100 * X[:, :1] + [0, 0.1] * X[:, 1:2], np.subtract),  # Julian dates.
+    ],
+)
+def test_data_beyond_single_precision_is_predicted_rightly_a_row_at_a_time(rows, law):
+    iset, toolbox, y = lgp.InstructionSet(2), base.Toolbox(), law(*rows.T)
+    presets.regression(toolbox, iset, rows, y, random.Random(0))
+    best = min(toolbox.population(n=300), key=toolbox.evaluate)
+    assert lgp.execute([best], rows[:1], iset)[0, 0] == pytest.approx(y[0], rel=1e-4)
+    assert lgp.Agent(best, iset)(*rows[0]) == pytest.approx(y[0], rel=1e-4)

@@ -103,7 +103,7 @@ def test_effective_programs_have_no_introns_and_effective_mutations_change_what_
     assert not any(any(lgp.intron_mask(p, iset)) for p in programs(iset, effective=True))
     for program in programs(iset, 200):
         before = lgp.effective(program, iset)
-        lgp.mutProgram(program, iset=iset, effective=True, rng=rng)
+        lgp.mutProgram(program, iset=iset, effective=True, extend=0.3, max_length=12, rng=rng)
         assert lgp.effective(program, iset) != before
     checks.check_mutation(lambda p: lgp.mutProgram(p, iset=iset, effective=True), iset)
 
@@ -167,6 +167,10 @@ def test_unix_times_are_subtracted_rightly_by_every_way_of_running():
         assert agent(*row) == scope["program"](row) == 7
     assert lgp.execute([program], [[3, np.inf]], iset).dtype == np.float32
     assert lgp.execute([program], [[2e9, 3e9]], iset, np.float32) == 0
+    double = lgp.InstructionSet(1, dtype=float)
+    assert (
+        lgp.formula(lgp.parse("r0 = copy(1e5); r0 = r0 * 1e5", double), double) == "10000000000.0"
+    )
 
 
 class Cases(base.Fitness):

@@ -1,5 +1,6 @@
 """Each operator, applied to terms."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -90,21 +91,26 @@ _PROTECTED: dict[int, Callable[..., Expr]] = {
 _SAME_IN_SYMPY = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor")
 
 
-def constant(value: Any) -> Expr:
-    """Return a number within the range of single precision, but with the digits of double."""
-    value = np.clip(np.nan_to_num(float(value)), -op.LIMIT, op.LIMIT)
-    return terms.number(value) if np.float32(value) else S.Zero
+def constant(value: Any, dtype: str) -> Expr:
+    """Return a number within the range of a precision, but with the digits of double."""
+    limit = float(op.limit_of(dtype))
+    value = np.clip(np.nan_to_num(float(value)), -limit, limit)
+    return terms.number(value) if value.astype(dtype) else S.Zero
 
 
 def apply(opcode: int, operator: op.Operator, arguments: list[Expr], protected: bool) -> Expr:
     """Return what an operator gives. Its protection is written if asked for, or needed."""
     if all(argument.is_Number for argument in arguments):
-        return constant(np.ravel(evaluate(operator, *np.array(arguments, float)[:, None]))[0])
+        value = np.ravel(evaluate(operator, *np.array(arguments, float)[:, None]))[0]
+        return constant(value, "float64")
     if opcode in CONDITIONS:
         return truth(CONDITIONS[opcode](*arguments))
     if opcode >= op.FIRST_CUSTOM_OPCODE:
         name = operator.name
-        is_same = name in _SAME_IN_SYMPY and operator.function is getattr(np, name)
+        is_same = name in _SAME_IN_SYMPY and operator.function in (
+            getattr(np, name),
+            getattr(math, name, None),
+        )
         return (getattr(terms, name) if is_same else sympy.Function(name, real=True))(*arguments)
     if opcode in _PROTECTED and (protected or _is_undefined(opcode, arguments)):
         return _PROTECTED[opcode](*arguments)

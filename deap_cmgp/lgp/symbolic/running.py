@@ -29,6 +29,7 @@ class Run:
         self, program: Sequence[Instruction], iset: InstructionSet, protected: bool
     ) -> None:
         self._protected, self._taken = protected, set(iset.names)
+        self._dtype = iset.dtype or "float32"
         self._inputs: list[str] = []
         seen: set[str] = set()
         for name in iset.names:
@@ -49,9 +50,9 @@ class Run:
     def _leaf(self, operand: Operand) -> Expr:
         if operand.reads_input:
             symbol = sympy.Symbol(self._inputs[int(operand.value)], real=True)
-            return constant(operand.coefficient) * symbol
+            return constant(operand.coefficient, self._dtype) * symbol
         if operand.mode == Mode.CONSTANT:
-            return constant(operand.value)
+            return constant(operand.value, self._dtype)
         is_kept = operand.value in self._kept
         return sympy.Symbol(self.unused(f"r{operand.value}"), real=True) if is_kept else S.Zero
 
@@ -62,12 +63,13 @@ class Run:
         condition = sympy.And(*step.tests)
         # See `choose`: a branch that is written as arithmetic must be finite everywhere.
         protected = self._protected or terms.has_choice(condition)
-        if _is_extreme(value := apply(opcode, step.operator, arguments, protected)):
+        value = apply(opcode, step.operator, arguments, protected)
+        if not value.is_Number and _is_extreme(value):
             value = apply(opcode, step.operator, list(map(self._named, arguments)), protected)
-        value = terms.tidied(value)
+        value = constant(value, self._dtype) if value.is_Number else terms.tidied(value)
         if step.tests:
             value = terms.tidied(choose(condition, value, self._small(step.otherwise)))
-        return constant(value) if value.is_Number else value
+        return value
 
     def _small(self, term: Expr) -> Expr:
         return self._named(term) if terms.size(term) > LARGEST_TERM else term

@@ -44,6 +44,7 @@ class InstructionSetKind(Kind, name="instruction set", of=lgp.InstructionSet):
     constant_values: list[Number] | None
     constant_rate: Number
     start: str
+    precision: Literal["float32", "float64"] | None = attribute("dtype")
     drawn_inputs: Annotated[list[Count], Written(lambda iset: list(iset.inputs))]
 
     def build(self, drawn_inputs: list[int], **others: Any) -> lgp.InstructionSet:
