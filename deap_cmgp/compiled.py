@@ -1,9 +1,9 @@
 """How the library's hot loops are compiled, and cached on disk."""
 
-import ast
 import gc
 import logging
 import multiprocessing
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -36,6 +36,8 @@ __all__ = [
 
 IS_COMPILING = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 _PACKAGE = Path(__file__).parent
+# Parsing every module would add a quarter of a second to each start.
+_IMPORT = re.compile(r"^ *(?:from|import) (deap_cmgp[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _cache_failed = False
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -217,19 +219,14 @@ def _source_key(path: Path) -> str:
 def _imported_files(source: bytes) -> list[Path]:
     """The package's files that `source` imports from. The linter forbids relative imports."""
     files = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            files += [_file(alias.name) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and (module := node.module):
-            files += [_file(f"{module}.{alias.name}") or _file(module) for alias in node.names]
+    for module, names in _IMPORT.findall(source.decode()):
+        members = re.findall(r"\w+", names) or [""]
+        files += [_file(f"{module}.{name}".rstrip(".")) or _file(module) for name in members]
     return [file for file in files if file]
 
 
 def _file(module: str) -> Path | None:
-    top, *parts = module.split(".")
-    if top != _PACKAGE.name:
-        return None
-    path = _PACKAGE.joinpath(*parts)
+    path = _PACKAGE.joinpath(*module.split(".")[1:])
     return next(filter(Path.is_file, [path / "__init__.py", path.with_suffix(".py")]), None)
 
 

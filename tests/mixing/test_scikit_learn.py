@@ -32,6 +32,7 @@ def test_estimator_checks(estimator, check):
 @pytest.mark.parametrize(
     "check", [check_transformer_get_feature_names_out, check_set_output_transform_pandas]
 )
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")  # The checks mix them.
 def test_the_names_of_transformed_columns(check):
     check("CMGPClassifier", MODELS[0])
 

@@ -45,7 +45,8 @@ def test_a_row_worked_by_hand(models, table):
         pytest.approx(3.625),
     ]
     assert lines["values"].iloc[0].endswith(" = missing")
-    assert models[2].explain(X.to_numpy())["values"].tolist() == lines["values"].tolist()
+    with pytest.warns(UserWarning, match="feature names"):
+        assert models[2].explain(X.to_numpy())["values"].tolist() == lines["values"].tolist()
     assert models[2].explain(X[:0]).columns.tolist() == lines.columns.tolist()
 
 
