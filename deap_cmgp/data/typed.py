@@ -2,21 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
-from scipy import sparse
 
 from deap_cmgp.data.cells import (
     CURRENCY,
-    as_text,
     clean,
-    flattened,
     is_gap,
     number,
     plain,
@@ -29,65 +25,6 @@ Column: TypeAlias = pd.Series | np.ndarray
 NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 TIME_TYPES = {"date", "datetime", "datetime64", "period", "time"}
 _PLAIN = re.compile(r"[0-9.eE+ -]*")
-
-
-def as_table(X: Any) -> Any:
-    """Return a pandas, Polars or Arrow frame as a flat DataFrame, and other rows as an array."""
-    if sparse.issparse(X):
-        raise TypeError("sparse input is not supported: convert it with X.toarray()")
-    if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
-        columns = nw.from_native(X, eager_only=True).iter_columns()
-        X = pd.concat([pd.Series(_cells_of(c), name=c.name) for c in columns], axis=1)
-    table = _flat(X) if isinstance(X, pd.DataFrame) else np.asarray(X)
-    if isinstance(table, np.ndarray) and table.dtype.kind in "US":
-        table = np.asarray(X, object)  # Otherwise the numbers in a list of rows become text.
-    if table.ndim != 2:
-        raise ValueError(
-            f"X must be a table of rows and columns, but its shape is {table.shape}. "
-            "Reshape your data with X.reshape(-1, 1) for one column, or (1, -1) for one row."
-        )
-    return table
-
-
-def _cells_of(column: nw.Series[Any]) -> Any:
-    if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Categorical(column.to_list())
-    # NumPy would make floats of whole numbers beside a gap, and drop a time's zone.
-    is_lossy = (column.dtype.is_integer() and column.null_count()) or column.dtype == nw.Datetime
-    return (
-        pd.array(column.to_list(), object)
-        if is_lossy or column.dtype.is_nested()
-        else column.to_numpy()
-    )
-
-
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a column for each name within a column of dicts, and lists as text."""
-    parts: dict[int, Any] = {}
-    for i in (i for i, kind in enumerate(frame.dtypes) if kind.type in (np.object_, list, dict)):
-        column = frame.iloc[:, i]
-        cells = column.to_numpy(object)
-        filled = (c for c in cells if c is not pd.NA and not isinstance(c, float | None))
-        if isinstance(first := next(filled, None), Mapping):
-            rows = [flattened({column.name: c}) if isinstance(c, Mapping) else {} for c in cells]
-            parts[i] = _flat(pd.DataFrame(rows, frame.index))
-        elif isinstance(first, list | np.ndarray):
-            parts[i] = pd.Series(list(map(as_text, cells)), frame.index, object, column.name)
-    if not parts:
-        return frame
-    flat = pd.concat([parts.get(i, c) for i, (_, c) in enumerate(frame.items())], axis=1)
-    flat.attrs["nested"] = [frame.columns[i] for i, part in parts.items() if part.ndim == 2]
-    return flat
-
-
-def with_nested(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """Return a flat frame with all those of the `names` that lie within one of its columns."""
-    parents = {name.partition(".")[0] for name in names if "." in name} - {*names}
-    empty = [name for name in parents if name in frame and frame[name].isna().all()]
-    if not (nested := (parents & {*frame.attrs.get("nested", ())}) | {*empty}):
-        return frame
-    wanted = [name for name in names if name in frame or name.partition(".")[0] in nested]
-    return frame.reindex(columns=[*wanted, *frame.columns.difference([*wanted, *empty])])
 
 
 def distinct(column: Column) -> tuple[np.ndarray, list[Any]]:

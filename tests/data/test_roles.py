@@ -56,6 +56,8 @@ CASES = [
     ("sales_to_date", 45293 + RISING, "numeric"),
     ("amount_paid", 10000 + RISING, "numeric"),
     ("platelet_number", 90 * MIXED, "numeric"),
+    ("%", MIXED % 100, "numeric"),
+    ("#", MIXED, "row index"),
     ("support", PORTS, "numeric"),
     ("recent_ports", MIXED, "numeric"),
     ("bytes_per_port", MIXED, "numeric"),

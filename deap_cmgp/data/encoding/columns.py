@@ -1,6 +1,5 @@
 """Tables with text and gaps, as plain matrices."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -14,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.data import typed
-from deap_cmgp.data.cells import find_names
+from deap_cmgp.data import frames, typed
 from deap_cmgp.data.limits import require_room
 from deap_cmgp.data.reading.naming import listed
 from deap_cmgp.data.spelling import Spelling
@@ -75,7 +73,7 @@ class Columns:
         Args:
             X: A frame or an array, with a row for each example. It may have text and gaps.
         """
-        table = typed.as_table(X)
+        table = frames.as_table(X)
         require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
         names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
@@ -101,16 +99,14 @@ class Columns:
                 stacklevel=3,
             )
         kinds = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
-        if not any(self.is_text) and all(
-            isinstance(k, np.dtype) and k.kind in "biuf" for k in kinds
-        ):
+        is_plain = all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds)
+        if is_plain and not any(self.is_text):
             matrix = np.array(table, np.float64)
         elif (few := self._read_if_few(table, remember)) is not None:
             return few
         else:
-            matrix = self._read_columns(
-                pd.DataFrame(table, dtype=getattr(table, "dtype", None)), remember
-            )
+            frame = pd.DataFrame(table, dtype=getattr(table, "dtype", None))
+            matrix = self._read_columns(frame, remember)
         if remember:
             for i in (i for i, kind in enumerate(self.is_text) if kind is None):
                 self.is_text[i] = None if np.isnan(matrix[:, i]).all() else False
@@ -138,12 +134,11 @@ class Columns:
         return self._with_gaps(np.array(rows, float))
 
     def _read_if_few(self, table: Any, remember: bool) -> np.ndarray | None:
-        if not 0 < len(table) <= FEW_ROWS:
+        is_frame = isinstance(table, pd.DataFrame)
+        if not 0 < len(table) <= FEW_ROWS or (not is_frame and table.dtype.kind == "m"):
             return None
-        cells = table.to_numpy(object) if isinstance(table, pd.DataFrame) else table
-        return (
-            self.read_lists(cells.tolist(), remember=remember) if cells.dtype.kind != "m" else None
-        )
+        cells = table.to_numpy(object) if is_frame else table
+        return self.read_lists(cells.tolist(), remember=remember)
 
     def _read_columns(self, table: pd.DataFrame, remember: bool) -> np.ndarray:
         columns, matrix = [column for _, column in table.items()], np.empty(table.shape, order="F")
@@ -160,16 +155,7 @@ class Columns:
                     f"{error}. Or give the column the 'category' type from the start"
                 )
         for i in compress(count(), is_text):
-            if (spelling := self.spellings.get(i)) is None:
-                # In a stream, only one value decides, so that it matters not how the rows are cut.
-                cells = (
-                    typed.commonest_first(columns[i])
-                    if is_first
-                    else typed.values_of(columns[i])[:1]
-                )
-                spelling = Spelling.of(self.names[i], cells)
-                if remember and (cells or is_first):
-                    self.spellings[i] = spelling
+            spelling = self.spellings.get(i) or self._decide(i, columns[i], is_first, remember)
             matrix[:, i] = typed.map_cells(
                 partial(self._key, spelling, remember), columns[i], float
             )
@@ -177,6 +163,14 @@ class Columns:
             self.is_text[:] = is_text
             self.decimal = proven if is_first and has_commas else self.decimal
         return matrix
+
+    def _decide(self, i: int, column: pd.Series, is_first: bool, remember: bool) -> Spelling:
+        # In a stream, only one value decides, so that it does not matter how the rows are cut.
+        cells = typed.commonest_first(column) if is_first else typed.values_of(column)[:1]
+        spelling = Spelling.of(self.names[i], cells)
+        if remember and (cells or is_first):
+            self.spellings[i] = spelling
+        return spelling
 
     def _key(self, spelling: Spelling, remember: bool, cell: Any) -> float:
         """Return a category's fingerprint, and perhaps note its text."""
@@ -197,19 +191,9 @@ class Columns:
         Args:
             X: A frame or an array, with a row for each example. It may have text and gaps.
         """
-        table = typed.as_table(X)
-        if (
-            not self.named
-            or not isinstance(table, pd.DataFrame)
-            or table.columns.tolist() == self.names
-        ):
-            return table
-        table = typed.with_nested(table, self.names)
-        given, known = list(map(str, table)), (*self.names, *self.unused)
-        given = [_twin_name(name, given, known) for name in given]
-        ours = {own: name for name, own in find_names(known, tuple(given)).items()}
-        table = table.set_axis([ours.get(name, name) for name in given], axis=1)
-        return table.loc[:, ~table.columns.isin(set(self.unused) - set(self.names))]
+        table = frames.as_table(X)
+        is_by_name = self.named and isinstance(table, pd.DataFrame)
+        return frames.renamed(table, self.names, self.unused) if is_by_name else table
 
     def in_order(self, X: Any) -> Any:
         """Return `X` as a frame or an array that has just the model's columns, in their order.
@@ -334,13 +318,3 @@ class Columns:
         """
         wanted = set(categories)
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
-
-
-def _twin_name(name: str, names: list[str], known: tuple[str, ...]) -> str:
-    """Return the reader's name for a repeated column: `a (2)` where pandas has `a.1`."""
-    twin = re.fullmatch(r"(.*)\.([1-9])", name)
-    return (
-        f"{twin[1]} ({int(twin[2]) + 1})"
-        if twin and name not in known and twin[1] in names
-        else name
-    )

@@ -20,24 +20,31 @@ CLIENT_PORT = "it looks like a client's port, which only counts the connections"
 
 # Names are matched as lower-case words joined by underscores. The last word says what a thing is.
 _QUANTITY = re.compile(
-    r"(^|_)((per|at|since|total|sum|count|bytes|packets|size|length|amount|price|age|duration"
-    r"|elapsed|spent|cpu|distinct|unique)_|(on|in|to|by)_(?!(at|on|date|id|zip|postal|port)(_|$))"
-    r"|to_date$|(response|wait|run|up)_time(_|$)|(total|sum|count|bytes|packets|size|length|amount"
-    r"|price|age|duration|elapsed|spent)$)"
+    r"""(^|_)(
+        (total|sum|count|bytes|packets|size|length|amount|price|age|duration|elapsed|spent)(_|$)
+        | (response|wait|run|up)_time(_|$)
+        | (cpu|distinct|unique|per|at|since)_  # As in salary_at_hire_date.
+        | (on|in|to|by)_(?!(at|on|date|id|zip|postal|port)(_|$))  # time_on_site, not ship_to_zip
+        | to_date$
+    )""",
+    re.VERBOSE,
 )
 _DAY = r"(order|birth|start|end|due|ship|hire|invoice)?date"
 _SURE_TIME = re.compile(r"(flow_?)?((start|end)_?)?time_?stamp|date_?time")
 _TIME = re.compile(
-    rf"(.*_)?({_DAY}|.*stamp|datetime|(first|last|start|end|unix|event|s|l)?(time|seen|)"
-    r"|ts|te|epoch|at|on|created|updated|modified|switched)(_?(utc|unix|[mun]?s|(milli|micro)?sec(ond)?s?))?"
-    r"|(date|time_?stamp|ts|time_(first|last|start|end))_.*|time_received"
+    rf"""(.*_)?
+        ( {_DAY} | .*stamp | datetime | (first|last|start|end|unix|event|s|l)?(time|seen|)
+        | ts | te | epoch | at | on | created | updated | modified | switched )
+        (_?(utc|unix|[mun]?s|(milli|micro)?sec(ond)?s?))?  # A unit may follow.
+    | (date|time_?stamp|ts|time_(first|last|start|end))_.* | time_received""",
+    re.VERBOSE,
 )
 _DATE = re.compile(rf"(.*_)?{_DAY}(_?time)?|date_.*")
 _ADDRESS = re.compile(
     r"(src|source|dst|dest|destination|client|server)_?(ip(_?v[46])?|mac|addr)(_?addr|_?address|ess)?"
     r"|ip_?addr(ess)?|ip_?v[46]_?(src|dst)_?addr"
 )
-_INDEX = re.compile(r"|unnamed_\d+|id|idx|index|(row|record|flow)_?(id|no|number)|row")
+_INDEX = re.compile(r"|#|unnamed_\d+|id|idx|index|(row|record|flow)_?(id|no|number)|row")
 _SURE_IDENTIFIER = re.compile(r"f?uid|[gu]uid|community_?id")
 _CODE = re.compile(
     r".*_id|(sk_)?id_[a-z]+|(customer|client|user|account|order|patient|session|transaction)id"
@@ -185,7 +192,7 @@ def _words(name: str) -> str:
     ('customer_id', 'id_orig_p', 'src_ip')
     """
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name[:100])
-    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold())) or name
 
 
 def _whole_numbers(values: Sequence[str]) -> list[int]:

@@ -10,10 +10,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from deap_cmgp.data.cells import as_text, clean
+from deap_cmgp.data.frames import as_table, with_nested
 from deap_cmgp.data.reading.contents import SAMPLE_ROWS, Contents, Record
 from deap_cmgp.data.reading.formats.delimited import HEAD_LINES, table_of
 from deap_cmgp.data.reading.formats.header import Row
-from deap_cmgp.data.typed import TIME_TYPES, as_table, has_codes, in_seconds, with_nested
+from deap_cmgp.data.typed import TIME_TYPES, has_codes, in_seconds
 
 
 def open_frame(source: Any, expected: Sequence[str]) -> Contents:
