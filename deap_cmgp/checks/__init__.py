@@ -7,6 +7,7 @@ Passed: the crossover keeps the contract.
 
 from deap_cmgp.checks.detectors import check_detector
 from deap_cmgp.checks.exercises import check_generated
+from deap_cmgp.checks.tail_swap import check_tail_swap
 from deap_cmgp.checks.variation import check_crossover, check_mutation
 from deap_cmgp.checks.verdicts import CheckFailed, attempt, check_close, check_that
 
@@ -18,5 +19,6 @@ __all__ = [
     "check_detector",
     "check_generated",
     "check_mutation",
+    "check_tail_swap",
     "check_that",
 ]

@@ -56,9 +56,9 @@ def _trials(
     try:
         for seed, sizes in enumerate(list(product(lengths, repeat=arity)) * TRIALS):
             parents = [lgp.Program(lgp.genRandom(iset, n, n, rng=rng)) for n in sizes]
-            children, again = (_vary(operator, parents, seed, iset, max_length) for _ in range(2))
+            children = checked_children(operator, parents, seed, iset, max_length)
             check_that(
-                children == again,
+                children == checked_children(operator, parents, seed, iset, max_length),
                 "One `random.seed` gave two results. Draw from `random`, not from NumPy, and keep "
                 "nothing between calls.",
             )
@@ -70,13 +70,14 @@ def _trials(
     return trials
 
 
-def _vary(
+def checked_children(
     operator: Callable[..., Any],
     parents: list[lgp.Program],
     seed: int,
     iset: lgp.InstructionSet,
     max_length: int,
 ) -> list[lgp.Program]:
+    """Vary copies of the parents under `random.seed(seed)`, and hold the result to the contract."""
     children = [lgp.Program(parent) for parent in parents]
     case = f"Given {' and '.join(str(len(parent)) for parent in parents)} instruction(s)"
     random.seed(seed)

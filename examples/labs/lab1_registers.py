@@ -14,7 +14,7 @@ import numpy as np
 from deap import algorithms, base, creator, tools
 
 from deap_cmgp import lgp
-from deap_cmgp.checks import check_close, check_crossover, check_generated
+from deap_cmgp.checks import check_close, check_generated, check_tail_swap
 
 plt.style.use("tableau-colorblind10")
 random.seed(0)
@@ -76,6 +76,7 @@ def run(program: lgp.Program, inputs: list[float]) -> float:
 for code, output, hint in [
     ("r0 = r0 + 1.5", 1.5, "A constant is the operand itself. Store the result in the target."),
     ("r0 = r0 - b", -2, "An input is `inputs[operand]`, and the target is the first argument."),
+    ("r1 = r1 + a", 0, "The target is not always r0."),
     ("r1 = r1 + a; r0 = r0 + r1; r0 = r0 * r1", 9, "A register is `r[operand]`."),
 ]:
     check_close(run(lgp.parse(code, iset), [3, 2]), output, f"For a=3 and b=2, `{code}`", hint)
@@ -122,6 +123,7 @@ for code, flags, hint in [
     ("r1 = r1 + b; r2 = r2 + r1", [False, False], "What an intron reads is not needed."),
     ("r1 = r1 + a; r0 = r0 + b", [False, True], "Input number 1 is not register 1."),
     ("r0 = r0 + r1; r1 = r1 + b", [True, False], "A write after the last read is too late."),
+    ("r2 = r2 + a; r0 = r0 + r1; r0 = r0 + r2", [True] * 3, "A needed register stays needed."),
 ]:
     check_close(is_effective(lgp.parse(code, iset)), flags, f"is_effective of `{code}`", hint)
 check_generated(is_effective, "is_effective")
@@ -129,9 +131,9 @@ check_generated(is_effective, "is_effective")
 # %% [markdown]
 # ## 3. Variation
 #
-# **Exercise 3.** Write a one-point crossover: cut each parent at a place of its own, and swap the
-# tails. DEAP's operators work in place. If a child would have fewer than 2 instructions, or more
-# than 32, leave both parents as they are.
+# **Exercise 3.** Write a one-point crossover: cut each parent at a random place of its own,
+# anywhere along it, and swap the tails. DEAP's operators work in place. Each parent has from 2 to
+# 32 instructions. If a child would have fewer or more, leave both parents as they are.
 
 
 # %%
@@ -147,7 +149,7 @@ def cxTails(ind1: lgp.Program, ind2: lgp.Program) -> tuple[lgp.Program, lgp.Prog
 
 
 # %% tags=["check"]
-check_crossover(cxTails, iset)
+check_tail_swap(cxTails)
 
 # %% [markdown]
 # Now evolve `a*a*b + a` with it. Nothing rewards length, so watch what length does.

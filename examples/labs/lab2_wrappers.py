@@ -56,7 +56,7 @@ def sigmoid_error(outputs: np.ndarray, labels: np.ndarray) -> float:
 
 # %% tags=["check"]
 for outputs, labels, expected, hint in [
-    ([0.0, 0.0], [0, 1], 0.25, "The sigmoid of 0 is one half. Take the mean, not the sum."),
+    ([0.0, 0.0], [0, 1], 0.25, "The sigmoid of 0 is 0.5. Square, then take the mean, not the sum."),
     ([-20.0, 20.0], [0, 1], 0, "A large output means class 1: look at the exponent's sign."),
     ([-1e9, np.log(3)], [1, 1], 0.53125, "Square each difference before you average."),
 ]:
@@ -102,12 +102,12 @@ def membership(outputs: np.ndarray, cluster: np.ndarray) -> np.ndarray:
 
 # %% tags=["check"]
 for outputs, expected, hint in [
-    ([3.0], [1], "Membership is 1 at the mean: this is not a density."),
-    ([1.0, 5.0], [0.60653, 0.60653], "Here sigma is 2. Divide by 2 * sigma**2."),
+    ([1.5], [1], "Membership is 1 at the cluster's mean: this is not a density."),
+    ([-1.5, 4.5], [0.60653, 0.60653], "Here `cluster.std()` is 3. Divide by 2 * sigma**2."),
     ([100.0], [0], "It falls away on both sides."),
 ]:
-    got = membership(np.array(outputs), cluster=np.array([1.0, 5.0]))
-    check_close(got, expected, f"membership({outputs}, cluster=[1, 5])", hint)
+    got = membership(np.array(outputs), cluster=np.array([0, 0, 0, 0, 7.5]))
+    check_close(got, expected, f"membership({outputs}, cluster=[0, 0, 0, 0, 7.5])", hint)
 check_generated(membership, "membership")
 
 # %%
@@ -135,9 +135,13 @@ def is_unknown(memberships: np.ndarray, least: float) -> np.ndarray:
 
 
 # %% tags=["check"]
-got = is_unknown(np.array([[0.9, 0.01, 0.0], [0.0, 0.02, 0.15]]), least=0.1)
-hint = "Each column is a row of data. One program that recognises it is enough."
-check_close(got, [False, True, False], "is_unknown([[0.9, 0.01, 0], [0, 0.02, 0.15]], 0.1)", hint)
+for table, least, expected, hint in [
+    ([[0, 0], [0, 0], [0.2, 0]], 0.1, [False, True], "Answer by column. One program is enough."),
+    ([[0.06], [0.06]], 0.1, [True], "Memberships do not add up: look at the highest."),
+    ([[0.1]], 0.1, [False], "A membership that equals `least` reaches it."),
+    ([[0.3]], 0.5, [True], "Compare with `least`, which is not always 0.1."),
+]:
+    check_close(is_unknown(np.array(table), least), expected, f"is_unknown({table}, {least})", hint)
 check_generated(is_unknown, "is_unknown")
 
 # %%

@@ -157,6 +157,7 @@ def front_share(older: list[Scores], newer: list[Scores]) -> float:
 
 # %% tags=["check"]
 for older, newer, expected, hint in [
+    ([(1, 1)], [(2, 2)], 1, "A learner of either population can push another off the front."),
     ([(1, 1)], [(2, 2), (0, 0)], 1, "Divide by the size of the joint front."),
     ([(1, 3), (3, 1)], [(1, 3), (3, 1)], 0.5, "Equals are both on the front."),
     ([(1, 3), (3, 1)], [(1, 4), (3, 1)], 2 / 3, "(1, 3) has left the front."),

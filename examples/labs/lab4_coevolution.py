@@ -59,10 +59,10 @@ def non_dominated(outcomes: np.ndarray) -> list[int]:
 
 
 # %% tags=["check"]
-hint = "Learner 2 has few points right, but no one else has its point 3."
-check_close(non_dominated(outcomes), [1, 2], "non_dominated(outcomes)", hint)
 hint = "An equal does not dominate."
 check_close(non_dominated(np.ones((2, 3))), [0, 1], "non_dominated of two equal learners", hint)
+hint = "Learner 2 has few points right, but no one else has its point 3."
+check_close(non_dominated(outcomes), [1, 2], "non_dominated(outcomes)", hint)
 check_generated(non_dominated, "non_dominated")
 
 # %% [markdown]
@@ -71,8 +71,9 @@ check_generated(non_dominated, "non_dominated")
 # A point makes a *distinction* between two learners if the first gets it right and the second does
 # not. A point that everyone gets right, or no one does, tells us nothing.
 #
-# **Exercise 2.** Choose the points to keep. Take each ordered pair of learners in turn. If no point
-# kept so far makes a distinction between them, keep the first point that does, if there is one.
+# **Exercise 2.** Choose the points to keep. Take each ordered pair of learners, in the order
+# (0, 1), (0, 2), ..., (1, 0), (1, 2), and so on. If no point kept so far makes a distinction
+# between them, keep the first point that does, if there is one.
 
 
 # %%
@@ -91,11 +92,12 @@ def points_to_keep(outcomes: np.ndarray) -> list[int]:
 
 # %% tags=["check"]
 for table, expected, hint in [
-    ([[1, 1, 0, 0], [1, 0, 1, 1]], [1, 2], "Each direction needs one point, and only one."),
+    ([[1, 1, 0, 0], [1, 0, 1, 1]], [1, 2], "Each direction needs one point: only the first."),
     ([[1, 0], [1, 0]], [], "No point tells equals apart."),
     ([[0, 1], [1, 1], [0, 0]], [0, 1], "Visit every ordered pair."),
     ([[0, 1, 0], [0, 0, 0], [0, 1, 1]], [1, 2], "Sort the result."),
     ([[0, 0, 1], [0, 0, 0], [1, 0, 1], [1, 1, 1]], [0, 1, 2], "Keep a point once."),
+    ([[0, 1, 0], [0, 0, 1], [1, 1, 1]], [1, 2], "Skip a pair that a kept point tells apart."),
 ]:
     check_close(points_to_keep(np.array(table)), expected, f"points_to_keep({table})", hint)
 check_generated(points_to_keep, "points_to_keep")
@@ -150,6 +152,7 @@ small.record(nevals=10, points=5)
 small.record(nevals=20, points=8)
 hint = "The archive is empty at first: 10 * (100 + 0) + 20 * (100 + 5)."
 check_close(evaluations(small, 100), 3100, "For 10 programs and then 20, evaluations", hint)
+check_close(evaluations(small, 10), 400, "On a sample of 10, evaluations", "Use `sample`.")
 check_generated(evaluations, "evaluations")
 
 # %%

@@ -106,7 +106,7 @@ def detection_rate(labels: np.ndarray, predictions: np.ndarray) -> float:
 
 # %% tags=["check"]
 for labels, predictions, expected, hint in [
-    ([0, 0, 0, 1], [0, 0, 0, 0], 0.5, "Class 0 has 3 of its 3 rows right, and class 1 has 0 of 1."),
+    ([0, 0, 0, 1], [0, 0, 0, 0], 0.5, "Each true class counts once: 3 of 3 rows, and 0 of 1."),
     ([0, 0, 2, 2], [0, 1, 2, 2], 0.75, "Only classes that are in `labels` count."),
 ]:
     got = detection_rate(np.array(labels), np.array(predictions))

@@ -107,6 +107,7 @@ def updated(prediction: float, error: float, reward: float, beta: float) -> tupl
 for arguments, expected, hint in [
     ((1000, 50, 1000, 0.2), (1000, 40), "The error shrinks by a fifth."),
     ((500, 0, 0, 0.2), (400, 80), "The error uses the new prediction, and is never negative."),
+    ((500, 50, 1000, 0.5), (750, 150), "Both move by `beta`, which is not always 0.2."),
 ]:
     check_close(updated(*arguments), expected, f"updated{arguments}", hint)
 check_generated(updated, "updated")
@@ -147,7 +148,7 @@ def balanced(votes: np.ndarray, groups: np.ndarray, copies: np.ndarray) -> np.nd
 
 # %% tags=["check"]
 got = balanced(np.array([1.0, 2.0, 1.0]), np.array([0, 0, 2]), np.array([1, 2, 1]))
-hint = "Group 0 has 1 + 2 copies, so its factor is 9."
+hint = "Group 0 has 1 + 2 copies, so its factor is 3 squared."
 check_close(got, [9, 18, 1], "balanced([1, 2, 1], groups=[0, 0, 2], copies=[1, 2, 1])", hint)
 check_generated(balanced, "balanced")
 

@@ -91,6 +91,8 @@ for degrees, labels, expected, hint in [
 ]:
     got = newton_step(np.zeros(2), np.array(degrees), np.array(labels))
     check_close(got, expected, f"newton_step([0, 0], {degrees}, {labels})", hint)
+got = newton_step(np.log([3]), np.ones(1), np.ones(1))
+check_close(got, 4 / 3, "newton_step([log(3)], [1], [1])", "Here p is 0.75, and 1 - p is 0.25.")
 check_generated(newton_step, "newton_step")
 
 # %%
@@ -136,8 +138,9 @@ def front(terms: list[int], losses: list[float]) -> list[int]:
 
 # %% tags=["check"]
 for terms, losses, expected, hint in [
-    ([1, 2, 3], [0.5, 0.2, 0.3], [0, 1], "Less is better, on both counts."),
     ([2, 2], [0.2, 0.2], [0, 1], "An equal is not better."),
+    ([1, 2, 3], [0.5, 0.2, 0.3], [0, 1], "Less is better, on both counts."),
+    ([2, 2, 3], [0.2, 0.3, 0.2], [0], "A tie on one count and a win on the other is enough."),
 ]:
     check_close(front(terms, losses), expected, f"front({terms}, {losses})", hint)
 check_generated(front, "front")
