@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     train = data.load_kdd99(part, distinct=True, data_home=args.data)
     test = data.load_kdd99("corrected", data_home=args.data)
     source = f"Trained on the {len(train[1]):,} distinct rows of the {part} file"
-    source += "." if part == "full" else "; the paper used the full file."
+    source += "." if part == "full" else "; the paper used those of the full file."
     say(source)
     tables = []
     with (

@@ -26,7 +26,7 @@ XCS_PAPER = {
         (0.085, 0.121),
         (0.039, 0.022),
     ],
-    # Its Table I exchanges the two classes, so Table III may too.
+    # Its Table I's training column exchanges the two classes, so Table III may too.
     "paper, Table III, dos and probe exchanged": [
         (0.957, 0.043),
         (0.491, 0.229),
