@@ -20,20 +20,6 @@ from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin
 
-__all__ = [
-    "IS_COMPILING",
-    "bare_kernel",
-    "copy_into",
-    "fill",
-    "inlined",
-    "kernel",
-    "object_kernel",
-    "on_compile",
-    "primitive",
-    "summing_inlined",
-    "summing_kernel",
-]
-
 IS_COMPILING = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 _PACKAGE = Path(__file__).parent
 # Parsing every module would add a quarter of a second to each start.

@@ -7,8 +7,6 @@ from deap_cmgp.cli import options
 from deap_cmgp.cli.console import plural, progress, say
 from deap_cmgp.cli.reporting import FILES, prepare_folder, publish
 
-__all__ = ["register", "run"]
-
 LONGEST_TEAM_SHOWN = 80  # lines
 
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from deap_cmgp.cli import options, reproduce_thesis, reproduce_xcs
 
-__all__ = ["register", "run"]
-
 PAPERS = (reproduce_thesis, reproduce_xcs)
 
 

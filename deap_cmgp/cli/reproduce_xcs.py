@@ -6,8 +6,6 @@ from typing import Any
 from deap_cmgp.cli import options
 from deap_cmgp.cli.console import as_json, as_table, progress, say
 
-__all__ = ["register", "run"]
-
 
 def register(commands: Any) -> options.Parser:
     """Add the command's parser."""

@@ -7,8 +7,6 @@ from deap_cmgp.cli import options
 from deap_cmgp.cli.console import progress
 from deap_cmgp.cli.reporting import FILES, prepare_folder, publish
 
-__all__ = ["register", "run"]
-
 
 def register(commands: Any) -> options.Parser:
     """Add the command's parser."""

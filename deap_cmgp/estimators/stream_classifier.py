@@ -23,6 +23,7 @@ from deap_cmgp.estimators.rule_table import RuleTable
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
 from deap_cmgp.estimators.stream_toolbox import (
     filled_toolbox,
+    first_state,
     learner_for,
     limit_of,
     state_settings,
@@ -37,9 +38,6 @@ from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.stream.vote import chances_of, vote
 
 Oracle = Callable[[np.ndarray], Any]
-
-POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
-MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
 
 
 class StreamClassifier(TableClassifier):
@@ -128,10 +126,8 @@ class StreamClassifier(TableClassifier):
                 numbers count as copies of the row.
         """
         rng = private_generator(self.random_state)
-        needs, preprocessor = (
-            filled_toolbox(self.method, self.budget, rng).needs,
-            Preprocessor.of(X),
-        )
+        needs = filled_toolbox(self.method, self.budget, rng).needs
+        preprocessor = Preprocessor.of(X)
         if self.budget is not None and not needs.takes_budget:
             warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
         spacing = needs.spacing if self.spacing is None else self.spacing
@@ -142,28 +138,14 @@ class StreamClassifier(TableClassifier):
             preprocessor.require_two_classes(' by this method; "active" can start from one')
         learner = learner_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
         weights_for(self.estimator, examples.weights, len(examples))
-        if limit := limit_of(self, preprocessor):
-            limit.hold_out(examples)
-        shares = ClassShares()
-        shares.counted = learner.retrain(examples.X, examples.y, examples.training_weights)
-        shares.count(examples.y, examples.weights / examples.weights.mean())
-        if limit:
-            learner.favouring(limit.benign, 0)  # A learner without scores refuses.
-
-        memory = (
-            examples[~examples.held_out].thinned(MAX_FIRST_MEMORY) + examples[examples.held_out]
-        )
-        n_classes = len(preprocessor.classes)
-        window = cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes
-        self.state_ = stream.StreamState(
+        limit = limit_of(self, preprocessor)
+        self.state_ = first_state(
             learner,
-            memory,
-            window,
-            spacing,
-            preprocessor.encoder,
+            examples,
+            preprocessor,
+            limit,
+            spacing=spacing,
             renews_encoder=not isinstance(self.estimator, CMGPClassifier | None),
-            class_weights=learner.class_weights(),
-            shares=shares,
             **settings,
         )
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
@@ -171,7 +153,6 @@ class StreamClassifier(TableClassifier):
         self.__dict__.pop("agreement_", None)
         self._lesson(cells, y, sample_weight).record()
         if limit:
-            self.state_.limit = limit
             keep_rate(self.state_, self._toolbox())
             if doubt := self.rate_in_doubt_:
                 warnings.warn(doubt, stacklevel=2)
@@ -299,13 +280,7 @@ class StreamClassifier(TableClassifier):
         rules = super().deciding_rules(X, predicted)
         if self._examples_vote:
             votes = vote(self._cells(X), self._toolbox(), self.state_)
-            own, whole = (
-                self.preprocessor_.classes.decode(shares.argmax(axis=1)) == predicted
-                for shares in (votes.learner, votes.whole)
-            )
-            rules[whole & ~own] = whole_reasons.EXAMPLES
-            if self.state_.limit:
-                rules[~whole] = whole_reasons.THRESHOLD
+            whole_reasons.mark_overruled(rules, predicted, votes, self.state_, self.preprocessor_)
         return rules
 
     def add_column(self, name: str, *more: str) -> None:
@@ -380,13 +355,8 @@ class StreamClassifier(TableClassifier):
     def rate_in_doubt_(self) -> str | None:
         """Why `false_positive_rate` cannot be vouched for yet, or None if it can or is not set."""
         check_is_fitted(self)
-        limit, held = self.state_.limit, int(self.state_.memory.held_out.sum())
-        if not limit or held >= limit.needed:
-            return None
-        return (
-            f"Too few benign labels to vouch for a false-positive rate of {limit.rate * 100:g}%: "
-            f"{held:,} are held out, and that takes {limit.needed:,}. The audit will add more."
-        )
+        limit = self.state_.limit
+        return limit.doubt(self.state_.memory) if limit else None
 
     def _checked(self, X: Any) -> Any:
         return X  # A stream's named columns may come in any order.

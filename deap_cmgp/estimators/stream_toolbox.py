@@ -1,4 +1,4 @@
-"""From a `StreamClassifier`'s parameters to its toolbox, its learner and its settings."""
+"""From a `StreamClassifier`'s parameters to its toolbox, its learner and its first state."""
 
 import random
 from typing import Any
@@ -8,7 +8,7 @@ from deap import base
 from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from deap_cmgp import presets, stream
+from deap_cmgp import cmgp, presets, stream
 from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
 from deap_cmgp.estimators.generators import private_generator
@@ -20,6 +20,10 @@ from deap_cmgp.estimators.xcs_classifier import XCSClassifier
 from deap_cmgp.stream.budget import tighter
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
 from deap_cmgp.stream.needs import needs_of
+from deap_cmgp.stream.shares import ClassShares
+
+POINTS_PER_CLASS = 50  # Table 5.3: a window is as long as the point population.
+MAX_FIRST_MEMORY = 5000  # A larger first sample is trained on whole, and remembered in part.
 
 
 def filled_toolbox(method: Any, budget: Any, rng: random.Random) -> base.Toolbox:
@@ -60,6 +64,34 @@ def learner_for(
     if estimator.random_state is not None:
         rng = private_generator(estimator.random_state)
     return team_learner(estimator.get_params(), preprocessor, rng)
+
+
+def first_state(
+    learner: TableLearner,
+    sample: stream.Examples,
+    preprocessor: Preprocessor,
+    limit: FalsePositiveLimit | None,
+    **settings: Any,
+) -> stream.StreamState:
+    """Train `learner` on the first sample, and return a stream that has seen no rows."""
+    if limit:
+        limit.hold_out(sample)
+    shares = ClassShares()
+    shares.counted = learner.retrain(sample.X, sample.y, sample.training_weights)
+    shares.count(sample.y, sample.weights / sample.weights.mean())
+    if limit:
+        learner.favouring(limit.benign, 0)  # A learner without scores refuses.
+    n_classes = len(preprocessor.classes)
+    return stream.StreamState(
+        learner,
+        memory=sample[~sample.held_out].thinned(MAX_FIRST_MEMORY) + sample[sample.held_out],
+        window=cmgp.per_class(POINTS_PER_CLASS, n_classes) * n_classes,
+        encoder=preprocessor.encoder,
+        class_weights=learner.class_weights(),
+        shares=shares,
+        limit=limit,
+        **settings,
+    )
 
 
 def limit_of(model: Any, preprocessor: Preprocessor) -> FalsePositiveLimit | None:

@@ -10,12 +10,29 @@ from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.rules.wording import name_text
 from deap_cmgp.stream import NO_ROW, StreamState
 from deap_cmgp.stream.space import FLOOR
-from deap_cmgp.stream.vote import Panel, vote
+from deap_cmgp.stream.vote import Panel, Vote, vote
 
 EXAMPLES, OTHERS = "(examples)", "(other labelled rows)"
 HABIT = "(the habit of the newest labels)"
 CAP, THRESHOLD = "(cap on the team's lead)", "(threshold)"
 SHOWN = 3  # The most labelled rows for a class, and the most columns for each.
+
+
+def mark_overruled(
+    rules: np.ndarray,
+    predicted: np.ndarray,
+    votes: Vote,
+    state: StreamState,
+    preprocessor: Preprocessor,
+) -> None:
+    """Name the examples or the threshold in `rules`, on the rows where they overruled the team."""
+    own, whole = (
+        preprocessor.classes.decode(shares.argmax(axis=1)) == predicted
+        for shares in (votes.learner, votes.whole)
+    )
+    rules[whole & ~own] = EXAMPLES
+    if state.limit:
+        rules[~whole] = THRESHOLD
 
 
 def of_whole(

@@ -23,8 +23,6 @@ from deap_cmgp.parallel import Pool
 from deap_cmgp.storage.atomic import replacing
 from deap_cmgp.stream import t_test
 
-__all__ = ["Comparison", "compare"]
-
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

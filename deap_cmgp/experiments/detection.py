@@ -7,8 +7,6 @@ from statistics import fmean
 
 from deap_cmgp.stream import Alarm
 
-__all__ = ["DetectorScore", "score_alarms"]
-
 
 @dataclass(frozen=True)
 class DetectorScore:

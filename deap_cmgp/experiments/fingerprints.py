@@ -15,8 +15,6 @@ from typing import Any
 
 from numba.core.dispatcher import Dispatcher
 
-__all__ = ["fingerprint"]
-
 _LIBRARY = "deap_cmgp"
 _DEPENDENCIES = ("deap", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 _PLAIN = (type(None), bool, int, float, complex, str, bytes)

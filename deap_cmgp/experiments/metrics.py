@@ -9,8 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import multilabel_confusion_matrix
 
-__all__ = ["ClassScore", "class_scores", "detection_rate", "rolling_detection_rate"]
-
 
 @dataclass(frozen=True)
 class ClassScore:

@@ -16,8 +16,6 @@ from deap_cmgp.experiments.report import Block, Report
 if TYPE_CHECKING:
     from deap_cmgp.estimators import StreamClassifier
 
-__all__ = ["replay"]
-
 
 class _Chunk(NamedTuple):
     """Consecutive rows, with each one's block name if the table has blocks."""

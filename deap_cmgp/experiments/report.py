@@ -11,8 +11,6 @@ import pandas as pd
 
 from deap_cmgp.experiments.metrics import ClassScore, class_scores, detection_rate
 
-__all__ = ["Block", "BlockScore", "Report"]
-
 
 class Block(NamedTuple):
     """A run of consecutive rows with one name. It ends where the next block starts.

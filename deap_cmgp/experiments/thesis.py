@@ -5,8 +5,6 @@ from functools import partial
 from deap_cmgp import presets
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier
 
-__all__ = ["thesis_methods"]
-
 
 def thesis_methods(*, literal: bool = False) -> dict[str, StreamClassifier]:
     """Return the thesis's four methods, with Bv-pattern and the active method beside them.

@@ -13,8 +13,6 @@ from deap_cmgp.estimators import CMGPClassifier, XCSClassifier
 from deap_cmgp.estimators.xcs_classifier import VARIANTS
 from deap_cmgp.parallel import Pool
 
-__all__ = ["XCS_PAPER", "xcs_runs"]
-
 Labelled = tuple[pd.DataFrame, pd.Series]
 
 XCS_PAPER = {

@@ -13,7 +13,6 @@ from typing import Self
 if sys.platform != "win32":
     import fcntl
 
-__all__ = ["Draft", "FilePath", "replacing"]
 
 FilePath = str | os.PathLike[str]
 

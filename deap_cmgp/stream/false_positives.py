@@ -38,6 +38,15 @@ class FalsePositiveLimit:
         """The fewest held-out rows that can vouch for the rate."""
         return ceil(np.log(RISK) / np.log1p(-2 * self.rate))
 
+    def doubt(self, memory: Examples) -> str | None:
+        """Say why the rate cannot be vouched for yet, or return None if it can."""
+        if (held := int(memory.held_out.sum())) >= self.needed:
+            return None
+        return (
+            f"Too few benign labels to vouch for a false-positive rate of {self.rate * 100:g}%: "
+            f"{held:,} are held out, and that takes {self.needed:,}. The audit will add more."
+        )
+
     def hold_out(self, sample: Examples) -> None:
         """Mark evenly spaced benign rows of a first sample, and at most half of them."""
         benign = np.flatnonzero(sample.y == self.benign)

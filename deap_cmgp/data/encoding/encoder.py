@@ -15,8 +15,6 @@ from deap_cmgp.data.encoding.conditions import interval_text, set_text
 from deap_cmgp.rare_values import Tally
 from deap_cmgp.scaling import scale, squash, tail_unit
 
-__all__ = ["Encoder"]
-
 CLIP = 50.0
 """A scaled number is clipped to this many standard deviations."""
 MAX_CATEGORIES = 256

@@ -9,8 +9,6 @@ import numpy as np
 from deap_cmgp.data.encoding.columns import UNNAMED, Columns
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
 
-__all__ = ["UnitScaler"]
-
 VERY_LARGE = 1e5
 """A column that spans more than this, from about 0 upwards, is scaled logarithmically."""
 MAX_CODES = 1000

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-__all__ = ["Recipe", "compose"]
-
 Recipe = Mapping[str, Mapping[Any, Mapping[Any, int]]]
 """For each block in order, each class's label, and how many rows of each kind get that label."""
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import pooch
 
-__all__ = ["RemoteFile", "fetch", "find"]
-
 Folder = str | os.PathLike[str] | None
 
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-__all__ = ["DRIFTS", "DriftingStream", "drifting_stream"]
-
 CLUSTERS = 4
 SEPARATION = 6.0  # The least distance between two clusters' centres, in standard deviations.
 

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-__all__ = ["synthetic_flows"]
-
 
 class _Traffic(NamedTuple):
     """One kind of flow: the services it uses, how often it fails, and its median measurements."""

@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp.data.sources.downloads import Folder, RemoteFile, fetch
 
-__all__ = ["KDD99_CLASSES", "KDD99_COSTS", "KDD99_FILES", "kdd99_cost", "load_kdd99"]
-
 KDD99_FILES = {
     "10%": RemoteFile(
         "kdd99/kddcup.data_10_percent.gz",

@@ -11,8 +11,6 @@ from deap_cmgp.data.sources.composer import compose
 from deap_cmgp.data.sources.downloads import Folder, find, folders
 from deap_cmgp.data.sources.kdd99 import load_kdd99
 
-__all__ = ["SCENARIOS", "load_scenario"]
-
 SCENARIOS = ("sps", "sps-nims", "kdd")
 
 _VPN = (
