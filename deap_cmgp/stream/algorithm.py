@@ -87,28 +87,11 @@ def eaStream(
 ) -> tuple[np.ndarray, tools.Logbook]:
     """Classify a finite stream. For an endless one, loop over `iterStream`.
 
-    The toolbox holds these functions:
-
-    | Name | Call | Returns |
-    |---|---|---|
-    | `classify` | `(learner, X)` | votes of shape (rows, classes), and winning memberships |
-    | `detect` | `(state)` | an `Alarm` or None |
-    | `query` | `(state, alarm)` | the rows to train on |
-    | `merge` | `(state, examples)` | nothing: it updates `state.memory` |
-    | `retrain` | `(state, examples)` | False if it saw no need to |
-    | `oracle`, optional | `(rows)` | their classes; without it, rows wait for `teach` |
-    | `monitor`, optional | `(state)` | the rows whose labels the detector needs |
-    | `novelty`, optional | `(state, X)` | a score for each row, in place of 1 - membership |
-    | `temper`, optional | `(shares, novelty)` | the winner's share or chance, lowered for novelty |
-    | `stretch`, optional | `(state)` | nothing: after each test, it may rescale the novelty |
-    | `examples`, optional | `(state, weights)` | voters beside the learner, as `NearestExamples` |
-    | `weigh`, with `examples` | `(state, examples, logs)` | nothing: it updates `state.say` |
-
     The loop drops the requests that the budget in `toolbox.needs` cannot pay for.
 
     Args:
         chunks: Arrays of rows, in the stream's order.
-        toolbox: The operators.
+        toolbox: The operators, which the manual's page on streams lists.
         state: The stream's state.
         stats: Compiled into each record of the logbook.
         verbose: Whether to print each record.
