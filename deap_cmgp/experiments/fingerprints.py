@@ -1,13 +1,14 @@
 """A digest of a model's settings and code, which is the same in every process."""
 
 import ast
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dis import get_instructions
 from functools import cache
 from hashlib import blake2b
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distributions, packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -159,8 +160,15 @@ def _is_users(package: str) -> bool:
 
 @cache
 def _installed(*search_path: str) -> set[str]:
-    """The packages that a distribution provides, wherever it lies."""
-    return set(packages_distributions())
+    """The packages that a distribution provides, wherever it lies, unless it is editable."""
+    editable = {
+        each.name
+        for each in distributions()
+        if json.loads(each.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable")
+    }
+    return {
+        name for name, owners in packages_distributions().items() if editable.isdisjoint(owners)
+    }
 
 
 def _sources(package: str) -> list[bytes]:

@@ -151,6 +151,16 @@ def test_code_with_no_file_is_told_apart_by_its_content(source):
     assert digest(source) == digest(source) != digest(source.replace("100", "200"))
 
 
+def test_the_imports_of_an_editable_installation_are_followed(folder):
+    (info := folder / "my_helpers-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: my-helpers\nVersion: 1.0\n")
+    (info / "top_level.txt").write_text("my_helpers\n")
+    (info / "direct_url.json").write_text('{"url": "file:///", "dir_info": {"editable": true}}')
+    before = fingerprint(limit := importlib.import_module("my_helpers").limit)
+    edit(folder / "my_limits.py")
+    assert fingerprint(limit) != before
+
+
 def test_the_imports_of_an_installed_package_are_not_followed_wherever_it_lies(folder):
     (info := folder / "my_helpers-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: my-helpers\nVersion: 1.0\n")
