@@ -1,6 +1,5 @@
 """The check of the first lab's one-point crossover."""
 
-import random
 from collections.abc import Callable
 from itertools import product
 from typing import Any
@@ -63,25 +62,20 @@ def _cuts_made(mate: Callable[..., Any], length1: int, length2: int) -> list[Cut
         frozenset([one[:cut1] + two[cut2:], two[:cut2] + one[cut1:]]): (cut1, cut2)
         for cut1, cut2 in product(range(length1 + 1), range(length2 + 1))
     }
-    parents, cuts, users_state = [lgp.Program(one), lgp.Program(two)], [], random.getstate()
-    try:
-        for seed in range(TRIALS):
-            children = frozenset(
-                map(tuple, checked_children(mate, parents, seed, iset, MAX_LENGTH))
-            )
-            if children == {one, two}:
-                continue
-            case = f"Given {length1} and {length2} instructions"
-            check_that(
-                children in cuts_of or children.isdisjoint({one, two}),
-                f"{case}, only one parent changed. Change both, or neither.",
-            )
-            check_that(
-                children in cuts_of,
-                f"{case}, the children are not each one parent's head and then the other's tail. "
-                "Make both children before you change either parent, and drop no instruction.",
-            )
-            cuts.append(cuts_of[children])
-    finally:
-        random.setstate(users_state)
+    parents, cuts = [lgp.Program(one), lgp.Program(two)], []
+    for seed in range(TRIALS):
+        children = frozenset(map(tuple, checked_children(mate, parents, seed, iset, MAX_LENGTH)))
+        if children == {one, two}:
+            continue
+        case = f"Given {length1} and {length2} instructions"
+        check_that(
+            children in cuts_of or children.isdisjoint({one, two}),
+            f"{case}, only one parent changed. Change both, or neither.",
+        )
+        check_that(
+            children in cuts_of,
+            f"{case}, the children are not each one parent's head and then the other's tail. "
+            "Make both children before you change either parent, and drop no instruction.",
+        )
+        cuts.append(cuts_of[children])
     return cuts

@@ -51,20 +51,17 @@ def check_mutation(
 def _trials(
     operator: Callable[..., Any], arity: int, iset: lgp.InstructionSet, max_length: int
 ) -> list[tuple[Any, Any]]:
-    rng, users_state, trials = random.Random(0), random.getstate(), []
+    rng, trials = random.Random(0), []
     lengths = (max_length // 2, MIN_LENGTH, MIN_LENGTH + 1, max_length, 1, 0)
-    try:
-        for seed, sizes in enumerate(list(product(lengths, repeat=arity)) * TRIALS):
-            parents = [lgp.Program(lgp.genRandom(iset, n, n, rng=rng)) for n in sizes]
-            children = checked_children(operator, parents, seed, iset, max_length)
-            check_that(
-                children == checked_children(operator, parents, seed, iset, max_length),
-                "One `random.seed` gave two results. Draw from `random`, not from NumPy, and keep "
-                "nothing between calls.",
-            )
-            trials.append((parents, children))
-    finally:
-        random.setstate(users_state)
+    for seed, sizes in enumerate(list(product(lengths, repeat=arity)) * TRIALS):
+        parents = [lgp.Program(lgp.genRandom(iset, n, n, rng=rng)) for n in sizes]
+        children = checked_children(operator, parents, seed, iset, max_length)
+        check_that(
+            children == checked_children(operator, parents, seed, iset, max_length),
+            "One `random.seed` gave two results. Draw from `random`, not from NumPy, and keep "
+            "nothing between calls.",
+        )
+        trials.append((parents, children))
     changes = (sorted(parents) != sorted(children) for parents, children in trials)
     check_that(any(changes), f"It made no new program in {len(trials)} calls.")
     return trials
@@ -80,8 +77,12 @@ def checked_children(
     """Vary copies of the parents under `random.seed(seed)`, and hold the result to the contract."""
     children = [lgp.Program(parent) for parent in parents]
     case = f"Given {' and '.join(str(len(parent)) for parent in parents)} instruction(s)"
+    users_state = random.getstate()
     random.seed(seed)
-    returned = attempt(case, operator, *children)
+    try:
+        returned = attempt(case, operator, *children)
+    finally:
+        random.setstate(users_state)
     ending = "return ind1, ind2" if len(parents) == 2 else "return (individual,)"
     check_that(
         type(returned) in (tuple, list) and len(returned) == len(parents),

@@ -67,9 +67,8 @@ class Spelling:
     def only(self, wanted: Collection[str]) -> "Spelling":
         """Return a copy that tells the `wanted` values as this does, and names few others."""
         alone = Spelling([text for text in self.texts if text in wanted], self.matching, self.gaps)
-        texts = [
-            text for text in self.texts if alone.read(text) in wanted
-        ]  # Near twins stay apart.
+        # Near twins stay apart.
+        texts = [text for text in self.texts if alone.read(text) in wanted]
         return Spelling(texts, self.matching, self.gaps)
 
     def _add_forms(self, text: str) -> None:

@@ -122,9 +122,8 @@ def graph(
     >>> graph(parse("r1 = x0 - x1; r0 = r1 * r1", iset), iset)
     ([0, 1, 2, 3], [(0, 1), (0, 1), (1, 3), (1, 2)], {0: 'mul', 1: 'sub', 2: 'x1', 3: 'x0'})
     """
-    made: list[
-        tuple[Any, list[int]]
-    ] = []  # Each node's label and arguments, in the order of the run.
+    # Each node's label and arguments, in the order of the run.
+    made: list[tuple[Any, list[int]]] = []
     kept = remembered(program, iset)
 
     def node(label: Any, *arguments: int) -> int:

@@ -88,9 +88,8 @@ class Instruction(bytes):
         """
         index, number = _stored(mode, operand, coefficient)
         first_mode = first_index = 0
-        if (
-            first and opcode in CONDITIONALS
-        ):  # A test writes nothing, so its target is its argument.
+        # A test writes nothing, so its target is its argument.
+        if first and opcode in CONDITIONALS:
             target = int(first.value) if first.mode == _REGISTER else 0
         if first and opcode != IF and first[:2] != (_REGISTER, target):
             if first.has_number and mode >= _CONSTANT:

@@ -49,10 +49,8 @@ def _instruction(statement: ast.stmt, iset: InstructionSet) -> Instruction:
         case ast.If(operand):
             opcode, arguments = op.IF, [operand]
         case ast.Assign([target], value):
-            (opcode, arguments), (mode, register, _) = (
-                _operation(value, iset),
-                _operand(target, iset),
-            )
+            opcode, arguments = _operation(value, iset)
+            mode, register, _ = _operand(target, iset)
             if mode != Mode.REGISTER:
                 raise ValueError(f"only a register can be written, not {ast.unparse(target)}")
         case _:

@@ -6,9 +6,8 @@ from deap_cmgp.compiled import bare_kernel, inlined, summing_inlined
 from deap_cmgp.rules.scanning import BINS, EXTRA_CURVATURE
 from deap_cmgp.rules.tracing import ONE, ZERO, differentiate
 
-OUTLIER_CLIP = np.float32(
-    5
-)  # A feature is tested as if it lay within this many spreads of its centre.
+# A feature is tested as if it lay within this many spreads of its centre.
+OUTLIER_CLIP = np.float32(5)
 
 Array = np.ndarray
 

@@ -54,7 +54,7 @@ def first_values(
     values: dict[int, list[str]] = {position: [] for position in positions}
     wanting = list(values)
     for batch in batches:
-        sound = batch.cells[batch.faults == ""]
+        sound = batch.sound_cells()
         for position in wanting:
             values[position] += values_of(sound[position].dropna())[:size]
         if not (wanting := [i for i in wanting if len(values[i]) < ENOUGH_VALUES]):

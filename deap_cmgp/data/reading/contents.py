@@ -30,6 +30,10 @@ class Batch(NamedTuple):
         frame = pd.DataFrame(grid, dtype=object, copy=False)
         return cls(np.array(lines, int), frame, np.array(faults, object))
 
+    def sound_cells(self) -> pd.DataFrame:
+        """Return the cells of the rows that have no fault."""
+        return self.cells[self.faults == ""]
+
 
 @dataclass
 class Contents:
@@ -64,8 +68,7 @@ class Contents:
     def peek(self, size: int) -> Batch:
         """Return the first rows, and leave them unread. A pipe gives those before it pauses."""
         self.rows, rows = tee(self.rows)
-        batch = next(self._batches(rows, size), Batch.of([], [], [], self.width))
-        return batch
+        return next(self._batches(rows, size), Batch.of([], [], [], self.width))
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Yield `size` rows at a time, or fewer when a pipe pauses."""

@@ -145,7 +145,7 @@ class TableReader:
     @property
     def time_column(self) -> str | None:
         """The first column that looks like a timestamp, if any does."""
-        for i, (name, (_, cells)) in enumerate(zip(self.columns, self._sound.items(), strict=True)):
+        for name, (i, cells) in zip(self.columns, self._sample.sound_cells().items(), strict=True):
             if role_of(name, self._contents.declared.get(i), values_of(cells[:100])).reason == TIME:
                 return name
         return None
@@ -191,16 +191,13 @@ class TableReader:
     def _rows(self, most: int) -> int:
         return min(most, CHUNK_CELLS // max(1, self._contents.width))
 
-    @property
-    def _sound(self) -> pd.DataFrame:
-        return self._sample.cells[self._sample.faults == ""]
-
     def _refuse_faults(self, faults: np.ndarray) -> None:
         if not self._tolerant and (fault := next(filter(None, faults), "")):
             raise ValueError(fault)
 
     def _follow(self, schema: Schema, is_optional: bool) -> list[choosing.Feature]:
-        positions, sound = match_schema(schema, self.columns, optional=is_optional), self._sound
+        positions = match_schema(schema, self.columns, optional=is_optional)
+        sound = self._sample.sound_cells()
         for name, position in positions.items():
             has_values = values_of(sound[position][:10]) or values_of(sound[position])
             if len(sound) >= ENOUGH_VALUES and not has_values:
@@ -240,14 +237,14 @@ class TableReader:
         } | {key: value for key, value in others.items() if value}
 
     def _find_decimal_mark(self, given: str | None) -> None:
-        sound = self._sound
+        sound = self._sample.sound_cells()
         proven, has_commas = decimal_marks(sound[i] for i in self.numeric_positions)
         usual = None if has_commas else self._contents.usual_decimal
         self.decimal = given or proven or usual or (self._given or {}).get("decimal")
         self._telling_mark = self.decimal if has_commas or self.decimal == "," else None
 
     def _note_spellings(self) -> None:
-        sound = self._sound
+        sound = self._sample.sound_cells()
         texts = [feature.position for feature in self._features if feature.kind == "text"]
         for i in texts if self._label is None else [*texts, self._label]:
             name, read = self.columns[i], clean if i == self._label else plain
