@@ -47,20 +47,11 @@ class Tally:
         return len(self.common) + len(self.others) > MANY_VALUES
 
     def is_rare(self, value: float) -> bool:
-        """Say whether a model must not name a value.
-
-        Args:
-            value: The category's fingerprint.
-        """
+        """Say whether a model must not name the category that has this fingerprint."""
         return self.has_many and value not in self.common
 
     def count(self, rows: np.ndarray, column: int) -> "Tally":
-        """Take in more rows, and return this tally.
-
-        Args:
-            rows: A matrix of numbers, categories' fingerprints, and NaN for gaps.
-            column: Which of its columns this tally is of.
-        """
+        """Count one column of more rows, as `Columns.read` returns them, and return this tally."""
         for i, value in enumerate(rows[:, column].tolist()):
             if value not in self.common and value == value:
                 row = rows[i]  # Its gaps are left out, since a column that is added later is one.

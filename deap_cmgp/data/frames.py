@@ -35,11 +35,9 @@ def _cells_of(column: nw.Series[Any]) -> Any:
         return pd.Categorical(column.to_list())
     # NumPy would make floats of whole numbers beside a gap, and drop a time's zone.
     is_lossy = (column.dtype.is_integer() and column.null_count()) or column.dtype == nw.Datetime
-    return (
-        pd.array(column.to_list(), object)
-        if is_lossy or column.dtype.is_nested()
-        else column.to_numpy()
-    )
+    if is_lossy or column.dtype.is_nested():
+        return pd.array(column.to_list(), object)
+    return column.to_numpy()
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

@@ -10,15 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from deap_cmgp.data.cells import (
-    CURRENCY,
-    clean,
-    is_gap,
-    number,
-    plain,
-    proven_mark,
-    readings,
-)
+from deap_cmgp.data.cells import CURRENCY, clean, is_gap, number, plain, proven_mark, readings
 
 Column: TypeAlias = pd.Series | np.ndarray
 

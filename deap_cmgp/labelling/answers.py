@@ -11,9 +11,8 @@ import pandas as pd
 
 from deap_cmgp.data import TableReader, concat_features
 from deap_cmgp.data.cells import as_text, clean, name_key, whole_number
-from deap_cmgp.data.reading.naming import ColumnName, Schema, find_column
-from deap_cmgp.data.reading.tables import Source
-from deap_cmgp.labelling.reading import Notify, open_like
+from deap_cmgp.data.reading.naming import ColumnName, find_column
+from deap_cmgp.labelling.reading import Notify, refuse_faults
 from deap_cmgp.stream import NO_ROW
 
 _OUR_COLUMN = re.compile(
@@ -36,32 +35,20 @@ class Answers:
     blank: int
 
 
-def read_answers(
-    source: Source, schema: Schema, label: ColumnName | None, notify: Notify, **options: Any
-) -> Answers:
+def read_answers(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
     """Read a table of labels. A row that has no number of ours gets `NO_ROW`."""
-    label = label or schema["label"]
-    options |= {"label": label, "features_optional": True}
-    with open_like(source, schema, notify, **options) as reader:
-        return _read(reader, label, notify)
-
-
-def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
-    schema = reader.schema
-    rows: list[str] = []
-    lines, labels, features, blank = [], [], [], 0
-    column = row_column(reader.columns, schema["columns"])
+    rows, lines, labels, features, blank = [], [], [], [], 0
+    column, n_features = row_column(reader), len(reader.schema["features"])
+    marks = [name for name in reader.columns if re.fullmatch("(cmgp)*fault", name_key(name))]
     for chunk in reader:
         given = pd.notna(chunk.labels)
         # The predictions keep a bad row that `run` marked. It may stay, if it has no label.
-        marks = [name for name in reader.columns if re.fullmatch("(cmgp)*fault", name_key(name))]
         is_marked = chunk.cells[marks].map(as_text).astype(bool).any(axis=1).to_numpy()
-        if fault := next(filter(None, chunk.faults[given | ~is_marked]), ""):
-            raise ValueError(f"{reader.name}: {fault}")
+        refuse_faults(reader, chunk.faults[given | ~is_marked])
         blank += int(np.sum(~given))
         cells = chunk.cells[column].to_numpy() if column else np.full(len(chunk), "")
         is_kept = given.copy()
-        if chunk.features.shape[1] == len(schema["features"]):
+        if chunk.features.shape[1] == n_features:
             is_kept |= chunk.is_sound & np.array([not clean(cell) for cell in cells], bool)
         lines += chunk.lines[is_kept].tolist()
         labels += np.asarray(chunk.labels)[is_kept].tolist()
@@ -74,9 +61,8 @@ def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
     numbers = np.array(list(map(row_number, rows, lines)))
     X = concat_features(features)
     if not X.shape[1]:
-        label_column = reader.columns[find_column(label, reader.columns)]
-        _refuse_foreign(reader.name, reader.columns, [*schema["columns"], label_column])
-    if X.shape[1] < len(schema["features"]) and NO_ROW in numbers:
+        _refuse_foreign(reader, label)
+    if X.shape[1] < n_features and NO_ROW in numbers:
         raise ValueError(
             f"{reader.name}: line {lines[np.argmax(numbers == NO_ROW)]} needs either its number in "
             "column 'row', or every column that the model learned from"
@@ -84,27 +70,27 @@ def _read(reader: TableReader, label: ColumnName, notify: Notify) -> Answers:
     return Answers(np.array(lines), numbers, labels, X, blank)
 
 
-def _refuse_foreign(name: str, columns: Sequence[str], known: Sequence[str]) -> None:
+def _refuse_foreign(reader: TableReader, label: ColumnName) -> None:
     """With no cell to check the row numbers by, an unknown column suggests another model's file."""
-    keys = set(map(name_key, known))
-    for column in columns:
-        if name_key(column) not in keys and not _OUR_COLUMN.fullmatch(name_key(column)):
+    label = reader.columns[find_column(label, reader.columns)]
+    known = set(map(name_key, [*reader.schema["columns"], label]))
+    for column in reader.columns:
+        if name_key(column) not in known and not _OUR_COLUMN.fullmatch(name_key(column)):
             raise ValueError(
-                f"{name} has the column {column!r}, and none that the model learned from. Is it "
-                "from another model? If not, keep only the row numbers and the labels"
+                f"{reader.name} has the column {column!r}, and none that the model learned from. "
+                "Is it from another model? If not, keep only the row numbers and the labels"
             )
 
 
-def row_column(columns: Sequence[str], users: Sequence[str]) -> str | None:
+def row_column(reader: TableReader) -> str | None:
     """Return the column of row numbers that `run` wrote, which gave way to any of the user's."""
-    theirs = set(map(name_key, users))
-    ours = [
-        c for c in columns if re.fullmatch("(cmgp)*row", name_key(c)) and name_key(c) not in theirs
-    ]
-    return max(ours, key=len, default=None)
+    theirs = set(map(name_key, reader.schema["columns"]))
+    named = (name for name in reader.columns if re.fullmatch("(cmgp)*row", name_key(name)))
+    return max((name for name in named if name_key(name) not in theirs), key=len, default=None)
 
 
 def row_number(cell: Any, line: int) -> int:
+    """Return a row's number, however a spreadsheet has formatted it."""
     if not (text := clean(cell)):
         return NO_ROW
     if not (match := _ROW_NUMBER.fullmatch(text)):
@@ -123,9 +109,8 @@ def as_classes(labels: Sequence[str], known: Sequence[Any], notify: Notify) -> l
     classes, meanings = list(known), {}
     counts = Counter(labels)
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        fits = [c for c in classes if str(c) == text] or [
-            c for c in classes if _key(c) == _key(text)
-        ]
+        fits = [c for c in classes if str(c) == text]
+        fits = fits or [c for c in classes if _key(c) == _key(text)]
         if len(fits) > 1:
             raise ValueError(f"the label {text!r} may be {fits[0]!r} or {fits[1]!r}; spell out one")
         if not fits:

@@ -11,6 +11,7 @@ from sklearn.metrics import accuracy_score, recall_score
 
 from deap_cmgp.data import TableReader, concat_features
 from deap_cmgp.data.reading.choosing import remedy
+from deap_cmgp.data.reading.naming import feature_kinds
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.results import FitResult, HeldOutScore
 
@@ -33,13 +34,13 @@ def fit_table(model: StreamClassifier, reader: TableReader) -> FitResult:
     columns.unused = [name for name in reader.columns if name not in X]
     reader.notes += filter(None, [*_leaks(X, y), model.rate_in_doubt_])
     classes = Counter(label for label in y if label is not None)
-    features = reader.schema["features"]
+    kinds = feature_kinds(reader.schema)
     return FitResult(
         rows=len(y),
         unlabelled_rows=len(y) - classes.total(),
         classes=dict(classes.most_common()),
-        numeric_columns=[f["name"] for f in features if f["kind"] == "numeric"],
-        text_columns=[f["name"] for f in features if f["kind"] == "text"],
+        numeric_columns=[name for name in kinds if kinds[name] == "numeric"],
+        text_columns=[name for name in kinds if kinds[name] == "text"],
         notes=reader.notes,
         held_out=score,
     )
@@ -50,9 +51,8 @@ def _leaks(X: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
     labels, classes = pd.factorize(y)
     for name, column in X[labels >= 0].items():
         codes, values = pd.factorize(column, use_na_sentinel=False)
-        is_coarse = len(classes) > 1 and len(values) <= min(
-            len(codes) / 4, FEW_VALUES * len(classes)
-        )
+        most = min(len(codes) / 4, FEW_VALUES * len(classes))
+        is_coarse = len(classes) > 1 and len(values) <= most
         if is_coarse and len(np.unique(codes * len(classes) + labels[labels >= 0])) == len(values):
             yield (
                 f"Column {name!r} alone gives the label. If it will not be known when new rows "

@@ -1,6 +1,5 @@
 """Where predictions and requests go. Rows are held back until they are published."""
 
-import io
 import os
 import shutil
 import tempfile
@@ -11,7 +10,7 @@ from typing import BinaryIO, Self
 
 import pandas as pd
 
-from deap_cmgp.data import write_csv
+from deap_cmgp.data.reading.writing import csv_text
 from deap_cmgp.labelling.reading import Notify
 from deap_cmgp.storage.atomic import Draft, FilePath
 
@@ -58,7 +57,7 @@ class FrameOutput(Output):
 
     def frame(self) -> pd.DataFrame:
         """Return all the rows."""
-        return pd.concat(list(filter(len, self.parts)) or self.parts, ignore_index=True)
+        return joined(self.parts).reset_index(drop=True)
 
 
 class FileOutput(Output):
@@ -100,21 +99,16 @@ class FileOutput(Output):
             self._draft.close()
 
     def add(self, frame: pd.DataFrame) -> None:
-        """Add the rows of `frame` to a hidden draft.
-
-        Args:
-            frame: The next rows.
-        """
+        """Add rows to a hidden draft."""
         if not len(frame) and (self._header or self._optional):
             return
         self._draft = self._draft or Draft(_free_path(self.path))
         with open(self._draft.path, "r+b") as file:
             is_first = not file.seek(0, os.SEEK_END)  # Any draft may have to become a file.
-            write_csv(text := io.StringIO(newline=""), frame, header=is_first)
-            file.write(text.getvalue().encode())
-            if not text.getvalue().isascii():
+            file.write(content := csv_text(frame, header=is_first).encode())
+            if not content.isascii():
                 _mark_as_utf8(file)
-        self._header = self._header or _header_of(frame)
+        self._header = self._header or csv_text(frame[:0]).encode()
 
     def prepare(self) -> None:
         """Put the draft on the disk."""
@@ -160,6 +154,11 @@ class FileOutput(Output):
         return True
 
 
+def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join frames. Those without rows would change the columns' types."""
+    return pd.concat(list(filter(len, frames)) or frames)
+
+
 def _mark_as_utf8(file: BinaryIO) -> None:
     """Put a byte order mark in front, without which Excel would garble all but ASCII."""
     file.seek(0)
@@ -176,11 +175,6 @@ def _free_path(path: Path) -> Path:
     """Return `path`, or the first of `name-2.csv`, `name-3.csv` and so on that does not exist."""
     paths = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
     return next(each for each in paths if not os.path.lexists(each))
-
-
-def _header_of(frame: pd.DataFrame) -> bytes:
-    write_csv(text := io.StringIO(), frame[:0])
-    return text.getvalue().encode()
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from deap_cmgp.data import Table, TableReader
-from deap_cmgp.data.reading.naming import Schema
+from deap_cmgp.data.reading.naming import Schema, feature_kinds
 from deap_cmgp.data.reading.tables import Source
 
 Notify = Callable[[str], None]
@@ -22,7 +22,7 @@ _THOUSANDS = r"^(\s*[+-]?[1-9]\d{0,2})\.(\d{3}\s*%?\s*)$"
 def open_labelled(source: Source, notify: Notify, **options: Any) -> Iterator[TableReader]:
     """Open a table to learn from, and note what is left out. The options are `TableReader`'s."""
     with TableReader(source, chunk_rows=CHUNK_ROWS, **options) as reader:
-        for name in [feature["name"] for feature in reader.schema["features"]]:
+        for name in feature_kinds(reader.schema):
             if name.casefold() == "block":
                 reader.leave_out(name, "it would tell the model when the stream changes")
             elif _SECOND_LABEL.fullmatch(name):
@@ -35,8 +35,8 @@ def open_like(
     source: Source, schema: Schema, notify: Notify, **options: Any
 ) -> Iterator[TableReader]:
     """Open a table that has the columns which a model learned from."""
-    options = {"chunk_rows": CHUNK_ROWS, "tolerant": True} | options
-    with TableReader(source, schema=schema, **options) as reader:
+    reader = TableReader(source, schema=schema, tolerant=True, chunk_rows=CHUNK_ROWS, **options)
+    with reader:
         yield from _noting(reader, notify)
 
 
@@ -52,6 +52,12 @@ def _noting(reader: TableReader, notify: Notify) -> Iterator[TableReader]:
 def turns(reader: TableReader) -> Iterable[Iterable[Table]]:
     """Group chunks that succeed or fail together. A pipe cannot be read again, so its go singly."""
     return [reader] if reader.is_file else ([chunk] for chunk in reader)
+
+
+def refuse_faults(reader: TableReader, faults: Iterable[str]) -> None:
+    """Raise the first of some rows' faults, if they have any."""
+    for fault in filter(None, faults):
+        raise ValueError(f"{reader.name}: {fault}")
 
 
 def cells_to_copy(chunk: Table, reader: TableReader) -> pd.DataFrame:

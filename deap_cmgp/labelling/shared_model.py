@@ -8,7 +8,7 @@ from typing import Any
 
 import filelock
 
-from deap_cmgp.data.reading.naming import Schema
+from deap_cmgp.data.reading.naming import Schema, feature_kinds, make_schema
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.labelling.outputs import Output
@@ -30,9 +30,8 @@ class SharedModel:
         """Return the model, loaded again if it has been saved since."""
         if (stamp := self._current_stamp()) != self._stamp:
             self._model, self._stamp = load(self._path), stamp
-        if not isinstance(self._model, TableClassifier) or not hasattr(
-            self._model, "preprocessor_"
-        ):
+        is_fitted = hasattr(self._model, "preprocessor_")
+        if not is_fitted or not isinstance(self._model, TableClassifier):
             raise ValueError(f"{self._path} does not hold a fitted classifier")
         return self._model
 
@@ -94,12 +93,8 @@ def schema_of(model: Any) -> Schema:
     """Return the columns that a model reads: of the file it was fitted on, or of its table."""
     columns = model.preprocessor_.encoder.columns
     stored = model.record_.schema if hasattr(model, "record_") else None
-    if stored and [feature["name"] for feature in stored["features"]] == columns.names:
+    if stored and list(feature_kinds(stored)) == columns.names:
         return stored
     kinds = ("text" if is_text else "numeric" for is_text in columns.is_text)
     label = "true label" if "label" in map(str.lower, columns.names) else "label"
-    return {
-        "features": [{"name": n, "kind": k} for n, k in zip(columns.names, kinds, strict=True)],
-        "columns": [*columns.names, label],
-        "label": label,
-    }
+    return make_schema(dict(zip(columns.names, kinds, strict=True)), [*columns.names, label], label)

@@ -2,16 +2,17 @@
 
 import warnings
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.taught_tables import TableLesson
 from deap_cmgp.labelling.answers import Answers, as_classes
-from deap_cmgp.labelling.changes import rules_by_form
 from deap_cmgp.labelling.reading import Notify
 from deap_cmgp.labelling.results import TeachResult
 from deap_cmgp.labelling.taught import last_taught, record
+from deap_cmgp.rules import Band
 from deap_cmgp.stream import NO_ROW, UNLABELLED
 
 ROUNDING = 0.006  # What a spreadsheet that shows two decimals, or three digits, may lose.
@@ -33,13 +34,12 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
     firsts = _first_of_each(answers.rows.tolist(), numbers, answers.lines)
 
     before = last_taught(model, answers.rows)
-    before[others] = TableLesson(
-        model.record_.tables, contents[others], numbers[others], None
-    ).before
+    unnumbered = TableLesson(model.record_.tables, contents[others], numbers[others], None)
+    before[others] = unnumbered.before
     fresh = given & (firsts | others) & (before != numbers)
     numbered = fresh & has_number
-    expired, rules = np.zeros(len(labels), bool), rules_by_form(model)
-    right, judged = _were_right(model, answers, contents, numbers, fresh)
+    expired, rules = np.zeros(len(labels), bool), _rules_by_form(model)
+    guesses = _predictions(model, answers, contents, fresh)
     if numbered.any():
         cells = X[numbered] if answers.X.shape[1] == X.shape[1] else None
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Counted below.
@@ -48,7 +48,7 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
     if others.any():
         model.teach(X[others], labels[others])
 
-    taught, now = fresh & ~expired, rules_by_form(model)
+    taught, now = fresh & ~expired, _rules_by_form(model)
     record(model, dict(np.c_[answers.rows, numbers][has_number & ~expired].tolist()))
     return TeachResult(
         learned=int(np.sum(taught & (before == UNLABELLED))),
@@ -58,34 +58,49 @@ def teach_answers(model: StreamClassifier, answers: Answers, notify: Notify) -> 
         blank=answers.blank,
         new_classes=[label for label in model.classes_.tolist() if label not in old_classes],
         waiting=len(model.waiting_),
-        judged=judged,
-        right=right,
+        judged=len(guesses),
+        right=int(sum(guess == numbers[i] for i, guess in guesses.items())),
         rules_added=[text for form, text in now.items() if form not in rules],
         rules_removed=[text for form, text in rules.items() if form not in now],
     )
 
 
-def _were_right(
-    model: StreamClassifier,
-    answers: Answers,
-    contents: np.ndarray,
-    numbers: np.ndarray,
-    fresh: np.ndarray,
-) -> tuple[int, int]:
-    """Return on how many of the fresh rows the model was right, and how many could be judged."""
-    state, is_whole, outcomes = model.state_, answers.X.shape[1] == contents.shape[1], []
-    now = model._votes(contents).argmax(axis=1)
-    for i in np.flatnonzero(fresh).tolist():
+def _predictions(
+    model: StreamClassifier, answers: Answers, contents: np.ndarray, chosen: np.ndarray
+) -> dict[int, int]:
+    """Return the class that the model gave each chosen answer's row, where that can be told."""
+    state, now, guesses = model.state_, model._votes(contents).argmax(axis=1), {}
+    for i in np.flatnonzero(chosen).tolist():
         if (row := int(answers.rows[i])) in state.history:  # What it said at the time.
-            outcomes.append(state.history[np.array([row])].predictions[0] == numbers[i])
+            guesses[i] = state.history[np.array([row])].predictions[0]
         elif (held := state.content(row)) is not None:
-            outcomes.append(model._votes(held[None]).argmax() == numbers[i])
-        elif is_whole:
-            outcomes.append(now[i] == numbers[i])
-    return int(sum(outcomes)), len(outcomes)
+            guesses[i] = model._votes(held[None]).argmax()
+        elif answers.X.shape[1] == contents.shape[1]:
+            guesses[i] = now[i]
+    return guesses
+
+
+def _rules_by_form(model: StreamClassifier) -> dict[tuple[Any, ...], str]:
+    """Return each of a model's rules in words, by its form. Refitted numbers make no new rule."""
+    if (team := model._rule_team()) is None:
+        return {}
+    return {
+        (label, rule.weight > 0, frozenset(map(_form, rule.conditions))): (
+            f"{rule.weight:+.1f} for {team.wording.label(label)} if {team.wording.rule(rule)}"
+        )
+        for label, rule in team.rules
+    }
+
+
+def _form(condition: Any) -> tuple[Any, ...]:
+    columns = tuple(factor.columns for factor in condition.factors)
+    if isinstance(condition, Band):
+        return columns, condition.low == -np.inf, condition.high == np.inf
+    return columns, *condition[1:]
 
 
 def _first_of_each(keys: list[int], numbers: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Say whether each answer is the first for its row, and refuse two that disagree."""
     firsts: dict[int, int] = {}
     for i, key in enumerate(keys):
         if numbers[firsts.setdefault(key, i)] != numbers[i] and key != NO_ROW:
@@ -111,10 +126,9 @@ def _check_rows(model: StreamClassifier, answers: Answers, contents: np.ndarray)
             ]
             if len(differing) > min(1, present.sum() // 3):  # One may have become a date, say.
                 raise ValueError(
-                    f"line {line} is not the model's row {row}: its "
-                    f"{differing[0]!r} differs. Is the file from another "
-                    "model, or was one column sorted alone? To teach it as a new row, empty its "
-                    "row number"
+                    f"line {line} is not the model's row {row}: its {differing[0]!r} differs. Is "
+                    "the file from another model, or was one column sorted alone? To teach it as a "
+                    "new row, empty its row number"
                 )
 
 

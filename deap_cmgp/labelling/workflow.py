@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from deap_cmgp.data.reading.naming import ColumnName, Schema
-from deap_cmgp.data.reading.tables import Names, Source
+from deap_cmgp.data.reading.tables import Names, Source, TableReader
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling.answers import read_answers
-from deap_cmgp.labelling.classifying import ChunkRunner, predict_chunk
-from deap_cmgp.labelling.explaining import explain_rows
 from deap_cmgp.labelling.fitting import fit_table
 from deap_cmgp.labelling.outputs import FileOutput, FrameOutput, Output
+from deap_cmgp.labelling.predicting import explain_rows, predict_chunk
 from deap_cmgp.labelling.reading import Notify, open_labelled, open_like, turns
 from deap_cmgp.labelling.results import (
     FitResult,
@@ -52,8 +52,8 @@ class Workflow:
     def __init__(self, path: FilePath, *, notify: Notify = _nothing) -> None:
         self.path, self._notify = Path(path), notify
         self._shared = SharedModel(self.path, notify)
-        self._runner = ChunkRunner()
         self._last_run: StreamClassifier | None = None
+        self._recent = pd.DataFrame()  # The cells of that model's newest rows.
 
     @property
     def model(self) -> Any:
@@ -98,9 +98,8 @@ class Workflow:
             raise TypeError(f"model must be a StreamClassifier, not a {type(model).__name__}")
         self._check_replaceable(source, force)
         options = {"ignore": ignore, "keep": keep, "categorical": categorical, "numeric": numeric}
-        with open_labelled(
-            source, self._notify, label=label, decimal=decimal, encoding=encoding, **options
-        ) as reader:
+        text = {"decimal": decimal, "encoding": encoding}
+        with open_labelled(source, self._notify, label=label, **options, **text) as reader:
             result = fit_table(model, reader)
         with self._shared.locked():
             self._check_replaceable(source, force)
@@ -140,7 +139,7 @@ class Workflow:
         """
         model = self._shared.read_stream()
         if model is not self._last_run:  # It may be another stream, with the same row numbers.
-            self._runner = ChunkRunner()
+            self._recent = pd.DataFrame()
         outputs = [self._output(each) for each in (out, requests, alarms)]
         files = [each.path.resolve() for each in outputs if isinstance(each, FileOutput)]
         if len(set(files)) < len(files):
@@ -152,7 +151,7 @@ class Workflow:
             outputs[2],
             self._open(source, model, decimal, encoding) as reader,
         ):
-            run = Run(reader, self._runner, outputs, shown, progress, on_alarm)
+            run = Run(reader, outputs, shown, progress, on_alarm, self._recent)
             progress(0)
             for turn in turns(reader):
                 with self._shared.locked():
@@ -160,6 +159,7 @@ class Workflow:
                     record_held_labels(model)
                     run.take(model, turn, again=again)
                     self._shared.publish(model, outputs)
+                    self._recent = run.recent
         if doubt := model.rate_in_doubt_:
             self._notify(doubt)
         return RunResult(
@@ -193,10 +193,11 @@ class Workflow:
         Raises:
             ValueError: A row's cells do not fit its number, or two lines contradict each other.
         """
-        schema = schema_of(self._shared.read_stream())
-        answers = read_answers(
-            source, schema, label, self._notify, decimal=decimal, encoding=encoding
-        )
+        model = self._shared.read_stream()
+        label = label or schema_of(model)["label"]
+        options = {"label": label, "features_optional": True}
+        with self._open(source, model, decimal, encoding, **options) as reader:
+            answers = read_answers(reader, label, self._notify)
         with self._shared.locked():
             model = self._shared.read_stream()
             recorded, n_tables = model.record_.taught, len(model.record_.tables)
@@ -234,8 +235,8 @@ class Workflow:
             for turn in turns(reader):
                 for chunk in turn:
                     output.add(predict_chunk(model, chunk, reader, shown))
-                    bad = chunk.bad_rows
-                    rows, bad_rows = rows + len(chunk) - bad, bad_rows + bad
+                    rows += len(chunk) - chunk.bad_rows
+                    bad_rows += chunk.bad_rows
                     progress(rows)
                 output.prepare()
                 output.publish()
@@ -274,7 +275,7 @@ class Workflow:
                 the team, nothing else can be shared.
         """
         path = _unused(path)
-        save(self._leaving(team_alone), path, predictor_only=True)
+        save(self._to_share(team_alone), path, predictor_only=True)
 
     def export(self, path: FilePath | None = None, *, team_alone: bool = False) -> str:
         """Return the rules as standalone Python, which defines `predict(row)`.
@@ -283,13 +284,13 @@ class Workflow:
             path: A new file to write it to as well.
             team_alone: As for `share`.
         """
-        source = self._leaving(team_alone).to_python()
+        source = self._to_share(team_alone).to_python()
         if path is not None:
             with replacing(_unused(path)) as draft:
                 draft.write_text(source, "utf-8")
         return source
 
-    def _leaving(self, team_alone: bool) -> Any:
+    def _to_share(self, team_alone: bool) -> Any:
         if not team_alone or not isinstance(model := self.model, StreamClassifier):
             return self.model
         if not model.examples_:
@@ -299,8 +300,11 @@ class Workflow:
             self._notify(f"The team alone agrees with the model on {agreement:.1%} of recent rows.")
         return alone
 
-    def _open(self, source: Source, model: Any, decimal: str | None, encoding: str | None) -> Any:
-        return open_like(source, schema_of(model), self._notify, decimal=decimal, encoding=encoding)
+    def _open(
+        self, source: Source, model: Any, decimal: str | None, encoding: str | None, **options: Any
+    ) -> AbstractContextManager[TableReader]:
+        options |= {"decimal": decimal, "encoding": encoding}
+        return open_like(source, schema_of(model), self._notify, **options)
 
     def _output(self, target: FilePath | Output | None) -> Output:
         if isinstance(target, Output):

@@ -31,6 +31,12 @@ def fingerprint(text: str) -> float:
     return float(int.from_bytes(digest, "little"))
 
 
+def by_frequency(cells: np.ndarray) -> list[float]:
+    """Return the different fingerprints in a column, the commonest first."""
+    keys, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    return keys[np.argsort(-counts, kind="stable")].tolist()
+
+
 @dataclass
 class Columns:
     """The columns that a model takes, and the way from a table of them to a float matrix.
@@ -77,8 +83,8 @@ class Columns:
         require_room(table.shape[1])
         named = isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns)
         names = list(table.columns) if named else [f"x{i}" for i in range(table.shape[1])]
-        if repeated := sorted(set(pd.Index(names)[pd.Index(names).duplicated()])):
-            raise ValueError(f"X has more than one column called {listed(repeated, 5)}")
+        if repeated := _repeated(names):
+            raise ValueError(f"X has more than one column called {listed(sorted(repeated), 5)}")
         return cls(names, [None] * len(names), named)
 
     def read(self, X: Any, *, remember: bool = True) -> np.ndarray:
@@ -102,7 +108,7 @@ class Columns:
         is_plain = all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds)
         if is_plain and not any(self.is_text):
             matrix = np.array(table, np.float64)
-        elif (few := self._read_if_few(table, remember)) is not None:
+        elif not is_ours and (few := self._read_if_few(table, remember)) is not None:
             return few
         else:
             frame = pd.DataFrame(table, dtype=getattr(table, "dtype", None))
@@ -155,16 +161,15 @@ class Columns:
                     f"{error}. Or give the column the 'category' type from the start"
                 )
         for i in compress(count(), is_text):
-            spelling = self.spellings.get(i) or self._decide(i, columns[i], is_first, remember)
-            matrix[:, i] = typed.map_cells(
-                partial(self._key, spelling, remember), columns[i], float
-            )
+            spelling = self.spellings.get(i) or self._spelling(i, columns[i], is_first, remember)
+            key_of = partial(self._key, spelling, remember)
+            matrix[:, i] = typed.map_cells(key_of, columns[i], float)
         if remember:
             self.is_text[:] = is_text
             self.decimal = proven if is_first and has_commas else self.decimal
         return matrix
 
-    def _decide(self, i: int, column: pd.Series, is_first: bool, remember: bool) -> Spelling:
+    def _spelling(self, i: int, column: pd.Series, is_first: bool, remember: bool) -> Spelling:
         # In a stream, only one value decides, so that it does not matter how the rows are cut.
         cells = typed.commonest_first(column) if is_first else typed.values_of(column)[:1]
         spelling = Spelling.of(self.names[i], cells)
@@ -205,12 +210,10 @@ class Columns:
         if self.named and isinstance(table, pd.DataFrame) and table.columns.tolist() != self.names:
             missing = [name for name in self.names if name not in table.columns]
             extra = table.columns.difference(self.names, sort=False).tolist()
-            if missing or extra:
-                faults = (("lacks", missing), ("has the unknown", extra))
-                told = (f"{fault} column(s) {listed(names, 5)}" for fault, names in faults if names)
-                raise ValueError(
-                    f"X {' and '.join(told)}: the model takes {len(self.names)} columns"
-                )
+            faults = (("lacks", missing), ("has the unknown", extra))
+            told = " and ".join(f"{fault} column(s) {listed(n, 5)}" for fault, n in faults if n)
+            if told:
+                raise ValueError(f"X {told}: the model takes {len(self.names)} columns")
             table = table[self.names]
         if table.shape[1] != len(self.names):
             raise ValueError(
@@ -252,7 +255,7 @@ class Columns:
         """
         names = [*self.names, name, *more]
         require_room(len(names))
-        if repeated := [name for name, n in Counter(names).items() if n > 1]:
+        if repeated := _repeated(names):
             raise ValueError(f"there is a column {repeated[0]!r} already")
         self.names[:] = names
         self.is_text += [None] * (1 + len(more))
@@ -318,3 +321,7 @@ class Columns:
         """
         wanted = set(categories)
         self.texts = {key: text for key, text in self.texts.items() if key in wanted}
+
+
+def _repeated(names: list[str]) -> list[str]:
+    return [name for name, n in Counter(names).items() if n > 1]

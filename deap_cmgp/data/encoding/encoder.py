@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import filterfalse
-from operator import attrgetter
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel
-from deap_cmgp.data.encoding.columns import UNNAMED, Columns
+from deap_cmgp.data.encoding.columns import UNNAMED, Columns, by_frequency
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
 from deap_cmgp.rare_values import Tally
 from deap_cmgp.scaling import scale, squash, tail_unit
@@ -106,20 +106,16 @@ class Encoder:
                 self.inputs[index] = Input(input_.column, input_.kind, name, UNNAMED)
 
     def _learn(self, rows: np.ndarray) -> bool:
-        gaps, by_column = np.isnan(rows), defaultdict(list)
-        for input_ in self.inputs:
-            by_column[input_.column].append(input_)
-        n_gaps, is_first = gaps.sum(axis=0).tolist(), not self.inputs
-        for column, name in enumerate(self.columns.names):
-            own = by_column[column]
+        vars(self).pop("_known", None)
+        n_gaps, is_first = np.isnan(rows).sum(axis=0).tolist(), not self.inputs
+        for column, own in enumerate(self._by_column()):
             if not own and n_gaps[column] == len(rows):
                 continue
-            if all(input_.kind not in (Kind.GAP, Kind.FILLED) for input_ in own):
-                # Either way, the new input is 0 for every earlier row.
-                if not own and not is_first:
-                    self.inputs.append(Input(column, Kind.FILLED.value, f"{name}!=?", varies=True))
-                elif n_gaps[column]:
-                    self.inputs.append(Input(column, Kind.GAP.value, f"{name}=?", varies=True))
+            # Either new input is 0 for every earlier row.
+            if not own and not is_first:
+                self._add(column, Kind.FILLED, "!=?", varies=True)
+            elif n_gaps[column] and not _marks_gaps(own):
+                self._add(column, Kind.GAP, "=?", varies=True)
             learn = self._learn_text if self.columns.is_text[column] else self._learn_number
             learn(column, rows[:, column], own)
         if not self.inputs:
@@ -127,6 +123,16 @@ class Encoder:
         fields = [(i.column, i.kind, i.centre, i.unit, i.spread) for i in self.inputs]
         before, self.table = self.table, np.array(fields).T.copy()
         return not np.array_equal(before, self.table)
+
+    def _by_column(self) -> list[list[Input]]:
+        groups: list[list[Input]] = [[] for _ in self.columns.names]
+        for input_ in self.inputs:
+            groups[input_.column].append(input_)
+        return groups
+
+    def _add(self, column: int, kind: Kind, suffix: str, **fields: Any) -> Input:
+        self.inputs.append(Input(column, kind.value, self.columns.names[column] + suffix, **fields))
+        return self.inputs[-1]
 
     def renew(self, rows: np.ndarray) -> None:
         """Forget all inputs, and learn them from `rows` alone, which `update` has seen.
@@ -193,9 +199,7 @@ class Encoder:
 
     def _holds_news(self, rows: np.ndarray) -> bool:
         """Say quickly whether `rows` have a column's first gap, or a value that is news to it."""
-        if vars(self).get("_known", [None])[0] is not self.table:
-            self._known = self.table, *self._what_is_known()
-        _, takes_gaps, values = self._known
+        takes_gaps, values = self._known
         if rows.shape[1] > len(takes_gaps) or (np.isnan(rows) & ~takes_gaps).any():
             return True
         return any(
@@ -204,31 +208,25 @@ class Encoder:
             for cell in set(cells) - values[column]
         )
 
-    def _what_is_known(self) -> tuple[np.ndarray, dict[int, set[float]]]:
-        """Return which columns take gaps, and the values of those that would learn from another."""
-        takes_gaps = np.ones(len(self.columns.names), bool)
-        takes_gaps[[input_.column for input_ in self.inputs]] = False
-        values = {column: set[float]() for column in range(len(takes_gaps))}
-        for input_ in self.inputs:
-            if input_.kind in (Kind.GAP, Kind.FILLED):
-                takes_gaps[input_.column] = True
-            elif input_.kind != Kind.OTHER:
-                values[input_.column].add(input_.centre)
-        for input_ in filter(attrgetter("varies"), self.inputs):
-            is_full = input_.kind == Kind.OTHER and len(values[input_.column]) >= MAX_CATEGORIES
-            if is_full or input_.kind == Kind.NUMBER:
-                del values[input_.column]
-        return takes_gaps, values
+    @cached_property
+    def _known(self) -> tuple[np.ndarray, dict[int, set[float]]]:
+        """Which columns take gaps, and the values of those that would learn from another."""
+        groups, values = self._by_column(), {}
+        for column, own in enumerate(groups):
+            known = {i.centre for i in own if i.kind in (Kind.NUMBER, Kind.CATEGORY)}
+            varying = {i.kind for i in own if i.varies}
+            is_full = Kind.OTHER in varying and len(known) >= MAX_CATEGORIES
+            if not is_full and Kind.NUMBER not in varying:
+                values[column] = known
+        return np.array([not own or _marks_gaps(own) for own in groups]), values
 
     def _learn_number(self, column: int, values: np.ndarray, own: list[Input]) -> None:
         number = next((input_ for input_ in own if input_.kind == Kind.NUMBER), None)
         if (number and number.varies) or not len(values := values[np.isfinite(values)]):
             return
-        was_constant = number is not None
+        was_constant, first = number is not None, float(values[0])
         if number is None:
-            name, first = self.columns.names[column], float(values[0])
-            number = Input(column, Kind.NUMBER.value, name, first, spread=abs(first) or 1.0)
-            self.inputs.append(number)
+            number = self._add(column, Kind.NUMBER, "", centre=first, spread=abs(first) or 1.0)
         if (values == number.centre).all():
             return
         size = max(float(np.abs(values).max()), abs(number.centre))  # Keeps every sum finite.
@@ -242,22 +240,19 @@ class Encoder:
         number.unit, number.varies = unit * size, True
 
     def _learn_text(self, column: int, values: np.ndarray, own: list[Input]) -> None:
-        name, tally = self.columns.names[column], self.columns.tallies.get(column, Tally())
-        if all(input_.kind != Kind.OTHER for input_ in own):
-            own.append(Input(column, Kind.OTHER.value, f"{name}=(other)"))
-            self.inputs.append(own[-1])
+        other = next((input_ for input_ in own if input_.kind == Kind.OTHER), None)
+        other = other or self._add(column, Kind.OTHER, "=(other)")
         known = {input_.centre for input_ in own if input_.kind == Kind.CATEGORY}
-        keys, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        new = [k for k in keys[np.argsort(-counts, kind="stable")].tolist() if k not in known]
-        new = list(filterfalse(tally.is_rare, new))
+        tally = self.columns.tallies.get(column, Tally())
+        new = [key for key in by_frequency(values) if key not in known and not tally.is_rare(key)]
         room = min(MAX_NEW_CATEGORIES, MAX_CATEGORIES - len(known))
         for key in new[:room]:
-            text = self.columns.texts[key]
-            self.inputs.append(
-                Input(column, Kind.CATEGORY.value, f"{name}={text}", key, varies=True)
-            )
-        if len(new) > room or tally.has_many:
-            next(input_ for input_ in own if input_.kind == Kind.OTHER).varies = True
+            self._add(column, Kind.CATEGORY, f"={self.columns.texts[key]}", centre=key, varies=True)
+        other.varies |= len(new) > room or tally.has_many
+
+
+def _marks_gaps(inputs: list[Input]) -> bool:
+    return any(input_.kind in (Kind.GAP, Kind.FILLED) for input_ in inputs)
 
 
 def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
@@ -282,7 +277,7 @@ def _condition(name: str, own: list[tuple[Input, float, float]]) -> str:
         text = interval_text(name, ends[0], ends[1], number.spread)
     if has_gaps and admits(kinds.get(Kind.GAP)) and least <= 0 <= most:
         return text and f"({text}, or a gap)"
-    return text or f"{name} is not a gap" * has_gaps
+    return text or (f"{name} is not a gap" if has_gaps else "")
 
 
 @bare_kernel

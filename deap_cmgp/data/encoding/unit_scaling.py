@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 import numpy as np
 
-from deap_cmgp.data.encoding.columns import UNNAMED, Columns
+from deap_cmgp.data.encoding.columns import UNNAMED, Columns, by_frequency
 from deap_cmgp.data.encoding.conditions import interval_text, set_text
 
 VERY_LARGE = 1e5
@@ -38,16 +38,15 @@ class Scale:
     def forward(self, values: np.ndarray) -> np.ndarray:
         """Return numbers, or categories' numbers, on the scale on which the range is 0 to 1."""
         shifted, span = values - self.low, self.high - self.low or 1.0
-        return (
-            np.log1p(shifted.clip(0)) / np.log1p(span) if self._is_logarithmic else shifted / span
-        )
+        if self._is_logarithmic:
+            return np.log1p(shifted.clip(0)) / np.log1p(span)
+        return shifted / span
 
     def backward(self, scaled: np.ndarray) -> np.ndarray:
         """Undo `forward`."""
         span = self.high - self.low or 1.0
-        return self.low + (
-            np.expm1(scaled * np.log1p(span)) if self._is_logarithmic else scaled * span
-        )
+        shifted = np.expm1(scaled * np.log1p(span)) if self._is_logarithmic else scaled * span
+        return self.low + shifted
 
     def ends(self, low: float, high: float) -> tuple[float, float]:
         """Return a scaled interval in the column's units. An end that excludes nothing is open."""
@@ -140,10 +139,8 @@ class UnitScaler:
         self.indicators = self.indicators and [(c, kept(c, key)) for c, key in self.indicators]
 
     def _with_codes(self, column: int, values: np.ndarray) -> Scale:
-        keys, counts = np.unique(values, return_counts=True)
-        commonest_first = keys[np.argsort(-counts, kind="stable")].tolist()
-        known = set(old := self.scales[column].categories)
-        new = [k for k in commonest_first if k not in known and not self.columns.is_rare(column, k)]
+        known, keys = set(old := self.scales[column].categories), by_frequency(values)
+        new = [key for key in keys if key not in known and not self.columns.is_rare(column, key)]
         return _coding([*old, *new][:MAX_CODES])
 
     def transform(self, rows: np.ndarray) -> np.ndarray:

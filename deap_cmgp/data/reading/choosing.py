@@ -2,22 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from deap_cmgp.data.reading.contents import Batch, Contents
 from deap_cmgp.data.reading.naming import ColumnName, find_column
 from deap_cmgp.data.reading.roles import ENOUGH_VALUES, kind_of, role_of
 from deap_cmgp.data.typed import values_of
-
-NOT_FEATURES = ("label", "aside", "ignore")
-
-
-class Feature(NamedTuple):
-    """A column to learn from, which is `"numeric"` or `"text"`."""
-
-    position: int
-    name: str
-    kind: str
 
 
 def options_by_position(
@@ -54,7 +43,7 @@ def first_values(
     values: dict[int, list[str]] = {position: [] for position in positions}
     wanting = list(values)
     for batch in batches:
-        sound = batch.sound_cells()
+        sound = batch.sound_cells
         for position in wanting:
             values[position] += values_of(sound[position].dropna())[:size]
         if not (wanting := [i for i in wanting if len(values[i]) < ENOUGH_VALUES]):
@@ -67,36 +56,33 @@ def choose_features(
     columns: Sequence[str],
     options: dict[int, str],
     values: dict[int, list[str]],
-    *,
     is_all: bool,
-) -> list[Feature]:
-    """Return the features among the columns that have `values`, and add notes on the others.
+) -> dict[str, str]:
+    """Return the kind of each feature among the columns that have `values`, and note the others.
 
     `is_all` says that a column with no values has none in the whole file.
     """
-    features = []
+    kinds = {}
     for position, found in values.items():
         name, declared = columns[position], contents.declared.get(position)
-        kind, reason = role_of(
-            contents.header[position] if contents.header else None, declared, found
-        )
+        written = contents.header[position] if contents.header else None
+        kind, reason = role_of(written, declared, found)
         if option := options.get(position):
-            kind = {"categorical": "text", "numeric": "numeric"}.get(option, kind)
+            kinds[name] = {"categorical": "text", "numeric": "numeric"}.get(option, kind)
         elif not found and not declared and is_all:
             contents.notes.append(f"Left out column {name!r}: it has only gaps.")
-            continue
         elif reason:
             contents.notes.append(left_out(name, reason))
-            continue
-        elif kind == "text" and declared not in ("text", "category") and kind_of(found) != kind:
-            contents.notes.append(
-                f"Read column {name!r} as categories, since its numbers look like codes. "
-                + remedy("numeric", name, "makes it a quantity")
-            )
-        features.append(Feature(position, name, kind))
-    if not features:
+        else:
+            kinds[name] = kind
+            if kind == "text" and declared not in ("text", "category") and kind_of(found) != kind:
+                contents.notes.append(
+                    f"Read column {name!r} as categories, since its numbers look like codes. "
+                    + remedy("numeric", name, "makes it a quantity")
+                )
+    if not kinds:
         raise ValueError(" ".join(["no column is left to learn from.", *contents.notes]))
-    return features
+    return kinds
 
 
 def left_out(name: str, reason: str) -> str:

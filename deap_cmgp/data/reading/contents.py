@@ -23,16 +23,17 @@ class Batch(NamedTuple):
     cells: pd.DataFrame
     faults: np.ndarray
 
+    @property
+    def sound_cells(self) -> pd.DataFrame:
+        """The cells of the rows that have no fault."""
+        return self.cells[self.faults == ""]
+
     @classmethod
     def of(cls, lines: list[int], cells: list, faults: list[str], width: int) -> "Batch":
         """Return the rows of `cells`, which is flat to spare the garbage collector many lists."""
         grid = np.fromiter(cells, object, len(cells)).reshape(len(lines), width)
         frame = pd.DataFrame(grid, dtype=object, copy=False)
         return cls(np.array(lines, int), frame, np.array(faults, object))
-
-    def sound_cells(self) -> pd.DataFrame:
-        """Return the cells of the rows that have no fault."""
-        return self.cells[self.faults == ""]
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Contents:
 
     width: int
     header: list[str] | None
-    rows: Iterator[Record] = field(default_factory=lambda: iter(()))
+    rows: Iterable[Record] = ()
     frames: Callable[[int], Iterable[pd.DataFrame]] | None = None
     usual_decimal: str | None = "."
     declared: dict[int, str] = field(default_factory=dict)
@@ -67,20 +68,20 @@ class Contents:
 
     def peek(self, size: int) -> Batch:
         """Return the first rows, and leave them unread. A pipe gives those before it pauses."""
-        self.rows, rows = tee(self.rows)
-        return next(self._batches(rows, size), Batch.of([], [], [], self.width))
+        self.rows, unread = tee(self.rows)
+        first = next(self.batches(size), Batch.of([], [], [], self.width))
+        self.rows = unread
+        return first
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Yield `size` rows at a time, or fewer when a pipe pauses."""
-        return self._batches(self.rows, size)
-
-    def _batches(self, rows: Iterable[Record], size: int) -> Iterator[Batch]:
         start = 2  # The first row counts as line 2, as below a header.
         for frame in self.frames(size) if self.frames else ():
             faults = np.full(len(frame), "", object)
-            yield Batch(np.arange(start, start := start + len(frame)), frame, faults)
+            yield Batch(start + np.arange(len(frame)), frame, faults)
+            start += len(frame)
         lines, cells, found = list[int](), list[object](), list[str]()
-        for row in rows:
+        for row in self.rows:
             if row is not None:
                 line, own, fault = row
                 lines.append(line)
@@ -105,7 +106,9 @@ def check_width(width: int) -> None:
 
 def misfit(line: int, cells: list[str], width: int) -> str:
     """Return what is wrong with a row's number of cells, or ""."""
-    return (len(cells) != width) * (
+    if len(cells) == width:
+        return ""
+    return (
         f"line {line} has {len(cells)} cell(s) but the table has {width} columns; "
         "complete or delete the line, and quote any cell that holds the separator"
     )

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from deap_cmgp.data.cells import find_names, name_key
@@ -16,6 +16,17 @@ Schema = dict[str, Any]
 ``spellings`` found in each text feature. Some files add a type of ``event``, or a ``decimal`` mark.
 
 Without ``spellings``, text and infinities are handed on as they are, for a model to read."""
+
+
+def make_schema(kinds: dict[str, str], columns: Collection[str], label: str | None) -> Schema:
+    """Return the parts that every schema has. `kinds` are the features', by name."""
+    features = [{"name": name, "kind": kind} for name, kind in kinds.items()]
+    return {"features": features, "columns": list(columns), "label": label}
+
+
+def feature_kinds(schema: Schema) -> dict[str, str]:
+    """Return `"numeric"` or `"text"` for each feature, by name."""
+    return {feature["name"]: feature["kind"] for feature in schema["features"]}
 
 
 def column_names(header: list[str] | None, width: int, schema: Schema | None) -> list[str]:
@@ -39,8 +50,7 @@ def column_names(header: list[str] | None, width: int, schema: Schema | None) ->
 
 def _names_by_position(width: int, schema: Schema) -> list[str]:
     unlabelled = [name for name in schema["columns"] if name != schema["label"]]
-    features = [feature["name"] for feature in schema["features"]]
-    for names in (schema["columns"], unlabelled, features):
+    for names in (schema["columns"], unlabelled, feature_kinds(schema)):
         if len(names) == width:
             return list(names)
     raise ValueError(
@@ -73,9 +83,8 @@ def find_column(wanted: ColumnName, names: Sequence[str]) -> int:
     )
 
 
-def match_schema(schema: Schema, names: Sequence[str], *, optional: bool) -> dict[str, int]:
-    """Where each of the schema's features is among `names`. If `optional`, some may be missing."""
-    wanted = [feature["name"] for feature in schema["features"]]
+def find_features(wanted: Collection[str], names: Sequence[str], optional: bool) -> dict[str, int]:
+    """Return each feature's position among `names`. If `optional`, some may be missing."""
     found = find_names(tuple(wanted), tuple(names))
     missing = [name for name in wanted if name not in found]
     if missing and not optional:

@@ -132,11 +132,8 @@ def role_of(name: str | None, declared: str | None, values: Sequence[str]) -> Ro
         return Role(kind, IDENTIFIER)
     if not is_quantity and (port := _port(words, declared, values, whole)):
         return port
-    if (
-        not is_quantity
-        and _POSTAL.fullmatch(words)
-        and (kind == "text" or len(whole) == len(values))
-    ):
+    is_code = kind == "text" or len(whole) == len(values)
+    if not is_quantity and is_code and _POSTAL.fullmatch(words):
         return Role("text")
     if kind == "text":
         return Role(kind, _too_varied(values))

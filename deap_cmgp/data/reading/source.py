@@ -41,7 +41,7 @@ codecs.register_error("deap-cmgp", lambda error: ("\0", error.end))  # type: ign
 
 
 class Lines:
-    """The lines of a source, read once.
+    """The lines of a path or of `"-"`, read once. Whatever is opened is added to `files`.
 
     Attributes:
         number: That of the line last handed out.
@@ -52,34 +52,31 @@ class Lines:
         notes: What the user should know of the decoding.
     """
 
-    def __init__(self, source: str | os.PathLike[str], encoding: str | None = None) -> None:
+    def __init__(self, source: Any, encoding: str | None, files: ExitStack) -> None:
         self.number, self.paused, self.is_damaged = 0, False, False
         self.is_file = source != "-" and os.path.isfile(source)
         self.container: str | None = None
         self.notes: list[str] = []
-        self._files = ExitStack()
         self._head: list[str] = []
-        self._head_paused = False
-        self._batches = _split(self._decoded(_whole_characters(self._open(source)), encoding))
+        blocks = _whole_characters(self._open(source, files))
+        self._batches = _split(self._decoded(blocks, encoding))
 
-    def _open(self, source: str | os.PathLike[str]) -> Blocks:
+    def _open(self, source: Any, files: ExitStack) -> Blocks:
         # Unbuffered, since a thread that holds the buffer's lock would break Python's exit.
         stdin = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if source == "-" else None
-        self.file: Any = stdin or self._files.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
+        self.file: Any = stdin or files.enter_context(open(source, "rb", buffering=0))  # noqa: SIM115
         if not self.is_file:
             first = next(blocks := _pipe_blocks(self.file))
             if not first[0].startswith((*COMPRESSIONS, ZIP, PARQUET)):
                 return chain([first], blocks)
-            self.file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self.file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             self.file.writelines(block for block, _ in chain([first], blocks))
         self.file.seek(0)
         magic = self.file.read(4)
         if magic == PARQUET:
             self.container = "parquet"
-        elif zipfile.is_zipfile(self.file) and magic == ZIP:
-            self.container = "workbook" * (
-                "xl/workbook.xml" in zipfile.ZipFile(self.file).namelist()
-            )
+        elif magic == ZIP and _is_workbook(self.file):
+            self.container = "workbook"
         self.file.seek(0)
         return _file_blocks(self.file, magic)
 
@@ -101,26 +98,24 @@ class Lines:
 
     def peek(self, count: int, enough: Callable[[list[str]], bool]) -> list[str]:
         """The first `count` lines, left unread; fewer if a pipe pauses and they are `enough`."""
-        while len(self._head) < count and not (
-            self._head_paused and self._head and enough(self._head)
-        ):
+        while len(self._head) < count and not (self.paused and self._head and enough(self._head)):
             if (batch := next(self._batches, None)) is None:
                 break
-            self._head += batch[0]
-            self._head_paused = batch[1]
+            lines, self.paused = batch
+            self._head += lines
         return self._head[:count]
 
     def __iter__(self) -> Iterator[str]:
-        for lines, paused in chain([(self._head, self._head_paused)], self._batches):
+        for lines, paused in chain([(self._head, self.paused)], self._batches):
             last = self.number + len(lines) if paused else 0
             for line in lines:
                 self.number += 1
                 self.paused = self.number == last
                 yield line
 
-    def close(self) -> None:
-        """Close the file. Standard input stays open."""
-        self._files.close()
+
+def _is_workbook(file: Any) -> bool:
+    return zipfile.is_zipfile(file) and "xl/workbook.xml" in zipfile.ZipFile(file).namelist()
 
 
 def _file_blocks(file: Any, magic: bytes) -> Blocks:
@@ -183,7 +178,9 @@ def _whole_characters(blocks: Blocks) -> Blocks:
         if whole:
             yield whole, paused
         rest = block[len(whole) :]
-    yield from [(rest, False)] * bool(rest) + [(b"", False)]
+    if rest:
+        yield rest, False
+    yield b"", False
 
 
 def _split(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[list[str], bool]]:

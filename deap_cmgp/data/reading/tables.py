@@ -12,28 +12,16 @@ import pandas as pd
 
 from deap_cmgp.data.cells import IN_DOUBT, as_text, clean, plain, whole_number
 from deap_cmgp.data.limits import MAX_CLASSES
-from deap_cmgp.data.reading import choosing
+from deap_cmgp.data.reading import choosing, naming
 from deap_cmgp.data.reading.chunks import Table
 from deap_cmgp.data.reading.contents import SAMPLE_ROWS, Batch, Contents
 from deap_cmgp.data.reading.formats import open_contents
 from deap_cmgp.data.reading.formats.typed_tables import open_frame
-from deap_cmgp.data.reading.naming import (
-    ColumnName,
-    Schema,
-    column_names,
-    find_column,
-    match_schema,
-)
+from deap_cmgp.data.reading.naming import ColumnName, Schema
 from deap_cmgp.data.reading.roles import ENOUGH_VALUES, TIME, role_of
 from deap_cmgp.data.reading.source import Lines
 from deap_cmgp.data.spelling import MAX_SPELLINGS, Spelling, are_flags, near_twins
-from deap_cmgp.data.typed import (
-    as_categories,
-    as_numbers,
-    decimal_marks,
-    map_cells,
-    values_of,
-)
+from deap_cmgp.data.typed import as_categories, as_numbers, decimal_marks, map_cells, values_of
 
 CHUNK_CELLS = 500_000  # Wide tables come in fewer rows at a time.
 
@@ -104,21 +92,25 @@ class TableReader:
         self._expected = [*map(str, chain(*asked.values())), *(schema or {}).get("columns", ())]
         with self._naming_the_file():
             self._contents = contents = self._open()
-            self.columns = column_names(contents.header, contents.width, schema)
+            self.columns = naming.column_names(contents.header, contents.width, schema)
             self.notes = contents.notes
             self._sample = contents.peek(self._rows(SAMPLE_ROWS))
             self._refuse_faults(self._sample.faults)
             # A later file may have the first one's twin of the label.
             header = None if schema and schema["label"] == label else contents.header
             self._options = choosing.options_by_position(asked, self.columns, header)
-            self._features = self._follow(schema, features_optional) if schema else self._choose()
+            self._kinds = naming.feature_kinds(schema) if schema else self._choose()
+            self._positions = naming.find_features(self._kinds, self.columns, features_optional)
+            sound = self._sample.sound_cells
+            if schema:
+                self._check_features(sound)
         self._label = next((i for i, option in self._options.items() if option == "label"), None)
-        self._aside = {name: find_column(name, self.columns) for name in asked["aside"]}
-        self._find_decimal_mark(decimal)
+        self._aside = {name: naming.find_column(name, self.columns) for name in asked["aside"]}
+        self._find_decimal_mark(decimal, sound)
         self.schema: Schema = schema or self._describe()
-        spellings = self.schema.get("spellings", {}) if schema else {}
+        spellings = (schema or {}).get("spellings", {})
         self._spellings = {name: Spelling.of(name, texts) for name, texts in spellings.items()}
-        self._note_spellings()
+        self._note_spellings(sound)
         self._batches = contents.batches(self._rows(chunk_rows))
 
     def __enter__(self) -> Self:
@@ -128,10 +120,9 @@ class TableReader:
         self.close()
 
     def __iter__(self) -> Iterator[Table]:
+        batches = self._batches if len(self._sample.lines) else [self._sample]
         with self._naming_the_file():
-            yield from map(
-                self._table, self._batches if len(self._sample.lines) else [self._sample]
-            )
+            yield from map(self._table, batches)
         self.close()
 
     def read(self) -> Table:
@@ -145,7 +136,7 @@ class TableReader:
     @property
     def time_column(self) -> str | None:
         """The first column that looks like a timestamp, if any does."""
-        for name, (i, cells) in zip(self.columns, self._sample.sound_cells().items(), strict=True):
+        for name, (i, cells) in zip(self.columns, self._sample.sound_cells.items(), strict=True):
             if role_of(name, self._contents.declared.get(i), values_of(cells[:100])).reason == TIME:
                 return name
         return None
@@ -153,7 +144,7 @@ class TableReader:
     @property
     def numeric_positions(self) -> list[int]:
         """Where the numeric features are among `columns`."""
-        return [position for position, _, kind in self._features if kind == "numeric"]
+        return [i for name, i in self._positions.items() if self._kinds[name] == "numeric"]
 
     def leave_out(self, name: str, reason: str) -> None:
         """Stop reading a column as a feature, unless an option names it, and note why.
@@ -163,7 +154,7 @@ class TableReader:
             reason: Why, in words.
         """
         if self.columns.index(name) not in self._options:
-            self._features = [feature for feature in self._features if feature.name != name]
+            self._positions.pop(name, None)
             self.schema = self._describe()
             self.notes.append(choosing.left_out(name, reason))
 
@@ -183,8 +174,7 @@ class TableReader:
         if not isinstance(self._source, str | os.PathLike):
             self.is_file, self.is_text = True, False
             return open_frame(self._source, (self._given or {}).get("columns", ()))
-        lines = Lines(self._source, self._encoding)
-        self._files.callback(lines.close)
+        lines = Lines(self._source, self._encoding, self._files)
         self.is_file, self.is_text = lines.is_file, not lines.container
         return open_contents(lines, self._expected, self._given)
 
@@ -195,10 +185,9 @@ class TableReader:
         if not self._tolerant and (fault := next(filter(None, faults), "")):
             raise ValueError(fault)
 
-    def _follow(self, schema: Schema, is_optional: bool) -> list[choosing.Feature]:
-        positions = match_schema(schema, self.columns, optional=is_optional)
-        sound = self._sample.sound_cells()
-        for name, position in positions.items():
+    def _check_features(self, sound: pd.DataFrame) -> None:
+        """Note a schema's features that have gone empty, and refuse those that an option drops."""
+        for name, position in self._positions.items():
             has_values = values_of(sound[position][:10]) or values_of(sound[position])
             if len(sound) >= ENOUGH_VALUES and not has_values:
                 self.notes.append(f"Column {name!r} was learned from, but starts with only gaps.")
@@ -207,10 +196,8 @@ class TableReader:
                     f"column {self.columns[position]!r} was learned from, so it cannot be "
                     f"given as '{self._options[position]}'"
                 )
-        kinds = {feature["name"]: feature["kind"] for feature in schema["features"]}
-        return [choosing.Feature(i, name, kinds[name]) for name, i in positions.items()]
 
-    def _choose(self) -> list[choosing.Feature]:
+    def _choose(self) -> dict[str, str]:
         if not len(self._sample.lines):
             raise ValueError("there are no rows of data below the header")
         size, options = self._rows(SAMPLE_ROWS), self._options
@@ -220,32 +207,28 @@ class TableReader:
             if self.is_file and len(self._sample.lines) == size:
                 yield from islice(self._open().batches(size), 1, None)
 
-        free = [i for i in range(len(self.columns)) if options.get(i) not in choosing.NOT_FEATURES]
+        taken = {i for i, option in options.items() if option in ("label", "aside", "ignore")}
+        free = [i for i in range(len(self.columns)) if i not in taken]
         values = choosing.first_values(free, batches(), size)
         is_all = self.is_file or self._contents.has_ended
-        return choosing.choose_features(
-            self._contents, self.columns, options, values, is_all=is_all
-        )
+        return choosing.choose_features(self._contents, self.columns, options, values, is_all)
 
     def _describe(self) -> Schema:
-        others = {"event": self._contents.event, "decimal": self._telling_mark}
-        return {
-            "features": [{"name": name, "kind": kind} for _, name, kind in self._features],
-            "columns": list(self.columns),
-            "label": None if self._label is None else self.columns[self._label],
-            "spellings": {name: [] for _, name, kind in self._features if kind == "text"},
-        } | {key: value for key, value in others.items() if value}
+        kinds = {name: self._kinds[name] for name in self._positions}
+        label = None if self._label is None else self.columns[self._label]
+        schema = naming.make_schema(kinds, self.columns, label)
+        schema["spellings"] = {name: [] for name, kind in kinds.items() if kind == "text"}
+        others = {"event": self._contents.event, "decimal": self._stored_decimal}
+        return schema | {key: value for key, value in others.items() if value}
 
-    def _find_decimal_mark(self, given: str | None) -> None:
-        sound = self._sample.sound_cells()
+    def _find_decimal_mark(self, given: str | None, sound: pd.DataFrame) -> None:
         proven, has_commas = decimal_marks(sound[i] for i in self.numeric_positions)
         usual = None if has_commas else self._contents.usual_decimal
         self.decimal = given or proven or usual or (self._given or {}).get("decimal")
-        self._telling_mark = self.decimal if has_commas or self.decimal == "," else None
+        self._stored_decimal = self.decimal if has_commas or self.decimal == "," else None
 
-    def _note_spellings(self) -> None:
-        sound = self._sample.sound_cells()
-        texts = [feature.position for feature in self._features if feature.kind == "text"]
+    def _note_spellings(self, sound: pd.DataFrame) -> None:
+        texts = [i for name, i in self._positions.items() if self._kinds[name] == "text"]
         for i in texts if self._label is None else [*texts, self._label]:
             name, read = self.columns[i], clean if i == self._label else plain
             values = list(filter(None, dict.fromkeys(map_cells(read, sound[i]))))
@@ -261,8 +244,8 @@ class TableReader:
         labels = None if self._label is None else self._read_labels(columns[self._label])
         advice = "" if self._given else ". Or name the column as 'ignore' or 'categorical'"
         features: dict[str, Any] = {}
-        for position, name, kind in self._features:
-            if kind == "text":
+        for name, position in self._positions.items():
+            if self._kinds[name] == "text":
                 features[name] = self._read_text(name, columns[position])
                 continue
             numbers, errors = as_numbers(columns[position], self.decimal or IN_DOUBT)
@@ -280,7 +263,7 @@ class TableReader:
         if self._given:
             spelling = self._spellings.get(name)
             return as_categories(spelling.read if spelling else as_text, cells)
-        column = as_categories(lambda cell: (text := plain(cell)) * (text != "?"), cells)
+        column = as_categories(lambda cell: "" if (text := plain(cell)) == "?" else text, cells)
         known = self.schema["spellings"][name]
         known[:] = [*dict.fromkeys([*known, *column.categories])][:MAX_SPELLINGS]
         return column

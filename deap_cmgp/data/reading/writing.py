@@ -61,20 +61,27 @@ def write_csv(
     -1.5,'=A1
     ,fine
     """
+    text = csv_text(frame, header)
     if isinstance(target, str | os.PathLike):
-        write_csv(text := io.StringIO(newline=""), frame, header=header)
-        content = text.getvalue()
-        Path(target).write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig"))
-        return
-    plain = csv.writer(target, lineterminator="\n")
-    quoting = csv.writer(target, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        Path(target).write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    else:
+        target.write(text)
+
+
+def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
+    """Return what `write_csv` writes."""
+    text = io.StringIO(newline="")
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for part in [pd.DataFrame([frame.columns], dtype=object)] * header + [frame]:
         columns, are_fragile = zip(*(_written(column) for _, column in part.items()), strict=True)
         rows = zip(*columns, strict=True)
-        if not any(are_fragile):
+        if any(are_fragile):
+            for row in rows:
+                (quoting if any(map(_FRAGILE.search, row)) else plain).writerow(row)
+        else:
             plain.writerows(rows)
-        for row in rows:
-            (quoting if any(map(_FRAGILE.search, row)) else plain).writerow(row)
+    return text.getvalue()
 
 
 def _written(column: pd.Series) -> tuple[list[str], bool]:

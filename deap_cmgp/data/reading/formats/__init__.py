@@ -21,7 +21,8 @@ def open_contents(lines: Lines, expected: Iterable[str], schema: Schema | None) 
         return typed_tables.open_parquet(lines.file)
     if lines.container == "workbook":
         return typed_tables.open_workbook(lines.file, expected)
-    first = next(filter(str.strip, lines.peek(delimited.HEAD_LINES, _has_content)), "").strip()
+    head = lines.peek(delimited.HEAD_LINES, lambda head: any(map(str.strip, head)))
+    first = next(filter(str.strip, head), "").strip()
     if "\0" in first:
         raise ValueError(NOT_TEXT)
     for header, command in _FOR_THE_EYE.items():
@@ -40,11 +41,7 @@ def open_contents(lines: Lines, expected: Iterable[str], schema: Schema | None) 
     return contents
 
 
-def _has_content(head: list[str]) -> bool:
-    return any(map(str.strip, head))
-
-
-def _with_damage(rows: Iterator[Record], lines: Lines) -> Iterator[Record]:
+def _with_damage(rows: Iterable[Record], lines: Lines) -> Iterator[Record]:
     """Mark the rows that hold a NUL, which also stands for bytes that could not be decoded."""
     for record in rows:
         if record and lines.is_damaged and any("\0" in cell for cell in record[1]):

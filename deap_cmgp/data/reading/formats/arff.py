@@ -44,9 +44,8 @@ def open_arff(lines: Lines) -> Contents:
         if kind != "STRING" or i in dates
     }
     notes: list[str] = []
-    return Contents(
-        len(names), names, _rows(texts, lines, kinds, notes), None, ".", declared, notes
-    )
+    rows = _rows(texts, lines, kinds, notes)
+    return Contents(len(names), names, rows, declared=declared, notes=notes)
 
 
 def _declarations(texts: Iterator[str], dates: set[int]) -> Iterator[str]:
@@ -55,9 +54,11 @@ def _declarations(texts: Iterator[str], dates: set[int]) -> Iterator[str]:
     for line in texts:
         line = _KEYWORD.sub(r"\1 ", _COMMENT.sub(r"\1", line).strip().rstrip(","))
         if typed := _TYPE.fullmatch(line):
-            dates.update([attributes] * (is_date := typed[2].lower() == "date"))
+            if is_date := typed[2].lower() == "date":
+                dates.add(attributes)
             line = f"{typed[1]} {'string' if is_date else 'numeric'}"
-        check_width(attributes := attributes + (line[:10].lower() == "@attribute"))
+        attributes += line[:10].lower() == "@attribute"
+        check_width(attributes)
         yield line
         if line[:5].lower() == "@data":
             return

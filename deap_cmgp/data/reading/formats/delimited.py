@@ -76,11 +76,9 @@ def _split(lines: Lines, separator: str, start: int, width: int) -> Iterator[Rec
 
     line = start
     while True:
-        fault = ""
+        reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            for cells in csv.reader(
-                texts(), delimiter=separator, skipinitialspace=True, strict=True
-            ):
+            for cells in reader:
                 if len(taken) > 1 and len(cells) < width:
                     raise csv.Error("the quote does not end in this row")
                 yield line, cells, ""

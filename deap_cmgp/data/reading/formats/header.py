@@ -111,18 +111,13 @@ def _names_the_words(cells: Sequence[str], body: list[list[str]], numeric: list[
     """
     words = [i for i in range(len(cells)) if i not in numeric]
     below = [row[i] for row in body if row != cells for i in words if i < len(row)]
-    if (
-        not words
-        or max(numeric) >= len(cells)
-        or any(not cells[i] or cells[i] in below for i in words)
-    ):
+    if not words or max(numeric) >= len(cells):
         return False
-    numbers = [
-        int(cell[:18]) if cell.isdecimal() else -2 for cell in map(cells.__getitem__, numeric)
-    ]
-    counts_up = {b - a for a, b in pairwise(numbers)} == {1} and len(below) >= 2 * len(
-        set(below)
-    ) > 0
+    if any(not cells[i] or cells[i] in below for i in words):
+        return False
+    numbers = [int(cells[i][:18]) if cells[i].isdecimal() else -2 for i in numeric]
+    words_repeat = len(below) >= 2 * len(set(below)) > 0
+    counts_up = words_repeat and {b - a for a, b in pairwise(numbers)} == {1}
     return counts_up or any(name_key(cells[i]) in ("label", "class", "target") for i in words)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from deap_cmgp.data.cells import as_text, find_names, flattened, is_gap, name_key
 from deap_cmgp.data.reading.contents import Contents, Record, check_width, note_once
-from deap_cmgp.data.reading.naming import Schema
+from deap_cmgp.data.reading.naming import Schema, feature_kinds
 from deap_cmgp.data.reading.source import Lines
 
 HEAD_LINES = 5000  # The columns are the names that occur in these.
@@ -46,7 +46,7 @@ def open_json(lines: Lines, schema: Schema | None) -> Contents:
     check_width(len(names))
     if schema:  # A name that no record of the head has is a gap too.
         found = find_names(tuple(schema["columns"]), tuple(names))
-        if not head or any(feature["name"] in found for feature in schema["features"]):
+        if not head or found.keys() & feature_kinds(schema):
             names = list(dict.fromkeys([*(found.get(n, n) for n in schema["columns"]), *names]))
     # Text such as the TCP flags "02" is not a number, but some programs quote all their numbers.
     words = {name for record in head for name, cell in record.items() if _is_word(cell)}

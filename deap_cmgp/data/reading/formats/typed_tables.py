@@ -45,8 +45,9 @@ def open_parquet(file: Any) -> Contents:
         return (as_frame(arrow.table(batch)) for batch in stored.iter_batches(size))
 
     first = next(frames(SAMPLE_ROWS), as_frame(stored.schema_arrow.empty_table()))
+    first.columns = ["" if "__index_level_" in name else name for name in first]
     # A dictionary may be only a way to store text, so it does not settle that these are categories.
-    return _typed(first.rename(columns=lambda n: n * ("__index_level_" not in n)), frames, "text")
+    return _typed(first, frames, "text")
 
 
 def _typed(
@@ -107,6 +108,6 @@ def _library(name: str, extra: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        raise ValueError(
-            f"reading this file needs the '{extra}' extra: pip install {name.partition('.')[0]}"
-        ) from None
+        package = name.partition(".")[0]
+        message = f"reading this file needs the '{extra}' extra: pip install {package}"
+        raise ValueError(message) from None

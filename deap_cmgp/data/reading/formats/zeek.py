@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass, field
 
 from deap_cmgp.data.reading.contents import Contents, Record, misfit
 from deap_cmgp.data.reading.source import Lines
@@ -11,7 +11,7 @@ _KINDS = dict.fromkeys(("count", "int", "double", "interval"), "numeric")
 _KINDS |= {"time": "time", "addr": "address", "port": "port"}
 _BOOLEANS = {"T": "true", "F": "false"}  # As Zeek's JSON logs have them.
 _JOINED = "   "  # IoT-23 adds its label columns to the last cell, with this between them.
-_unescaped = partial(re.compile(r"\\x([0-7][\da-f])").sub, lambda code: chr(int(code[1], 16)))
+_ESCAPE = re.compile(r"\\x([0-7][\da-f])")
 
 
 def open_zeek(lines: Lines) -> Contents:
@@ -28,17 +28,20 @@ def open_zeek(lines: Lines) -> Contents:
     return Contents(len(log.names), log.names, _rows(lines, log.names), declared=declared)
 
 
+@dataclass
 class _Log:
-    """What the `#` lines so far have said."""
+    """What the `#` lines so far have said. `joined` counts the columns that IoT-23 added."""
 
-    def __init__(self) -> None:
-        self.separator, self.unset, self.joined = "\t", "-", 0
-        self.names: list[str] = []
-        self.types: list[str] = []
+    separator: str = "\t"
+    unset: str = "-"
+    joined: int = 0
+    names: list[str] = field(default_factory=list)
+    types: list[str] = field(default_factory=list)
 
     def take(self, line: str) -> None:
         if line.startswith("#separator "):
-            self.separator = _unescaped(line.removeprefix("#separator "))
+            escaped = line.removeprefix("#separator ")
+            self.separator = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), escaped)
         key, _, value = line.partition(self.separator)
         if key == "#fields":
             self.joined = value.rpartition(self.separator)[2].count(_JOINED)
@@ -61,14 +64,10 @@ def _rows(lines: Lines, names: list[str]) -> Iterator[Record]:
         elif line.strip():
             cells = log.split(line.rstrip(" \n"))
             if not (fault := misfit(lines.number, cells, len(log.names))):
-                cells = [
-                    ""
-                    if cell == log.unset
-                    else _BOOLEANS.get(cell, cell)
-                    if kind == "bool"
-                    else cell
-                    for cell, kind in zip(cells, log.types, strict=False)
-                ]
+                cells = ["" if cell == log.unset else cell for cell in cells]
+                for i, kind in enumerate(log.types[: len(cells)]):
+                    if kind == "bool":
+                        cells[i] = _BOOLEANS.get(cells[i], cells[i])
             if log.names != names:
                 fault = f"line {lines.number} is of a log with other #fields; read each log alone"
             yield lines.number, cells, fault
