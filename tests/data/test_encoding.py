@@ -75,6 +75,13 @@ def test_a_few_rows_are_read_as_many_are():
     assert columns.read_lists(table[:1].to_numpy(object).tolist()) is not None
 
 
+def test_a_small_frame_is_offered_to_the_quick_path_once(monkeypatch):
+    columns, calls = Columns.of(frame := pd.DataFrame({"kind": ["a", "b"]})), []
+    monkeypatch.setattr(Columns, "read_lists", lambda self, rows, remember: calls.append(rows))
+    columns.read(frame)
+    assert len(calls) == 1
+
+
 @pytest.mark.parametrize("copies", [1, 300])
 def test_a_category_is_the_same_in_single_precision(copies):
     columns = Columns.of(first := pd.DataFrame({"port": pd.Categorical([80, 443])}))

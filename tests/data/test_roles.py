@@ -1,5 +1,7 @@
 """What a column is taken for, which is the same in every format."""
 
+from collections import Counter, defaultdict
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,17 +81,29 @@ def saved(frame, folder):
         yield from (folder / f"t.{suffix}" for suffix in ("csv", "json", "xlsx"))
 
 
-@pytest.mark.parametrize(("name", "values", "role"), CASES, ids=[case[0] for case in CASES])
-def test_a_column_is_judged_by_its_name_and_values(name, values, role, tmp_path):
-    for source in saved(pd.DataFrame({name: values, "x": MIXED % 5}), tmp_path):
+def tables():
+    """Return the cases of each role side by side, since every file takes time to write."""
+    columns, seen = defaultdict(dict), Counter()
+    for name, values, role in CASES:
+        seen[role, name] += 1
+        # A file that starts with % may be taken for ARFF, and only some formats hold durations.
+        apart = name if name in ("%", "duration") else seen[role, name]
+        columns[role, apart][name] = values
+    return [pytest.param(own, role, id=f"{role} {key}") for (role, key), own in columns.items()]
+
+
+@pytest.mark.parametrize(("columns", "role"), tables())
+def test_a_column_is_judged_by_its_name_and_values(columns, role, tmp_path):
+    for source in saved(pd.DataFrame(columns | {"x": MIXED % 5}), tmp_path):
         table = read_table(source)
         kinds = {feature["name"]: feature["kind"] for feature in table.schema["features"]}
         if role in ("text", "numeric"):
-            assert kinds[name] == role
+            assert kinds == dict.fromkeys(columns, role) | {"x": "numeric"}
         else:
             assert list(kinds) == ["x"]
-            assert role in table.notes[0] and "--keep" in table.notes[0]
-            assert name in read_table(source, keep=name).features
+            for name, note in zip(columns, table.notes, strict=True):
+                assert repr(name) in note and role in note and "--keep" in note
+            assert list(read_table(source, keep=columns).features) == [*columns, "x"]
 
 
 def test_a_declared_type_settles_it_but_a_dictionary_is_only_storage(tmp_path):

@@ -1,9 +1,8 @@
 import csv
+from itertools import product
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from deap_cmgp.data import protect_cell, read_table, restore_cell, write_csv
 
@@ -18,10 +17,9 @@ def test_numbers_and_words_are_left_alone(cell):
     assert protect_cell(cell) == restore_cell(cell) == cell
 
 
-@settings(derandomize=True, database=None, max_examples=300)
-@given(st.text("'=+-@ \t1.a", max_size=5))
-def test_restoring_undoes_protecting(cell):
-    assert restore_cell(protect_cell(cell)) == cell
+def test_restoring_undoes_protecting():
+    cells = ("".join(cell) for n in range(6) for cell in product("'=+-@ \t1.a", repeat=n))
+    assert [cell for cell in cells if restore_cell(protect_cell(cell)) != cell] == []
 
 
 def test_written_cells_are_safe_and_come_back_unchanged(tmp_path):

@@ -65,8 +65,8 @@ def sources(X, folder, rng):
     """Yield the rows in each format: as a source, as pandas reads that, and as dicts."""
     yield X, X, X.to_dict("records")
     yield (polars := pl.DataFrame(nested(X), infer_schema_length=None)), polars, polars.to_dicts()
-    for separator, rows in ((",", X), ("\t", respelled(X, rng))):
-        rows.to_csv(path := folder / "rows.csv", sep=separator, index=False)
+    for name, separator, rows in (("tidy.csv", ",", X), ("untidy.csv", "\t", respelled(X, rng))):
+        rows.to_csv(path := folder / name, sep=separator, index=False)
         dicts = csv.DictReader(io.StringIO(path.read_text("utf-8")), delimiter=separator)
         yield path, pd.read_csv(path, sep=separator), list(dicts)
     (path := folder / "rows.json").write_text("\n".join(map(json.dumps, nested(X))))
@@ -77,27 +77,35 @@ def sources(X, folder, rng):
     yield path, (frame := pd.read_excel(path)), frame.to_dict("records")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.fixture(scope="module", params=range(3))
+def tables(request, tmp_path_factory):
+    """Labelled rows, later rows, and those in every format."""
+    seed, folder = request.param, tmp_path_factory.mktemp("later")
+    later = generated(seed + 10, 60)[0]
+    return *generated(seed), later, list(sources(later, folder, random.Random(seed)))
+
+
 @pytest.mark.parametrize("fitted_on", ["file", "frame", "estimator"])
-def test_every_door_gives_the_same_labels_and_probabilities(fitted_on, seed, tmp_path):
-    (X, y), path = generated(seed), tmp_path / "model"
+def test_every_door_gives_the_same_labels_and_probabilities(fitted_on, tables, tmp_path):
+    X, y, later, formats = tables
+    workflow = Workflow(path := tmp_path / "model")
     if fitted_on == "estimator":
         save(
             CMGPClassifier(random_state=0).fit(X.astype(dict.fromkeys(CATEGORIES, "category")), y),
             path,
         )
     elif fitted_on == "frame":
-        Workflow(path).fit(X.assign(label=y), "label")
+        workflow.fit(X.assign(label=y), "label")
     else:
         X.assign(label=y).to_csv(tmp_path / "first.csv", index=False)
         assert not main(["fit", str(tmp_path / "first.csv"), "--label=label", f"-o{path}"])
-    model, later = load(path), generated(seed + 10, 60)[0]
+    model = load(path)
     assert len({c for _, rule in model.team_.rules for c in rule.columns}) == X.shape[1]
     save(model, tmp_path / "predictor", predictor_only=True)
     predictor, expected = load(tmp_path / "predictor"), model.predict_proba(later)
     exec(model.to_python(), exported := {})
 
-    for source, frame, dicts in sources(later, tmp_path, random.Random(seed)):
+    for source, frame, dicts in formats:
         frame = frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()
         if fitted_on == "estimator":  # It keeps infinity as a number, and its columns' order.
             frame = model.preprocessor_.encoder.columns.in_order(frame)
@@ -110,7 +118,7 @@ def test_every_door_gives_the_same_labels_and_probabilities(fitted_on, seed, tmp
         with pytest.warns(UserWarning, match="feature names"):
             cells = model.preprocessor_.encoder.columns.in_order(frame).to_numpy()
             np.testing.assert_array_equal(model.predict_proba(cells), shares)
-        out = Workflow(path).predict(source, probabilities=True).predictions
+        out = workflow.predict(source, probabilities=True).predictions
         np.testing.assert_allclose(out[["p(bad)", "p(ok)"]], shares, atol=5.1e-5)
         by_export = [list(exported["predict_proba"](row).values()) for row in dicts]
         np.testing.assert_allclose(by_export, shares, atol=1e-12)

@@ -1,9 +1,9 @@
 """The atomic write and the lock, between processes and between accounts."""
 
 import os
-import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -48,20 +48,15 @@ def test_only_abandoned_drafts_are_cleared(tmp_path):
     assert (tmp_path / "a").read_text() == "a"
 
 
-SECOND_ACCOUNT = """
-import os, pathlib, pytest
-from deap_cmgp.labelling.shared_model import SharedModel
-from deap_cmgp.storage.atomic import replacing
-
-with SharedModel(pathlib.Path("warm-up"), print).locked():  # Imports, while they can be read.
-    pass
-os.setgid(65534)
-os.setuid(65534)
-with SharedModel(pathlib.Path("model"), print).locked(), replacing("output") as draft:
-    draft.write_text("written")
-with pytest.raises(PermissionError, match="delete it"):
-    SharedModel(pathlib.Path("closed"), print).locked().__enter__()
-"""
+@contextmanager
+def second_account():
+    os.setegid(65534)
+    os.seteuid(65534)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(os.getgid())
 
 
 @pytest.mark.skipif(not hasattr(os, "getuid") or os.getuid(), reason="only root can change account")
@@ -73,6 +68,10 @@ def test_a_second_account_takes_the_lock_and_clears_what_it_may(mode, left):
             (folder / ".deap-cmgp-readable.draft").touch(0o644)
             (folder / ".deap-cmgp-private.draft").touch(0o600)
         (folder / ".closed.lock").touch(0o644)
-        subprocess.run([sys.executable, "-c", SECOND_ACCOUNT], cwd=folder, check=True, timeout=120)
+        with second_account():
+            with SharedModel(folder / "model", print).locked(), replacing(folder / "output") as new:
+                new.write_text("written")
+            with pytest.raises(PermissionError, match="delete it"):
+                SharedModel(folder / "closed", print).locked().__enter__()
         assert (folder / "output").read_text() == "written"
         assert len(list(folder.glob("*.draft"))) == left
