@@ -206,6 +206,12 @@ def test_a_zeek_log_is_named_and_typed_by_its_own_lines(read):
     assert (table.labels.tolist(), table.lines.tolist()) == (["ok", None] * 2, [5, 6, 12, 13])
 
 
+def test_a_joined_zeek_log_whose_types_are_cut_short_loses_no_cell(read):
+    head = "#separator \\x09\n#fields\ta\tb\n#types\tcount"
+    table = read(f"{head}\tcount\n3\t9\n{head}\n5\t2\n")
+    assert table.features.to_numpy().tolist() == [[3, 9], [5, 2]]
+
+
 def test_suricatas_flows_are_flattened_and_its_other_records_skipped(read):
     stats = '{"timestamp": "2024-01-01T00:00:00", "event_type": "stats", "stats": {"up": 1}}\n'
     flow = '{"timestamp": "2024-01-01T00:00:01", "event_type": "flow", "flow": {"bytes": 60}%s}\n'
