@@ -11,13 +11,7 @@ Folder = str | os.PathLike[str] | None
 
 
 class RemoteFile(NamedTuple):
-    """A file's path inside the data folder, where it is published, and its SHA-256.
-
-    Attributes:
-        path: Its path inside the data folder.
-        url: Where it is published.
-        sha256: Its checksum.
-    """
+    """A file's path inside the data folder, where it is published, and its SHA-256."""
 
     path: str
     url: str

@@ -17,10 +17,6 @@ class DriftingStream(NamedTuple):
     """A table with `label` and `block` columns, and the rows of the stream at which it changes.
 
     Block `train` comes first, and rows count from 0 after it. Each change starts a block.
-
-    Attributes:
-        table: The rows.
-        changes: The first row after each change.
     """
 
     table: pd.DataFrame
