@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp import cmgp, lgp, rules, stream
 from deap_cmgp.lgp.operators import CONDITIONALS
-from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.budget import DEFAULT_BUDGET
+from deap_cmgp.stream.settings import DEFAULTS
 from deap_cmgp.toolboxes import late
 
 __all__ = [

@@ -104,7 +104,7 @@ class RiverClassifier(base.Classifier):
                 model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
                 X, answers = self._pending_rows()
                 self.model, self._pending = model.fit(X, *zip(*answers, strict=True)), []
-                model.preprocessor_.encoder.columns.named = False  # Later rows come as arrays.
+                model.preprocessor_.columns.named = False  # Later rows come as arrays.
             return
         state = self.model.state_
         if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
@@ -129,7 +129,7 @@ class RiverClassifier(base.Classifier):
         if self.model is None:
             total = sum(self._counts.values())
             return {label: count / total for label, count in self._counts.items()}
-        x, columns = self._cleaned(x, remember=False), self.model.preprocessor_.encoder.columns
+        x, columns = self._cleaned(x, remember=False), self.model.preprocessor_.columns
         if (rows := columns.read_lists([list(map(x.get, self._names))], remember=False)) is None:
             rows = columns.read(self._as_table([x]), remember=False)
         votes = vote(rows, _VOTERS, self.model.state_).shares
@@ -197,7 +197,7 @@ class RiverClassifier(base.Classifier):
             taken.add(name)
         if self.model is not None:
             self.model.add_column(*map(self._names.__getitem__, features))
-            columns = self.model.preprocessor_.encoder.columns
+            columns = self.model.preprocessor_.columns
             columns.is_text[-len(features) :] = map(self._is_text.__getitem__, features)
 
     def _pending_rows(self) -> tuple[pd.DataFrame | np.ndarray, list[Answer]]:

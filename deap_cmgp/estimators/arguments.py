@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -29,11 +30,14 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
-def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    """Return a weight of 0 or more for each row. None gives each 1."""
+def row_weights(sample_weight: Any, n_rows: int, estimator: Any = None) -> np.ndarray:
+    """Return a weight of 0 or more for each row, which `estimator` can use. None gives each 1."""
     weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
     if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError(f"sample_weight must hold a number of 0 or more for each of {n_rows} rows")
+    is_plain = estimator is None or np.isin(weights, (0, 1)).all()
+    if not is_plain and not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(f"{type(estimator).__name__} takes no sample_weight, so give only 0 or 1")
     return weights
 
 
@@ -67,12 +71,8 @@ def labels_for(rows: Any, labels: Any) -> Any:
         return labels.loc[rows]
     labels = labels if hasattr(labels, "__len__") else list(labels)
     if len(set(rows)) < len(rows):
-        _refuse_two_labels(rows, labels)
+        given: dict[int, Any] = {}
+        for row, label in zip(rows, labels, strict=False):
+            if pd.notna(label) and label != "" and given.setdefault(row, label) != label:
+                raise ValueError(f"row {row} is given two different labels")
     return labels
-
-
-def _refuse_two_labels(rows: Any, labels: Any) -> None:
-    given: dict[int, Any] = {}
-    for row, label in zip(rows, labels, strict=False):
-        if pd.notna(label) and label != "" and given.setdefault(row, label) != label:
-            raise ValueError(f"row {row} is given two different labels")

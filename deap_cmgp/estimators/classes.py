@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 from deap_cmgp.data import MAX_CLASSES
 from deap_cmgp.data.encoding.columns import FEW_ROWS
 from deap_cmgp.stream import UNLABELLED
-from deap_cmgp.stream.learner import widened
+from deap_cmgp.stream.learner import pad_classes
 
 
 @dataclass
@@ -52,7 +52,9 @@ class Classes:
 
     def in_order(self, votes: np.ndarray) -> np.ndarray:
         """Return `votes` with a column for each of `sorted()`. A class not yet trained on has 0."""
-        return widened(votes, len(self))[:, sorted(range(len(self)), key=self.labels.__getitem__)]
+        return pad_classes(votes, len(self))[
+            :, sorted(range(len(self)), key=self.labels.__getitem__)
+        ]
 
     def weights(self, class_weight: Any) -> list[float]:
         """Return the weight of each class's rows, from a dict by label; 1 where it is silent."""
@@ -67,30 +69,25 @@ class Classes:
         """Refuse weights that name an unknown label and leave out a known one: a likely typo."""
         named = set(class_weight) if isinstance(class_weight, dict) else set()
         if (unknown := named - set(self.labels)) and set(self.labels) - named:
-            raise ValueError(
-                f"class_weight names {unknown.pop()!r}, which is not one of the labels"
-            )
+            stray = unknown.pop()
+            raise ValueError(f"class_weight names {stray!r}, which is not one of the labels")
 
     def _add(self, labels: list[Any]) -> None:
         known = set(self.labels)
         new = [label for label in labels if label not in known]
         for label in new:
-            if not isinstance(label, str | int) and not (
-                isinstance(label, float) and label.is_integer()
-            ):
+            is_whole = isinstance(label, int) or (isinstance(label, float) and label.is_integer())
+            if not is_whole and not isinstance(label, str):
                 raise ValueError(
                     f"Unknown label type: labels are strings or integers, not continuous values "
                     f"or other objects; got {label!r}"
                 )
         kinds = {isinstance(label, str): label for label in [*self.labels, *new]}
         if len(kinds) > 1:
-            raise ValueError(
-                f"labels mix strings and numbers: {kinds[True]!r} and {kinds[False]!r}"
-            )
-        if len(self) + len(new) > MAX_CLASSES:
-            raise ValueError(
-                f"{len(self) + len(new)} classes are more than the limit of {MAX_CLASSES}"
-            )
+            text, number = kinds[True], kinds[False]
+            raise ValueError(f"labels mix strings and numbers: {text!r} and {number!r}")
+        if (total := len(self) + len(new)) > MAX_CLASSES:
+            raise ValueError(f"{total} classes are more than the limit of {MAX_CLASSES}")
         if self.labels and isinstance(self.labels[0], int):  # A gap makes floats of integers.
             new = [int(label) if isinstance(label, float) else label for label in new]
         self.labels += sorted(new)

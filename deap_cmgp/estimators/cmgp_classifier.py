@@ -1,7 +1,7 @@
 """CMGP as a scikit-learn classifier."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +12,11 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from deap_cmgp import cmgp, lgp, rules, stream
 from deap_cmgp.estimators import arguments
-from deap_cmgp.estimators.explanation import START, Reason
+from deap_cmgp.estimators.explanation import START
 from deap_cmgp.estimators.generators import private_generator
-from deap_cmgp.estimators.learner_choice import reconfigured, team_learner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.estimators.team_learner import TeamLearner
+from deap_cmgp.estimators.team_learners import TeamLearner, team_learner
 from deap_cmgp.stream.shares import ClassShares
 
 REMEMBERED_ROWS = 2000  # Kept for `partial_fit`.
@@ -107,7 +106,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             sample_weight: How much each row counts. Whole numbers count as copies of the row.
         """
         preprocessor = Preprocessor.of(X)
-        examples = preprocessor.learn(X, y, None, sample_weight)
+        examples = preprocessor.learn(preprocessor.columns.read(X), y, None, sample_weight)
         preprocessor.require_two_classes()
         preprocessor.classes.require_known(self.class_weight)
         return self._start(preprocessor, examples)
@@ -125,13 +124,14 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
             classes: Labels to know of before they come.
             sample_weight: As for `fit`.
         """
-        if not hasattr(self, "trainer_"):
-            preprocessor = Preprocessor.of(X)
-            return self._start(preprocessor, preprocessor.learn(X, y, classes, sample_weight))
-        new = self.preprocessor_.learn(self._checked(X), y, classes, sample_weight)
-        self._train(
-            reconfigured(self.trainer_, self.get_params()), self.memory_ + new, self.shares_
-        )
+        is_first = not hasattr(self, "trainer_")
+        preprocessor = Preprocessor.of(X) if is_first else self.preprocessor_
+        rows = preprocessor.columns.read(X if is_first else self._checked(X))
+        new = preprocessor.learn(rows, y, classes, sample_weight)
+        if is_first:
+            return self._start(preprocessor, new)
+        trainer = self.trainer_.with_settings(self.get_params())
+        self._train(trainer, self.memory_ + new, self.shares_)
         self.shares_.count(new.y, new.weights)  # The memory favours rare classes, so it cannot say.
         return self
 
@@ -147,7 +147,7 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
         shares.counted = trainer.retrain(examples.X, examples.y, examples.weights)
         self.trainer_, self.memory_ = trainer, examples.thinned(REMEMBERED_ROWS)
         self.shares_ = shares
-        if (columns := trainer.preprocessor.encoder.columns).is_crowded(len(self.memory_)):
+        if (columns := trainer.preprocessor.columns).is_crowded(len(self.memory_)):
             columns.forget_all_but([*columns.categories_in(self.memory_.X), *trainer.categories()])
 
     def memberships(self, X: Any) -> np.ndarray:
@@ -205,25 +205,17 @@ class CMGPClassifier(TransformerMixin, TableClassifier):
 
     @property
     def logbook_(self) -> tools.Logbook:
-        check_is_fitted(self)
-        return self.trainer_.logbook
+        return self._learner.logbook
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.trainer_.importances()
+        return self._learner.importances()
 
     @property
     def team_(self) -> rules.RuleTeam | cmgp.Team:
+        return self._learner.labelled_team()
+
+    @property
+    def _learner(self) -> TeamLearner:
         check_is_fitted(self)
-        return self.trainer_.labelled_team()
-
-    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        return self.trainer_.reasons(table, predicted)
-
-    def _rule_team(self) -> rules.RuleTeam | None:
-        check_is_fitted(self)
-        return self.trainer_.rule_team()
-
-    def _votes(self, rows: np.ndarray) -> np.ndarray:
-        return self.trainer_.vote(rows)[0]
+        return self.trainer_

@@ -13,27 +13,16 @@ START = "(start)"
 
 
 class Reason(NamedTuple):
-    """What one rule adds to one class's score, on the rows where it adds anything.
+    """What one rule adds to one class's score, on the rows where it adds anything."""
 
-    Attributes:
-        label: The class.
-        rule: The rule in words.
-        rows: The rows' positions.
-        holds: How far it holds on each of them.
-        contributions: What it adds on each.
-        columns: The positions of the columns that it reads.
-        formulas: Each of its formulas in words, with its value on each of the rows.
-        notes: What else to show among the values, for each of the rows.
-    """
-
-    label: Any
-    rule: str
-    rows: np.ndarray
-    holds: np.ndarray
-    contributions: np.ndarray
-    columns: Sequence[int] = ()
-    formulas: Sequence[tuple[str, np.ndarray]] = ()
-    notes: Sequence[str] = ()
+    label: Any  # The class.
+    rule: str  # The rule in words.
+    rows: np.ndarray  # The rows' positions.
+    holds: np.ndarray  # How far it holds on each of them.
+    contributions: np.ndarray  # What it adds on each.
+    columns: Sequence[int] = ()  # The positions of the columns that it reads.
+    formulas: Sequence[tuple[str, np.ndarray]] = ()  # Each in words, with its value on each row.
+    notes: Sequence[str] = ()  # What else to show among the values, for each row.
 
 
 def start(label: Any, score: float, n_rows: int) -> Reason:
@@ -44,50 +33,37 @@ def start(label: Any, score: float, n_rows: int) -> Reason:
 def explanation(
     reasons: Iterable[Reason], table: pd.DataFrame, predicted: np.ndarray, classes: np.ndarray
 ) -> pd.DataFrame:
-    """Return the reasons for each row's winner and runner-up, as `explain` describes them.
-
-    Args:
-        reasons: All that adds to any class's score.
-        table: The user's rows.
-        predicted: Their predicted labels.
-        classes: All labels, sorted.
-    """
+    """Return the reasons for each row's winner and runner-up, as `explain` describes them."""
     reasons, winners = list(reasons), np.searchsorted(classes, predicted)
     numbers = [classes.tolist().index(reason.label) for reason in reasons]
-    scores = np.full((len(classes), len(table)), np.nan)
+    scores = np.full((len(classes), len(table)), np.nan)  # NaN where a class has no reason.
     for number, reason in zip(numbers, reasons, strict=True):
-        scores[number, reason.rows] = (
-            np.nan_to_num(scores[number, reason.rows]) + reason.contributions
-        )
+        so_far = np.nan_to_num(scores[number, reason.rows])
+        scores[number, reason.rows] = so_far + reason.contributions
     is_rival = ~np.isnan(scores) & (np.arange(len(classes))[:, None] != winners)
     runners_up = np.where(is_rival, scores, -np.inf).argmax(axis=0)
 
     read = {column for reason in reasons for column in reason.columns}
-    cells = {column: _cells(table.iloc[:, column]) for column in read}
+    cells = {column: _cell_texts(table.iloc[:, column]) for column in read}
     parts = []
     for number, reason in zip(numbers, reasons, strict=True):
         shown = (winners[reason.rows] == number) | (runners_up[reason.rows] == number)
-        rows = reason.rows[shown]
+        rows, holds, added = reason.rows[shown], reason.holds[shown], reason.contributions[shown]
         texts = [cells[column][rows] for column in dict.fromkeys(reason.columns)]
-        texts += [_results(formula, values[shown]) for formula, values in reason.formulas]
-        texts += [np.array(reason.notes, object)[shown]] if reason.notes else []
-        values = list(map("; ".join, zip(*texts, strict=True))) or [""] * len(rows)
-        parts.append(
-            (
-                rows,
-                np.full(len(rows), number),
-                np.array([reason.rule] * len(rows), object),
-                np.array(values, object),
-                reason.holds[shown],
-                reason.contributions[shown],
-            )
-        )
-    rows, labels, rules, own, holds, added = map(np.concatenate, zip(*parts, strict=True))
+        for formula, results in reason.formulas:
+            texts.append([f"{formula} = {cell_text(each)}" for each in results[shown].tolist()])
+        if reason.notes:
+            texts.append(np.array(reason.notes, object)[shown])
+        values = np.array([*map("; ".join, zip(*texts, strict=True))] or [""] * len(rows), object)
+        rules = np.array([reason.rule] * len(rows), object)
+        parts.append((rows, np.full(len(rows), number), rules, values, holds, added))
+
+    rows, labels, rules, values, holds, added = map(np.concatenate, zip(*parts, strict=True))
     lines = {
         "predicted": predicted[rows],
         "class": classes[labels],
         "rule": rules,
-        "values": own,
+        "values": values,
         "holds": holds,
         "contribution": added,
         "score": scores[labels, rows],
@@ -97,12 +73,9 @@ def explanation(
 
 
 def deciding(reasons: Iterable[Reason], predicted: np.ndarray, *, is_signed: bool) -> np.ndarray:
-    """Return the rule that did most for each row's predicted label.
+    """Return the rule that did most for each row's `predicted` label.
 
-    Args:
-        reasons: All that adds to any class's score.
-        predicted: The rows' labels.
-        is_signed: Whether rules vote for and against. Then one against the only other class counts.
+    `is_signed` says that rules vote for and against. Then one against the only other class counts.
     """
     reasons = list(reasons)
     is_shared = is_signed and len({reason.label for reason in reasons}) == 1
@@ -116,7 +89,7 @@ def deciding(reasons: Iterable[Reason], predicted: np.ndarray, *, is_signed: boo
     return texts
 
 
-def _cells(column: pd.Series) -> np.ndarray:
+def _cell_texts(column: pd.Series) -> Any:
     codes, cells = pd.factorize(column)
     name = name_text(str(column.name))
     return np.array([f"{name} = {cell_text(cell)}" for cell in (*cells, "")], object)[codes]
@@ -131,7 +104,3 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return category_text(text) if (text := clean(cell)) else "missing"
     return str(cell)
-
-
-def _results(formula: str, values: np.ndarray) -> list[str]:
-    return [f"{formula} = {cell_text(v)}" for v in values.tolist()]

@@ -84,14 +84,9 @@ def read(row):
 
 
 def python_source(team: rules.RuleTeam, labels: Sequence[Any]) -> str:
-    """Return source that defines `predict(row)` and `predict_proba(row)`.
-
-    Args:
-        team: An estimator's team of rules.
-        labels: The estimator's labels, sorted. Of two with one score, the first wins.
-    """
+    """Return source that defines `predict(row)` and `predict_proba(row)`, for sorted `labels`."""
     legend = team.wording.legend
-    columns = legend.preprocessor.encoder.columns.naming_only(
+    columns = legend.preprocessor.columns.naming_only(
         key for score in team.scores for key in score.categories
     )
     names, used = columns.names, sorted({column for s in team.scores for column in s.columns})
@@ -124,7 +119,7 @@ def python_source(team: rules.RuleTeam, labels: Sequence[Any]) -> str:
 def _condition(condition: Condition, legend: cmgp.Legend) -> str:
     names = legend.iset.names
     if isinstance(condition, rules.OneOf):
-        column, columns = condition.factors[0].columns[0], legend.preprocessor.encoder.columns
+        column, columns = condition.factors[0].columns[0], legend.preprocessor.columns
         columns.require_common((column, key) for key in condition.categories)
         listed = sorted(legend.categories[key] for key in condition.categories)
         name, test = names[column], "not in" if condition.negated else "in"

@@ -9,7 +9,7 @@ import pandas as pd
 from deap_cmgp import cmgp, rules, stream
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.preprocessor import Preprocessor
-from deap_cmgp.estimators.rule_table import RuleTable
+from deap_cmgp.estimators.xcs_rules import RuleTable
 
 
 class TableLearner(stream.Learner, Protocol):

@@ -31,16 +31,16 @@ class Preprocessor:
         """Return a preprocessor for the columns of `X` that has learned nothing yet."""
         return cls(Encoder(Columns.of(X)), Classes())
 
-    def learn(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Examples:
-        """Learn from labelled rows, and return them as a matrix, with their classes' numbers.
+    @property
+    def columns(self) -> Columns:
+        return self.encoder.columns
+
+    def learn(self, rows: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Examples:
+        """Learn from labelled rows, as `columns.read` gives them, and number their classes.
 
         A row that has no label, or no weight, is left out. If all weights are whole numbers, they
         count as copies of their rows. `classes` are labels to know of in advance.
         """
-        return self.learn_cells(self.encoder.columns.read(X), y, classes, sample_weight)
-
-    def learn_cells(self, rows: np.ndarray, y: Any, classes: Any, sample_weight: Any) -> Examples:
-        """Do as `learn`, for a table that has been read already."""
         for size, unit in zip(rows.shape, ("sample(s)", "feature(s)"), strict=True):
             if not size:
                 raise ValueError(
@@ -71,7 +71,7 @@ class Preprocessor:
 
     def cells(self, X: Any) -> np.ndarray:
         """Return `X` as a matrix of numbers, fingerprints and gaps, and change nothing."""
-        return self.encoder.columns.read(X, remember=False)
+        return self.columns.read(X, remember=False)
 
     def inputs(self, X: Any) -> np.ndarray:
         """Return the learner's inputs for `X`, and change nothing."""
@@ -84,7 +84,7 @@ class Preprocessor:
 
     def shares(self, totals: np.ndarray) -> np.ndarray:
         """Return each column's share of `totals`, which are those of the first columns."""
-        padded = np.pad(totals, (0, len(self.encoder.columns.names) - len(totals)))
+        padded = np.pad(totals, (0, len(self.columns.names) - len(totals)))
         return padded / (padded.sum() or 1)
 
     def require_two_classes(self, advice: str = "") -> None:
@@ -97,8 +97,7 @@ class Preprocessor:
 
     def expose(self, estimator: Any) -> None:
         """Set the attributes by which scikit-learn knows a fitted estimator's columns."""
-        columns = self.encoder.columns
-        estimator.n_features_in_ = len(columns.names)
+        estimator.n_features_in_ = len(self.columns.names)
         vars(estimator).pop("feature_names_in_", None)
-        if columns.named:
-            estimator.feature_names_in_ = np.array(columns.names, object)
+        if self.columns.named:
+            estimator.feature_names_in_ = np.array(self.columns.names, object)

@@ -1,10 +1,11 @@
 """A classifier for a stream that changes."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -13,31 +14,23 @@ from deap import base
 from sklearn.utils.validation import check_is_fitted
 
 from deap_cmgp import cmgp, rules, stream
-from deap_cmgp.estimators import arguments, team_part, whole_reasons
-from deap_cmgp.estimators.cmgp_classifier import CMGPClassifier
+from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.explanation import Reason
-from deap_cmgp.estimators.generators import private_generator, seeded_globals, stand_ins
-from deap_cmgp.estimators.labelling_record import LabellingRecord
+from deap_cmgp.estimators.generators import private_generator, seeded_globals
+from deap_cmgp.estimators.learner import TableLearner
+from deap_cmgp.estimators.oracle import Oracle, asking
 from deap_cmgp.estimators.preprocessor import Preprocessor
-from deap_cmgp.estimators.rule_table import RuleTable
+from deap_cmgp.estimators.stream_reasons import ExamplesPart, mark_overruled, whole_reasons
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
-from deap_cmgp.estimators.stream_toolbox import (
-    filled_toolbox,
-    first_state,
-    learner_for,
-    limit_of,
-    state_settings,
-    weights_for,
-)
+from deap_cmgp.estimators.stream_setup import filled_toolbox, first_state, limit_of, state_settings
 from deap_cmgp.estimators.table_classifier import TableClassifier
-from deap_cmgp.estimators.taught_tables import TableLesson
-from deap_cmgp.estimators.undoing import Undo
+from deap_cmgp.estimators.taught_tables import LabellingRecord, TableLesson
+from deap_cmgp.estimators.xcs_rules import RuleTable
+from deap_cmgp.stream.active.retraining import stand_alone
 from deap_cmgp.stream.algorithm import assess
-from deap_cmgp.stream.labels import keep_rate
+from deap_cmgp.stream.labels import calibrate_threshold
 from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.stream.vote import chances_of, vote
-
-Oracle = Callable[[np.ndarray], Any]
 
 
 class StreamClassifier(TableClassifier):
@@ -125,37 +118,18 @@ class StreamClassifier(TableClassifier):
             sample_weight: How much each row counts, in this training and every later one. Whole
                 numbers count as copies of the row.
         """
-        rng = private_generator(self.random_state)
-        needs = filled_toolbox(self.method, self.budget, rng).needs
-        preprocessor = Preprocessor.of(X)
-        if self.budget is not None and not needs.takes_budget:
-            warnings.warn(f"method {self.method!r} takes no budget, and ignores it", stacklevel=2)
-        spacing = needs.spacing if self.spacing is None else self.spacing
-        spacing, settings = arguments.whole_number("spacing", spacing, 1), state_settings(self)
-        cells = preprocessor.encoder.columns.read(X)
-        examples = preprocessor.learn_cells(cells, y, None, sample_weight)
-        if needs.two_classes:
-            preprocessor.require_two_classes(' by this method; "active" can start from one')
-        learner = learner_for(self.estimator, needs, preprocessor, rng, self.n_jobs)
-        weights_for(self.estimator, examples.weights, len(examples))
-        limit = limit_of(self, preprocessor)
-        self.state_ = first_state(
-            learner,
-            examples,
-            preprocessor,
-            limit,
-            spacing=spacing,
-            renews_encoder=not isinstance(self.estimator, CMGPClassifier | None),
-            **settings,
-        )
+        rng, preprocessor = private_generator(self.random_state), Preprocessor.of(X)
+        rows = preprocessor.columns.read(X)
+        sample = preprocessor.learn(rows, y, None, sample_weight)
+        self.state_ = first_state(self, preprocessor, sample, rng)
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
         self.__dict__.pop("agreement_", None)
-        self._lesson(cells, y, sample_weight).record()
-        if limit:
-            keep_rate(self.state_, self._toolbox())
-            if doubt := self.rate_in_doubt_:
-                warnings.warn(doubt, stacklevel=2)
+        TableLesson(self.record_.tables, rows, *self._encode(y, len(rows), sample_weight)).record()
+        if self.state_.limit:
+            calibrate_threshold(self.state_, self._toolbox())
+        if doubt := self.rate_in_doubt_:
+            warnings.warn(doubt, stacklevel=2)
         return self
 
     def run(self, X: Any, oracle: Oracle | None = None) -> StreamResult:
@@ -167,18 +141,16 @@ class StreamClassifier(TableClassifier):
                 it cannot give; or a dict or a Series by row number. If it raises, this call is
                 undone. Without one, the rows in `requested` wait for `teach`.
         """
-        toolbox = self._configured()
-        classes, rows = self.preprocessor_.classes, self.preprocessor_.encoder.columns.read(X)
+        toolbox, state, rows = self._configured(), self.state_, self.preprocessor_.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        if limit_of(self, self.preprocessor_) != self.state_.limit:
+        if limit_of(self, self.preprocessor_) != state.limit:
             raise ValueError(
                 "benign or false_positive_rate has changed: fit again to hold out rows"
             )
-        with self._asking(oracle, toolbox, len(rows)), self._seeded_globals():
-            steps = list(stream.iterStream([rows], toolbox, self.state_))
-        self._forget_unused_names()
-        return StreamResult.of(steps, classes, toolbox)
+        with asking(oracle, self, toolbox, len(rows)), self._learning():
+            steps = list(stream.iterStream([rows], toolbox, state))
+        return StreamResult.of(steps, self.preprocessor_.classes, toolbox)
 
     def teach(
         self, rows: Any, labels: Any, X: Any = None, sample_weight: Any = None
@@ -197,31 +169,24 @@ class StreamClassifier(TableClassifier):
         Returns:
             What became of each label. One whose row has expired is also warned about.
         """
-        toolbox = self._configured()
-        columns = self.preprocessor_.encoder.columns
+        toolbox, state, columns = self._configured(), self.state_, self.preprocessor_.columns
         if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
-            with self._seeded_globals():
-                lesson = self._lesson(columns.read(rows), labels, sample_weight).teach(
-                    self.state_, toolbox
-                )
-            self._forget_unused_names()
-            return lesson
-        numbers = arguments.row_numbers(rows, self.state_.seen)
-        contents = None if X is None else columns.read(X)
-        if contents is not None and len(contents) != len(numbers):
-            raise ValueError(f"X has {len(contents)} rows for {len(numbers)} row numbers")
-        weights = weights_for(self.estimator, sample_weight, len(numbers))
-        labels = _weighed(arguments.labels_for(numbers, labels), weights)
-        numbered = self._numbers(labels, len(numbers)).tolist()
-        weighed = {row: w for row, w in zip(numbers, weights.tolist(), strict=True) if w}
-        given = {row: c for row, c in zip(numbers, numbered, strict=True) if c != stream.UNLABELLED}
-        held = None if contents is None else dict(zip(numbers, contents, strict=True))
-        with self._seeded_globals():
-            lesson = stream.teach(
-                self.state_, toolbox, given, held, None if sample_weight is None else weighed
-            )
+            table = columns.read(rows)
+            y, weights = self._encode(labels, len(table), sample_weight)
+            with self._learning():
+                return TableLesson(self.record_.tables, table, y, weights).teach(state, toolbox)
+
+        rows = arguments.row_numbers(rows, state.seen)
+        cells = None if X is None else columns.read(X)
+        if cells is not None and len(cells) != len(rows):
+            raise ValueError(f"X has {len(cells)} rows for {len(rows)} row numbers")
+        y, weights = self._encode(arguments.labels_for(rows, labels), len(rows), sample_weight)
+        given = _by_row(rows, y, y != stream.UNLABELLED)
+        contents = None if cells is None else dict(zip(rows, cells, strict=True))
+        weights = None if weights is None else _by_row(rows, weights, weights > 0)
+        with self._learning():
+            lesson = stream.teach(state, toolbox, given, contents, weights)
         self.record_.correct({row: given[row] for row in lesson.learned + lesson.corrected})
-        self._forget_unused_names()
         if lesson.expired:
             warnings.warn(
                 f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "
@@ -258,11 +223,10 @@ class StreamClassifier(TableClassifier):
         `false_positive_rate`. Its `agreement_` is the share of recent rows on which it agrees with
         this model, measured on rows that the update did not train on. This model does not change.
         """
-        check_is_fitted(self)
         alone, agreement = deepcopy(self), 1.0
         if self._examples_vote:
-            with alone._seeded_globals():
-                agreement = team_part.stand_alone(alone.state_, alone._toolbox(), alone.rng_)
+            with alone._learning():
+                agreement = stand_alone(alone.state_, alone._toolbox(), alone.rng_)
         alone.examples, alone.state_.examples_vote, alone.agreement_ = False, False, agreement
         return alone
 
@@ -280,7 +244,7 @@ class StreamClassifier(TableClassifier):
         rules = super().deciding_rules(X, predicted)
         if self._examples_vote:
             votes = vote(self._cells(X), self._toolbox(), self.state_)
-            whole_reasons.mark_overruled(rules, predicted, votes, self.state_, self.preprocessor_)
+            mark_overruled(rules, predicted, votes, self)
         return rules
 
     def add_column(self, name: str, *more: str) -> None:
@@ -291,143 +255,83 @@ class StreamClassifier(TableClassifier):
             *more: Those of any further new columns. That is quicker than a call for each.
         """
         check_is_fitted(self)
-        self.preprocessor_.encoder.columns.add(name, *more)
+        self.preprocessor_.columns.add(name, *more)
         self.state_.widen(1 + len(more))
         self.preprocessor_.expose(self)
 
     @property
     def team_(self) -> rules.RuleTeam | cmgp.Team:
         """The rules, or under the thesis's preset the programs."""
-        team = self._learner.labelled_team()
+        team: Any = self._learner.labelled_team()
         if part := self.examples_:
             team = replace(team, legend=replace(team.legend))
             team.legend.preface = str(part)
         return team
 
     @property
-    def examples_(self) -> team_part.ExamplesPart | None:
+    def examples_(self) -> ExamplesPart | None:
         """How many labelled rows vote, their say, and how often the team alone agrees."""
-        check_is_fitted(self)
-        if not self._examples_vote:
-            return None
-        return team_part.ExamplesPart.of(self.state_, self._toolbox())
+        return ExamplesPart.of(self.state_, self._toolbox()) if self._examples_vote else None
 
     @property
     def rules_(self) -> RuleTable:
         """The rules, if `estimator` is an `XCSClassifier`."""
-        check_is_fitted(self)
-        table = self.state_.learner.rule_table()
+        table = self._state.learner.rule_table()
         table.preface = str(self.examples_ or "")
         return table
 
     @property
     def estimator_(self) -> Any:
         """The copy of a scikit-learn `estimator` that was fitted last."""
-        check_is_fitted(self)
-        return self.state_.learner.fitted
+        return self._state.learner.fitted
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the learner's part of the model, if the estimator can tell."""
-        check_is_fitted(self)
-        return self.state_.learner.importances()
+        return self._state.learner.importances()
 
     @property
     def shares_(self) -> ClassShares:  # type: ignore[override]
         """How common each class has been of late."""
-        check_is_fitted(self)
-        return self.state_.shares
+        return self._state.shares
 
     @property
     def waiting_(self) -> np.ndarray:
         """The numbers of the rows that wait for a label."""
-        check_is_fitted(self)
-        return np.array(sorted(self.state_.waiting), np.int64)
+        return np.array(sorted(self._state.waiting), np.int64)
 
     @property
     def requests_(self) -> pd.DataFrame:
         """The `row`, `reason` and `worth` of each request that waits, the most useful first."""
-        check_is_fitted(self)
-        waiting = self.state_.waiting.items()
+        waiting = self._state.waiting.items()
         return request_table(stream.Wanted(row, r.reason, r.worth) for row, r in waiting)
 
     @property
     def rate_in_doubt_(self) -> str | None:
         """Why `false_positive_rate` cannot be vouched for yet, or None if it can or is not set."""
-        check_is_fitted(self)
-        limit = self.state_.limit
-        return limit.doubt(self.state_.memory) if limit else None
+        limit = self._state.limit
+        return limit.doubt(self._state.memory) if limit else None
 
-    def _checked(self, X: Any) -> Any:
-        return X  # A stream's named columns may come in any order.
+    @property
+    def _state(self) -> stream.StreamState:
+        check_is_fitted(self)
+        return self.state_
 
     @property
     def _examples_vote(self) -> bool:
-        state = self.state_
+        state = self._state
         return bool(state.say and state.examples_vote and hasattr(self._toolbox(), "examples"))
 
     @property
-    def _learner(self) -> Any:
+    def _learner(self) -> TableLearner:
         """The learner as it is shown: while it is the whole model, with any threshold."""
-        check_is_fitted(self)
-        learner, limit = self.state_.learner, self.state_.limit
+        learner, limit = self._state.learner, self.state_.limit
         if limit and not self._examples_vote:
             return learner.favouring(limit.benign, limit.shift)
         return learner
 
-    def _require_no_rows(self) -> None:
-        check_is_fitted(self)
-        if self._examples_vote:
-            raise ValueError(team_part.REFUSAL)
-
-    def _lesson(self, table: np.ndarray, labels: Any, sample_weight: Any) -> TableLesson:
-        weights = weights_for(self.estimator, sample_weight, len(table))
-        y = self._numbers(_weighed(labels, weights), len(table))
-        return TableLesson(
-            self.record_.tables, table, y, None if sample_weight is None else weights
-        )
-
-    def _numbers(self, labels: Any, n_rows: int) -> np.ndarray:
-        """Return the labels' class numbers, and tell the stream the weight of any new class."""
-        numbers, state = self.preprocessor_.classes.encode(labels, n_rows), self.state_
-        if state.class_weights and len(state.class_weights) < len(self.preprocessor_.classes):
-            state.class_weights = state.learner.class_weights()
-        return numbers
-
-    @contextmanager
-    def _asking(self, oracle: Oracle | None, toolbox: base.Toolbox, n_rows: int) -> Iterator[None]:
-        """Register `oracle`, and undo a call that fails, so that its rows can be given again."""
-        state = self.state_
-        if oracle is None or state.seen % state.spacing + n_rows < state.spacing:
-            yield
-            return
-
-        def ask(rows: np.ndarray) -> np.ndarray:
-            undo.before_learning(state.seen, state.spacing, hasattr(toolbox, "monitor"))
-            with stand_ins(state, self.rng_).aside():
-                return self._numbers(arguments.labels_for(rows, oracle(rows)), len(rows))
-
-        undo = Undo(state, self.preprocessor_, self.rng_, n_rows)
-        toolbox.register("oracle", ask)
-        try:
-            yield
-        except BaseException:
-            self.state_, self.preprocessor_, self.rng_ = undo.undone()
-            raise
-
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
-        own = self._team_reasons(table)
-        if not self._examples_vote:
-            return own
-        columns = self.preprocessor_.encoder.columns
-        cells = self._cells(table if columns.named else table.to_numpy())
-        return whole_reasons.of_whole(own, cells, self._toolbox(), self.state_, self.preprocessor_)
-
-    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        return self._learner.reasons(table, predicted)
-
-    def _rule_team(self) -> rules.RuleTeam | None:
-        return self._learner.rule_team()
+    def _checked(self, X: Any) -> Any:
+        return X  # A stream's named columns may come in any order.
 
     def _votes(self, rows: np.ndarray) -> np.ndarray:
         return vote(rows, self._toolbox(), self.state_).shares
@@ -435,12 +339,24 @@ class StreamClassifier(TableClassifier):
     def _chances(self, rows: np.ndarray) -> np.ndarray:
         return chances_of(vote(rows, self._toolbox(), self.state_), self.state_)
 
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        team = self._team_reasons(table)
+        if not self._examples_vote:
+            return team
+        cells = self._cells(table if self.preprocessor_.columns.named else table.to_numpy())
+        return whole_reasons(team, cells, self._toolbox(), self)
+
+    def _require_no_rows(self) -> None:
+        if self._examples_vote:
+            raise ValueError(
+                "labelled rows vote beside this model's team, so without them it would predict "
+                "otherwise; use team_alone() (--team-alone, or team_alone=True in Workflow), or "
+                "fit with examples=False"
+            )
+
     def _toolbox(self) -> base.Toolbox:
         check_is_fitted(self)
-        return filled_toolbox(self.method, self.budget, self.rng_)
-
-    def _seeded_globals(self) -> AbstractContextManager[None]:
-        return seeded_globals(self.state_, self.rng_, self.method)
+        return filled_toolbox(self, self.rng_)
 
     def _configured(self) -> base.Toolbox:
         """Return the toolbox, once the state has taken any parameters that were set since `fit`."""
@@ -448,11 +364,27 @@ class StreamClassifier(TableClassifier):
         voted = state.examples_vote
         vars(state).update(state_settings(self))
         if voted != state.examples_vote:
-            keep_rate(state, toolbox)
+            calibrate_threshold(state, toolbox)
         return toolbox
 
-    def _forget_unused_names(self) -> None:
-        columns, state = self.preprocessor_.encoder.columns, self.state_
+    def _encode(self, labels: Any, n_rows: int, sample_weight: Any = None) -> tuple[Any, Any]:
+        """Return the labels' class numbers, and their weights or None. Weight 0 is no label."""
+        state, classes, weights = self.state_, self.preprocessor_.classes, None
+        if sample_weight is not None:
+            weights = arguments.row_weights(sample_weight, n_rows, self.estimator)
+            if not weights.all() and np.size(labels) == n_rows:
+                labels = np.where(weights > 0, np.asarray(labels, object).ravel(), np.array(None))
+        y = classes.encode(labels, n_rows)
+        if state.class_weights and len(state.class_weights) < len(classes):  # A class is new.
+            state.class_weights = state.learner.class_weights()
+        return y, weights
+
+    @contextmanager
+    def _learning(self) -> Iterator[None]:
+        """Seed the global generators for a while. Then forget the categories that nothing holds."""
+        columns, state = self.preprocessor_.columns, self.state_
+        with seeded_globals(state, self.rng_, self.method):
+            yield
         if columns.is_crowded(state.history.capacity + len(state.waiting) + len(state.memory)):
             recent = state.history.newest("X", state.seen) if state.seen else ()
             rows = [*recent, *(request.x for request in state.waiting.values()), *state.memory.X]
@@ -460,8 +392,5 @@ class StreamClassifier(TableClassifier):
             columns.forget_all_but([*columns.categories_in(np.array(rows)), *in_rules])
 
 
-def _weighed(labels: Any, weights: np.ndarray) -> Any:
-    """Return `labels` with a gap wherever the weight is 0."""
-    if weights.all() or np.size(labels) != len(weights):
-        return labels
-    return np.where(weights > 0, np.asarray(labels, object).ravel(), np.array(None))
+def _by_row(rows: list[int], values: np.ndarray, chosen: np.ndarray) -> dict[int, Any]:
+    return dict(compress(zip(rows, values.tolist(), strict=True), chosen))

@@ -10,7 +10,7 @@ from deap import base
 
 from deap_cmgp import stream
 from deap_cmgp.estimators.classes import Classes
-from deap_cmgp.stream.learner import widened
+from deap_cmgp.stream.learner import pad_classes
 
 
 @dataclass
@@ -50,10 +50,10 @@ class StreamResult:
             toolbox: The stream's operators.
         """
         wanted = [row for step in steps for row in step.requested]
-        votes = [widened(step.votes, len(classes)) for step in steps]
+        votes = [pad_classes(step.votes, len(classes)) for step in steps]
         predictions = np.concatenate([step.window.predictions for step in steps])
         novelty = np.concatenate([step.window.novelty for step in steps])
-        chances = np.concatenate([widened(step.chances, len(classes)) for step in steps])
+        chances = np.concatenate([pad_classes(step.chances, len(classes)) for step in steps])
         right = chances[np.arange(len(chances)), predictions]
         return cls(
             predictions=classes.decode(predictions),

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_cmgp.estimators.explanation import Reason, deciding, explanation
 from deap_cmgp.estimators.exporting import python_source
+from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.rules import RuleTeam
 from deap_cmgp.stream.shares import ClassShares
@@ -88,7 +89,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return deciding(reasons, predicted, is_signed=self._rule_team() is not None)
 
     def _in_order(self, X: Any) -> pd.DataFrame:
-        columns = self.preprocessor_.encoder.columns
+        columns = self.preprocessor_.columns
         return pd.DataFrame(columns.in_order(X)).set_axis(columns.names, axis=1)
 
     def to_python(self) -> str:
@@ -115,39 +116,39 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _require_no_rows(self) -> None:
-        """Raise if the model could not predict without the rows that it remembers."""
-
-    def _rule_team(self) -> RuleTeam | None:
-        """Return the team, if the learner offers one of rules."""
-        return None
-
     def _cells(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.preprocessor_.cells(self._checked(X))
 
     def _checked(self, X: Any) -> Any:
         """Return `X` if its columns are those of `fit`, in order, as scikit-learn demands."""
-        table = (columns := self.preprocessor_.encoder.columns).renamed(X)
+        table = (columns := self.preprocessor_.columns).renamed(X)
         names = list(getattr(table, "columns", columns.names)) if columns.named else columns.names
         if names != columns.names or table.shape[1] != len(names):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
 
-    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
-        """Return all that adds to a class's score, on the rows of `table`."""
-        return self._team_reasons(table)
+    # All the rest reaches the model through these. They take rows of cells, or a table in order.
 
-    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
-        """Return what the learner's rules add.
-
-        Given the `predicted` labels, it may leave out all but the rule that did most for each.
-        """
+    @property
+    def _learner(self) -> TableLearner:
         raise NotImplementedError
+
+    def _votes(self, rows: np.ndarray) -> np.ndarray:
+        return self._learner.vote(rows)[0]
 
     def _chances(self, rows: np.ndarray) -> np.ndarray:
         return self.shares_.chances(self._votes(rows), self.shares_.counted)
 
-    def _votes(self, rows: np.ndarray) -> np.ndarray:
-        """Return each class's share of the vote, by the classes' numbers, for rows of cells."""
-        raise NotImplementedError
+    def _rule_team(self) -> RuleTeam | None:
+        return self._learner.rule_team()
+
+    def _team_reasons(self, table: pd.DataFrame, predicted: Any = None) -> Iterable[Reason]:
+        return self._learner.reasons(table, predicted)
+
+    def _reasons(self, table: pd.DataFrame) -> Iterable[Reason]:
+        """Return all that adds to a class's score, of which the learner may be only a part."""
+        return self._team_reasons(table)
+
+    def _require_no_rows(self) -> None:
+        """Raise if the model could not predict without the rows that it remembers."""

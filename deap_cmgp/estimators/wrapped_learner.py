@@ -15,8 +15,7 @@ from deap_cmgp import cmgp, rules
 from deap_cmgp.estimators.explanation import Reason, start
 from deap_cmgp.estimators.learner import TableLearner
 from deap_cmgp.estimators.preprocessor import Preprocessor
-from deap_cmgp.estimators.rule_table import RuleTable
-from deap_cmgp.estimators.xcs_reasons import xcs_reasons
+from deap_cmgp.estimators.xcs_rules import RuleTable, xcs_reasons
 from deap_cmgp.stream.shares import class_totals
 
 SPARE_ROWS = 10  # A class with no more rows than this, beyond one for each input, may be too small.
@@ -24,29 +23,20 @@ SPARE_ROWS = 10  # A class with no more rows than this, beyond one for each inpu
 
 @dataclass
 class WrappedLearner(TableLearner):
-    """Fits a fresh copy of `estimator` on the whole training set at each retraining.
+    """Fits a fresh copy of `estimator` on the whole training set at each retraining."""
 
-    Attributes:
-        estimator: The user's classifier. It is given the user's own labels, and the encoded inputs.
-        preprocessor: Names the inputs and classes.
-        rng: Seeds an estimator that has no seed of its own.
-        fitted: The copy that predicts; None while there is only one class to fit.
-        classes: The numbers of the classes that it predicts, in the order of its `classes_`.
-    """
-
-    estimator: Any
+    estimator: Any  # The user's classifier. It is given the user's labels, and the encoded inputs.
     preprocessor: Preprocessor
-    rng: random.Random
-    fitted: Any = None
-    classes: Any = None
+    rng: random.Random  # Seeds an estimator that has no seed of its own.
+    fitted: Any = None  # The copy that predicts; None while there is only one class to fit.
+    classes: Any = None  # The numbers of the classes that it predicts, in its `classes_`'s order.
 
     def retrain(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Fit again. A class that is too small for the estimator waits until it has more rows."""
         model, inputs = clone(self.estimator), self._inputs(X)
-        seeds = [
-            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        model.set_params(**{name: self.rng.getrandbits(32) for name in seeds})
+        for name, given in model.get_params().items():
+            if name.endswith("random_state") and given is None:
+                model.set_params(**{name: self.rng.getrandbits(32)})
         takes_weights = has_fit_parameter(model, "sample_weight")
         # An estimator that takes no weights is not shown the rows that are in doubt.
         used = takes_weights | (weights >= weights.max() / 2)
@@ -54,7 +44,7 @@ class WrappedLearner(TableLearner):
             classes, counts = np.unique(y[used], return_counts=True)
             options = {"sample_weight": weights[used]} if takes_weights else {}
             try:
-                self._fit(clone(model), inputs[used], y[used], classes, options)
+                self._fit(clone(model), inputs[used], y[used], classes, **options)
                 return self._counted(y, used * (weights if takes_weights else 1.0))
             except ValueError as error:
                 is_first = self.classes is None
@@ -68,9 +58,7 @@ class WrappedLearner(TableLearner):
                     stacklevel=2,
                 )
 
-    def _fit(
-        self, model: Any, X: Any, y: np.ndarray, classes: np.ndarray, options: dict[str, Any]
-    ) -> None:
+    def _fit(self, model: Any, X: Any, y: np.ndarray, classes: np.ndarray, **options: Any) -> None:
         if len(classes) == 1:
             self.fitted, self.classes = None, classes
             return
@@ -193,7 +181,7 @@ class SubclassLearner(WrappedLearner):
         return self.fitted.preprocessor_.cells(self._inputs(X, self.fitted.n_features_in_))
 
     def _inputs(self, X: np.ndarray, width: int | None = None) -> pd.DataFrame:
-        frame = (columns := self.preprocessor.encoder.columns).frame(X[:, :width])
+        frame = (columns := self.preprocessor.columns).frame(X[:, :width])
         return frame if columns.named else frame.set_axis(range(frame.shape[1]), axis=1)
 
     def _fitted_reasons(self, table: pd.DataFrame, predicted: Any) -> Iterable[Reason]:

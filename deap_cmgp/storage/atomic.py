@@ -21,11 +21,7 @@ _DRAFT_NAME = ".deap-cmgp-*.draft"
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield an empty file to write, which replaces `path` unless the block raises.
-
-    Args:
-        path: The file to make or replace. A symbolic link is followed, and the mode is kept.
-    """
+    """Yield an empty file to write, which replaces `path` unless the block raises."""
     if Path(path).match(_DRAFT_NAME):  # Its owner will publish it, and must keep its lock on it.
         yield Path(path)
         return
@@ -36,16 +32,11 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 
 class Draft:
-    """A hidden file beside `target`, which is removed on leaving `with` unless it was published.
+    """A hidden file to write, `path`, which is removed on leaving `with` unless it was published.
 
-    To change several files together, write and `sync` each draft, and then `publish` each.
-    Making a draft removes those that killed processes have left in its folder.
-
-    Args:
-        target: The file to make or replace. A symbolic link is followed, and the mode is kept.
-
-    Attributes:
-        path: The file to write.
+    It then replaces `target`: a symbolic link is followed, and the mode is kept. To change several
+    files together, write and `sync` each draft, and then `publish` each. Making a draft removes
+    those that killed processes have left in its folder.
     """
 
     def __init__(self, target: FilePath) -> None:
@@ -71,11 +62,7 @@ class Draft:
             self.path.chmod(self._mode)
 
     def publish(self, target: Path | None = None) -> None:
-        """Rename the draft.
-
-        Args:
-            target: Another name in the same folder, in place of the first.
-        """
+        """Rename the draft to its target, or to another `target` in the same folder."""
         if sys.platform == "win32":
             self._file.close()  # Windows does not rename an open file.
         try:

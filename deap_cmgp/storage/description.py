@@ -23,14 +23,10 @@ _PLAIN = {type(None), bool, int, str}
 
 
 class Writer:
-    """Describes a value in one part, or in two: the predictor first, and then the rest.
-
-    Args:
-        substitutes: What to describe in the place of some objects, by their `id`.
-    """
+    """Describes a value in one part, or in two: the predictor first, and then the rest."""
 
     def __init__(self, substitutes: dict[int, Any]) -> None:
-        self._substitutes = substitutes
+        self._substitutes = substitutes  # To describe in the place of some objects, by their `id`.
         self.arrays: dict[str, np.ndarray] = {}
         self._objects: dict[str, dict[str, Any]] = {}
         # By `id`, each with its value, so that no `id` is used again.
@@ -181,9 +177,8 @@ def _object(name: str, fields: dict[str, Any], can_go_on: bool) -> Any:
         kind = KINDS[name].model_validate(fields, context=axis_lengths)
         attributes = dict(kind.by_attribute())
         if can_go_on:
-            attributes.update(
-                kind.ToGoOn.model_validate(fields, context=axis_lengths).by_attribute()
-            )
+            further = kind.ToGoOn.model_validate(fields, context=axis_lengths)
+            attributes.update(further.by_attribute())
     except ValidationError as error:
         fault = error.errors()[0]
         field, reason = fault["loc"][0], fault["msg"].removeprefix("Value error, ")

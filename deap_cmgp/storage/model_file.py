@@ -49,9 +49,8 @@ def save(model: Any, path: FilePath, *, predictor_only: bool = False) -> None:
         model._require_no_rows()
         substitutes = sharing.substitutes_in_predictor(model)
     else:
-        raise ValueError(
-            f"only a fitted estimator has a predictor, not this {type(model).__name__}"
-        )
+        name = type(model).__name__
+        raise ValueError(f"only a fitted estimator has a predictor, not this {name}")
     writer, parts = Writer(substitutes), {}
     if _is_fitted(model):
         parts["predictor"] = writer.predictor(model)

@@ -2,9 +2,6 @@
 
 from typing import Any, NoReturn, Self
 
-import numpy as np
-
-from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.estimators.table_classifier import TableClassifier
 
 _LENT = (
@@ -34,6 +31,9 @@ class Predictor(TableClassifier):
         predictor = cls()
         predictor._model, predictor.preprocessor_ = model, model.preprocessor_
         model.preprocessor_.expose(predictor)
+        model.rng_ = None  # A stream fills its toolbox to vote, but draws nothing.
+        for name in ("_checked", "_votes", "_chances", "_rule_team", "_team_reasons"):
+            setattr(predictor, name, getattr(model, name))
         return predictor
 
     def fit(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -49,25 +49,3 @@ class Predictor(TableClassifier):
         if name not in _LENT:
             raise AttributeError(f"a model saved with predictor_only=True has no {name!r}")
         return getattr(self._model, name)
-
-    def _checked(self, X: Any) -> Any:
-        return self._model._checked(X)
-
-    def _team_reasons(self, table: Any, predicted: Any = None) -> Any:
-        return self._model._team_reasons(table, predicted)
-
-    def _rule_team(self) -> Any:
-        return self._model._rule_team()
-
-    def _chances(self, rows: np.ndarray) -> np.ndarray:
-        if isinstance(self._model, StreamClassifier):  # A threshold has no part in them.
-            votes = self._model.state_.learner.vote(rows)[0]
-            return self.shares_.chances(votes, self.shares_.counted)
-        return self._model._chances(rows)
-
-    def _votes(self, rows: np.ndarray) -> np.ndarray:
-        if isinstance(self._model, StreamClassifier):
-            learner, limit = self._model.state_.learner, self._model.state_.limit
-            shares = learner.vote(rows)[0]
-            return limit.shifted(shares) if limit else shares
-        return self._model._votes(rows)

@@ -20,9 +20,8 @@ def substitutes_in_predictor(model: TableClassifier) -> dict[int, Any]:
     if team is None:
         encoder.columns.require_common(encoder.categories)
     if isinstance(team, RuleTeam):  # Rules read cells, so the encoding and its names can go.
-        return substitutes_in_teams(team) | {
-            id(preprocessor): for_reading(preprocessor, team.categories)
-        }
+        reading = for_reading(preprocessor, team.categories)
+        return substitutes_in_teams(team) | {id(preprocessor): reading}
     spellings = encoder.columns.naming_only(key for _, key in encoder.categories).spellings
     return substitutes_in_teams(team) | {id(encoder.columns.spellings): spellings}
 

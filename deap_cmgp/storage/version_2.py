@@ -1,6 +1,7 @@
 """Turning the data of format version 2 into that of version 3."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -12,37 +13,6 @@ from deap_cmgp.rare_values import Tally
 from deap_cmgp.storage.description import Entry
 
 _RETIRED = {"retraining credit", "overlap", "drift"}
-
-
-def migrate(content: Any) -> None:
-    """Turn the decoded data of a version 2 file into that of version 3, in place."""
-    entries = list(_entries(content, set()))
-    for step, kind in (
-        (_remembered_rows, "remembered rows"),
-        (_classified_rows, "classified rows"),
-        (_rule_team, "rule team"),
-        (_geometry, "geometry"),
-        (_evolution, "evolution"),
-        (_team_learner, "team learner"),
-        (_team_classifier, "team classifier"),
-        (_xcs_classifier, "xcs classifier"),
-        (_stream, "stream"),
-        (_stream_classifier, "stream classifier"),
-        (_columns, "columns"),
-        (_tally, "standard encoding"),
-        (_tally, "unit encoding"),
-        (_estimator, "team classifier"),
-        (_estimator, "xcs classifier"),
-        (_estimator, "stream classifier"),
-    ):
-        for entry in entries:
-            if entry["kind"] == kind:
-                step(entry)
-    _spellings(entries)
-    for entry in entries:
-        entry |= _ADDED.get(entry["kind"], {})
-
-
 _ADDED: dict[str, dict[str, Any]] = {
     "false-positive limit": {"shift": 0.0},  # The team's own scores hold it.
     "rule team": {"balanced": False},  # Its print does not say.
@@ -57,49 +27,65 @@ _ADDED: dict[str, dict[str, Any]] = {
     "voting team": {"precision": "float32"},
     "space": {"blur": 0.0},
     "alarm": {"usual_rows": ()},
+    "columns": {"decimal_mark": None, "infinity_is_gap": False, "unused_names": []},
+    "stream": {"say": None, "examples_vote": True, "allowance": None},
+    "stream classifier": {"examples": True, "allowance": None, "agreement": None},
 }
 
 
+def migrate(content: Any) -> None:
+    """Turn the decoded data of a version 2 file into that of version 3, in place."""
+    entries = list(_entries(content, set()))
+    for entry in entries:
+        entry |= deepcopy(_ADDED.get(entry["kind"], {}))
+        _derive_fields(entry)
+    _spellings(entries)
+
+
 def _entries(value: Any, visited: set[int]) -> Iterator[Entry]:
-    """Yield each object once, however many others hold it."""
+    """Yield each object once, after all those that it holds."""
     if isinstance(value, list | tuple | dict) and id(value) not in visited:
         visited.add(id(value))
-        if isinstance(value, Entry) and "kind" in value:
-            yield value
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             yield from _entries(item, visited)
+        if isinstance(value, Entry) and "kind" in value:
+            yield value
 
 
-def _remembered_rows(entry: Entry) -> None:
-    # A label came no sooner than its row, or than those that are remembered before it.
-    entry["arrivals"] = np.maximum.accumulate(entry["numbers"] + 1)
-
-
-def _classified_rows(entry: Entry) -> None:
-    entry["disputed"] = np.zeros(len(entry["numbers"]), bool)
-
-
-def _rule_team(entry: Entry) -> None:
-    entry["precision"] = "float64" if entry.pop("double_precision") else "float32"
-
-
-def _geometry(entry: Entry) -> None:
-    space = entry["space"]
-    ceilings = space["ceilings"]
-    space["relevance"] = ((ceilings > 0) / len(ceilings)).astype(np.float32)
-
-
-def _evolution(entry: Entry) -> None:
-    if entry["archives"] and (archive := entry["archives"][0])["kind"] == "rule archive":
-        entry |= {"kind": "rule state", "scores": archive["scores"], "front": archive["front"]}
-        entry |= {"idle": {}, "waiting": [], "trained_on": "", "inherits": False}
-
-
-def _team_learner(entry: Entry) -> None:
-    if entry["team"]["kind"] == "rule team":
-        entry["kind"] = "rule learner"
-    else:  # A tuned team of version 1 was marked as if it were of rules.
-        entry["kind"] = "retired learner" if entry["takes_cells"] else "thesis learner"
+def _derive_fields(entry: Entry) -> None:
+    match entry["kind"]:
+        case "remembered rows":
+            # A label came no sooner than its row, or than those that are remembered before it.
+            entry["arrivals"] = np.maximum.accumulate(entry["numbers"] + 1)
+        case "classified rows":
+            entry["disputed"] = np.zeros(len(entry["numbers"]), bool)
+        case "rule team":
+            entry["precision"] = "float64" if entry["double_precision"] else "float32"
+        case "space":
+            ceilings = entry["ceilings"]
+            entry["relevance"] = ((ceilings > 0) / len(ceilings)).astype(np.float32)
+        case "evolution" if entry["archives"] and entry["archives"][0]["kind"] == "rule archive":
+            archive = entry["archives"][0]
+            entry |= {"kind": "rule state", "scores": archive["scores"], "front": archive["front"]}
+            entry |= {"idle": {}, "waiting": [], "trained_on": "", "inherits": False}
+        case "team learner" if entry["team"]["kind"] == "rule team":
+            entry["kind"] = "rule learner"
+        case "team learner":  # A tuned team of version 1 was marked as if it were of rules.
+            entry["kind"] = "retired learner" if entry["takes_cells"] else "thesis learner"
+        case "columns":
+            entry["tallies"] = entry["unchecked"] = {}
+        case "standard encoding" | "unit encoding":
+            _tally(entry, [])
+        case "stream":
+            _stream(entry)
+        case "team classifier":
+            _team_classifier(entry)
+        case "xcs classifier":
+            _xcs_classifier(entry)
+        case "stream classifier" if entry.get("record"):
+            _record(entry["record"], entry["stream"]["memory"])
+    if entry["kind"].endswith("classifier") and entry["preprocessing"]:
+        _tally(entry["preprocessing"]["encoding"], _tables_held(entry))
 
 
 def _class_weights(learner: Entry) -> list[float] | None:
@@ -168,14 +154,10 @@ def _stream(entry: Entry) -> None:
         entry["known_classes"] = []  # A team of version 1 gives way to rules at the next label.
     parts = entry["operator_states"]
     entry["operator_states"] = [part for part in parts if part["kind"] not in _RETIRED]
-    entry |= {"say": None, "examples_vote": True, "allowance": None}
 
 
-def _stream_classifier(entry: Entry) -> None:
-    entry |= {"examples": True, "allowance": None, "agreement": None}
-    if not (record := entry.get("record")):
-        return
-    taught, memory = record["taught"], entry["stream"]["memory"]
+def _record(record: Entry, memory: Entry) -> None:
+    taught = record["taught"]
     record["taught"], record["tables"] = taught[taught[:, 0] >= 0], []
     is_loose = memory["numbers"] < 0
     keys = keys_of(memory["cells"][is_loose].astype(float))
@@ -183,11 +165,6 @@ def _stream_classifier(entry: Entry) -> None:
     if 2 * len(np.unique(keys)) > len(keys):
         rows = {name: memory[name][is_loose] for name in ("classes", "weights")}
         record["tables"] = [Entry(rows, kind="taught rows", keys=keys, start=None, prefix="0")]
-
-
-def _columns(entry: Entry) -> None:
-    entry["tallies"] = entry["unchecked"] = {}
-    entry |= {"decimal_mark": None, "infinity_is_gap": False, "unused_names": []}
 
 
 def _spellings(entries: list[Entry]) -> None:
@@ -232,17 +209,16 @@ def _file_spellings(model: Entry) -> None:
         holder["file_layout"] = layout
 
 
-def _estimator(entry: Entry) -> None:
-    if preprocessing := entry["preprocessing"]:
-        stream = entry.get("stream") or {}
-        held = entry.get("memory"), entry.get("sample"), stream.get("memory")
-        cells = [rows["cells"] for rows in held if rows]
-        if (history := stream.get("history")) and history["ring"]:
-            cells.append(history["ring"]["cells"][: history["seen"]])
-        _tally(preprocessing["encoding"], cells)
+def _tables_held(model: Entry) -> list[np.ndarray]:
+    stream = model.get("stream") or {}
+    held = model.get("memory"), model.get("sample"), stream.get("memory")
+    tables = [rows["cells"] for rows in held if rows]
+    if (history := stream.get("history")) and history["ring"]:
+        tables.append(history["ring"]["cells"][: history["seen"]])
+    return tables
 
 
-def _tally(encoding: Entry, tables: Sequence[np.ndarray] = ()) -> None:
+def _tally(encoding: Entry, tables: list[np.ndarray]) -> None:
     """No counts were stored, so a category is common only if the rows that are held show it."""
     columns, tallies = encoding["columns"], {}
     inputs = encoding.get("inputs", [])

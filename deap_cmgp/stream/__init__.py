@@ -1,7 +1,6 @@
 """Classifying a stream: detectors, label queries, the training set and the loop."""
 
-from deap_cmgp.stream.active.examples import NearestExamples
-from deap_cmgp.stream.active.following import retrainIfBehind
+from deap_cmgp.stream.active.examples import NearestExamples, mergeUpToCapacity, weighByLabels
 from deap_cmgp.stream.active.novelty import (
     NOVEL,
     noveltyByDistance,
@@ -9,17 +8,15 @@ from deap_cmgp.stream.active.novelty import (
     temperByNovelty,
 )
 from deap_cmgp.stream.active.queries import queryActive
-from deap_cmgp.stream.active.remembering import mergeUpToCapacity
-from deap_cmgp.stream.active.settings import ActiveSettings
+from deap_cmgp.stream.active.retraining import retrainIfBehind
 from deap_cmgp.stream.active.surges import detectSurge
-from deap_cmgp.stream.active.weighing import weighByLabels
 from deap_cmgp.stream.alarms import Alarm, Move
 from deap_cmgp.stream.algorithm import Step, assess, eaStream, iterStream
 from deap_cmgp.stream.history import UNLABELLED, History, Window
 from deap_cmgp.stream.labels import Lesson, Wanted, learn, queryAll, queryWindow, teach
 from deap_cmgp.stream.learner import Learner, classifyByVote, detectNothing, retrainAlways
 from deap_cmgp.stream.memory import NO_ROW, Examples
-from deap_cmgp.stream.needs import Needs
+from deap_cmgp.stream.settings import ActiveSettings, Needs
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.thesis.ageing import mergeByAge
 from deap_cmgp.stream.thesis.archive import ArchivingLearner

@@ -11,7 +11,7 @@ from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.geometry import WINDOW
 from deap_cmgp.stream.history import UNLABELLED, Window
 from deap_cmgp.stream.labels import Wanted, request
-from deap_cmgp.stream.needs import needs_of
+from deap_cmgp.stream.settings import needs_of
 from deap_cmgp.stream.state import StreamState
 from deap_cmgp.stream.vote import chances_of, vote
 from deap_cmgp.toolboxes import warn_of_unused
@@ -55,27 +55,29 @@ def iterStream(
         state: The stream's state.
     """
     warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
-    needs = needs_of(toolbox)
     for X in _cut(chunks, state):
         step = assess(X, toolbox, state)
         state.history.append(step.window)
         state.shares.note(step.chances)
         if state.seen % state.spacing == 0:
-            if state.seen % WINDOW < state.spacing:
-                state.follow_trends()
-                state.shares.settle()
-            state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
-            if hasattr(toolbox, "monitor"):
-                step.requested, _ = request(
-                    state, toolbox, toolbox.monitor(state), for_training=False
-                )
-            step.alarm = toolbox.detect(state)
-            wanted = toolbox.query(state, step.alarm)
-            asked, lesson = request(state, toolbox, wanted, for_training=True)
-            step.requested, step.retrained = step.requested + asked, lesson.retrained
-            if hasattr(toolbox, "stretch"):
-                toolbox.stretch(state)
+            _detect_and_ask(step, toolbox, state)
         yield step
+
+
+def _detect_and_ask(step: Step, toolbox: base.Toolbox, state: StreamState) -> None:
+    """Test for change, ask for labels and learn those that come. `step` records what happened."""
+    if state.seen % WINDOW < state.spacing:
+        state.follow_trends()
+        state.shares.settle()
+    needs = needs_of(toolbox)
+    state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
+    if hasattr(toolbox, "monitor"):
+        step.requested, _ = request(state, toolbox, toolbox.monitor(state), for_training=False)
+    step.alarm = toolbox.detect(state)
+    asked, lesson = request(state, toolbox, toolbox.query(state, step.alarm), for_training=True)
+    step.requested, step.retrained = step.requested + asked, lesson.retrained
+    if hasattr(toolbox, "stretch"):
+        toolbox.stretch(state)
 
 
 def eaStream(

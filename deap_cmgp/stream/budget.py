@@ -14,17 +14,11 @@ def tighter(*budgets: float | None) -> float | None:
 
 @dataclass
 class Budget:
-    """A bank of labels. Each row pays into it, and each request is paid from it.
+    """A bank of labels. Each row pays into it, and each request is paid from it."""
 
-    Attributes:
-        rate: The labels that each row earns, or None for no limit.
-        bank: What was left after the last requests, or None before the first.
-        counted_to: How many rows had been seen then.
-    """
-
-    rate: float | None = None
-    bank: float | None = None
-    counted_to: int = 0
+    rate: float | None = None  # The labels that each row earns, or None for no limit.
+    bank: float | None = None  # What was left after the last requests, or None before the first.
+    counted_to: int = 0  # How many rows had been seen then.
 
     def available(self, seen: int) -> float:
         """Return how many labels may be asked for, once `seen` rows have been seen."""

@@ -16,17 +16,11 @@ MIN_RECENT_ROWS = 8  # The fewest held-out rows that must keep to the rate by th
 
 @dataclass
 class FalsePositiveLimit:
-    """The share of one class's rows that may be given another class.
-
-    Attributes:
-        benign: The class's number.
-        rate: The share.
-        shift: What is added to that class's score.
-    """
+    """The share, `rate`, of the rows of class `benign` that may be given another class."""
 
     benign: int
     rate: float
-    shift: float = field(default=0.0, compare=False)
+    shift: float = field(default=0.0, compare=False)  # What is added to that class's score.
 
     @property
     def wanted(self) -> int:

@@ -1,43 +1,32 @@
 """A stream's space, kept up to date, with the coordinates of the rows that it holds."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from deap_cmgp.scaling import quantile
 from deap_cmgp.stream.history import History
-from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.space import NOVEL_SHARE, Space
-from deap_cmgp.stream.trends import trending
 
-RECENT = 1000
-"""How many of the newest rows stand for the stream as it is now."""
-WINDOW = 200
-"""The rows in which a change is looked for."""
-NEAR = 0.4
-"""In radii: a row with a neighbour this near is so ordinary that no more is measured for it."""
-RENEWAL = 0.1
-"""The share of the remembered rows that may be new before the space is measured again."""
+RECENT = 1000  # How many of the newest rows stand for the stream as it is now.
+WINDOW = 200  # The rows in which a change is looked for.
+NEAR = 0.4  # In radii: a row with a neighbour this near is too ordinary to measure further.
+RENEWAL = 0.1  # The share of the memory that may be new before the space is measured again.
+BLOCKS, WRAPS = 20, 2  # By chance, so few of 20 medians step back about once in a billion tries.
 
 
 @dataclass
 class Geometry:
-    """The space in which a stream's rows are compared.
-
-    Attributes:
-        space: The space.
-        trends: Which columns it leaves out, since they only trend.
-        labels: How many labels have come since it was measured.
-    """
+    """The space in which a stream's rows are compared."""
 
     space: Space
-    trends: np.ndarray
-    labels: int = 0
+    trends: np.ndarray  # Marks the columns that it leaves out, since they only trend.
+    labels: int = 0  # How many labels have come since it was measured.
 
     @classmethod
-    def of(
-        cls, memory: Examples, history: History, is_text: np.ndarray, trends: np.ndarray
-    ) -> "Geometry":
+    def of(cls, memory: Examples, history: History, is_text: Any, trends: np.ndarray) -> Self:
         """Measure the space on the remembered rows."""
         space = Space.of(memory.X, is_text, trends)
         points = space.coordinates(memory.X)
@@ -90,8 +79,19 @@ class Geometry:
         return points[:, points.shape[1] - n :]
 
 
-def trends_in(memory: Examples, history: History, before: np.ndarray | bool) -> np.ndarray:
-    """Mark the columns that trend in the newest rows. The first sample comes before the stream."""
-    rows = [memory.X[memory.rows == NO_ROW]] if history.seen < RECENT else []
-    rows += [history.newest("X", RECENT)] if history.seen else []
-    return trending(np.concatenate(rows)[-RECENT:], before)
+def trending(X: np.ndarray, before: np.ndarray | bool = False) -> np.ndarray:
+    """Mark the columns whose median moves one way from each block of rows to the next.
+
+    Such a column only counts or tells the time, as a source port that climbs does. A counter may
+    start again twice, or four times if it is marked in `before`, so that one near the limit does
+    not come and go. The rows must be in the order in which they came.
+    """
+    if not (size := len(X) // BLOCKS):
+        return np.zeros(X.shape[1], bool)
+    blocks = X[len(X) % BLOCKS :].T.copy().reshape(-1, size)
+    blocks.sort()  # Gaps go last.
+    has_gaps = np.isnan(blocks[:, -1]).any()
+    middles = (~np.isnan(blocks)).sum(axis=1) // 2 if has_gaps else size // 2
+    medians = blocks[np.arange(len(blocks)), middles].reshape(-1, BLOCKS).T
+    rises, falls = medians[1:] > medians[:-1], medians[1:] < medians[:-1]
+    return np.maximum(rises.sum(axis=0), falls.sum(axis=0)) >= BLOCKS - 1 - WRAPS * (1 + before)

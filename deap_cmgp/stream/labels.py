@@ -11,7 +11,7 @@ from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.shares import AUDITED
 from deap_cmgp.stream.state import Request, StreamState
-from deap_cmgp.stream.vote import judge_voters, vote
+from deap_cmgp.stream.vote import update_says, vote
 
 MERGED_AT_ONCE = 2000  # A merge may compare each new row with every other.
 
@@ -129,44 +129,46 @@ def teach(
             Another weight for a remembered row is a correction.
     """
     given = sorted((row, int(label)) for row, label in labels.items() if label != UNLABELLED)
-    if given and not 0 <= given[0][0] <= given[-1][0] < state.seen:
-        stray = given[0][0] if given[0][0] < 0 else given[-1][0]
-        raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
     lesson, new, audited = Lesson(), {}, []
     if not given:
         return lesson
-    memory, (later,) = state.memory, (state.memory.rows >= given[0][0]).nonzero()
-    places = zip(memory.rows[later].tolist(), later.tolist(), strict=True)
-    remembered = {row: i for row, i in places if row in labels}
-    known = {row: int(memory.y[i]) for row, i in remembered.items()}
-    held = (contents or {}) | {row: memory.X[i] for row, i in remembered.items()}
-    weighed = {row: float(memory.weights[i]) for row, i in remembered.items()}
-    weights = weighed | (weights or {})
+    first, last = given[0][0], given[-1][0]
+    if first < 0 or last >= state.seen:
+        stray = first if first < 0 else last
+        raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
+    memory, (later,) = state.memory, (state.memory.rows >= first).nonzero()
+    places = dict(zip(memory.rows[later].tolist(), later.tolist(), strict=True))
+
     for row, label in given:
-        is_reweighted = row in known and weights[row] != weighed[row]
-        previous = known.get(row, state.history.label(row))
-        x = state.content(row)
-        waiting = state.waiting.pop(row, None)
-        if label == previous and not is_reweighted and (row in known or not waiting):
+        # What is known of the row: its cells, its label so far, and its weight.
+        x, old_label, old_weight = state.content(row), state.history.label(row), 1.0
+        if (place := places.get(row)) is not None:
+            x, old_label, old_weight = memory.X[place], memory.y[place], memory.weights[place]
+        elif x is None and contents:
+            x = contents.get(row)
+        weight, waiting = (weights or {}).get(row, old_weight), state.waiting.pop(row, None)
+        is_reweighted = place is not None and weight != old_weight
+
+        if label == old_label and not is_reweighted and (place is not None or not waiting):
             lesson.unchanged.append(row)
-            continue
-        if x is None and row not in held:
+        elif x is None:
             lesson.expired.append(row)
-            continue
-        is_new = previous in (UNLABELLED, label) and not is_reweighted
-        (lesson.learned if is_new else lesson.corrected).append(row)
-        state.history.set_label(row, label)
-        if waiting and waiting.reason == "audit":
-            audited.append(row)
-            state.shares.count(np.array([label]), np.array([AUDITED]))
-        if not waiting or waiting.for_training:
-            new[row] = (held[row] if x is None else x, label, weights.get(row, 1.0))
+        else:
+            is_new = old_label in (UNLABELLED, label) and not is_reweighted
+            (lesson.learned if is_new else lesson.corrected).append(row)
+            state.history.set_label(row, label)
+            if waiting and waiting.reason == "audit":
+                audited.append(row)
+                state.shares.count(np.array([label]), np.array([AUDITED]))
+            if not waiting or waiting.for_training:
+                new[row] = x, label, weight
+
     if new:
         if lesson.corrected:
-            state.memory = state.memory[~np.isin(state.memory.rows, lesson.corrected)]
-        X, y, own = zip(*new.values(), strict=True)
+            state.memory = memory[~np.isin(memory.rows, lesson.corrected)]
+        X, y, row_weights = zip(*new.values(), strict=True)
         examples = Examples.of(X, y, list(new))
-        examples.weights = np.array(own)
+        examples.weights = np.array(row_weights)
         if state.limit:  # Only rows that were drawn at random are a fair test.
             examples.held_out = np.isin(examples.rows, audited) & (examples.y == state.limit.benign)
         lesson.retrained = learn(state, toolbox, examples)
@@ -183,7 +185,7 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     """
     new.arrivals[:] = state.seen
     if hasattr(toolbox, "examples"):
-        judge_voters(state, toolbox, new)
+        update_says(state, toolbox, new)
     if state.encoder is not None:
         state.encoder.update(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
@@ -195,11 +197,11 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     retrained = bool(len(new)) and toolbox.retrain(state, new) is not False
     if retrained:
         state.note_training()
-    keep_rate(state, toolbox)
+    calibrate_threshold(state, toolbox)
     return retrained
 
 
-def keep_rate(state: StreamState, toolbox: base.Toolbox) -> None:
+def calibrate_threshold(state: StreamState, toolbox: base.Toolbox) -> None:
     """Move the threshold so that it keeps to the false-positive rate, if one is set."""
     if state.limit and (held_out := state.memory.held_out).any():
         votes = vote(state.memory.X[held_out], toolbox, state)

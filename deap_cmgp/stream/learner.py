@@ -78,7 +78,7 @@ def detectNothing(state: StreamState) -> None:
     """
 
 
-def widened(votes: np.ndarray, n_classes: int) -> np.ndarray:
+def pad_classes(votes: np.ndarray, n_classes: int) -> np.ndarray:
     """Return `votes` with a column of 0 for each class that the learner has not met."""
     lacking = n_classes - votes.shape[1]
     return np.pad(votes, ((0, 0), (0, lacking))) if lacking > 0 else votes

@@ -77,9 +77,8 @@ class Examples:
         least = size // (4 * int(np.count_nonzero(counts)))
         for label, count in enumerate(counts.tolist()):
             share: int = min(count, max(1, least, count * size // len(self)))
-            kept.append(
-                np.flatnonzero(self.y == label)[np.linspace(0, count - 1, share, dtype=int)]
-            )
+            members = np.flatnonzero(self.y == label)
+            kept.append(members[np.linspace(0, count - 1, share, dtype=int)])
         return self[np.sort(np.concatenate(kept))]
 
     def __add__(self, other: "Examples") -> "Examples":

@@ -21,49 +21,32 @@ class Say:
 
     A count that weighs age favours whichever class is labelled most, whatever the row. That habit
     is taken out of its vote. Otherwise labels of a common class would wear down a rare one.
-
-    Attributes:
-        weights: Each one's say in the whole vote. It is empty until a label has judged them.
-        covariance: How uncertain the says are.
-        records: How well each foretold the latest labels by itself, as a log likelihood.
-        means: Each one's mean `logs` above the floor, of shape (true classes, voters, classes).
-        counts: How many labels of each true class those are the means of.
     """
 
+    # Each voter's say. It is empty until a label has judged them.
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
-    covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # Of the says.
+    # The log likelihood of the latest labels under each voter alone.
     records: np.ndarray = field(default_factory=lambda: np.empty(0))
+    # Each voter's mean log share above the floor, of shape (true classes, voters, classes).
     means: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0)))
+    # How many labels of each true class those are the means of.
     counts: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def of(self, n: int) -> np.ndarray:
-        """Return the says of `n` voters: those that were learned, or else the first ones.
-
-        Args:
-            n: How many voters, with the learner.
-        """
+        """Return the says of `n` voters, the learner first: as learned, or else the first says."""
         is_learned = len(self.weights) == n
         return self.weights if is_learned else np.take(FIRST_SAYS, np.minimum(np.arange(n), 2))
 
     def habits(self, n: int, n_classes: int) -> np.ndarray:
-        """Return how far each voter favours each class, on average over the true classes.
-
-        Args:
-            n: How many voters, with the learner.
-            n_classes: How many classes.
-        """
+        """Return how far each voter favours each class, on average over the true classes."""
         habits, known = np.zeros((n, n_classes)), min(n_classes, len(self.counts))
         if len(self.weights) == n:
             habits[2:, :known] = self.means[:, 2:, :known].sum(0) / np.count_nonzero(self.counts)
         return habits
 
     def weighing(self, n: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the says, and where each class's score starts once the habits are taken out.
-
-        Args:
-            n: How many voters, with the learner.
-            n_classes: How many classes.
-        """
+        """Return the says, and where each class's score starts once the habits are taken out."""
         weights, shape, known = vars(self).get("_weighing", (None, None, None))
         if weights is not self.weights or shape != (n, n_classes):  # Each label makes new weights.
             known = self.of(n), -self.of(n) @ self.habits(n, n_classes)
@@ -102,7 +85,7 @@ class Say:
 
         own = votes[:, label] - np.log(np.exp(votes) @ is_open)
         self.records = self.records * (1 - 1 / WINDOW) + weight * own
-        self._note(gains, label)
+        self._update_means(gains, label)
 
     def renew_learner(self) -> None:
         """Give a learner that has just been retrained at least its first say.
@@ -114,7 +97,7 @@ class Say:
             self.covariance[:2], self.covariance[:, :2] = 0, 0
             self.covariance[:2, :2] = VARIANCE * np.eye(2)
 
-    def _note(self, gains: np.ndarray, label: int) -> None:
+    def _update_means(self, gains: np.ndarray, label: int) -> None:
         if (new := gains.shape[1] - len(self.counts)) > 0:
             self.means = np.pad(self.means, ((0, new), (0, 0), (0, new)))
             self.counts = np.pad(self.counts, (0, new))

@@ -1,7 +1,7 @@
 """How common each class is, and the true chances that a weighted vote then stands for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -20,25 +20,18 @@ ROUNDS = 10
 class ClassShares:
     """The classes' true shares, beside those that the learner took them to have.
 
-    Each array has an entry for each class so far. None is changed in place.
-
-    Attributes:
-        counts: In proportion to the true shares. It is empty if they are not known.
-        counted: How much each class counted in the learner's last training, or None if equally.
-        pending: The summed chances of a stream's rows since `counts` last took them in.
+    Each array has an entry for each class so far, and is never changed in place.
     """
 
+    # In proportion to the true shares. It is empty if they are not known.
     counts: np.ndarray = field(default_factory=lambda: np.empty(0))
+    # How much each counted in the last training; None if equally.
     counted: np.ndarray | None = None
+    # The summed chances of a stream's rows since `counts` last took them in.
     pending: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def chances(self, votes: np.ndarray, counted: np.ndarray | None) -> np.ndarray:
-        """Return each class's true chance on each row, by Bayes' rule.
-
-        Args:
-            votes: Of shape (rows, classes).
-            counted: How much each class counts for those who voted, or None if equally.
-        """
+        """Turn `votes` into true chances by Bayes' rule, given how their voters `counted`."""
         if not len(self.counts):
             raise ValueError(
                 "this model is from an older release's file, which does not say how common its "
@@ -53,23 +46,14 @@ class ClassShares:
         return chances
 
     def count(self, y: np.ndarray, weights: np.ndarray) -> None:
-        """Count labelled rows that no query chose.
-
-        Args:
-            y: Their classes.
-            weights: How much each counts.
-        """
+        """Count labelled rows that no query chose."""
         totals = np.bincount(y, weights, len(self.counts))
         self.counts = _sized(self.counts, len(totals)) + totals
 
     def correct(self, y: np.ndarray, chances: np.ndarray) -> None:
-        """Move each class's count by how far its labels outnumber the chances that it was given.
+        """Move each class's count by how far its labels outnumber the `chances` that it was given.
 
         A query chooses rows without knowing their labels, so this is fair on queried rows too.
-
-        Args:
-            y: Some rows' classes.
-            chances: What was said of them before: (rows, classes).
         """
         n = chances.shape[1]
         surplus = np.bincount(y, minlength=n)[:n] - chances.sum(axis=0)
@@ -78,11 +62,7 @@ class ClassShares:
         self.counts = self.counts * _sized(factors, len(self.counts), 1)
 
     def note(self, chances: np.ndarray) -> None:
-        """Set aside the chances of a stream's next rows, for `settle`.
-
-        Args:
-            chances: Of shape (rows, classes).
-        """
+        """Set aside the chances of a stream's next rows, for `settle`."""
         self.pending = _sized(self.pending, max(len(self.pending), chances.shape[1])).copy()
         _add_rows(chances, self.pending)
 
@@ -94,10 +74,8 @@ class ClassShares:
         self.pending = np.zeros(n)
 
 
-def class_totals(
-    y: np.ndarray, weights: np.ndarray, class_weights: Sequence[float] | None
-) -> np.ndarray | None:
-    """Return how much each class counts among some rows, or None if they are to count equally."""
+def class_totals(y: np.ndarray, weights: np.ndarray, class_weights: Any) -> np.ndarray | None:
+    """Return how much each class counts among some rows, or None without `class_weights`."""
     if class_weights is None:
         return None
     totals = np.bincount(y, weights)
@@ -109,14 +87,8 @@ def implied_totals(
 ) -> np.ndarray:
     """Correct `counted`, so that each class's chances on the training rows add up to its rows.
 
-    Votes that are more timid or more sure than the evidence would otherwise miss a rare class's
-    rate by far. Each round is one step of iterative proportional fitting.
-
-    Args:
-        votes: The learner's, on its training rows.
-        y: Their classes.
-        weights: How much each counts.
-        counted: How much each class was meant to count. Each is above 0.
+    `votes` that are more timid or more sure than the evidence would otherwise miss a rare class's
+    rate by far. Each round is one step of iterative proportional fitting. `counted` is above 0.
     """
     true = np.bincount(y, weights, len(counted))
     factors = true / counted

@@ -11,9 +11,9 @@ import numpy as np
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
-from deap_cmgp.stream.geometry import WINDOW, Geometry, trends_in
+from deap_cmgp.stream.geometry import RECENT, WINDOW, Geometry, trending
 from deap_cmgp.stream.history import UNLABELLED, History
-from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.memory import NO_ROW, Examples
 from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.stream.space import Space
@@ -22,19 +22,12 @@ Part = TypeVar("Part")
 
 
 class Request(NamedTuple):
-    """A row that waits for its label.
-
-    Attributes:
-        x: The row.
-        for_training: Whether the label is to be trained on.
-        reason: Why it was asked for, or "" if the query did not say.
-        worth: About how many mistakes the label may prevent.
-    """
+    """A row that waits for its label."""
 
     x: np.ndarray
-    for_training: bool
-    reason: str = ""
-    worth: float = 0.0
+    for_training: bool  # False if the label is only for the detector.
+    reason: str = ""  # Why it was asked for, or "" if the query did not say.
+    worth: float = 0.0  # About how many mistakes the label may prevent.
 
 
 @dataclass
@@ -201,9 +194,11 @@ class StreamState:
             self._measure()
 
     def _trends(self) -> np.ndarray:
-        return trends_in(
-            self.memory, self.history, self.geometry.trends if self.geometry else False
-        )
+        """Mark the columns that trend in the newest rows, of which the first sample came first."""
+        rows = [self.memory.X[self.memory.rows == NO_ROW]] if self.seen < RECENT else []
+        rows += [self.history.newest("X", RECENT)] if self.seen else []
+        before = self.geometry.trends if self.geometry else False
+        return trending(np.concatenate(rows)[-RECENT:], before)
 
     def _measured(self) -> Geometry:
         return self.geometry or self._measure()

@@ -4,7 +4,6 @@ A class's score is the sum, over the voters, of `say * (log(share + FLOOR / clas
 """
 
 import operator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,82 +11,64 @@ from deap import base
 
 from deap_cmgp.compiled import bare_kernel
 from deap_cmgp.stream.learner import class_shares
-from deap_cmgp.stream.memory import NO_ROW, Examples
+from deap_cmgp.stream.memory import Examples
 from deap_cmgp.stream.say import Say
 from deap_cmgp.stream.space import FLOOR, REACH
 from deap_cmgp.stream.state import StreamState
 
 
 class Vote(NamedTuple):
-    """What the model makes of some rows. The shares are of shape (rows, classes).
+    """What the model makes of some rows. The shares are of shape (rows, classes)."""
 
-    Attributes:
-        shares: The answer: `whole`, or `learner` where the examples may not predict, after any
-            threshold for a false-positive rate.
-        membership: The learner's winning membership.
-        learner: The learner's own shares.
-        whole: Those of the learner and the examples together.
-        is_disputed: Whether any voter favours another class than `whole` does.
-        logs: Each voter's `log(share + FLOOR / classes)`: (rows, voters, classes). The learner is
-            first. It is minus infinity for a class that has no example.
-    """
-
+    # The answer: `whole`, or `learner` if examples may not vote; after any shift.
     shares: np.ndarray
-    membership: np.ndarray
-    learner: np.ndarray
-    whole: np.ndarray
-    is_disputed: np.ndarray
+    membership: np.ndarray  # The learner's winning membership.
+    learner: np.ndarray  # The learner's own shares.
+    whole: np.ndarray  # Those of the learner and the examples together.
+    is_disputed: np.ndarray  # Whether any voter favours another class than `whole` does.
+    # Each voter's `log(share + FLOOR / classes)`, of shape (rows, voters, classes). The learner is
+    # first. It is minus infinity for a class that has no example.
     logs: np.ndarray | None = None
 
 
-@dataclass
-class Panel:
-    """Some of the examples, ready to vote beside the learner.
+class Voters(NamedTuple):
+    """Some of the examples, ready to vote beside the learner."""
 
-    Attributes:
-        examples: What `toolbox.examples` made of them.
-        has_examples: For each class, whether it is among them. Any other gets no vote.
-        is_known: For each class, whether the learner has been trained on it.
-    """
-
-    examples: Any
-    has_examples: np.ndarray
-    is_known: np.ndarray
-
-    @classmethod
-    def of(cls, state: StreamState, toolbox: base.Toolbox, kept: Any = None) -> "Panel":
-        """Return the panel of the remembered rows that are marked in `kept`, or of all."""
-        memory, sources = state.memory, (state.memory, state.space, state.known)
-        made_of, panel = vars(state).get("_panel", ((None,), None))
-        if kept is None and all(map(operator.is_, made_of, sources)):
-            return panel
-        weights = memory.training_weights if kept is None else memory.training_weights * kept
-        has_examples = np.bincount(memory.y, weights) > 0
-        is_known = np.array([label in state.known for label in range(len(has_examples))])
-        panel = cls(toolbox.examples(state, weights), has_examples, is_known)
-        if kept is None:  # Nothing in it changes until the next label.
-            vars(state)["_panel"] = sources, panel
-        return panel
+    examples: Any  # What `toolbox.examples` made of them.
+    has_examples: np.ndarray  # Marks the classes among them. Any other gets no vote.
+    is_known: np.ndarray  # Marks the classes that the learner has been trained on.
 
 
-def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, panel: Any = None) -> Vote:
-    """Return the model's vote on some rows, and change nothing.
+def voters_of(state: StreamState, toolbox: base.Toolbox, kept: Any = None) -> Voters:
+    """Return the remembered rows that are marked in `kept`, or all of them, as voters."""
+    memory, sources = state.memory, (state.memory, state.space, state.known)
+    made_of, voters = vars(state).get("_voters", ((None,), None))
+    if kept is None and all(map(operator.is_, made_of, sources)):
+        return voters
+    weights = memory.training_weights if kept is None else memory.training_weights * kept
+    has_examples = np.bincount(memory.y, weights) > 0
+    is_known = np.array([label in state.known for label in range(len(has_examples))])
+    voters = Voters(toolbox.examples(state, weights), has_examples, is_known)
+    if kept is None:  # They stay the same until the next label.
+        vars(state)["_voters"] = sources, voters
+    return voters
 
-    Args:
-        X: The rows as they arrived.
-        toolbox: Holds `classify`, and perhaps `examples`.
-        state: The stream. Until it has had a label, the learner is the whole model.
-        panel: The examples that vote, if not all of them.
+
+def vote(X: np.ndarray, toolbox: base.Toolbox, state: StreamState, kept: Any = None) -> Vote:
+    """Return the model's vote on the rows `X`, and change nothing.
+
+    Until the first label, the learner is the whole model. From then on the examples vote too, or
+    only those that are marked in `kept`.
     """
     learner, membership = toolbox.classify(state.learner, X)
     learner, is_disputed = np.ascontiguousarray(learner, float), np.zeros(len(X), bool)
     whole, logs = learner, None
     if state.say and hasattr(toolbox, "examples"):
-        panel = panel or Panel.of(state, toolbox)
-        examples = panel.examples.vote(X)
+        voters = voters_of(state, toolbox, kept)
+        examples = voters.examples.vote(X)
         _, n_voters, n_classes = examples.shape
         logs, whole = np.empty((len(X), 1 + n_voters, n_classes)), np.empty((len(X), n_classes))
-        classes, says = (panel.is_known, panel.has_examples), state.say.weighing(*logs.shape[1:])
+        classes, says = (voters.is_known, voters.has_examples), state.say.weighing(*logs.shape[1:])
         _combine(learner, examples, *classes, *says, logs, whole, is_disputed)
     shares = whole if state.examples_vote else learner
     shares = state.limit.shifted(shares) if state.limit else shares
@@ -103,16 +84,14 @@ def chances_of(votes: Vote, state: StreamState) -> np.ndarray:
     return state.shares.chances(votes.learner, state.shares.counted)
 
 
-def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> None:
+def update_says(state: StreamState, toolbox: base.Toolbox, new: Examples) -> None:
     """Let new labels change the voters' say, before they join the examples.
 
     Each row is put to the examples that had come before it, so a late label judges the vote that
     the row really got. A row that was out of reach of them all judges nobody.
     """
     memory, state.say = state.memory, state.say or Say()
-    ends = np.searchsorted(
-        memory.arrivals, np.where(new.rows == NO_ROW, state.seen, new.rows), "right"
-    )
+    ends = np.searchsorted(memory.arrivals, new.times, "right")
     for end in dict.fromkeys(ends.tolist()):
         kept = None if end == len(memory) else np.arange(len(memory)) < end
         if not memory.training_weights[:end].any():
@@ -121,7 +100,7 @@ def judge_voters(state: StreamState, toolbox: base.Toolbox, new: Examples) -> No
         points = state.space.coordinates(some.X)
         is_near = state.space.nearest(points, state.memory_coordinates[:, :end], REACH) <= REACH
         if len(some := some if is_near.all() else some[is_near]):
-            votes = vote(some.X, toolbox, state, Panel.of(state, toolbox, kept))
+            votes = vote(some.X, toolbox, state, kept)
             state.shares.correct(some.y, chances_of(votes, state))
             toolbox.weigh(state, some, votes.logs)
 

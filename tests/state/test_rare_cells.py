@@ -98,7 +98,8 @@ def test_a_stream_names_no_rare_cell(method, estimator, first, tmp_path):
 def test_a_team_that_was_trained_before_a_withdrawal_is_shared_without_the_cells(tmp_path):
     model = clone(THESIS).fit(X[:30], y[:30])
     team = model.team_
-    model.preprocessor_.learn(X[30:], y[30:])  # As a stream does when it puts off retraining.
+    rows = model.preprocessor_.columns.read(X[30:])
+    model.preprocessor_.learn(rows, y[30:])  # As a stream does when it puts off retraining.
     for part in (model, team, {"teams": [team]}):
         save(part, tmp_path / "model", predictor_only=part is model)
         assert not named_in(tmp_path / "model") & RARE

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 
 from deap_cmgp import stream
 from deap_cmgp.stream.active.surges import surge_chance
+from deap_cmgp.stream.geometry import trending
 from deap_cmgp.stream.space import LEAST_RADIUS, Space
-from deap_cmgp.stream.trends import trending
 
 
 def space_of(X, is_text=None):

@@ -7,7 +7,7 @@ rename one, change its line here. To change a stored name or meaning, migrate th
 from typing import Any
 
 # These import the other modules.
-from deap_cmgp.storage.kinds import estimators, general, regressor  # noqa: F401
+from deap_cmgp.storage.kinds import estimators, general  # noqa: F401
 from deap_cmgp.storage.schema import KINDS
 
 _NAMES = {kind.described: name for name, kind in KINDS.items()}

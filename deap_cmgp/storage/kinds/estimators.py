@@ -1,4 +1,4 @@
-"""The kinds of the three estimators, and of what trains their learners."""
+"""The kinds of the estimators, and of what trains their learners."""
 
 import random
 from typing import Annotated, Any, ClassVar
@@ -9,21 +9,36 @@ from pydantic import AfterValidator
 
 from deap_cmgp import cmgp, lgp, xcs
 from deap_cmgp.data import Encoder, UnitScaler
-from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
-from deap_cmgp.estimators.labelling_record import LabellingRecord
-from deap_cmgp.estimators.learner_choice import RetiredLearner
+from deap_cmgp.estimators import CMGPClassifier, ProgramRegressor, StreamClassifier, XCSClassifier
 from deap_cmgp.estimators.preprocessor import Preprocessor
-from deap_cmgp.estimators.rule_learner import RuleLearner
-from deap_cmgp.estimators.taught_tables import TaughtRows
-from deap_cmgp.estimators.team_learner import TeamLearner
-from deap_cmgp.estimators.thesis_learner import ThesisLearner
+from deap_cmgp.estimators.taught_tables import LabellingRecord, TaughtRows
+from deap_cmgp.estimators.team_learners import (
+    RetiredLearner,
+    RuleLearner,
+    TeamLearner,
+    ThesisLearner,
+)
 from deap_cmgp.estimators.wrapped_learner import WrappedLearner, XCSLearner
 from deap_cmgp.rules import RuleState, RuleTeam
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import Count, Flag, Is, Real, Whole, array
 from deap_cmgp.storage.kinds import learners, rules
 from deap_cmgp.storage.kinds.streams import Amounts, IndexesOrMinusOne
-from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
+from deap_cmgp.storage.schema import (
+    Count,
+    Fields,
+    Flag,
+    Is,
+    Kind,
+    Number,
+    Real,
+    Whole,
+    Written,
+    array,
+    attribute,
+    bare,
+    below,
+    require,
+)
 from deap_cmgp.stream import Examples, StreamState
 from deap_cmgp.stream.shares import ClassShares
 
@@ -46,7 +61,7 @@ Operators = Annotated[
 
 
 def _check_rows(rows: Any, classes: np.ndarray, preprocessor: Preprocessor) -> None:
-    require(rows.X.shape[1] == len(preprocessor.encoder.columns.names), "rows have other columns")
+    require(rows.X.shape[1] == len(preprocessor.columns.names), "rows have other columns")
     below(classes, len(preprocessor.classes), "a row has an unknown class")
 
 
@@ -58,8 +73,7 @@ def _check_learner(learner: Any, preprocessor: Preprocessor) -> None:
 class EstimatorKind(Kind):
     """An estimator: its parameters, and attributes that are null until it is fitted."""
 
-    may_lack: ClassVar[tuple[str, ...]] = ()
-    """The attributes that may be null in a fitted one too."""
+    may_lack: ClassVar[tuple[str, ...]] = ()  # The attributes that may be null in a fitted one too.
 
     def build(self, **attributes: Any) -> Any:
         learned = {k: attributes.pop(k) for k in list(attributes) if k.strip("_") != k}
@@ -130,17 +144,13 @@ class XCSClassifierKind(EstimatorKind, name="xcs classifier", of=XCSClassifier):
     def check(self, model: XCSClassifier) -> None:
         if not self.preprocessing:
             return
-        encoder, voters = model.preprocessor_.encoder, model.voters()
-        is_fitting = (
-            isinstance(encoder, UnitScaler) and len(encoder.sources) == voters.bounds.shape[1]
-        )
+        encoder, width = model.preprocessor_.encoder, model.voters().bounds.shape[1]
+        is_fitting = isinstance(encoder, UnitScaler) and len(encoder.sources) == width
         require(is_fitting, "the rules have other columns")
         n_classes = len(model.preprocessor_.classes)
         require(model.population_.n_classes <= n_classes, "the rules have unknown classes")
         if short := model._short_list:
-            require(
-                short.bounds.shape[1] == len(encoder.sources), "the short list has other columns"
-            )
+            require(short.bounds.shape[1] == width, "the short list has other columns")
             below(short.classes, n_classes, "the short list has unknown classes")
         if sample := model._sample:
             _check_rows(sample, sample.y, model.preprocessor_)
@@ -181,18 +191,14 @@ class StreamClassifierKind(EstimatorKind, name="stream classifier", of=StreamCla
     def check_to_go_on(self, model: StreamClassifier) -> None:
         if not self.preprocessing:
             return
-        state, preprocessor = model.state_, model.preprocessor_
+        state, preprocessor, record = model.state_, model.preprocessor_, model.record_
         require(state.encoder is preprocessor.encoder, "the stream has another encoding")
         _check_rows(state.memory, state.memory.y, preprocessor)
         if (ring := state.history.ring) is not None:
             _check_rows(ring, np.maximum(ring.labels, ring.predictions), preprocessor)
         if state.limit:
             below(state.limit.benign, len(preprocessor.classes), "the benign class is unknown")
-        for taught in (
-            state.known,
-            model.record_.taught[:, 1],
-            *(t.y for t in model.record_.tables),
-        ):
+        for taught in (state.known, record.taught[:, 1], *(table.y for table in record.tables)):
             below(taught, len(preprocessor.classes), "an unknown class was taught")
 
 
@@ -231,7 +237,7 @@ class RuleLearnerKind(Kind, name="rule learner", of=RuleLearner):
         _check_individuals(learner, learner.evolution.population, len(learner.evolution.scores))
         teams = [learner.evolution, *learner.evolution.front]
         rules.check_inputs(teams, learner.iset)
-        rules.check_tests(teams, learner.preprocessor.encoder.columns.is_text)
+        rules.check_tests(teams, learner.preprocessor.columns.is_text)
 
 
 class RetiredLearnerKind(Kind, name="retired learner", of=RetiredLearner):
@@ -295,9 +301,38 @@ class TaughtRowsKind(Kind, name="taught rows", of=TaughtRows):
     classes: IndexesOrMinusOne = attribute("y")
     weights: Amounts
     start: Count | None
-    prefix: Annotated[
-        str, Written(lambda rows: str(rows.prefix)), AfterValidator(lambda text: int(text))
-    ]
+    prefix: Annotated[str, Written(lambda rows: str(rows.prefix)), AfterValidator(lambda t: int(t))]
 
     def check(self, rows: TaughtRows) -> None:
         require(len(rows.keys), "a taught table is empty")
+
+
+class ProgramRegressorKind(EstimatorKind, name="program regressor", of=ProgramRegressor):
+    may_lack = ("feature_names_in_",)  # It holds no rows, so nothing is left `ToGoOn`.
+
+    operators: Operators
+    max_length: Count
+    population_size: Count
+    generations: Count | None
+    time_limit: Number | None
+    seed: Any = attribute("random_state")
+    column_names: np.ndarray | None = attribute("feature_names_in_")
+    instruction_set: Is[lgp.InstructionSet] | None = attribute("iset_")
+    programs: list[Is[lgp.Program]] | None = attribute("programs_")
+    sizes: list[Count] | None = attribute("sizes_")
+    errors: list[Number] | None = attribute("errors_")
+    choice: Whole | None = attribute("choice_")
+
+    def build(self, **attributes: Any) -> ProgramRegressor:
+        model = super().build(**attributes)
+        if self.instruction_set:
+            model.n_features_in_ = self.instruction_set.n_inputs
+        return model
+
+    def check(self, model: Any) -> None:
+        require(model.operators is not None, "a regressor needs operators")
+        if self.instruction_set:
+            programs.check_programs(model.programs_, model.iset_)
+            count = len(model.programs_)
+            require(count == len(model.sizes_) == len(model.errors_), "the front's lists differ")
+            require(-count <= model.choice_ < count, "no such formula")

@@ -11,10 +11,24 @@ from pydantic import AfterValidator, Field
 from deap_cmgp import cmgp, lgp, xcs
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import Count, Flag, Is, Number, Positive, Real, array
 from deap_cmgp.storage.kinds.tables import Categories, for_reading
 from deap_cmgp.storage.programs import instruction_set_of
-from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
+from deap_cmgp.storage.schema import (
+    Count,
+    Fields,
+    Flag,
+    Is,
+    Kind,
+    Number,
+    Positive,
+    Real,
+    Written,
+    array,
+    attribute,
+    bare,
+    below,
+    require,
+)
 
 
 def _attached(holder: Any) -> dict[str, Any]:
@@ -76,9 +90,8 @@ class FitnessKind(Kind, name="fitness", of=base.Fitness, subclasses=True):
     def build(self, cls: type, wvalues: tuple[float, ...], attributes: dict[str, Any]) -> Any:
         require(issubclass(cls, base.Fitness), f"{cls.__name__} is not a class of fitnesses")
         fitness = bare(cls, **programs.harmless(cls, attributes), wvalues=wvalues)
-        require(
-            len(wvalues) in (0, len(fitness.weights)), "a fitness needs a value for each weight"
-        )
+        is_whole = len(wvalues) in (0, len(fitness.weights))
+        require(is_whole, "a fitness needs a value for each weight")
         return fitness
 
 

@@ -16,10 +16,21 @@ from deap_cmgp.rules import Band, Factor, OneOf, Rule, RuleTeam, Score
 from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.state import Member, RuleState
 from deap_cmgp.storage import programs
-from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, array
 from deap_cmgp.storage.kinds.learners import Precision, Programs
 from deap_cmgp.storage.kinds.tables import for_reading
-from deap_cmgp.storage.schema import Kind, Written, attribute, below, require
+from deap_cmgp.storage.schema import (
+    Amount,
+    Count,
+    Flag,
+    Is,
+    Kind,
+    Number,
+    Written,
+    array,
+    attribute,
+    below,
+    require,
+)
 
 
 def _write_rules(score: Score) -> list[Any]:
@@ -95,7 +106,7 @@ def check_tests(teams: Iterable[Any], is_text: list[bool | None]) -> None:
 
 def check_columns(team: RuleTeam, preprocessor: Any) -> None:
     """Raise unless a team, and its smaller teams, fit a model's columns and classes."""
-    is_text = preprocessor.encoder.columns.is_text
+    is_text = preprocessor.columns.is_text
     require(team.iset.n_inputs <= len(is_text), "the team reads unknown columns")
     require(team.n_classes <= len(preprocessor.classes), "the team has unknown classes")
     check_tests([team, *team.smaller], is_text)

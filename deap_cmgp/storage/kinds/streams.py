@@ -7,11 +7,26 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from deap_cmgp import stream
-from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, Positive, Real, Whole, array
-from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, below, require
-from deap_cmgp.stream.active.audit import Audit
-from deap_cmgp.stream.active.following import Following
+from deap_cmgp.storage.schema import (
+    Amount,
+    Count,
+    Fields,
+    Flag,
+    Is,
+    Kind,
+    Number,
+    Positive,
+    Real,
+    Whole,
+    Written,
+    array,
+    attribute,
+    below,
+    require,
+)
 from deap_cmgp.stream.active.novelty import Creep
+from deap_cmgp.stream.active.queries import Audit
+from deap_cmgp.stream.active.retraining import RetrainingAccount
 from deap_cmgp.stream.active.surges import Surges
 from deap_cmgp.stream.budget import Budget
 from deap_cmgp.stream.false_positives import FalsePositiveLimit
@@ -88,9 +103,7 @@ class BudgetKind(Kind, name="budget", of=Budget):
 
 
 def _of_requests(name: str, dtype: type) -> Written:
-    return Written(
-        lambda state: np.array([getattr(r, name) for r in state.waiting.values()], dtype)
-    )
+    return Written(lambda s: np.array([getattr(r, name) for r in s.waiting.values()], dtype))
 
 
 def _waiting_cells(state: stream.StreamState) -> np.ndarray:
@@ -113,9 +126,7 @@ class StreamKind(Kind, name="stream", of=stream.StreamState):
         waiting_reasons: Annotated[
             list[str], Written(lambda s: [r.reason for r in s.waiting.values()])
         ]
-        waiting_worths: Annotated[
-            np.ndarray, array(np.floating, "rows", gaps=True), _of_requests("worth", float)
-        ]
+        waiting_worths: Annotated[Measures, _of_requests("worth", float)]
         geometry: Is[Geometry] | None
         say: Is[Say] | None
         examples_vote: Flag
@@ -215,7 +226,7 @@ class SayKind(Kind, name="say", of=Say):
         require(say.counts.any() == bool(len(say.weights)), "a say is unfounded")
 
 
-class FollowingKind(Kind, name="following", of=Following):
+class RetrainingAccountKind(Kind, name="following", of=RetrainingAccount):
     debt: Amount
     counted_to: Count
     unchecked: Amount

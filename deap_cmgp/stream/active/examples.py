@@ -1,17 +1,21 @@
-"""The labelled rows as voters: each pulls a row towards its own class, the nearer the harder."""
+"""The labelled rows as voters: their vote, their say, and which of them are kept."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, summing_inlined
+from deap_cmgp.stream.geometry import WINDOW
 from deap_cmgp.stream.learner import class_shares
+from deap_cmgp.stream.memory import Examples
+from deap_cmgp.stream.settings import DEFAULTS
 from deap_cmgp.stream.space import MAX_DISTANCE, nearness, pull
 from deap_cmgp.stream.state import StreamState
 
+# For each way of counting: the age in rows that doubles a distance, and the least blur.
 SPANS = ((np.inf, 0.01), (1000, 0.01), (50, 0.15))
-"""For each way of counting: the age in rows that doubles a distance, and the least blur."""
 _AT_ONCE = 128  # Rows, so that their table of distances stays small.
+_CANDIDATES = 20  # Old rows that are looked at for each one that leaves.
 
 
 class NearestExamples:
@@ -28,11 +32,7 @@ class NearestExamples:
     """
 
     def __init__(
-        self,
-        state: StreamState,
-        weights: np.ndarray,
-        *,
-        spans: Sequence[tuple[float, float]] = SPANS,
+        self, state: StreamState, weights: np.ndarray, *, spans: Sequence[Sequence[float]] = SPANS
     ) -> None:
         memory, self._space, self._points = state.memory, state.space, state.memory_coordinates
         self._order = np.argsort(memory.y.astype(np.int16), kind="stable")  # Class after class.
@@ -122,3 +122,59 @@ def _count(
                 total += shares[i, k, label]
             for label in range(len(ends) - 1):
                 shares[i, k, label] /= total
+
+
+def weighByLabels(state: StreamState, new: Examples, logs: np.ndarray) -> None:
+    """Update the voters' say with each new label. Rows and classes count as in training.
+
+    Args:
+        state: Its `say` is updated.
+        new: The labelled rows. One of a class that had no example says nothing about any voter.
+        logs: Each voter's log share on each of them, as in `Vote`.
+    """
+    assert state.say
+    memory, n = state.memory, logs.shape[2]
+    counts = np.maximum(np.bincount(memory.y, minlength=n)[:n], 1)
+    means = np.bincount(memory.y, memory.weights, n)[:n] / counts
+    if (shares := class_shares(state)) is None:
+        by_class = 1 / (np.bincount(memory.y[-WINDOW:], minlength=n)[:n] + 1)
+    else:
+        by_class = shares[:n] / counts
+    for own, label, weight in zip(logs, new.y.tolist(), new.weights.tolist(), strict=True):
+        if label < n and np.isfinite(own[0, label]):
+            state.say.learn(own, label, by_class, weight / means[label])
+
+
+def mergeUpToCapacity(
+    state: StreamState, new: Examples, *, capacity: int = DEFAULTS.capacity
+) -> None:
+    """Add new examples. Once the memory is full, old rows that newer ones repeat make room.
+
+    Args:
+        state: Its memory is updated.
+        new: The examples.
+        capacity: The most rows. A larger first sample keeps its size.
+    """
+    state.remember(np.ones(len(state.memory), bool), new)
+    n_held = int(np.count_nonzero(state.memory.held_out))
+    if len(state.memory) > (most := max(capacity, state.first_size, 2 * n_held)):
+        most -= most // 100  # Freeing a hundredth is quicker than a row for each label.
+        while (excess := len(state.memory) - most) > 0:
+            state.remember(~_redundant(state, excess))
+
+
+def _redundant(state: StreamState, excess: int) -> np.ndarray:
+    """Mark up to `excess` rows of the largest class: old ones that are close to a newer row."""
+    memory, points = state.memory, state.memory_coordinates
+    largest = np.bincount(memory.y[~memory.held_out]).argmax()
+    members = np.flatnonzero((memory.y == largest) & ~memory.held_out)
+    n = min(
+        excess, 100, max(1, len(members) // _CANDIDATES)
+    )  # Then another class may be the largest.
+    oldest = members[: _CANDIDATES * n]  # Comparing all pairs for each label would be slow.
+    distances = state.space.distances(points.take(oldest, 1), points.take(members, 1))
+    distances[:, : len(oldest)][np.tri(len(oldest), dtype=bool)] = np.inf  # Not newer.
+    worth = distances.min(axis=1) * memory.weights[oldest]
+    marked = np.zeros(len(memory), bool)
+    marked[oldest[worth.argsort(kind="stable")[:n]]] = True
+    return marked

@@ -17,15 +17,10 @@ UNFAMILIAR_ACCURACY = 1 / 3  # How often a sure vote is right, far beyond that.
 
 @dataclass
 class Creep:
-    """How far the stream has crept from its labels.
+    """How far the stream has crept from its labels."""
 
-    Attributes:
-        stretch: How many times as long the radius is taken to be.
-        trends: The columns that were then left out of distances.
-    """
-
-    stretch: float = 1.0
-    trends: list[int] = field(default_factory=list)
+    stretch: float = 1.0  # How many times as long the radius is taken to be.
+    trends: list[int] = field(default_factory=list)  # The columns then left out of distances.
 
 
 def noveltyByDistance(state: StreamState, X: np.ndarray) -> np.ndarray:
@@ -78,9 +73,8 @@ def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
         shares: The winner's share of the vote, or its chance, on each row.
         novelty: Each row's novelty, from 0 to 1.
     """
-    return shares * (
-        UNFAMILIAR_ACCURACY + (1 - UNFAMILIAR_ACCURACY) * familiarity(distances_of(novelty))
-    )
+    belief = familiarity(distances_of(novelty))
+    return shares * (UNFAMILIAR_ACCURACY + (1 - UNFAMILIAR_ACCURACY) * belief)
 
 
 def _stretch(state: StreamState) -> float:

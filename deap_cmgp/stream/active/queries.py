@@ -1,20 +1,20 @@
-"""Which labels the active method asks for: those that may prevent the most mistakes."""
+"""Which labels the active method asks for: a few at random, and those that are worth most."""
 
 import random
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel
-from deap_cmgp.stream.active.audit import audited
 from deap_cmgp.stream.active.novelty import distances_of, familiarity
-from deap_cmgp.stream.active.settings import DEFAULTS
 from deap_cmgp.stream.alarms import Alarm
 from deap_cmgp.stream.budget import DEFAULT_BUDGET, tighter
 from deap_cmgp.stream.geometry import NEAR, RECENT
 from deap_cmgp.stream.history import UNLABELLED
 from deap_cmgp.stream.labels import Wanted
+from deap_cmgp.stream.settings import DEFAULTS
 from deap_cmgp.stream.space import FLOOR
 from deap_cmgp.stream.state import StreamState
 
@@ -79,7 +79,7 @@ def queryActive(
 
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
-    drawn = audited(state, points, audit, rng) if "audit" in kinds else []
+    drawn = _audit(state, points, audit, rng) if "audit" in kinds else []
     wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
     while len(wanted) + 1 <= bank:
         if drawn:
@@ -114,3 +114,28 @@ def _times_twins(
         for j in range(to_recent.shape[1]):
             twins += to_recent[i, j] < reach
         chances[far[i]] *= twins
+
+
+@dataclass
+class Audit:
+    """What the audit remembers: `owed` is the part of a label that it has earned."""
+
+    owed: float = 0.0
+
+
+def _audit(state: StreamState, points: np.ndarray, share: float, rng: Any) -> list[int]:
+    """Return the positions of a random `share` of `points`.
+
+    Only such requests can find a change in the labels alone. A row that is near a recent label or
+    request counts for less, so a flood costs next to nothing.
+    """
+    since = max(0, state.seen - RECENT)
+    labelled = state.memory_coordinates.compress(state.memory.rows >= since, axis=1)
+    distances = state.space.nearest(points, labelled)
+    if state.waiting:
+        to_waiting = state.space.nearest(points, state.waiting_coordinates(since))
+        distances = np.minimum(distances, to_waiting)
+    weights = (np.minimum(distances, 1) ** 2).tolist()
+    record = state.part(Audit)
+    n, record.owed = divmod(record.owed + sum(weights) * float(share), 1)
+    return rng.choices(range(len(weights)), weights, k=int(n)) if n else []

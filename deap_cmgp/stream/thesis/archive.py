@@ -35,7 +35,7 @@ def archive_window(state: StreamState, *, fill: bool) -> tuple[np.ndarray, np.nd
     """Return the point archive as a reference window: encoded rows, and their classes."""
     learner: ArchivingLearner = state.learner
     X, y = learner.archived_points()
-    if not (fill and len(extra := _filling(state, y))):
+    if not (fill and len(extra := _top_up(state, y))):
         return X, y
     return np.concatenate([X, state.encode(extra.X)]), np.concatenate([y, extra.y])
 
@@ -44,13 +44,13 @@ def window_memberships(state: StreamState, *, fill: bool) -> np.ndarray:
     """Return the winning membership on each row of `archive_window`."""
     learner = state.learner
     X, y = learner.archived_points()
-    extra = _filling(state, y).X if fill else state.memory.X[:0]
+    extra = _top_up(state, y).X if fill else state.memory.X[:0]
     if state.encoder is None:
         return learner.vote(np.concatenate([X, extra]))[1]
     return np.append(learner.archived_memberships(), learner.vote(extra)[1] if len(extra) else ())
 
 
-def _filling(state: StreamState, archived: np.ndarray) -> Examples:
+def _top_up(state: StreamState, archived: np.ndarray) -> Examples:
     """Return the examples that top each of the `archived` classes up to its share of a window.
 
     The thesis takes the archive to be as large as a window, but an easy task leaves it nearly

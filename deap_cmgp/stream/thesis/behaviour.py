@@ -12,17 +12,11 @@ from deap_cmgp.stream.thesis.ttest import CONFIDENCE, t_test
 
 @dataclass
 class BehaviourReference:
-    """What Bv-GP remembers.
+    """What Bv-GP remembers."""
 
-    Attributes:
-        trainings: The training after which `memberships` were measured.
-        since: The row from which the next window is counted.
-        memberships: The winning memberships on the point archive.
-    """
-
-    trainings: int = -1
-    since: int = 0
-    memberships: np.ndarray = field(default_factory=lambda: np.empty(0))
+    trainings: int = -1  # The training after which `memberships` were measured.
+    since: int = 0  # The row from which the next window is counted.
+    memberships: np.ndarray = field(default_factory=lambda: np.empty(0))  # Winning, on the archive.
 
 
 def detectBehaviour(

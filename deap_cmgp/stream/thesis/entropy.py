@@ -15,17 +15,11 @@ Labelled = tuple[np.ndarray, np.ndarray]
 
 @dataclass
 class Entropies:
-    """What Ent and Ent-PA remember.
+    """What Ent and Ent-PA remember."""
 
-    Attributes:
-        since: The row of the last training or alarm.
-        newest: The last row whose window has been measured.
-        values: The reference array of entropies, followed by the newest ones.
-    """
-
-    since: int = 0
-    newest: int = -1
-    values: list[float] = field(default_factory=list)
+    since: int = 0  # The row of the last training or alarm.
+    newest: int = -1  # The last row whose window has been measured.
+    values: list[float] = field(default_factory=list)  # The reference array, then the newest ones.
 
 
 def window_entropy(old: Labelled, new: Labelled, *, reweight: bool = False) -> float:

@@ -16,18 +16,13 @@ PROBES = 1000  # The most training rows that are compared with the others.
 
 @dataclass
 class PatternReference:
-    """What Bv-pattern remembers.
+    """What Bv-pattern remembers."""
 
-    Attributes:
-        trainings: The training after which the rest was measured.
-        since: The row from which the next window is counted.
-        patterns: For each training row, which programs recognise it.
-        distances: From each training row's pattern to the nearest other's, and to many.
-    """
-
-    trainings: int = -1
-    since: int = 0
+    trainings: int = -1  # The training after which the rest was measured.
+    since: int = 0  # The row from which the next window is counted.
+    # For each training row, which programs recognise it.
     patterns: np.ndarray = field(default_factory=lambda: np.empty((0, 0), bool))
+    # From each training row's pattern to the nearest other's, and to many.
     distances: np.ndarray = field(default_factory=lambda: np.empty((2, 0)))
 
 
@@ -46,14 +41,14 @@ def detectPattern(state: StreamState, *, confidence: float = CONFIDENCE) -> Alar
         reference.trainings, reference.since = state.trainings, state.trained_at
         reference.patterns = patterns = _patterns(state, state.memory.X)
         probes = patterns[:: 1 + (len(patterns) - 1) // PROBES]
-        reference.distances = _isolation(hamming(probes, patterns), skip=1)
+        reference.distances = _neighbour_distances(hamming(probes, patterns), skip=1)
     if state.seen - reference.since < state.window:
         return None
     newest = _patterns(state, state.history.last(state.window).X)
     if newest.shape[1] != reference.patterns.shape[1]:  # The team was chosen again.
         reference.trainings = -1
         return None
-    distances = _isolation(hamming(newest, reference.patterns), skip=0)
+    distances = _neighbour_distances(hamming(newest, reference.patterns), skip=0)
     scales = zip(reference.distances, distances, strict=True)
     chances = [t_test(old, new) / 2 for old, new in scales if new.mean() > old.mean()]
     if len(distances) * min(chances, default=1) >= 1 - confidence:
@@ -68,7 +63,7 @@ def hamming(some: np.ndarray, others: np.ndarray) -> np.ndarray:
     return a @ (1 - b).T + (1 - a) @ b.T
 
 
-def _isolation(distances: np.ndarray, skip: int) -> np.ndarray:
+def _neighbour_distances(distances: np.ndarray, skip: int) -> np.ndarray:
     """Return each row's distance to the nearest row, and its mean to many, after `skip` rows."""
     nearest = np.sort(distances, axis=1)[:, skip : skip + 1 + int(NEIGHBOURS * distances.shape[1])]
     return np.array([nearest[:, 0], nearest.mean(axis=1)])

@@ -1,18 +1,22 @@
-"""XCS's rules in the user's own names and units."""
+"""XCS's rules for a reader: in the user's names and units, and what each adds to a vote."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_cmgp import xcs
+from deap_cmgp.estimators.explanation import START, Reason
 from deap_cmgp.xcs.population import REWARD
+from deap_cmgp.xcs.voting import ballots
 
 SHOWN_PER_CLASS = 3
+BLOCK = 4096  # About the most shuffled rows in one vote.
 
+# Takes an interval for each input, and returns a condition for each column, or "" for none.
 Describe = Callable[[list[tuple[float, float]]], list[str]]
-"""Takes an interval for each input, and returns a condition for each column, or "" for none."""
 
 
 class RuleTable:
@@ -101,3 +105,56 @@ class RuleTable:
 
     def _conditions(self, rule: int) -> list[str]:
         return [text for text in self.describe(self._rules.bounds[:, :, rule].T.tolist()) if text]
+
+
+def xcs_reasons(
+    model: Any, X: Any, describe: Describe, columns: Sequence[int], predicted: np.ndarray | None
+) -> Iterator[Reason]:
+    """Yield each rule's share of the vote of `model`, an `XCSClassifier`, on the rows `X`.
+
+    `columns` has the position of the column of each condition that `describe` gives. Hundreds of
+    rules vote, so given the `predicted` labels, a row has only the one that did most for its label.
+    """
+    rules, labels = model.voters(), model.preprocessor_.classes.labels
+    inputs, distance = model.preprocessor_.inputs(X), model.close_distance()
+    is_shared = model.population_.settings.supervised
+    named, votes, floors = np.array(labels, object), [np.empty((4, 0))], np.empty(len(inputs))
+    for row, x in enumerate(inputs):
+        voters, rewards, holds = ballots(rules, x, is_shared, distance, model.variant == "literal")
+        total = rewards.sum() + 1e-9 * len(labels)  # Each class starts at that, as in the vote.
+        floors[row] = 1e-9 / total
+        if predicted is not None:
+            rewards = rewards * (named == predicted[row])[rules.action[voters]]
+            rewards *= rewards == rewards.max(initial=0)
+        own = np.array([voters, np.full(len(voters), row), holds, rewards / total])
+        votes.append(own[:, rewards > 0])
+    rows = np.flatnonzero(floors > 1e-8)  # Elsewhere the start is too small to show.
+    for label in labels:
+        yield Reason(label, START, rows, np.ones(len(rows)), floors[rows])
+    table = np.hstack(votes)
+    table = table[:, table[0].argsort(kind="stable")]
+    slots, firsts = np.unique(table[0].astype(int), return_index=True)
+    for i, (_, rows, holds, shares) in zip(slots, np.hsplit(table, firsts)[1:], strict=True):
+        conditions = describe(rules.bounds[:, :, i].T.tolist())
+        text = " and ".join(filter(None, conditions)) or "anything"
+        read = list(compress(columns, conditions))
+        yield Reason(labels[rules.action[i]], text, rows.astype(int), holds, shares, read)
+
+
+def shuffling_importances(voters: xcs.Rules, scaler: Any, vote: Callable[..., Any]) -> np.ndarray:
+    """Return each column's share of how much the `vote` changes when a column is shuffled."""
+    say, totals = voters.fitness * voters.prediction, np.zeros(len(scaler.scales))
+    if not say.sum():
+        return totals
+    # A shared model keeps no rows, so points from inside its rules stand in for them.
+    rng, n = np.random.default_rng(0), np.clip(50_000 // len(totals), 20, 500)
+    low, high = voters.bounds[:, :, rng.choice(len(say), n, p=say / say.sum())]
+    points = (low + (high - low) * rng.random(low.shape, np.float32)).T.copy()
+    votes, others, sources = vote(points), np.roll(points, 1, axis=0), np.array(scaler.sources)
+    varying = np.flatnonzero([scale.low < scale.high for scale in scaler.scales])
+    # Many columns in one vote, since each vote reads all the rules.
+    for columns in np.array_split(varying, -(-len(varying) * n // BLOCK) or 1):
+        shuffled = np.where(sources == columns[:, None, None], others, points)
+        after = vote(shuffled.reshape(-1, len(sources)))
+        totals[columns] = np.sum((after.reshape(-1, *votes.shape) - votes) ** 2, axis=(1, 2))
+    return totals / (totals.sum() or 1)
