@@ -1,4 +1,5 @@
-from functools import partial
+from copy import deepcopy
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -33,11 +34,16 @@ def blocks(*layout, seed=0):
     )
 
 
-def fitted(first=USUAL, estimator=None, **settings):
+@cache
+def fitted_once(first=USUAL, estimator=None, **settings):
     if estimator is None:
         estimator = CMGPClassifier(generations=48, population_size=20)
     X, y, _ = blocks((500, first), seed=99)
     return StreamClassifier(estimator, random_state=0, **settings).fit(X, y)
+
+
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
 
 
 def test_one_alarm_for_each_change_names_the_feature_with_no_label():

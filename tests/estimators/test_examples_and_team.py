@@ -1,6 +1,8 @@
 """The two parts of the default stream model: who decides, and what may leave without rows."""
 
 import pickle
+from copy import deepcopy
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from deap_cmgp import CMGPClassifier, StreamClassifier, XCSClassifier, load, save
 from deap_cmgp.data import synthetic_flows
+from deap_cmgp.stream.say import Say
 
 FLOWS = synthetic_flows(seed=0, train_rows=500, block_rows=700)
 FIRST, X = (part.drop(columns=["label", "block"]) for part in (FLOWS[:500], FLOWS[500:]))
@@ -23,14 +26,24 @@ ESTIMATORS = {
 }
 
 
-def fitted(estimator=None, **settings):
+@cache
+def fitted_once(estimator=None, **settings):
     return StreamClassifier(estimator, random_state=0, **settings).fit(FIRST, FIRST_LABELS)
 
 
-def streamed(estimator=None, rows=2000, **settings):
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
+
+
+@cache
+def streamed_once(estimator=None, rows=2000, **settings):
     model = fitted(estimator, **settings)
     model.run(X[:rows], y.__getitem__)
     return model
+
+
+def streamed(*arguments, **settings):
+    return deepcopy(streamed_once(*arguments, **settings))
 
 
 def exported(model, rows):
@@ -57,7 +70,7 @@ def test_a_label_counts_from_the_next_row_with_no_training(name):
 
 
 def test_every_way_of_asking_gives_one_vote():
-    model, rows = streamed(), X[2000:2024]
+    model, rows = streamed(None), X[2000:2024]
     votes = model.predict_proba(rows)
     assert not np.allclose(votes, model.team_.vote(rows)[0], atol=1e-3)
     np.testing.assert_array_equal(model.assess(rows).probabilities, votes)
@@ -102,7 +115,7 @@ def test_an_explanation_names_the_labelled_row_that_decided():
 
 
 def test_the_print_says_what_else_decides():
-    model = streamed()
+    model = streamed(None)
     model.run(X[2000:3000])
     part, text = model.examples_, " ".join(str(model.team_).split())
     assert part.voters == len(model.state_.memory) > 500
@@ -113,6 +126,13 @@ def test_the_print_says_what_else_decides():
     assert f"on {part.agreement:.1%} of the last 1,000" in text
     assert "labelled rows vote" in model.team_._repr_html_()
     assert "labelled rows vote" in str(streamed(ESTIMATORS["xcs"], 300).rules_)
+
+
+def test_the_say_that_is_shown_before_any_label_is_the_one_that_votes():
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    model = StreamClassifier(random_state=0).fit(X, X[:, 0] > 0)
+    model.state_.say = Say()
+    assert model.examples_.say == pytest.approx((0.55 + 0.05 + 0.05) / (0.45 + 0.55 + 0.05 + 0.05))
 
 
 def test_what_would_leave_without_its_rows_is_refused(tmp_path):

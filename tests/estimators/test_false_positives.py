@@ -1,3 +1,6 @@
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -12,9 +15,14 @@ def rows(n, seed, benign_at=0.0):
     return rng.normal(np.where(y == "ok", benign_at, 1.5)[:, None], 1, (n, 2)) * [1, 0], y
 
 
-def fitted(rate, n=1500, seed=0, **settings):
+@cache
+def fitted_once(rate, n=1500, seed=0, **settings):
     model = StreamClassifier(benign="ok", false_positive_rate=rate, random_state=seed, **settings)
     return model.fit(*rows(n, seed))
+
+
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
 
 
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.4])

@@ -1,5 +1,8 @@
 """The ways in which labels reach a stream, and the ways in which that goes wrong."""
 
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,9 +15,14 @@ FIRST, X = (part.drop(columns=["label", "block"]) for part in (FLOWS[:500], FLOW
 FIRST_LABELS, y = np.split(FLOWS["label"].to_numpy(object), [500])
 
 
-def fitted(method="active"):
+@cache
+def fitted_once(method="active"):
     estimator = CMGPClassifier(generations=12, population_size=20)
     return StreamClassifier(estimator, method, random_state=0).fit(FIRST, FIRST_LABELS)
+
+
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +44,29 @@ def test_a_call_whose_oracle_raises_is_undone(expected, error):
     again = model.run(X, y.__getitem__)
     np.testing.assert_array_equal(again.confidence, expected.confidence)
     assert again.alarms == expected.alarms != []
+
+
+def test_short_calls_whose_oracle_fails_leave_no_trace():
+    flows = synthetic_flows(seed=0, train_rows=300, block_rows=200)
+    X, y = flows.drop(columns=["label", "block"]), flows["label"].to_numpy()
+    steady, troubled = (StreamClassifier(random_state=0).fit(X[:300], y[:300]) for _ in range(2))
+    X, y, predictions, failures = X[300:], y[300:], [], 0
+
+    def fails_at_last(rows):
+        if troubled.state_.seen == start + 50:  # The call has learned from its first 25 rows.
+            raise ConnectionError
+        return y[rows]
+
+    for start in range(0, len(X), 50):
+        try:
+            result = troubled.run(X[start : start + 50], fails_at_last)
+        except ConnectionError:
+            result, failures = troubled.run(X[start : start + 50], y.take), failures + 1
+        predictions.append(result.predictions)
+    expected = steady.run(X, y.take)
+    assert failures > 5
+    assert np.concatenate(predictions).tolist() == expected.predictions.tolist()
+    assert str(troubled.team_) == str(steady.team_)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Streams on which a model can go wrong without any sign. benchmarks/faults.py has real ones."""
 
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,9 +30,14 @@ def slow(X):
     return np.where(X["time"] > 10, "slow", "fast")
 
 
-def fitted(estimator=None, **settings):
+@cache
+def fitted_once(estimator=None, **settings):
     X = flows(1000, 99)
     return StreamClassifier(estimator, random_state=0, **settings).fit(X, slow(X))
+
+
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
 
 
 def recalls(y, predictions):

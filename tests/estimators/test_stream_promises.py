@@ -1,4 +1,6 @@
 import random
+from copy import deepcopy
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -23,15 +25,31 @@ X = pd.concat([flows(1000, 1, OLD)[0], flows(800, 2, NEW)[0]], ignore_index=True
 y = np.concatenate([flows(1000, 1, OLD)[1], flows(800, 2, NEW)[1]])
 
 
-def fitted(method):
+@cache
+def fitted_once(method):
     preset = "tuned" if method == "active" else "thesis"
     estimator = CMGPClassifier(preset, generations=12, population_size=20)
     return StreamClassifier(estimator, method, random_state=0).fit(*FIRST)
 
 
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
+
+
+def global_states():
+    return random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+
+
+@cache
+def whole_run(method):
+    """Return the result on all rows, and whether the global generators were left alone."""
+    before = global_states()
+    return fitted(method).fit(*FIRST).run(X, y.__getitem__), global_states() == before
+
+
 @pytest.mark.parametrize("method", presets.METHODS)
 def test_how_the_stream_is_cut_changes_nothing(method):
-    whole, model = fitted(method).run(X, y.__getitem__), fitted(method)
+    whole, model = whole_run(method)[0], fitted(method)
     cuts = [0, 1, 2, *sorted(random.Random(0).sample(range(3, len(X)), 12)), len(X)]
     parts = [model.run(X[a:b], y.__getitem__) for a, b in pairwise(cuts)]
     for name in ("predictions", "confidence", "novelty", "requested", "retrains"):
@@ -48,7 +66,7 @@ def test_no_prediction_depends_on_its_own_label_or_a_later_row(method, seed):
     other_X, other_y = X.copy(), y.copy()
     other_X.iloc[row + 1 :] = flows(len(X) - row - 1, seed, [("ftp", -5, "")])[0].to_numpy()
     other_y[row:] = rng.choice(["normal", "worm"], len(y) - row)
-    honest = fitted(method).run(X, y.__getitem__)
+    honest = whole_run(method)[0]
     altered = fitted(method).run(other_X, other_y.__getitem__)
     np.testing.assert_array_equal(altered.predictions[: row + 1], honest.predictions[: row + 1])
     np.testing.assert_array_equal(altered.confidence[: row + 1], honest.confidence[: row + 1])
@@ -76,13 +94,7 @@ def test_a_column_that_first_tells_anything_mid_stream_is_learned(later):
 
 @pytest.mark.parametrize("method", presets.METHODS)
 def test_the_global_generators_are_left_alone(method):
-    before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
-    fitted(method).run(X, y.__getitem__)
-    assert (
-        random.getstate(),
-        np.random.get_state()[1].tolist(),
-        np.random.get_state()[2],
-    ) == before
+    assert whole_run(method)[1]
 
 
 @pytest.mark.parametrize(

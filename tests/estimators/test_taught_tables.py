@@ -1,5 +1,8 @@
 """Labelled rows that have no numbers: which are new, and which have come before."""
 
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +19,13 @@ def coarse(n, seed):
     return X, np.where(rng.random(n) < chances, "rare", "common").astype(object)
 
 
-def fitted():
+@cache
+def fitted_once():
     return StreamClassifier(CMGPClassifier(generations=12), random_state=0).fit(*coarse(1000, 0))
+
+
+def fitted(*arguments, **settings):
+    return deepcopy(fitted_once(*arguments, **settings))
 
 
 def counts(lesson):

@@ -1,3 +1,7 @@
+from copy import deepcopy
+from functools import cache
+from itertools import chain, islice
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -16,11 +20,21 @@ def blobs(n, seed, second_centre=3):
     return rng.normal(scale=0.3, size=(n, 3)) + y[:, None] * second_centre, y
 
 
-def replay(method, seed, second_centre, **settings):
-    model = StreamClassifier(None, method, random_state=seed, **settings).fit(*blobs(400, seed))
+@cache
+def first_fit(seed):
+    """All of the thesis's methods start from the same team."""
+    return StreamClassifier(None, "baseline", random_state=seed).fit(*blobs(400, seed))
+
+
+def stream_of(seed, second_centre):
     parts = blobs(CHANGE, seed + 10), blobs(2000, seed + 20, second_centre)
-    X, y = map(np.concatenate, zip(*parts, strict=True))
-    return model.run(X, y.__getitem__), y
+    return map(np.concatenate, zip(*parts, strict=True))
+
+
+@cache
+def replay(method, seed, second_centre):
+    X, y = stream_of(seed, second_centre)
+    return deepcopy(first_fit(seed)).set_params(method=method).run(X, y.__getitem__), y
 
 
 def accuracy_at_the_end(result, y):
@@ -39,7 +53,7 @@ def test_the_planted_change_defeats_a_frozen_team_in_all_but_one_seed():
 )
 def test_a_detector_fires_on_a_planted_change_and_retraining_mends_it(method, late_seeds):
     for seed in range(4):
-        result, y = replay(method, seed, second_centre=-3)
+        result, y = replay(method, seed, -3)
         is_prompt = any(CHANGE <= alarm.row < CHANGE + 250 for alarm in result.alarms)
         assert is_prompt == (seed not in late_seeds)
         assert accuracy_at_the_end(result, y) > 0.95
@@ -47,11 +61,11 @@ def test_a_detector_fires_on_a_planted_change_and_retraining_mends_it(method, la
 
 @pytest.mark.parametrize("method", DETECTORS)
 def test_a_detector_is_mostly_quiet_without_a_change(method):
-    assert sum(len(replay(method, seed, second_centre=3)[0].alarms) for seed in range(4)) <= 2
+    assert sum(len(replay(method, seed, 3)[0].alarms) for seed in range(4)) <= 2
 
 
 def test_bv_gp_gets_only_the_labels_of_windows_that_raised_an_alarm():
-    result, _ = replay("bv-gp", 0, second_centre=-3)
+    result, _ = replay("bv-gp", 0, -3)
     windows = [row for alarm in result.alarms for row in range(alarm.row - 99, alarm.row + 1)]
     assert result.requested.tolist() == windows != []
 
@@ -78,7 +92,14 @@ def test_the_baseline_takes_no_label_and_the_filters_take_all():
 
 
 def test_the_thesiss_step_of_one_row_raises_false_alarms():
-    assert sum(len(replay("ent", seed, 3, spacing=1)[0].alarms) for seed in range(2)) > 2
+    def alarms(seed):
+        estimator, (X, y) = CMGPClassifier("thesis", generations=4), stream_of(seed, 3)
+        model = StreamClassifier(estimator, "ent", spacing=1, random_state=seed)
+        model.fit(*blobs(400, seed))
+        for rows in np.split(X, 35):
+            yield from model.run(rows, y.take).alarms
+
+    assert len(list(islice(chain(alarms(1), alarms(0)), 3))) == 3
 
 
 def test_retraining_takes_a_quarter_of_the_generations():

@@ -33,14 +33,23 @@ def operators_of(fill, *arguments):
 def changed(fill, name, change):
     def preset(toolbox, *arguments):
         fill(toolbox, *arguments)
-        if name:
-            toolbox.register(name, change(getattr(toolbox, name)))
+        toolbox.register(name, change(getattr(toolbox, name)))
 
     return preset
 
 
 def passed_through(operator):
     return lambda *arguments, **keywords: operator(*arguments, **keywords)
+
+
+def all_wrapped(fill):
+    def preset(toolbox, *arguments):
+        fill(toolbox, *arguments)
+        for name, operator in list(vars(toolbox).items()):
+            if callable(operator):
+                toolbox.register(name, passed_through(operator))
+
+    return preset
 
 
 def small_thesis(toolbox, iset, rng):
@@ -63,18 +72,15 @@ def stream_from(method, declared_learner=False):
 
 
 @pytest.mark.parametrize("name", presets.LEARNERS)
-def test_wrapping_a_preset_or_any_of_its_operators_changes_nothing(name):
-    preset = presets.LEARNERS[name]
-    for operator in [None, *operators_of(preset, lgp.InstructionSet(3))]:
-        assert team_from(changed(preset, operator, passed_through)) == team_from(name), operator
+def test_wrapping_a_preset_and_all_its_operators_changes_nothing(name):
+    assert team_from(all_wrapped(presets.LEARNERS[name])) == team_from(name)
 
 
 @pytest.mark.parametrize("name", presets.METHODS)
-def test_wrapping_a_method_or_any_of_its_operators_changes_nothing(name):
+def test_wrapping_a_method_and_all_its_operators_changes_nothing(name):
     method = presets.METHODS[name]
     assert stream_from(passed_through(method), True) == stream_from(name, True)
-    for operator in operators_of(method):
-        assert stream_from(changed(method, operator, passed_through)) == stream_from(name), operator
+    assert stream_from(all_wrapped(method)) == stream_from(name)
 
 
 def keywords(**settings):
@@ -133,26 +139,28 @@ OTHER_RULE_OPERATORS = OTHER_LEARNER_OPERATORS | {
 
 
 @cache
-def front_from(preset):
-    """Return some runs' fronts, formulas and records, on tables that need every step."""
+def front_from(preset, run):
+    """Return the front, formulas and records of one of four runs, which need every step."""
     X = np.random.default_rng(0).normal(size=(300, 16))
     y = (X[:, 0] * X[:, 1] * X[:, 2] > 0) | (X[:, 3] / X[:, 4] > 3)
-    settings = {"max_terms": 4, "generations": 16, "population_size": 30}
-    models = [CMGPClassifier(preset, **settings, random_state=s).fit(X, y) for s in range(3)]
-    # On this one, terms are exchanged at the limit.
-    waves = np.digitize(np.sin(2 * X[:, :4]).sum(axis=1), [-0.6, 0.6])
-    models.append(CMGPClassifier(preset, **settings, random_state=0).fit(X, waves))
-    votes = [team.vote(X)[0].tolist() for model in models for team in model.team_.front]
-    formulas = [list(map(str, model.trainer_.evolution.population)) for model in models]
-    return votes, formulas, [model.logbook_.select("terms", "loss") for model in models]
+    if run == 3:  # On this table, terms are exchanged at the limit.
+        y = np.digitize(np.sin(2 * X[:, :4]).sum(axis=1), [-0.6, 0.6])
+    model = CMGPClassifier(preset, max_terms=4, generations=16, population_size=30)
+    model.set_params(random_state=run % 3).fit(X, y)
+    votes = [team.vote(X)[0].tolist() for team in model.team_.front]
+    formulas = list(map(str, model.trainer_.evolution.population))
+    return votes, formulas, model.logbook_.select("terms", "loss")
+
+
+@pytest.mark.parametrize("run", range(4))
+def test_wrapping_every_step_of_the_default_changes_nothing(run):
+    assert front_from(all_wrapped(presets.tuned), run) == front_from("tuned", run)
 
 
 @pytest.mark.parametrize("step", operators_of(presets.tuned, lgp.InstructionSet(3)))
-def test_wrapping_a_step_of_the_default_changes_nothing_and_replacing_it_does(step):
-    wrapped = changed(presets.tuned, step, passed_through)
-    assert front_from(wrapped) == front_from("tuned")
+def test_replacing_any_step_of_the_default_changes_the_run(step):
     other = changed(presets.tuned, step, OTHER_RULE_OPERATORS[step])
-    assert front_from(other) != front_from("tuned")
+    assert any(front_from(other, run) != front_from("tuned", run) for run in range(4))
 
 
 @pytest.mark.parametrize("name", sorted(set(presets.LEARNERS) - {"tuned"}))

@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 import re
+import shutil
 import zipfile
 import zlib
 from pathlib import Path
@@ -18,10 +19,16 @@ X = np.random.default_rng(0).normal(size=(60, 2))
 y = np.where(X[:, 0] > 0, "high", "low")
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    path = tmp_path_factory.mktemp("original") / "model"
+    save(CMGPClassifier(generations=2, random_state=0).fit(X, y), path)
+    return path
+
+
 @pytest.fixture
-def path(tmp_path):
-    save(CMGPClassifier(generations=2, random_state=0).fit(X, y), tmp_path / "model")
-    return tmp_path / "model"
+def path(original, tmp_path):
+    return Path(shutil.copy(original, tmp_path))
 
 
 def members_of(path):

@@ -3,6 +3,8 @@ import pickle
 import random
 import subprocess
 import sys
+from copy import deepcopy
+from functools import cache
 
 import numpy as np
 import pytest
@@ -29,14 +31,14 @@ SMALL = {"generations": 8, "population_size": 20}
 SMALL_XCS = XCSClassifier(population_size=200, min_steps=500)
 
 
-def in_new_process(code, *arguments):
-    command = [sys.executable, "-c", f"import sys, json, deap_cmgp\n{code}", *map(str, arguments)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-
-def started(method, estimator=None):
+@cache
+def started_once(method, estimator=None):
     estimator = estimator or CMGPClassifier("tuned" if method == "active" else "thesis", **SMALL)
     return StreamClassifier(estimator, method, random_state=0).fit(X[:200], y[:200])
+
+
+def started(*arguments, **settings):
+    return deepcopy(started_once(*arguments, **settings))
 
 
 @pytest.mark.parametrize(
@@ -101,21 +103,6 @@ def test_every_attribute_comes_back_and_what_was_shared_still_is(
     assert copy.state_.encoder is copy.preprocessor_.encoder
 
 
-def test_a_stream_resumes_in_a_new_process(tmp_path):
-    model = started("active")
-    model.run(X[200:713], y[200:].__getitem__)
-    save(model, tmp_path / "model")
-    code = """
-from deap_cmgp.data import synthetic_flows
-flows = synthetic_flows(train_rows=200, block_rows=300)
-result = deap_cmgp.load(sys.argv[1]).run(flows.iloc[713:, :-2], flows.label.values[200:].take)
-print(json.dumps(result.confidence.tolist()))
-"""
-    unbroken = model.run(X[713:], y[200:].__getitem__)
-    assert len(unbroken.retrains)
-    assert in_new_process(code, tmp_path / "model") == unbroken.confidence.tolist()
-
-
 @pytest.mark.parametrize(
     "model", [CMGPClassifier(**SMALL), CMGPClassifier("thesis", **SMALL), SMALL_XCS]
 )
@@ -129,12 +116,11 @@ def test_a_saved_or_pickled_estimator_goes_on_learning_alike(model, tmp_path):
         assert np.array_equal(copy.partial_fit(X[400:900], y[400:900]).predict_proba(X), expected)
 
 
-@pytest.mark.parametrize("preset", ["thesis", "tuned"])
-def test_a_loop_resumes_exactly_where_creator_never_ran(preset, tmp_path):
-    code = """
-import random, numpy as np
+RESUMING = """
+import json, random, sys, numpy as np
 from deap import base
-from deap_cmgp import cmgp, lgp, presets, rules
+from deap_cmgp import cmgp, lgp, load, presets, rules
+
 def resume(state, rng, preset, ngen):
     toolbox, X = base.Toolbox(), np.random.default_rng(0).normal(size=(200, 3))
     presets.LEARNERS[preset](toolbox, lgp.InstructionSet(3), rng)
@@ -142,23 +128,43 @@ def resume(state, rng, preset, ngen):
     team, _ = loop(state, toolbox, X, X[:, 0] > X[:, 1] ** 2, ngen, verbose=False)
     members = str(team) if preset == "tuned" else list(map(str, team.programs))
     return [list(map(str, state.population)), members, state.generation]
+
+if __name__ == "__main__":
+    from deap_cmgp.data import synthetic_flows
+    flows, (stream, checkpoints) = synthetic_flows(train_rows=200, block_rows=300), sys.argv[1:]
+    result = load(stream).run(flows.iloc[713:, :-2], flows.label.values[200:].take)
+    loops = [resume(*checkpoint, 5) for checkpoint in load(checkpoints)]
+    print(json.dumps([result.confidence.tolist(), loops]))
 """
-    scope, fitness = {}, cmgp.Fitness if preset == "thesis" else rules.GainFitness
-    exec(code, scope)
-    creator.create(f"Resumed{preset}", lgp.Program, fitness=fitness)
+
+
+def test_a_stream_and_both_loops_resume_exactly_in_a_process_where_creator_never_ran(tmp_path):
+    exec(RESUMING, scope := {})
+    creator.create("ResumedThesis", lgp.Program, fitness=cmgp.Fitness)
+    creator.create("ResumedTuned", lgp.Program, fitness=rules.GainFitness)
 
     def start():
-        rng, kind = random.Random(0), getattr(creator, f"Resumed{preset}")
-        codes = (lgp.genRandom(lgp.InstructionSet(3), 2, 6, rng=rng) for _ in range(30))
-        state = rules.RuleState if preset == "tuned" else cmgp.Evolution
-        return state(list(map(kind, codes))), rng
+        for preset, state, kind in (
+            ("thesis", cmgp.Evolution, creator.ResumedThesis),
+            ("tuned", rules.RuleState, creator.ResumedTuned),
+        ):
+            rng = random.Random(0)
+            codes = (lgp.genRandom(lgp.InstructionSet(3), 2, 6, rng=rng) for _ in range(30))
+            yield state(list(map(kind, codes))), rng, preset
 
-    checkpoint = start()
-    scope["resume"](*checkpoint, preset, 4)
-    save(checkpoint, tmp_path / "checkpoint")
-    code += "print(json.dumps(resume(*deap_cmgp.load(sys.argv[1]), sys.argv[2], 5)))"
-    resumed = in_new_process(code, tmp_path / "checkpoint", preset)
-    assert resumed == scope["resume"](*start(), preset, 9)
+    model, checkpoints = started("active"), list(start())
+    model.run(X[200:713], y[200:].__getitem__)
+    for checkpoint in checkpoints:
+        scope["resume"](*checkpoint, 4)
+    save(model, tmp_path / "model")
+    save(checkpoints, tmp_path / "checkpoints")
+    command = [sys.executable, "-c", RESUMING, tmp_path / "model", tmp_path / "checkpoints"]
+    confidence, loops = json.loads(subprocess.check_output(command))
+
+    unbroken = model.run(X[713:], y[200:].__getitem__)
+    assert len(unbroken.retrains)
+    assert confidence == unbroken.confidence.tolist()
+    assert loops == [scope["resume"](*checkpoint, 9) for checkpoint in start()]
 
 
 def test_eaxcs_resumes_exactly(tmp_path):

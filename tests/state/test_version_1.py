@@ -4,7 +4,9 @@ import json
 import re
 import zipfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -30,9 +32,16 @@ def expected(name):
     return json.loads((FOLDER / f"{name}.json").read_text())
 
 
+@cache
+def saved_again(name):
+    with TemporaryDirectory() as folder:
+        save(load(FOLDER / f"{name}.cmgp"), path := Path(folder, "again"))
+        return path.read_bytes()
+
+
 def opened(name, tmp_path):
     """Return a version 1 file's content, after a further trip through the present format."""
-    save(load(FOLDER / f"{name}.cmgp"), tmp_path / "again")
+    (tmp_path / "again").write_bytes(saved_again(name))
     return load(tmp_path / "again")
 
 
