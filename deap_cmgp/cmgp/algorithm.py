@@ -55,18 +55,14 @@ def eaCMGP(
 ) -> tuple[Any, tools.Logbook]:
     """Evolve a team that classifies the rows `X` as `y`, whose classes are numbered from 0.
 
-    `population` is a list of individuals, which is updated in place, or an `Evolution` to go on
-    from. The toolbox holds the operators of `presets.thesis`. Fitness depends on each
-    generation's points, so the scores in a `halloffame` come from different samples.
-
     Args:
-        population: A list of individuals, or an `Evolution`.
-        toolbox: The operators.
+        population: A list of individuals, which is updated in place, or an `Evolution` to resume.
+        toolbox: The operators that `presets.thesis` registers.
         X: Numbers, of shape (rows, inputs).
-        y: Their classes.
+        y: The class number of each row.
         ngen: The most generations.
         stats: Compiled into each record of the logbook.
-        halloffame: Updated before each record.
+        halloffame: Its scores come from different samples, as each generation draws its own points.
         verbose: Whether to print each record.
 
     Returns:

@@ -14,14 +14,7 @@ from deap_cmgp.common.teams import Execute
 
 @dataclass
 class Archive:
-    """One class's non-dominated programs, their wrappers, and the points that tell them apart.
-
-    Attributes:
-        label: The number of a class.
-        points: The archived points.
-        programs: The programs.
-        wrappers: Each program's wrapper.
-    """
+    """One class's non-dominated programs, their wrappers, and the points that tell them apart."""
 
     label: int
     points: Points
@@ -33,13 +26,7 @@ class Archive:
 
 @dataclass
 class Candidates:
-    """Programs with their wrappers, and their membership on some points: (programs, points).
-
-    Attributes:
-        programs: The programs.
-        wrappers: Each program's wrapper.
-        membership: How well each program recognises each point.
-    """
+    """Programs with their wrappers, and their membership on some points: (programs, points)."""
 
     programs: list[Any]
     wrappers: Gaussians
@@ -79,8 +66,8 @@ class Candidates:
         """Run wrapped programs on `points`.
 
         Args:
-            programs: The programs.
-            wrappers: Each program's wrapper.
+            programs: What `execute` takes. There may be none.
+            wrappers: One for each program.
             points: The rows in play, with their classes.
             execute: `execute(programs, X)` runs the programs.
         """
@@ -92,7 +79,7 @@ class Candidates:
         """Return all the parts' candidates, in order.
 
         Args:
-            *parts: What to join.
+            *parts: Candidates that were run on the same points.
         """
         return Candidates(
             [program for part in parts for program in part.programs],
@@ -105,7 +92,7 @@ def nominateAll(learners: Sequence[Any]) -> list[int]:
     """Return the positions of the learners to offer to their class's archive: all of them.
 
     Args:
-        learners: The learners.
+        learners: One class's learners, with valid fitnesses.
     """
     return list(range(len(learners)))
 

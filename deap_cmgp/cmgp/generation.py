@@ -1,5 +1,6 @@
 """The thesis's generation (its section 3.2)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from deap import base
 from deap_cmgp.cmgp.archives import Candidates
 from deap_cmgp.cmgp.points import Points, TrainingSet
 from deap_cmgp.cmgp.state import Evolution
-from deap_cmgp.cmgp.steps import evaluate
 from deap_cmgp.cmgp.wrappers import Gaussians
-from deap_cmgp.common.breeding import children
+from deap_cmgp.common.breeding import batches, children, set_fitnesses
 from deap_cmgp.common.selection import choose
+from deap_cmgp.common.teams import Execute
 
 
 def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -> int:
@@ -29,7 +30,7 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
     broods = [breed(state, toolbox, label, members[label], quota) for label in labels]
     pool = [program for brood in broods for program in brood]
     bred_for = np.repeat(labels, [len(brood) for brood in broods])
-    wrappers = Gaussians.join(*evaluate(pool, bred_for, points, demand, toolbox))
+    wrappers = evaluate(pool, bred_for, points, demand, toolbox)
 
     own_points = state.owners(points)
     for label in labels:
@@ -41,9 +42,8 @@ def generation(state: Evolution, toolbox: base.Toolbox, training: TrainingSet) -
 
         # Update its learner archive and its point archive.
         named = of_class[toolbox.nominate(rivals)]
-        nominees = Candidates.run(
-            [pool[i] for i in named], wrappers[named], points, toolbox.execute
-        )
+        programs = [pool[i] for i in named]
+        nominees = Candidates.run(programs, wrappers[named], points, toolbox.execute)
         offered = Candidates.join(archived.of_class(label), nominees)
         toolbox.archive(state.archives[label], offered, points, own_points == label, demand)
 
@@ -63,3 +63,24 @@ def breed(
         return state.population[label % len(state.population) :: len(state.archives)]
     veterans = map(toolbox.clone, state.archives[label].programs)
     return [*members, *children(members or state.population, toolbox, k), *veterans]
+
+
+def evaluate(
+    programs: list[Any], labels: np.ndarray, points: Points, demand: np.ndarray, toolbox: Any
+) -> Gaussians:
+    """Set each program's fitness, a batch at a time through `toolbox.map`. Return its wrapper."""
+    parts = [(programs[part], labels[part]) for part in batches(len(programs), len(points))]
+    task = partial(_assess, toolbox.execute, toolbox.wrap, toolbox.objectives, points, demand)
+    wrappers, scores = zip(*toolbox.map(task, parts), strict=True)
+    set_fitnesses(programs, np.concatenate(scores), len(points))
+    return Gaussians.join(*wrappers)
+
+
+def _assess(
+    execute: Execute, wrap: Any, objectives: Any, points: Points, demand: np.ndarray, batch: Any
+) -> tuple[Gaussians, np.ndarray]:
+    programs, labels = batch
+    gp_out = execute(programs, points.X)
+    wrappers = wrap(gp_out, points, labels, demand)
+    candidates = Candidates(programs, wrappers, wrappers.membership(gp_out))
+    return wrappers, objectives(candidates, points, demand)

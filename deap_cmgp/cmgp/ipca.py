@@ -69,11 +69,7 @@ def _offer(
 
 @dataclass
 class ParetoArchive:
-    """An unbounded IPCA archive for any game.
-
-    Attributes:
-        learners: Those kept so far.
-        tests: The tests that tell them apart.
+    """An unbounded IPCA archive for any game: the learners kept, and tests that tell them apart.
 
     >>> archive = ParetoArchive()
     >>> archive.update([3, 5, 4], [1, 4, 9], play=lambda learner, test: learner >= test)
@@ -87,12 +83,12 @@ class ParetoArchive:
     def update(
         self, learners: Iterable[Any], tests: Iterable[Any], play: Callable[[Any, Any], float]
     ) -> None:
-        """Offer new learners and tests. `play(learner, test)` is the learner's outcome.
+        """Keep those of the old and the new that IPCA chooses.
 
         Args:
-            learners: The new learners.
-            tests: The new tests.
-            play: Returns an outcome. More is better.
+            learners: New ones, which are offered in order.
+            tests: New ones, which enter only to tell two learners apart.
+            play: `play(learner, test)` returns an outcome. More is better.
         """
         all_learners, all_tests = [*self.learners, *learners], [*self.tests, *tests]
         outcomes = np.array([[play(a, test) for test in all_tests] for a in all_learners], float)

@@ -24,12 +24,7 @@ class CaseFitness(base.Fitness):
 
 
 class Learner(lgp.Program):
-    """A program with a fitness, for those who have no need of `creator`.
-
-    Args:
-        code: The instructions.
-        fitness: The class of its fitness.
-    """
+    """A program with a fitness of the class `fitness`, for those who have no need of `creator`."""
 
     def __init__(
         self, code: Iterable[lgp.Instruction] = (), fitness: type[base.Fitness] = Fitness

@@ -38,7 +38,7 @@ def stopSettled(
         niche: The class's record, which this updates.
         older: The population before a generation.
         newer: The population after it.
-        demand: How much each class still wants each point covered: (classes, points).
+        demand: How much the class still wants each point covered. This rule ignores it.
         patience: The generations to wait.
         tolerance: How far above one half still counts as no advance.
     """

@@ -13,12 +13,7 @@ from deap_cmgp.common.teams import require_labelled
 
 @dataclass
 class Points:
-    """Rows `X` with their classes `y`, which are numbered from 0.
-
-    Attributes:
-        X: Numbers, of shape (rows, inputs).
-        y: Their classes.
-    """
+    """Rows `X`, of shape (rows, inputs), with their classes `y`, which are numbered from 0."""
 
     X: np.ndarray
     y: np.ndarray
@@ -34,7 +29,7 @@ class Points:
         """Return all the parts' points, in order.
 
         Args:
-            *parts: What to join.
+            *parts: Points with the same inputs.
         """
         return Points(np.concatenate([p.X for p in parts]), np.concatenate([p.y for p in parts]))
 
@@ -69,7 +64,7 @@ class TrainingSet(Points):
 
         Args:
             label: The number of a class.
-            size: How many.
+            size: How many to draw, with replacement.
             rng: The source of random numbers.
         """
         # One random offset into each of `size` equal slices of the roulette wheel.

@@ -12,10 +12,9 @@ from deap_cmgp.cmgp.points import Points, TrainingSet
 
 @dataclass
 class Niche:
-    """One class's part of the learner population.
+    """One class's part of the learner population, which has `size` learners.
 
     Attributes:
-        size: How many learners it has.
         histogram: Its newest rank histogram, under `stopSettled`.
         progress: What `toolbox.stop` has measured in each generation.
         settled: Whether it has stopped evolving.

@@ -17,13 +17,8 @@ from deap_cmgp.common.teams import Execute, Legend, labels_of, softmax
 class Team:
     """Wrapped programs, of which the one with the highest membership names a row's class.
 
-    `execute(programs, X)` runs them, and returns outputs of shape (programs, rows).
-
     Attributes:
-        programs: The programs.
-        wrappers: Each program's wrapper.
-        n_classes: How many classes there are.
-        execute: `execute(programs, X)` runs the programs.
+        execute: `execute(programs, X)` returns outputs of shape (programs, rows).
         legend: The names to print with.
     """
 
@@ -153,7 +148,7 @@ class Team:
         """Return what precedes a program's formula in print.
 
         Args:
-            index: Which one, from 0.
+            index: The program's place in the team, from 0.
         """
         return self.wrappers.describe(index)
 
@@ -161,7 +156,7 @@ class Team:
         """Return a program's formula.
 
         Args:
-            index: Which one, from 0.
+            index: The program's place in the team, from 0.
         """
         program = self.programs[index]
         if self.legend and isinstance(program, lgp.Program):
@@ -186,7 +181,7 @@ def teamOfOne(program: Any, execute: Execute) -> Team:
     """Return the canonical GP classifier (thesis 3.1): class 1 where the output is positive.
 
     Args:
-        program: The program.
+        program: Anything that `execute` runs.
         execute: `execute(programs, X)` runs the programs.
     """
     wrappers = Sigmoids(np.array([0, 1]), np.zeros(2), np.array([-1.0, 1.0]))

@@ -13,17 +13,7 @@ NEGLIGIBLE = 1e-12  # A Gaussian's membership is never quite 0.
 
 @dataclass(repr=False)
 class VotingTeam(Team):
-    """A class scores its bias plus its programs' weighted memberships; a softmax follows.
-
-    Attributes:
-        programs: The programs.
-        wrappers: Each program's wrapper.
-        n_classes: How many classes there are.
-        execute: `execute(programs, X)` runs the programs.
-        weights: Each program's weight.
-        biases: Each class's bias.
-        legend: The names to print with.
-    """
+    """A class scores its bias plus its programs' weighted memberships; a softmax follows."""
 
     weights: np.ndarray
     biases: np.ndarray
@@ -34,9 +24,8 @@ class VotingTeam(Team):
             raise ValueError("a vote needs a weight for each program and a bias for each class")
 
     def scores(self, log_memberships: np.ndarray) -> np.ndarray:
-        return _scores(
-            exp_floored(log_memberships), self.wrappers.labels, self.weights, self.biases
-        )
+        membership = exp_floored(log_memberships)
+        return _scores(membership, self.wrappers.labels, self.weights, self.biases)
 
     def starts(self) -> list[float]:
         return self.biases.tolist()

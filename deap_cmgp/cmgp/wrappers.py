@@ -17,8 +17,8 @@ class Gaussians:
 
     Attributes:
         labels: The class that each stands for.
-        centres: The middle of each.
-        widths: The width of each.
+        centres: The output at which each peaks.
+        widths: Each one's standard deviation.
     """
 
     labels: np.ndarray
@@ -69,17 +69,15 @@ class Gaussians:
         """Return one wrapper in words.
 
         Args:
-            index: Which one, from 0.
+            index: Its place in the arrays.
         """
         shape = "Gaussian" if type(self) is Gaussians else type(self).__name__
         return f"{shape}(mean={self.centres[index]:.4g}, sd={self.widths[index]:.3g})"
 
     def check(self) -> None:
         """Raise unless the arrays agree."""
-        if (
-            not self.labels.shape == self.centres.shape == self.widths.shape == (len(self),)
-            or (self.labels < 0).any()
-        ):
+        shapes = {self.labels.shape, self.centres.shape, self.widths.shape}
+        if shapes != {(len(self),)} or (self.labels < 0).any():
             raise ValueError("wrappers need a class, a centre and a width each")
 
     def __len__(self) -> int:
@@ -93,17 +91,14 @@ class Gaussians:
         """Return all the parts' wrappers, in order.
 
         Args:
-            *parts: What to join.
+            *parts: The result has the type of the longest.
         """
         fields = zip(*((part.labels, part.centres, part.widths) for part in parts), strict=True)
         return type(max(parts, key=len))(*map(np.concatenate, fields))
 
 
 class Sigmoids(Gaussians):
-    """The canonical wrapper (thesis 3.1): membership rises with the output, or only falls.
-
-    It has the attributes of `Gaussians`.
-    """
+    """The canonical wrapper (thesis 3.1): membership rises with the output, or only falls."""
 
     def log_membership(self, gp_out: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0, -self.standardise(gp_out))

@@ -8,6 +8,7 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
+from deap_cmgp.common.logbook import logged
 from deap_cmgp.compiled import kernel
 from deap_cmgp.toolboxes import warn_of_unused
 from deap_cmgp.xcs import operators, steps
@@ -86,26 +87,19 @@ def eaXCS(
         The population, and a logbook with a record for each `every` rows. `gen` counts steps, and
         `accuracy` is that of the predictions made just before each row was learned.
     """
-    logbook = tools.Logbook()
-    logbook.header = ["gen", "nevals", "accuracy", "rules", *(stats.fields if stats else [])]
-    for record in iterXCS(population, toolbox, X, y, every):
-        is_watched = stats is not None or halloffame is not None
-        rules = [Rule(population.rules, slot) for slot in range(len(population) * is_watched)]
-        if halloffame is not None:
-            halloffame.update(rules)
-        logbook.record(**record, **(stats.compile(rules) if stats else {}))
-        if verbose:
-            print(logbook.stream)
-    return population, logbook
+    rules: list[Rule] = []
+
+    def records() -> Iterator[dict[str, float]]:
+        for record in iterXCS(population, toolbox, X, y, every):
+            if stats is not None or halloffame is not None:
+                rules[:] = [Rule(population.rules, slot) for slot in range(len(population))]
+            yield record
+
+    return population, logged(records(), rules, stats, halloffame, verbose)
 
 
 def reconfigure(population: Population, settings: Settings) -> None:
-    """Give a population other settings. If it must shrink, rules leave by the usual deletion.
-
-    Args:
-        population: Changed in place.
-        settings: Its new settings.
-    """
+    """Give a population other settings. If it must shrink, rules leave by the usual deletion."""
     settings = settings.checked()
     no_lists = empty_lists(population.rules, False, 0)
     _make_room(population.rules, no_lists, population.n_classes, settings, population.rng)
@@ -130,13 +124,8 @@ def _completed(toolbox: base.Toolbox, population: Population) -> base.Toolbox:
     stock, rng = base.Toolbox(), population.rng
     stock.register("select", operators.selFitness, rng=rng)
     stock.register("mate", operators.cxIntervals, rng=rng)
-    stock.register(
-        "mutate",
-        operators.mutIntervals,
-        n_classes=population.n_classes,
-        settings=population.settings,
-        rng=rng,
-    )
+    shared = {"n_classes": population.n_classes, "settings": population.settings}
+    stock.register("mutate", operators.mutIntervals, rng=rng, **shared)
     stock.register("deletion_votes", operators.voteDeletion)
     vars(stock).update(vars(toolbox))
     return stock
@@ -152,6 +141,18 @@ def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.n
                 raise ValueError(f"got {votes.shape} deletion votes for {len(population)} rules")
             steps.delete(rules, votes, rng)
 
+    def breed(niche: np.ndarray, x: np.ndarray) -> None:
+        parents = toolbox.select([Rule(rules, slot, x) for slot in niche.tolist()], 2)
+        first, second = parents[0], parents[-1]  # A niche of one rule may yield just one.
+        children = copy.copy(first), copy.copy(second)
+        if rng.random() < settings.chi:
+            children = toolbox.mate(*children)
+        for child in children:
+            (child,) = toolbox.mutate(child)
+            if len(child) != len(x) or not 0 <= child.action < population.n_classes:
+                raise ValueError("a child needs an interval for each feature, and a known class")
+            steps.insert(rules, child.bounds, child.action, (first.slot, second.slot), settings)
+
     right = 0
     for x, label in zip(X, y, strict=True):
         matches = steps.match_set(rules, x)
@@ -163,20 +164,7 @@ def _learn(population: Population, toolbox: base.Toolbox, X: np.ndarray, y: np.n
         best, niche = steps.act(rules, matches, label, population.n_classes, settings, rng)
         right += int(best == label)
         if len(niche):
-            parents = toolbox.select([Rule(rules, slot, x) for slot in niche.tolist()], 2)
-            parents = [parents[0], parents[-1]]  # A niche of one rule may yield just one.
-            children = [copy.copy(parent) for parent in parents]
-            if rng.random() < settings.chi:
-                children = toolbox.mate(*children)
-            for child in children:
-                (child,) = toolbox.mutate(child)
-                if len(child) != len(x) or not 0 <= child.action < population.n_classes:
-                    raise ValueError(
-                        "a child needs an interval for each feature, and a known class"
-                    )
-                steps.insert(
-                    rules, child.bounds, child.action, (parents[0].slot, parents[1].slot), settings
-                )
+            breed(niche, x)
             make_room()
     return right
 
@@ -200,13 +188,11 @@ def _learn_compiled(
         if len(niche):
             fitness = rules.fitness[niche]
             a, b = niche[operators.spin(fitness, rng)], niche[operators.spin(fitness, rng)]
-            children = (
-                rules.bounds[:, :, a].astype(np.float64),
-                rules.bounds[:, :, b].astype(np.float64),
-            )
+            first = rules.bounds[:, :, a].astype(np.float64)
+            second = rules.bounds[:, :, b].astype(np.float64)
             if rng.random() < settings.chi:
-                operators.swap_intervals(children[0], children[1], rng)
-            for child in children:
+                operators.swap_intervals(first, second, rng)
+            for child in (first, second):
                 action = operators.mutated(child, rules.action[a], X[row], n_classes, settings, rng)
                 steps.insert(rules, child, action, (a, b), settings)
             _make_room(rules, lists, n_classes, settings, rng)

@@ -5,7 +5,7 @@ Wilson takes the rule that matches most, from rules that make no mistake. Real t
 rules, so these are ranked by Cestnik's m-estimate of their accuracy.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,16 +63,19 @@ def compact(rules: Rules, X: np.ndarray, y: np.ndarray) -> ShortList:
     bounds, classes = rules.bounds[:, :, fittest], rules.action[fittest]
     weights = 1 / np.bincount(y)[y]  # Each class weighs 1 in all.
     prior, m = 1 / weights.sum(), max(M, 2 * weights.mean())
+
+    def estimate(right: np.ndarray, covered: np.ndarray) -> np.ndarray:
+        return (right + m * prior) / (covered + m)
+
     matches, left, chosen = _matches(bounds, X), np.ones(len(y), bool), []
     hits = matches & (classes[:, None] == y)
     covered, right = (np.einsum("ij,j", each, weights) for each in (matches, hits))
     while left.any() and len(fittest):
-        best = int(np.argmax(np.where(right > 1e-9, (right + m * prior) / (covered + m), 0)))
+        best = int(np.argmax(np.where(right > 1e-9, estimate(right, covered), 0)))
         if right[best] <= 1e-9:
             break
-        condition = _shortened(
-            bounds[:, :, best], X[left], y[left] == classes[best], weights[left], prior, m
-        )
+        is_right = y[left] == classes[best]
+        condition = _shortened(bounds[:, :, best], X[left], is_right, weights[left], estimate)
         taken = left & _matches(condition[:, :, None], X)[0]
         covered -= np.einsum("ij,j", matches[:, taken], weights[taken])
         right -= np.einsum("ij,j", hits[:, taken], weights[taken])
@@ -105,12 +108,7 @@ def _matches(bounds: np.ndarray, X: np.ndarray) -> np.ndarray:
 
 
 def _shortened(
-    bounds: np.ndarray,
-    X: np.ndarray,
-    is_right: np.ndarray,
-    weights: np.ndarray,
-    prior: float,
-    m: float,
+    bounds: np.ndarray, X: np.ndarray, is_right: np.ndarray, weights: np.ndarray, estimate: Any
 ) -> np.ndarray:
     """Drop a rule's bounds one at a time, for as long as its estimate does not fall."""
     bounds = bounds.copy()
@@ -121,7 +119,7 @@ def _shortened(
         n_fails = fails.sum(axis=1, keepdims=True)
         # The rows that match without each bound, and last those that match as the rule stands.
         options = np.c_[n_fails == fails, n_fails == 0].T
-        estimates = (options @ (weights * is_right) + m * prior) / (options @ weights + m)
+        estimates = estimate(options @ (weights * is_right), options @ weights)
         if (best := int(estimates.argmax())) == len(inputs):
             return bounds
         bounds[sides[best], inputs[best]] = sides[best]

@@ -61,10 +61,8 @@ def swap_intervals(first: np.ndarray, second: np.ndarray, rng: Any) -> None:
     a, b = int(rng.random() * (first.shape[1] + 1)), int(rng.random() * (first.shape[1] + 1))
     for feature in range(min(a, b), max(a, b)):
         for side in range(2):
-            first[side, feature], second[side, feature] = (
-                second[side, feature],
-                first[side, feature],
-            )
+            kept = first[side, feature]
+            first[side, feature], second[side, feature] = second[side, feature], kept
 
 
 @register_jitable
@@ -119,7 +117,7 @@ def selFitness(action_set: Sequence[Rule], k: int, *, rng: Any = random) -> list
 
     Args:
         action_set: The rules that may breed.
-        k: How many.
+        k: How many to draw, with replacement.
         rng: The source of random numbers.
     """
     fitness = np.array([rule.fitness.values[0] for rule in action_set])

@@ -7,6 +7,8 @@ import numpy as np
 
 REWARD = 1000.0
 SPARE = 2  # Two children join before deletion makes room for them.
+_LEAST = {"population_size": 10, "beta": 1e-6, "alpha": 1e-6, "epsilon_0": 1e-6}
+_SHARES = ("beta", "alpha", "chi", "mu", "delta", "specified")
 
 
 class Settings(NamedTuple):
@@ -59,14 +61,9 @@ class Settings(NamedTuple):
     def checked(self) -> "Settings":
         """Return the settings in the types that compiled code expects, if all are valid."""
         for name, value in self._asdict().items():
-            most = 1 if name in ("beta", "alpha", "chi", "mu", "delta", "specified") else 2**31 - 1
-            least = {"population_size": 10, "beta": 1e-6, "alpha": 1e-6, "epsilon_0": 1e-6}.get(
-                name, 0
-            )
-            if (
-                not isinstance(value, int | float | np.number | np.bool)
-                or not least <= value <= most
-            ):
+            least, most = _LEAST.get(name, 0), 1 if name in _SHARES else 2**31 - 1
+            is_number = isinstance(value, int | float | np.number | np.bool)
+            if not (is_number and least <= value <= most):
                 raise ValueError(f"{name} must be a number from {least} to {most}, got {value!r}")
         typed: list[Any] = [type(usual)(v) for usual, v in zip(Settings(), self, strict=True)]
         return Settings(*typed)
@@ -122,14 +119,7 @@ PER_RULE = Rules._fields.index("counts")
 
 @dataclass
 class Population:
-    """All that XCS remembers: pass it to `eaXCS` again to go on. Inputs are scaled to [0, 1].
-
-    Attributes:
-        settings: XCS's parameters.
-        n_classes: How many classes there are.
-        rules: The rules.
-        rng: Its own random numbers.
-    """
+    """All that XCS remembers: pass it to `eaXCS` again to go on. Inputs are scaled to [0, 1]."""
 
     settings: Settings
     n_classes: int
@@ -149,7 +139,7 @@ class Population:
         Args:
             n_features: How many inputs a row has.
             n_classes: How many classes there are.
-            settings: XCS's parameters.
+            settings: None is the defaults.
             seed: One seed gives one result.
         """
         settings = (settings or Settings()).checked()
@@ -166,12 +156,9 @@ class Population:
     def check(self) -> None:
         """Raise unless the arrays agree with each other and with the settings."""
         rules, slots = self.rules, self.settings.checked().population_size + SPARE
-        shapes = (
-            {rules.bounds.shape[::2]},
-            {array.shape for array in rules[1:PER_RULE]},
-            rules.counts.shape,
-        )
-        if shapes != ({(2, slots)}, {(slots,)}, (2,)) or not 0 <= len(self) <= slots - SPARE:
+        shapes = rules.bounds.shape[::2], {each.shape for each in rules[1:PER_RULE]}
+        fits = shapes == ((2, slots), {(slots,)}) and rules.counts.shape == (2,)
+        if not (fits and 0 <= len(self) <= slots - SPARE):
             raise ValueError("the rules do not fit the population size")
         used = self.experienced()
         if ((used.action < 0) | (used.action >= self.n_classes) | (used.numerosity < 1)).any():
@@ -191,6 +178,6 @@ class Population:
         """Return a copy of the rules with at least this experience: the paper's filter.
 
         Args:
-            least: The least experience.
+            least: The number of action sets that a rule must have been in.
         """
         return self.rules.take(np.flatnonzero(self.rules.experience[: len(self)] >= least))

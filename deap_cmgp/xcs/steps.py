@@ -115,10 +115,8 @@ def update(rules: Rules, action_set: np.ndarray, reward: float, settings: Settin
         if rules.error[i] >= settings.epsilon_0:
             accuracies[j] *= settings.alpha * (rules.error[i] / settings.epsilon_0) ** -settings.nu
         # Estimates that only ever shrink would become subnormal numbers, which are slow.
-        rules.prediction[i], rules.error[i] = (
-            max(rules.prediction[i], 1e-9),
-            max(rules.error[i], 1e-9),
-        )
+        rules.prediction[i] = max(rules.prediction[i], 1e-9)
+        rules.error[i] = max(rules.error[i], 1e-9)
     total = accuracies.sum()
     for j, i in enumerate(action_set):
         rules.fitness[i] += settings.beta * (accuracies[j] / total - rules.fitness[i])
@@ -146,10 +144,8 @@ def insert(
             return
     a, b = parents
     fitness = (rules.fitness[a] / rules.numerosity[a] + rules.fitness[b] / rules.numerosity[b]) / 2
-    prediction, error = (
-        (rules.prediction[a] + rules.prediction[b]) / 2,
-        (rules.error[a] + rules.error[b]) / 2,
-    )
+    prediction = (rules.prediction[a] + rules.prediction[b]) / 2
+    error = (rules.error[a] + rules.error[b]) / 2
     _append(rules, condition, action, prediction, error, fitness / 10, rules.set_size[a])
 
 

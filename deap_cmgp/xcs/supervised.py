@@ -54,9 +54,8 @@ def learn_from(
     total, is_due = accuracies.sum() + 1e-300, waited > settings.theta_ga * copies
     for j, i in enumerate(right):
         rules.fitness[i] += settings.beta * (accuracies[j] / total + 1e-12 - rules.fitness[i])
-        rules.set_size[i] += max(settings.beta, 1 / rules.experience[i]) * (
-            copies - rules.set_size[i]
-        )
+        rate = max(settings.beta, 1 / rules.experience[i])
+        rules.set_size[i] += rate * (copies - rules.set_size[i])
         if is_due:
             rules.timestamp[i] = rules.counts[STEPS]
     return int(np.argmax(votes)), right[: n * is_due]

@@ -57,11 +57,8 @@ def ballots(
     groups, fitness = rules.action[voters] * (not is_shared), rules.fitness[voters]
     rewards = rules.prediction[voters] / REWARD * fitness / np.bincount(groups, fitness)[groups]
     is_seen = np.bincount(rules.action[voters], rewards) > (0 if literal or is_shared else 0.5)
-    if (
-        distance is None
-        or is_seen.any()
-        or not len(advocates := np.flatnonzero(rules.prediction > REWARD / 2))
-    ):
+    advocates = voters[:0] if is_seen.any() else np.flatnonzero(rules.prediction > REWARD / 2)
+    if distance is None or not len(advocates):
         return voters, rewards, np.ones(len(voters))
     lower, upper = rules.bounds[:, :, advocates]
     squares = np.square(x[:, None] - x[:, None].clip(lower, upper)).sum(axis=0)
@@ -86,16 +83,10 @@ def traditional_test(
         min_experience: Rules with less have no vote.
     """
     rules, rng = copy.deepcopy((population.rules, population.rng))
-    return _test_with_covering(
-        rules,
-        empty_lists(rules, False, 0),
-        checked_rows(X, rules),
-        population.n_classes,
-        population.settings,
-        rng,
-        default_class,
-        min_experience,
-    )
+    rows, lists = checked_rows(X, rules), empty_lists(rules, False, 0)
+    n_classes, settings = population.n_classes, population.settings
+    classes = _test_with_covering(rules, lists, rows, n_classes, settings, rng, min_experience)
+    return np.where(classes < 0, default_class, classes)
 
 
 @kernel
@@ -123,11 +114,8 @@ def _close_rewards(
     for row in range(len(X)):
         squares = np.zeros(n, np.float32)
         for feature in range(X.shape[1]):
-            lower, upper, value = (
-                rules.bounds[0, feature],
-                rules.bounds[1, feature],
-                X[row, feature],
-            )
+            lower, upper = rules.bounds[0, feature], rules.bounds[1, feature]
+            value = X[row, feature]
             for i in range(n):
                 gap = max(lower[i] - value, value - upper[i], np.float32(0))
                 squares[i] += gap * gap
@@ -146,10 +134,9 @@ def _test_with_covering(
     n_classes: int,
     settings: Settings,
     rng: Any,
-    default_class: int,
     min_experience: int,
 ) -> np.ndarray:
-    classes = np.full(len(X), default_class)
+    classes = np.full(len(X), -1)
     for row in range(len(X)):
         matches = covered_match_set(rules, lists, X[row], -1, n_classes, settings, rng)
         voters = matches[rules.experience[matches] >= min_experience]
