@@ -6,10 +6,9 @@ Passed: the crossover keeps the contract.
 """
 
 from deap_cmgp.checks.detectors import check_detector
-from deap_cmgp.checks.exercises import check_generated
 from deap_cmgp.checks.tail_swap import check_tail_swap
 from deap_cmgp.checks.variation import check_crossover, check_mutation
-from deap_cmgp.checks.verdicts import CheckFailed, attempt, check_close, check_that
+from deap_cmgp.checks.verdicts import CheckFailed, attempt, check_close, check_generated, check_that
 
 __all__ = [
     "CheckFailed",

@@ -25,7 +25,7 @@ def check_detector(detect: Detect, *, monitor: Callable[..., Any] | None = None)
     500 rows of the change. One that needs labels gets them from `monitor=stream.queryAll`.
 
     Args:
-        detect: The detector.
+        detect: Takes the `StreamState` alone, so bind its other arguments first.
         monitor: Asks for labels before each test.
     """
     alarms = _alarms(detect, monitor)

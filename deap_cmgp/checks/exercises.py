@@ -1,44 +1,20 @@
 """Generated cases for the labs' exercises.
 
-Each function takes a generator, and returns an exercise's arguments and the right answer. The
-answer comes from a library, or the case is built from it, so that none is the lab's own solution.
+A function with the name of an exercise returns its arguments and the right answer. The answer
+comes from a library, or the case is built from it, so that none is the lab's own solution.
 """
 
-import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from deap import tools
+from numpy.random import Generator
 from scipy import spatial, special, stats
 from sklearn import metrics
 
 from deap_cmgp import cmgp, lgp
-from deap_cmgp.checks.verdicts import attempt, check_close
 
 Case = tuple[tuple[Any, ...], Any]
-Generator = np.random.Generator
-N_CASES = 40
-
-
-def check_generated(function: Callable[..., Any], exercise: str) -> None:
-    """Check an answer to one of the labs' exercises on generated cases, the same ones each time.
-
-    Args:
-        function: The student's answer.
-        exercise: The name that the lab gives to that function.
-    """
-    rng = np.random.default_rng(0)
-    for _ in range(N_CASES):
-        arguments, expected = _CASES[exercise](rng)
-        case = f"{exercise}({', '.join(repr(_plain(each)) for each in arguments)})"
-        got = attempt(f"On {case}", function, *copy.deepcopy(arguments))
-        check_close(got, _plain(expected), case)
-    print("Passed.")
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _program(rng: Generator) -> tuple[lgp.Program, lgp.InstructionSet]:
@@ -51,12 +27,12 @@ def _program(rng: Generator) -> tuple[lgp.Program, lgp.InstructionSet]:
     return lgp.parse("\n".join(lines), iset), iset
 
 
-def _run(rng: Generator) -> Case:
+def run(rng: Generator) -> Case:
     (program, iset), inputs = _program(rng), rng.integers(-3, 4, 2).tolist()
     return (program, inputs), lgp.execute([program], np.array([inputs], float), iset)[0, 0]
 
 
-def _is_effective(rng: Generator) -> Case:
+def is_effective(rng: Generator) -> Case:
     program, _ = _program(rng)
     flags = []
     for start, first in enumerate(program):  # Follow each result forwards.
@@ -68,22 +44,21 @@ def _is_effective(rng: Generator) -> Case:
     return (program,), flags
 
 
-def _sigmoid_error(rng: Generator) -> Case:
+def sigmoid_error(rng: Generator) -> Case:
     outputs, labels = rng.normal(0, 4, 5).round(1), rng.integers(2, size=5)
     return (outputs, labels), metrics.mean_squared_error(labels, special.expit(outputs))
 
 
-def _membership(rng: Generator) -> Case:
+def membership(rng: Generator) -> Case:
     outputs, cluster = rng.normal(0, 3, (2, 4)).round(1)
     bell = stats.norm(*stats.norm.fit(cluster))
     return (outputs, cluster), bell.pdf(outputs) / bell.pdf(bell.mean())
 
 
-def _is_unknown(rng: Generator) -> Case:
+def is_unknown(rng: Generator) -> Case:
     least, memberships = int(rng.integers(2, 9)), rng.integers(10, size=(3, 5))
-    return (memberships / 10, least / 10), [
-        not any(m >= least for m in row) for row in memberships.T
-    ]
+    unknown = [not any(m >= least for m in row) for row in memberships.T]
+    return (memberships / 10, least / 10), unknown
 
 
 def _scores(rng: Generator, n: int) -> list[tuple[int, ...]]:
@@ -102,56 +77,53 @@ def _dominators(scores: Any) -> np.ndarray:
     return np.array([sum(other.dominates(own) for other in fitnesses) for own in fitnesses])
 
 
-def _dominates(rng: Generator) -> Case:
+def dominates(rng: Generator) -> Case:
     scores = _scores(rng, 2)
     return tuple(scores), bool(_dominators(scores)[1])
 
 
-def _ranks(rng: Generator) -> Case:
+def ranks(rng: Generator) -> Case:
     scores = _scores(rng, 7)
     return (scores,), cmgp.pareto_ranks(_learners(scores), penalise_ties=True)
 
 
-def _front_share(rng: Generator) -> Case:
+def front_share(rng: Generator) -> Case:
     older, newer = _scores(rng, 3), _scores(rng, 4)
     return (older, newer), np.mean(np.flatnonzero(_dominators(older + newer) == 0) >= len(older))
 
 
-def _non_dominated(rng: Generator) -> Case:
+def non_dominated(rng: Generator) -> Case:
     outcomes = rng.integers(2, size=(5, 4))
     return (outcomes,), np.flatnonzero(_dominators(outcomes.tolist()) == 0)
 
 
-def _points_to_keep(rng: Generator) -> Case:
+def points_to_keep(rng: Generator) -> Case:
     outcomes, is_kept = rng.integers(2, size=(4, 6)), np.zeros(6, bool)
     for tells in (outcomes[:, None] > outcomes).reshape(-1, 6):
         is_kept[tells.argmax()] |= tells.any() and not tells[is_kept].any()
     return (outcomes,), np.flatnonzero(is_kept)
 
 
-def _evaluations(rng: Generator) -> Case:
-    (programs, points), sample, logbook = (
-        rng.integers(1, 30, (2, 4)),
-        rng.integers(99),
-        tools.Logbook(),
-    )
+def evaluations(rng: Generator) -> Case:
+    (programs, points), sample = rng.integers(1, 30, (2, 4)), rng.integers(99)
+    logbook = tools.Logbook()
     for nevals, archived in zip(programs.tolist(), points.tolist(), strict=True):
         logbook.record(nevals=nevals, points=archived)
     return (logbook, int(sample)), programs.sum() * sample + programs[1:] @ points[:-1]
 
 
-def _entropy(rng: Generator) -> Case:
+def entropy(rng: Generator) -> Case:
     old, new = rng.multinomial(5, [0.25] * 4, 2) / 5
     return (old.tolist(), new.tolist()), 1 - spatial.distance.jensenshannon(old, new, 2) ** 2
 
 
-def _detection_rate(rng: Generator) -> Case:
+def detection_rate(rng: Generator) -> Case:
     labels, predictions = rng.choice([0, 0, 2, 3], 8), rng.integers(4, size=8)
     rate = metrics.recall_score(labels, predictions, labels=np.unique(labels), average="macro")
     return (labels, predictions), rate
 
 
-def _matches(rng: Generator) -> Case:
+def matches(rng: Generator) -> Case:
     box = np.sort(rng.integers(1, 10, (3, 2)))
     row, is_inside = rng.integers(box[:, 0], box[:, 1] + 1), rng.random() < 0.4
     if not is_inside:
@@ -160,7 +132,7 @@ def _matches(rng: Generator) -> Case:
     return (list(map(tuple, (box / 10).tolist())), (row / 10).tolist()), is_inside
 
 
-def _updated(rng: Generator) -> Case:
+def updated(rng: Generator) -> Case:
     (prediction, error), reward = rng.integers(1000, size=2).tolist(), int(rng.choice([0, 1000]))
     beta = int(rng.integers(1, 10)) / 10
     miss = (1 - beta) * abs(reward - prediction)
@@ -168,22 +140,19 @@ def _updated(rng: Generator) -> Case:
     return (prediction, error, reward, beta), expected
 
 
-def _balanced(rng: Generator) -> Case:
-    votes, groups, copies = (
-        rng.integers(1, 9, 5) / 2,
-        rng.integers(3, size=5),
-        rng.integers(1, 5, 5),
-    )
+def balanced(rng: Generator) -> Case:
+    votes, groups = rng.integers(1, 9, 5) / 2, rng.integers(3, size=5)
+    copies = rng.integers(1, 5, 5)
     return (votes, groups, copies), votes * ((groups[:, None] == groups) @ copies) ** 2
 
 
-def _holds(rng: Generator) -> Case:
+def holds(rng: Generator) -> Case:
     values, (start, end) = rng.integers(-9, 9, 5) / 2, rng.choice(8, 2, replace=False) - 4.0
     ends, heights = ([start, end], [0, 1]) if start < end else ([end, start], [1, 0])
     return (values, float(start), float(end)), np.interp(values, ends, heights)
 
 
-def _newton_step(rng: Generator) -> Case:
+def newton_step(rng: Generator) -> Case:
     scores, degrees = rng.normal(size=5).round(1), rng.integers(1, 5, 5) / 4
     labels, h = rng.integers(2, size=5), 1e-3
     left, middle, right = (
@@ -193,23 +162,7 @@ def _newton_step(rng: Generator) -> Case:
     return (scores, degrees, labels), h / 2 * (left - right) / (left - 2 * middle + right)
 
 
-def _front(rng: Generator) -> Case:
+def front(rng: Generator) -> Case:
     terms, losses = rng.integers(1, 6, 6), rng.integers(1, 6, 6) / 10
-    return (terms.tolist(), losses.tolist()), np.flatnonzero(
-        _dominators(-np.c_[terms, losses]) == 0
-    )
-
-
-_CASES: dict[str, Callable[[Generator], Case]] = {
-    case.__name__[1:]: case
-    for lab in (
-        (_run, _is_effective),
-        (_sigmoid_error, _membership, _is_unknown),
-        (_dominates, _ranks, _front_share),
-        (_non_dominated, _points_to_keep, _evaluations),
-        (_entropy, _detection_rate),
-        (_matches, _updated, _balanced),
-        (_holds, _newton_step, _front),
-    )
-    for case in lab
-}
+    dominators = _dominators(-np.c_[terms, losses])
+    return (terms.tolist(), losses.tolist()), np.flatnonzero(dominators == 0)

@@ -21,7 +21,7 @@ def check_tail_swap(mate: Callable[..., Any]) -> None:
     not fall at a parent's very end, and any generator may draw it.
 
     Args:
-        mate: The crossover.
+        mate: Changes two programs in place, and returns both.
     """
     cuts = _cuts_made(mate, 8, 8)
     check_that(cuts, f"It made no new program in {TRIALS} calls. Store the children in place.")

@@ -21,7 +21,7 @@ def check_crossover(
     """Check `mate(program1, program2)` as `check_mutation` does. It must invent no instruction.
 
     Args:
-        mate: The crossover.
+        mate: Changes two programs in place, and returns both.
         iset: Says which inputs, registers and operators there are.
         max_length: The longest that a program may become.
     """
@@ -40,7 +40,7 @@ def check_mutation(
     long, survive one of 0 or 1 instructions, change something, and draw only from `random`.
 
     Args:
-        mutate: The mutation.
+        mutate: Takes the program alone, so bind its other arguments first.
         iset: Says which inputs, registers and operators there are.
         max_length: The longest that a program may become.
     """

@@ -1,9 +1,14 @@
 """How a check passes or fails."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from deap_cmgp.checks import exercises
+
+N_CASES = 40
 
 
 class CheckFailed(AssertionError):
@@ -25,8 +30,8 @@ def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
     """Check that numbers or booleans have the shape and, to five digits, the values expected.
 
     Args:
-        got: The answer.
-        expected: The right one.
+        got: What the code under test returned. None is reported as a missing `return`.
+        expected: Numbers or booleans, of any shape.
         case: What was tried, in words.
         hint: Advice to add to the message.
 
@@ -42,6 +47,26 @@ def check_close(got: Any, expected: Any, case: str, hint: str = "") -> None:
         raise CheckFailed(f"{case} should be numbers, and is {got!r:.200}.") from None
     is_close = values.shape == np.shape(expected) and np.allclose(values, expected, 1e-5, 1e-6)
     check_that(is_close, f"{case} should be {expected}, and is {got}.\n{hint}".strip())
+
+
+def check_generated(function: Callable[..., Any], exercise: str) -> None:
+    """Check an answer to one of the labs' exercises on generated cases, the same ones each time.
+
+    Args:
+        function: The student's answer.
+        exercise: The name that the lab gives to that function.
+    """
+    rng = np.random.default_rng(0)
+    for _ in range(N_CASES):
+        arguments, expected = vars(exercises)[exercise](rng)
+        case = f"{exercise}({', '.join(repr(_plain(each)) for each in arguments)})"
+        got = attempt(f"On {case}", function, *copy.deepcopy(arguments))
+        check_close(got, _plain(expected), case)
+    print("Passed.")
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def attempt(case: str, function: Callable[..., Any], *arguments: Any, hint: str = "") -> Any:
