@@ -1,10 +1,9 @@
 import ast
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import deap_cmgp
 
@@ -29,6 +28,7 @@ MODULES = {
 }
 
 
+@cache
 def imports(module):
     """The package's modules that it imports, in functions and for type checking too."""
     names = set()
@@ -68,10 +68,15 @@ def test_no_modules_import_each_other_in_a_circle():
     TopologicalSorter({module: imports(module) for module in MODULES}).prepare()
 
 
-@pytest.mark.parametrize("module", ["lgp", "cmgp", "rules", "stream"])
-def test_the_operators_load_nothing_heavy(module):
-    code = f"import sys, deap_cmgp.{module}; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    )
-    assert not {"pandas", "matplotlib", "sklearn", "sympy"} & set(loaded.stdout.split())
+def test_the_operators_load_nothing_heavy_and_the_experiments_no_matplotlib():
+    code = """if True:
+        import sys
+        from deap_cmgp import cmgp, lgp, rules, stream
+        print(*sys.modules)
+        from deap_cmgp import experiments
+        print(*sys.modules)
+    """
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    operators, experiments = (set(line.split()) for line in printed.splitlines())
+    assert not {"pandas", "matplotlib", "sklearn", "sympy"} & operators
+    assert "matplotlib" not in experiments

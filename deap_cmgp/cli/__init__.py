@@ -1,52 +1,20 @@
 """The `deap-cmgp` command line.
 
-A command is a module with `register(commands)`, which adds its parser, and `run(args)`. It imports
-the library inside `run`, so that `--help` answers at once.
+`commands.py` lists each command's arguments, and names the function that runs it. That function's
+module is imported only then, so that `--help` answers at once.
 """
 
-import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
-from deap_cmgp.cli import (
-    compare,
-    demo,
-    explain,
-    export,
-    fit,
-    grade,
-    handout,
-    predict,
-    reproduce,
-    run,
-    share,
-    show,
-    stream,
-    teach,
-)
+from deap_cmgp.cli.commands import parse
 from deap_cmgp.cli.console import say
-from deap_cmgp.cli.options import Parser, UsageError
+from deap_cmgp.cli.options import UsageError
 
 __all__ = ["main"]
-
-COMMANDS = (
-    demo,
-    fit,
-    run,
-    teach,
-    predict,
-    explain,
-    show,
-    export,
-    share,
-    stream,
-    compare,
-    reproduce,
-    handout,
-    grade,
-)
 
 # A shell reports death by signal N as 128 + N.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -58,8 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A class name that the terminal cannot encode must not cost the user the results.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = _parser().parse_args(argv)
-        args.run(args)
+        args = parse(argv)
+        resolve_name(f"deap_cmgp.cli.{args.function}")(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more on exit, which would fail again.
@@ -74,22 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = Parser(
-        prog="deap-cmgp",
-        description="Classify a drifting stream on few labels, with a team of small programs.",
-        epilog="examples:\n  deap-cmgp demo\n  deap-cmgp stream --help",
-    )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.register(commands).set_defaults(run=command.run)
-    return parser
-
-
 def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        hint = "; if another program has it open, close it there" * isinstance(
-            error, PermissionError
-        )
-        return f"{error.filename}: {error.strerror}{hint}"
-    return " ".join(str(error).splitlines())
+    if not (isinstance(error, OSError) and error.filename):
+        return " ".join(str(error).splitlines())
+    hint = "; if another program has it open, close it there"
+    return f"{error.filename}: {error.strerror}{hint if isinstance(error, PermissionError) else ''}"

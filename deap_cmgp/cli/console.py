@@ -2,6 +2,7 @@
 
 import json
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,8 +11,10 @@ COMPILING = "Compiling for this machine. The result is cached, so later runs sta
 
 
 def say(message: str) -> None:
-    """Print one line on standard error."""
-    print(printable(message), file=sys.stderr)
+    """Print one line on standard error, clear of any progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write(printable(message), file=sys.stderr)
 
 
 @contextmanager
@@ -45,7 +48,7 @@ def progress(
             bar.reset()
         bar.update(count - bar.n)
 
-    with bar, on_compile(lambda: bar.write(COMPILING, file=sys.stderr)):
+    with bar, on_compile(lambda: say(COMPILING)):
         yield advance
 
 
@@ -72,9 +75,9 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
-def report(document: dict[str, Any], lines: Iterable[str], *, as_object: bool) -> None:
+def report(args: Namespace, document: dict[str, Any], lines: Iterable[str]) -> None:
     """Print a command's result: as one JSON object, or as lines for a person."""
-    print(as_json(document) if as_object else "\n".join(map(printable, lines)))
+    print(as_json(document) if args.json else "\n".join(map(printable, lines)))
 
 
 def as_json(value: Any) -> str:
@@ -82,10 +85,10 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, allow_nan=False)
 
 
-def as_table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
-    """Align cells in columns, the first to the left and the others to the right.
+def as_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
+    """Return lines of aligned cells, the first to the left and the others to the right.
 
-    >>> print(as_table(["Class", "Rows"], [["normal", 12000], ["scan", 7]]))
+    >>> print(*as_table(["Class", "Rows"], [["normal", 12000], ["scan", 7]]), sep="\\n")
     Class     Rows
     normal  12,000
     scan         7
@@ -99,4 +102,4 @@ def as_table(header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
     ]
     return tabulate(
         lines, tablefmt="plain", disable_numparse=True, stralign="right", colalign=["left"]
-    )
+    ).split("\n")

@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, Self, TextIO
 
 import pandas as pd
 
-from deap_cmgp.cli.console import plural, report, say
+from deap_cmgp.cli.console import report, say
 from deap_cmgp.data import write_csv
 from deap_cmgp.labelling import Output
 
@@ -46,16 +47,11 @@ class PrintedOutput(Output):
         self._held.truncate()
 
 
-def about_bad_rows(count: int) -> list[str]:
-    """Return a line on the rows that could not be read, if there were any."""
-    return [f"{plural(count, 'row')} could not be read; column 'fault' says why."] * bool(count)
-
-
-def conclude(out: object, summary: dict[str, Any], lines: Sequence[str], *, as_json: bool) -> None:
+def conclude(args: Namespace, summary: dict[str, Any], lines: Sequence[str]) -> None:
     """Print a summary: as the result, unless the predictions are, and then beside them."""
-    if not isinstance(out, PrintedOutput):
-        report(summary, lines, as_object=as_json)
-    elif as_json:
+    if args.out:
+        report(args, summary, lines)
+    elif args.json:
         print(f"\n], {json.dumps(summary)[1:]}")
     else:
         for line in lines:

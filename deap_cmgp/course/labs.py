@@ -1,9 +1,9 @@
-"""Finding a lab, and reading it as cells."""
+"""Finding a lab, reading it as cells, and leaving out its solutions."""
 
 import ast
 import json
 import re
-from importlib.util import decode_source
+from importlib.util import decode_source, find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,43 @@ def find_labs(name: str | Path) -> list[Path]:
     if not found:
         raise FileNotFoundError(f"there is no lab in {name}; the built-in ones are lab1 to lab7")
     return found
+
+
+def students_copy(lab: Path, *, as_notebook: bool) -> str:
+    """Return the text of a lab without its solutions."""
+    try:
+        script = without_solutions(lab.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{lab}: {error}") from None
+    if not as_notebook:
+        return script
+    if not find_spec("jupytext"):
+        raise ValueError("--notebooks needs jupytext: install this package's 'labs' extra")
+    import jupytext
+
+    notebook = jupytext.reads(script, "py:percent")
+    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    return jupytext.writes(notebook, "ipynb")
+
+
+def without_solutions(source: str) -> str:
+    """Put a gap in place of all that lies between `# BEGIN SOLUTION` and `# END SOLUTION`."""
+    lines, opened, gaps = [], 0, 0
+    for number, line in enumerate(source.split("\n"), start=1):
+        if not (marker := MARKER.match(line)):
+            lines += [] if opened else [line]
+        elif (marker[2].lower() == "begin") == bool(opened):
+            raise ValueError(f"line {number}: BEGIN SOLUTION and END SOLUTION must take turns")
+        elif opened:
+            opened = 0
+        else:
+            opened, gaps = number, gaps + 1
+            lines.append(f"{marker[1]}...  # Your code goes here.")
+    if opened:
+        raise ValueError(f"line {opened}: this solution has no '# END SOLUTION'")
+    if not gaps:
+        raise ValueError("it has no '# BEGIN SOLUTION', so there is nothing to leave out")
+    return "\n".join(lines)
 
 
 def read_cells(path: Path) -> list[Cell]:

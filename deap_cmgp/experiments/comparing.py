@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from deap_cmgp.experiments.replaying import replay
 from deap_cmgp.parallel import Pool
 from deap_cmgp.storage.atomic import replacing
 from deap_cmgp.stream import t_test
+
+Run = tuple[Any, int]  # A seeded model, and its seed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +125,10 @@ def compare(
     Args:
         methods: Unfitted models, by name: all `StreamClassifier`s, or none.
         table: The labelled rows. Batch classifiers also take several tables, by name.
-        runs: The number of seeds.
-        label: As for `replay`.
-        block: As for `replay`.
-        train: As for `replay`.
+        runs: How many seeds each method is run with.
+        label: The column of classes.
+        block: The column that names a stream's blocks. The first is the labelled sample.
+        train: Or else the number of rows at the start that are the labelled sample.
         pool: The workers to run on. The result does not depend on them.
         cache: A folder that keeps each finished run, so that an interrupted comparison resumes.
             A run is reused only for the same rows, settings, seed and code.
@@ -133,14 +136,12 @@ def compare(
     """
     if not methods or runs < 1:
         raise ValueError(f"need a method and a run, got {len(methods)} methods and runs={runs}")
-    models = {
-        (name, seed): _seeded(methods[name], seed) for seed in range(runs) for name in methods
-    }
+    models = {(name, s): _seeded(methods[name], s) for s in range(runs) for name in methods}
     split = {"label": label, "block": block, "train": train}
     tables = dict(table) if isinstance(table, Mapping) else {"table": table}
     is_stream = {isinstance(model, StreamClassifier) for model in methods.values()}
     if is_stream == {True} and not isinstance(table, Mapping):
-        score = partial(_score, table, split)
+        score = partial(_score_stream, table, split)
     elif is_stream == {False} and tables and block is None and train is None:
         score = partial(_score_batch, tables, label)
     else:
@@ -166,12 +167,9 @@ def compare(
             with replacing(paths[run]) as draft:
                 draft.write_text(json.dumps(result))
         progress(len(scores))
-    rows = [
-        {"method": name, "seed": seed} | each
-        for name in methods
-        for seed in range(runs)
-        for each in scores[name, seed]
-    ]
+    rows = []
+    for name, seed in product(methods, range(runs)):
+        rows += [{"method": name, "seed": seed} | score for score in scores[name, seed]]
     return Comparison(pd.DataFrame(rows), "block" if len(tables) > 1 else "seed")
 
 
@@ -182,15 +180,12 @@ def _seeded(model: Any, seed: int) -> Any:
     return clone(model).set_params(**seeds)
 
 
-def _score_batch(
-    tables: dict[str, pd.DataFrame], label: str, run: tuple[Any, int]
-) -> list[dict[str, Any]]:
+def _score_batch(tables: dict[str, pd.DataFrame], label: str, run: Run) -> list[dict[str, Any]]:
     (model, seed), scores = run, []
     for name, table in tables.items():
         if label not in table:
-            raise ValueError(
-                f"{name!r} has no column {label!r}; name the classes' column in `label`"
-            )
+            problem = f"{name!r} has no column {label!r}; name the classes' column in `label`"
+            raise ValueError(problem)
         X, y = table.drop(columns=label), table[label]
         X, X_test, y, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
         rate = balanced_accuracy_score(y_test, clone(model).fit(X, y).predict(X_test))
@@ -199,9 +194,7 @@ def _score_batch(
     return scores
 
 
-def _score(
-    table: pd.DataFrame, split: dict[str, Any], run: tuple[Any, int]
-) -> list[dict[str, Any]]:
+def _score_stream(table: pd.DataFrame, split: dict[str, Any], run: Run) -> list[dict[str, Any]]:
     scores, visits = [], Counter[str]()
     for score in map(asdict, replay(run[0], table, **split).blocks):
         name = first_name = score.pop("name")

@@ -1,5 +1,7 @@
-"""Scores of predictions against labels. A row whose label is None or NaN is never scored."""
+"""Scores of predictions and of alarms. A row whose label is None or NaN is never scored."""
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -7,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.metrics import multilabel_confusion_matrix
+
+from deap_cmgp.stream import Alarm
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,7 @@ class ClassScore:
     """How one class fared. A rate with nothing to divide by is None.
 
     Attributes:
-        label: The class.
-        rows: How many rows it has.
-        recall: The share of those that were found.
+        recall: The share of its `rows` that were found.
         precision: The share of the rows given this class that have it.
         false_positives: How many other rows were given it.
         false_positive_rate: Their share of all the other rows.
@@ -44,15 +45,15 @@ def class_scores(labels: ArrayLike, predictions: ArrayLike) -> list[ClassScore]:
     """
     labels, predictions = _paired(labels, predictions)
     scored = pd.notna(labels)
-    if not scored.any():
-        return []
-    # Numbered, since scikit-learn refuses classes of mixed types.
     codes, classes = pd.factorize(np.append(labels[scored], predictions[scored]))
-    matrices = multilabel_confusion_matrix(*codes.reshape(2, -1), labels=range(len(classes)))
-    scores = [
-        ClassScore(label, tp + fn, _ratio(tp, fn), _ratio(tp, fp), fp, _ratio(fp, tn))
-        for label, ((tn, fp), (fn, tp)) in zip(classes, matrices.tolist(), strict=True)
-    ]
+    true, predicted = np.split(codes, 2)
+    groups = true, true[true == predicted], predicted[(true != predicted) & (predicted >= 0)]
+    counts = (np.bincount(group, minlength=len(classes)).tolist() for group in groups)
+    scores = []
+    for label, rows, hits, false in zip(classes, *counts, strict=True):
+        recall, precision = _ratio(hits, rows), _ratio(hits, hits + false)
+        rate = _ratio(false, len(true) - rows)
+        scores.append(ClassScore(label, rows, recall, precision, false, rate))
     return sorted(scores, key=lambda score: (-score.rows, str(score.label)))
 
 
@@ -95,6 +96,52 @@ def rolling_detection_rate(
     return stops, np.array(rates, dtype=float)
 
 
+@dataclass(frozen=True)
+class DetectorScore:
+    """For each change, the rows until its alarm, or None; and the number of other alarms."""
+
+    delays: list[int | None]
+    false_alarms: int
+
+    @property
+    def misses(self) -> int:
+        """How many changes had no alarm."""
+        return self.delays.count(None)
+
+    @property
+    def mean_delay(self) -> float | None:
+        """The mean delay of the changes that had one."""
+        found = [delay for delay in self.delays if delay is not None]
+        return fmean(found) if found else None
+
+
+def score_alarms(
+    alarms: Iterable[Alarm | int], changes: Iterable[int], within: int = 1000
+) -> DetectorScore:
+    """Give each change its first alarm, if that comes `within` so many rows and before the next.
+
+    Every other alarm is false, a second one for the same change included.
+
+    Args:
+        alarms: The alarms, or their row numbers.
+        changes: The row numbers at which the stream changed.
+        within: The longest delay, in rows, that counts as a detection.
+
+    >>> score_alarms([40, 130, 160], changes=[100, 500])
+    DetectorScore(delays=[30, None], false_alarms=2)
+    """
+    starts = sorted(set(changes))
+    delays: list[int | None] = [None] * len(starts)
+    false_alarms = 0
+    for row in sorted(alarm.row if isinstance(alarm, Alarm) else int(alarm) for alarm in alarms):
+        latest = bisect_right(starts, row) - 1
+        if latest >= 0 and delays[latest] is None and row - starts[latest] <= within:
+            delays[latest] = row - starts[latest]
+        else:
+            false_alarms += 1
+    return DetectorScore(delays, false_alarms)
+
+
 def _paired(labels: ArrayLike, predictions: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     labels, predictions = np.asarray(labels, dtype=object), np.asarray(predictions, dtype=object)
     if labels.ndim != 1 or labels.shape != predictions.shape:
@@ -105,5 +152,5 @@ def _paired(labels: ArrayLike, predictions: ArrayLike) -> tuple[np.ndarray, np.n
     return labels, predictions
 
 
-def _ratio(part: int, rest: int) -> float | None:
-    return part / (part + rest) if part + rest else None
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

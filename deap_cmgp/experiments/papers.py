@@ -1,48 +1,70 @@
-"""The experiments of Dam, Shafi and Abbass on KDD'99: Tables II and III, and each change alone."""
+"""The experiments of the thesis's chapter 5, and of Dam, Shafi and Abbass on KDD'99."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import recall_score
 
+from deap_cmgp import presets
 from deap_cmgp.data import KDD99_CLASSES, Columns, UnitScaler, kdd99_cost
-from deap_cmgp.estimators import CMGPClassifier, XCSClassifier
+from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
 from deap_cmgp.estimators.xcs_classifier import VARIANTS
 from deap_cmgp.parallel import Pool
 
 Labelled = tuple[pd.DataFrame, pd.Series]
 
-XCS_PAPER = {
-    "paper, Table II": [(0.572, 0.250), (0.0, 0.0), (0.0, 0.0), (0.002, 0.005), (0.637, 0.293)],
-    "paper, Table III": [
-        (0.957, 0.043),
-        (0.930, 0.144),
-        (0.491, 0.229),
-        (0.085, 0.121),
-        (0.039, 0.022),
-    ],
+# The XCS paper's mean and standard deviation of recall, in the order of `KDD99_CLASSES`.
+_TABLE_II = [(0.572, 0.250), (0.0, 0.0), (0.0, 0.0), (0.002, 0.005), (0.637, 0.293)]
+_TABLE_III = [(0.957, 0.043), (0.930, 0.144), (0.491, 0.229), (0.085, 0.121), (0.039, 0.022)]
+XCS_PAPER = [
+    ("paper, Table II", _TABLE_II),
+    ("paper, Table III", _TABLE_III),
     # Its Table I's training column exchanges the two classes, so Table III may too.
-    "paper, Table III, dos and probe exchanged": [
-        (0.957, 0.043),
-        (0.491, 0.229),
-        (0.930, 0.144),
-        (0.085, 0.121),
-        (0.039, 0.022),
-    ],
-}
-"""The paper's mean and standard deviation of recall, in the order of `KDD99_CLASSES`."""
-
+    ("paper, Table III, dos and probe exchanged", [_TABLE_III[i] for i in (0, 2, 1, 3, 4)]),
+]
 DEFAULT_CLASS = "r2l"  # The paper's, in its traditional test phase.
 
 
-def xcs_runs(
-    train: Labelled, test: Labelled, runs: int, pool: Pool, population_size: int = 8000
-) -> Iterator[pd.DataFrame]:
-    """Yield a table for each seed, with each learner's recall by class and its average cost."""
-    return pool.imap(partial(_run, train, test, population_size), range(runs))
+def thesis_methods(*, literal: bool = False) -> dict[str, StreamClassifier]:
+    """Return the thesis's four methods, with Bv-pattern and the active method beside them.
+
+    Args:
+        literal: Whether the first five lack every repair: there is no purity gate, a test follows
+            every row, and the point archive is not topped up.
+    """
+    methods = {
+        "baseline": presets.baseline,
+        "ent": presets.ent,
+        "ent-pa": partial(presets.ent_pa, fill=False),
+        "bv-gp": partial(presets.bv_gp, fill=False),
+        "bv-pattern": presets.bv_pattern,
+    }
+    models = {
+        name: StreamClassifier(CMGPClassifier("literal"), method, spacing=1)
+        if literal
+        else StreamClassifier(method=name)
+        for name, method in methods.items()
+    }
+    return models | {"active": StreamClassifier()}
+
+
+def xcs_scores(
+    train: Labelled, test: Labelled, runs: int, size: int, pool: Pool, progress: Callable[..., None]
+) -> dict[str, dict[str, tuple[float, float]]]:
+    """Return the mean and deviation of each learner's recall by class, and of its average cost."""
+    progress(0)
+    tables = []
+    for table in pool.imap(partial(_run, train, test, size), range(runs)):
+        tables.append(table)
+        progress(len(tables))
+    by_learner = pd.concat(tables).groupby(level=0, sort=False)
+    means, deviations = by_learner.mean(), by_learner.std().fillna(0)
+    return {
+        learner: {name: (mean, deviations.at[learner, name]) for name, mean in row.items()}
+        for learner, row in means.iterrows()
+    }
 
 
 def _run(train: Labelled, test: Labelled, population_size: int, seed: int) -> pd.DataFrame:
@@ -58,6 +80,8 @@ def _run(train: Labelled, test: Labelled, population_size: int, seed: int) -> pd
 def _predictions(
     train: Labelled, X: pd.DataFrame, population_size: int, seed: int
 ) -> Iterator[tuple[str, np.ndarray]]:
+    from sklearn.ensemble import RandomForestClassifier
+
     def xcs(variant: str, **change: bool) -> XCSClassifier:
         model = XCSClassifier(variant, population_size, random_state=seed)
         return model.set_params(**change).fit(*train)
@@ -71,10 +95,8 @@ def _predictions(
     yield "+ no class mutation", tested(xcs("traditional", mutate_class=False))
     yield "+ balanced deletion", tested(xcs("traditional", balance_deletion=True))
     yield "+ close match, no covering", traditional.set_params(close_match=True).predict(X)
-    yield (
-        "+ experience filter",
-        tested(traditional.set_params(min_experience=VARIANTS["modified"]["min_experience"])),
-    )
+    least = VARIANTS["modified"]["min_experience"]
+    yield "+ experience filter", tested(traditional.set_params(min_experience=least))
     yield "modified XCS", xcs("modified").predict(X)
     yield "modified XCS, read literally", xcs("literal").predict(X)
     yield "our default XCS", xcs("tuned").predict(X)

@@ -1,28 +1,15 @@
 """Replay a labelled table as a stream: the model sees a label only when it asks for one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, pairwise
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deap_cmgp.data import Table, concat_features
+from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.experiments.report import Block, Report
-
-if TYPE_CHECKING:
-    from deap_cmgp.estimators import StreamClassifier
-
-
-class _Chunk(NamedTuple):
-    """Consecutive rows, with each one's block name if the table has blocks."""
-
-    features: pd.DataFrame
-    labels: np.ndarray
-    names: np.ndarray | None
 
 
 class _Piece(NamedTuple):
@@ -31,21 +18,6 @@ class _Piece(NamedTuple):
     block: str
     features: pd.DataFrame
     labels: np.ndarray
-
-
-class _Oracle:
-    """The labels of the rows streamed so far, by row number."""
-
-    def __init__(self) -> None:
-        self.labels: list[Any] = []
-        self._classes: dict[Any, Any] = {}
-
-    def extend(self, labels: np.ndarray) -> None:
-        # Rows of a class share one string, so a long stream costs a pointer a row.
-        self.labels.extend(map(self._classes.setdefault, labels, labels))
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return np.array([self.labels[row] for row in rows.tolist()], dtype=object)
 
 
 def replay(
@@ -78,31 +50,37 @@ def replay(
     for name, value in (("train", train), ("step", step)):
         if value is not None and value < 1:
             raise ValueError(f"{name} must be at least 1 row, not {value}")
-    sample, stream = _split(_pieces(_chunks(table, label, block), train or 0, step))
-    train_rows = _fit(model, sample)
-    return _stream(model, stream, train_rows, progress or (lambda rows: None))
+    pieces = _pieces(_chunks(table, label, block), train or 0, step)
+    sample: list[_Piece] = []
+    for piece in pieces:
+        if sample and piece.block != sample[0].block:
+            train_rows = _fit(model, sample)
+            return _stream(model, chain([piece], pieces), train_rows, progress or (lambda _: None))
+        sample.append(piece)
+    if rows := sum(len(piece.labels) for piece in sample):
+        raise ValueError(f"nothing is left to stream: the labelled sample takes all {rows:,} rows")
+    raise ValueError("the table has no rows")
 
 
-def _chunks(
-    table: pd.DataFrame | Table | Iterable[Table], label: str, block: str | None
-) -> Iterator[_Chunk]:
+def _chunks(table: Any, label: str, block: str | None) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield features, labels, and each row's block name if the table has blocks."""
     if isinstance(table, pd.DataFrame):
         aside = [label] if block is None else [label, block]
         if missing := [name for name in aside if name not in table.columns]:
             raise ValueError(f"the table has no column {missing[0]!r}")
         labels = table[label].to_numpy(dtype=object, na_value=None)
         names = None if block is None else table[block].to_numpy(dtype=object, na_value="")
-        yield _Chunk(table.drop(columns=aside), labels, names)
+        yield table.drop(columns=aside), labels, names
         return
     for chunk in [table] if isinstance(table, Table) else table:
         if chunk.labels is None:
             raise ValueError("a replay needs labels: read the table with its label column")
         if block is not None and block not in chunk.aside:
             raise ValueError(f"column {block!r} was not set aside: read with aside=[{block!r}]")
-        yield _Chunk(chunk.features, chunk.labels, None if block is None else chunk.aside[block])
+        yield chunk.features, chunk.labels, None if block is None else chunk.aside[block]
 
 
-def _pieces(chunks: Iterable[_Chunk], train: int, step: int) -> Iterator[_Piece]:
+def _pieces(chunks: Iterable[tuple[Any, Any, Any]], train: int, step: int) -> Iterator[_Piece]:
     """Cut the chunks at each block edge and every `step` rows."""
     seen = 0
     for features, labels, names in chunks:
@@ -118,19 +96,6 @@ def _pieces(chunks: Iterable[_Chunk], train: int, step: int) -> Iterator[_Piece]
         seen += len(rows)
 
 
-def _split(pieces: Iterator[_Piece]) -> tuple[list[_Piece], Iterator[_Piece]]:
-    """Take the first block off the front, and leave the rest unread."""
-    sample: list[_Piece] = []
-    for piece in pieces:
-        if sample and piece.block != sample[0].block:
-            return sample, chain([piece], pieces)
-        sample.append(piece)
-    if not sample:
-        raise ValueError("the table has no rows")
-    rows = sum(len(piece.labels) for piece in sample)
-    raise ValueError(f"nothing is left to stream: the labelled sample takes all {rows:,} rows")
-
-
 def _fit(model: StreamClassifier, sample: list[_Piece]) -> int:
     """Fit on the sample's labelled rows, and return how many there were."""
     features = concat_features([piece.features for piece in sample])
@@ -143,29 +108,30 @@ def _fit(model: StreamClassifier, sample: list[_Piece]) -> int:
 
 
 def _stream(
-    model: StreamClassifier,
-    pieces: Iterator[_Piece],
-    train_rows: int,
-    progress: Callable[[int], object],
+    model: StreamClassifier, pieces: Iterator[_Piece], train_rows: int, progress: Callable[..., Any]
 ) -> Report:
-    oracle, layout, results = _Oracle(), [], []
-    progress(0)
-    for name, run in groupby(pieces, key=attrgetter("block")):
-        layout.append(Block(name, start=len(oracle.labels)))
-        for piece in run:
-            oracle.extend(piece.labels)
-            results.append(model.run(piece.features, oracle))
-            progress(len(oracle.labels))
+    labels: list[Any] = []
+    classes: dict[Any, Any] = {}  # Rows of a class share one string, so a row costs a pointer.
+    layout, results = [], []
 
-    labels = np.array(oracle.labels, dtype=object)
-    if pd.isna(labels).all():
+    def oracle(rows: np.ndarray) -> np.ndarray:
+        return np.array([labels[row] for row in rows.tolist()], dtype=object)
+
+    progress(0)
+    for name, block in groupby(pieces, key=lambda piece: piece.block):
+        layout.append(Block(name, start=len(labels)))
+        for piece in block:
+            labels += map(classes.setdefault, piece.labels, piece.labels)
+            results.append(model.run(piece.features, oracle))
+            progress(len(labels))
+    if all(map(pd.isna, classes)):
         raise ValueError("no row after the labelled sample has a label, so nothing can be scored")
 
     def joined(field: str) -> np.ndarray:
         return np.concatenate([getattr(result, field) for result in results])
 
     return Report(
-        labels=labels,
+        labels=np.array(labels, dtype=object),
         predictions=joined("predictions"),
         confidence=joined("confidence"),
         novelty=joined("novelty"),

@@ -13,12 +13,7 @@ from deap_cmgp.experiments.metrics import ClassScore, class_scores, detection_ra
 
 
 class Block(NamedTuple):
-    """A run of consecutive rows with one name. It ends where the next block starts.
-
-    Attributes:
-        name: Its name.
-        start: Its first row.
-    """
+    """A run of consecutive rows with one name, from row `start` to the next block."""
 
     name: str
     start: int
@@ -26,16 +21,9 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class BlockScore:
-    """How one block went. `labels` counts its rows whose labels were asked for.
+    """How one block went: the mean recall of its classes, and how much happened in its rows.
 
-    Attributes:
-        name: Its name.
-        start: Its first row.
-        rows: How many rows it has.
-        detection_rate: The mean recall of its classes.
-        labels: How many labels were asked for.
-        alarms: How many alarms fired.
-        retrains: How often the learner was retrained.
+    `labels` counts the rows whose labels were asked for.
     """
 
     name: str
@@ -51,19 +39,15 @@ class BlockScore:
 class Report:
     """A scored stream. Row numbers count from 0 at the first row after the labelled sample.
 
-    `labels`, `predictions`, `confidence` and `novelty` have one entry a row. `requested` and
-    `retrains` hold row numbers, and each of `alarms` has a `row` and the `features` that moved.
-
     Attributes:
-        labels: The true labels.
-        predictions: The predicted ones.
+        labels: Each row's true label, beside its entry in `predictions`.
         confidence: The chance that each prediction was right.
         novelty: How unfamiliar each row was, from 0 to 1.
         requested: The rows whose labels were asked for.
-        alarms: The changes detected.
+        alarms: The changes detected. Each has a `row`, and the `features` that moved.
         retrains: The rows after which the learner was retrained.
-        layout: The blocks.
-        train_rows: The rows of the first labelled sample.
+        layout: Where each block starts.
+        train_rows: The size of the first labelled sample.
     """
 
     labels: np.ndarray
@@ -108,23 +92,13 @@ class Report:
     def blocks(self) -> list[BlockScore]:
         """Each block's scores, in order."""
         stops = [block.start for block in self.layout[1:]] + [self.rows]
-        labels = self._count_by_block(self.requested)
-        alarms = self._count_by_block([alarm.row for alarm in self.alarms])
-        retrains = self._count_by_block(self.retrains)
-        return [
-            BlockScore(
-                name=name,
-                start=start,
-                rows=stop - start,
-                detection_rate=detection_rate(
-                    self.labels[start:stop], self.predictions[start:stop]
-                ),
-                labels=labels[i],
-                alarms=alarms[i],
-                retrains=retrains[i],
-            )
-            for i, ((name, start), stop) in enumerate(zip(self.layout, stops, strict=True))
-        ]
+        events = self.requested, [alarm.row for alarm in self.alarms], self.retrains
+        counts = [np.bincount(self._block_of(rows), minlength=len(stops)) for rows in events]
+        scores = []
+        for (name, start), stop, own in zip(self.layout, stops, np.transpose(counts), strict=True):
+            rate = detection_rate(self.labels[start:stop], self.predictions[start:stop])
+            scores.append(BlockScore(name, start, stop - start, rate, *own.tolist()))
+        return scores
 
     def to_dict(self) -> dict[str, Any]:
         """The scores as plain values, ready for `json.dumps`."""
@@ -160,6 +134,3 @@ class Report:
 
     def _block_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.searchsorted([block.start for block in self.layout], rows, side="right") - 1
-
-    def _count_by_block(self, rows: Sequence[int] | np.ndarray) -> list[int]:
-        return np.bincount(self._block_of(rows), minlength=len(self.layout)).tolist()

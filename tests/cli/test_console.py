@@ -21,9 +21,9 @@ def test_without_a_terminal_only_compiling_is_mentioned(capsys):
 
 
 def test_a_cell_cannot_steer_the_terminal():
-    assert as_table(["Class"], [["\x1b[2J\né"]]).splitlines()[1:] == [r"\x1b[2J\né"]
+    assert as_table(["Class"], [["\x1b[2J\né"]])[1:] == [r"\x1b[2J\né"]
 
 
 def test_a_cell_that_looks_like_a_number_is_printed_as_it_is():
     table = as_table(["Class", "p"], [["007", "1e-05"], ["1.50", "0.500"]])
-    assert table.splitlines() == ["Class      p", "007    1e-05", "1.50   0.500"]
+    assert table == ["Class      p", "007    1e-05", "1.50   0.500"]

@@ -4,21 +4,14 @@ import sys
 
 import pytest
 
-from deap_cmgp.cli import main, stream
+from deap_cmgp.cli import main
 
-NAMES = ["demo", "fit", "run", "teach", "predict", "show", "stream", "compare", "reproduce"]
-COMMANDS = [
-    [],
-    ["handout"],
-    ["grade"],
-    ["share"],
-    ["reproduce", "xcs"],
-    ["reproduce", "thesis"],
-    *([name] for name in NAMES),
-]
+NAMES = ["demo", "fit", "run", "teach", "predict", "explain", "show", "export", "share", "stream"]
+NAMES += ["compare", "reproduce", "handout", "grade"]
+PAPERS = [["reproduce", "xcs"], ["reproduce", "thesis"]]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [[], *([name] for name in NAMES), *PAPERS])
 def test_help_has_an_example(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command, "--help"])
@@ -59,18 +52,15 @@ def test_ctrl_c_ends_quietly(monkeypatch, capsys):
     def interrupted(args):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(stream, "run", interrupted)
+    monkeypatch.setattr("deap_cmgp.cli.replays.stream", interrupted)
     assert main(["stream", "flows.csv", "--label", "y"]) == 130
     assert capsys.readouterr().err == "deap-cmgp: interrupted\n"
 
 
-def test_a_closed_pipe_ends_quietly():
-    code = (
-        "import sys; from deap_cmgp.cli import demo, main;"
-        "demo.run = lambda args: print('result'); sys.exit(main(['demo']))"
-    )
+def test_a_closed_pipe_ends_quietly(tmp_path):
+    command = [sys.executable, "-m", "deap_cmgp", "handout", "lab1", "-o", tmp_path]
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([sys.executable, "-c", code], stdout=writing, stderr=subprocess.PIPE)
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")

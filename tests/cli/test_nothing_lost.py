@@ -1,20 +1,43 @@
 import gzip
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from deap_cmgp import load
+from deap_cmgp.cli import main
 from deap_cmgp.labelling.outputs import FileOutput
 
 
-def started(line, **options):
-    return subprocess.Popen([sys.executable, "-m", "deap_cmgp", *line.split()], **options)
+@contextmanager
+def started(line):
+    """Run a command in a fork of this process. Gives the process, and a pipe to its input."""
+    reading, writing = os.pipe()
+
+    def run():
+        with open(reading) as sys.stdin:
+            sys.exit(main(line.split()))
+
+    process = multiprocessing.get_context("fork").Process(target=run)
+    process.start()
+    os.close(reading)
+    try:
+        yield process, writing
+    finally:
+        process.kill()
+        process.join()
+        os.close(writing)
+
+
+def status(process):
+    process.join(timeout=200)
+    return process.exitcode
 
 
 def wait_until(condition):
@@ -125,20 +148,17 @@ def test_ctrl_c_between_the_outputs_and_the_model_waits_for_both(later, command,
 
 def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, command):
     lines = Path("later.csv").read_bytes().splitlines(keepends=True)
-    with started("run model - -o out.csv --requests ask.csv", stdin=subprocess.PIPE) as process:
+    with started("run model - -o out.csv --requests ask.csv") as (_, pipe):
 
         def feed(start, stop):
-            os.write(process.stdin.fileno(), b"".join(lines[start:stop]))
+            os.write(pipe, b"".join(lines[start:stop]))
             wait_until(lambda: load("model").state_.seen == stop - 1)
 
-        try:
-            feed(0, 501)
-            pd.read_csv("ask.csv").assign(label="worm").to_csv("ask.csv", sep=";", index=False)
-            filled = Path("ask.csv").read_bytes()
-            assert command("teach model ask.csv")["new_classes"] == ["worm"]
-            feed(501, 1301)
-        finally:
-            process.kill()
+        feed(0, 501)
+        pd.read_csv("ask.csv").assign(label="worm").to_csv("ask.csv", sep=";", index=False)
+        filled = Path("ask.csv").read_bytes()
+        assert command("teach model ask.csv")["new_classes"] == ["worm"]
+        feed(501, 1301)
     model = load("model")
     assert pd.read_csv("out.csv")["row"].tolist() == list(range(model.state_.seen))
     assert "worm" in model.classes_
@@ -147,28 +167,28 @@ def test_a_pipe_is_served_as_it_arrives_taught_meanwhile_and_killed(later, comma
 
 
 def test_a_terminated_run_leaves_no_draft(later):
-    with started("run model - -o out.csv", stdin=subprocess.PIPE) as process:
+    with started("run model - -o out.csv") as (process, _):
         wait_until(lambda: len(list(Path().glob("*.draft"))) == 2)
         time.sleep(0.2)
         process.terminate()
-        assert process.wait(timeout=60) == 143
+        assert status(process) == 143
     assert not list(Path().glob("*.draft"))
 
 
 def test_the_next_command_clears_the_drafts_of_a_killed_run(later, command):
-    with started("run model - -o out.csv", stdin=subprocess.PIPE) as process:
+    with started("run model - -o out.csv"):
         wait_until(lambda: len(list(Path().glob("*.draft"))) == 2)
         command("run model later.csv -o first.csv")
         alive = list(Path().glob("*.draft"))
-        process.kill()
     assert len(alive) == 2
     command("run model later.csv -o second.csv --again")
     assert not list(Path().glob("*.draft"))
 
 
 def test_two_runs_at_once_take_turns(later):
-    processes = [started(f"run model later.csv -o out{i}.csv --again") for i in range(2)]
-    assert [process.wait(timeout=200) for process in processes] == [0, 0]
+    line = "run model later.csv --again -o"
+    with started(f"{line} out0.csv") as (first, _), started(f"{line} out1.csv") as (second, _):
+        assert [status(first), status(second)] == [0, 0]
     rows = pd.concat(map(pd.read_csv, ["out0.csv", "out1.csv"]))["row"]
     assert sorted(rows) == list(range(2 * len(later)))
     asked = pd.concat(map(pd.read_csv, Path().glob("model-to-label*")))["row"]

@@ -22,11 +22,18 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
-def test_an_example_is_short_and_does_what_it_says(path, tmp_path):
-    done = subprocess.run([sys.executable, path], capture_output=True, text=True, cwd=tmp_path)
+def in_a_new_process(path):
+    """Dask's workers import the script, so it must be the real `__main__`."""
+    done = subprocess.run([sys.executable, path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "never calls" not in done.stderr
-    assert re.search(EXPECTED.get(path.stem, ACCURATE), done.stdout), done.stdout
+    return done.stdout
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+@pytest.mark.filterwarnings("error:.*never calls")
+def test_an_example_is_short_and_does_what_it_says(path, run_script, tmp_path):
+    printed = in_a_new_process(path) if path.stem == "islands_dask" else run_script(path)
+    assert re.search(EXPECTED.get(path.stem, ACCURATE), printed), printed
     assert len(path.read_text("utf-8").splitlines()) <= 100
     assert not list(tmp_path.iterdir())

@@ -1,23 +1,16 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from deap_cmgp.cli import main
-from deap_cmgp.cli.handout import without_solutions
-from deap_cmgp.course.labs import read_cells
+from deap_cmgp.course.labs import read_cells, without_solutions
 
 FOLDER = Path(__file__).parents[2] / "examples" / "labs"
 
 
 @pytest.mark.parametrize("lab", sorted(FOLDER.glob("*.py")), ids=lambda lab: lab.stem)
-def test_a_solved_lab_passes_its_checks(lab, tmp_path):
-    options = {"env": os.environ | {"MPLBACKEND": "Agg"}, "cwd": tmp_path, "text": True}
-    done = subprocess.run([sys.executable, lab], capture_output=True, **options)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Passed") == lab.read_text("utf-8").count("**Exercise") == 3
+def test_a_solved_lab_passes_its_checks(lab, run_script):
+    assert run_script(lab).count("Passed") == lab.read_text("utf-8").count("**Exercise") == 3
 
 
 def test_the_built_in_labs_need_no_path_and_notebooks_keep_their_checks(tmp_path):

@@ -6,7 +6,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 from deap_cmgp import cli
@@ -30,8 +29,8 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     for folder in ("datasets", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli.reproduce, "run", print)  # Only parsed: it needs outside data.
-    plt.switch_backend("Agg")
+    for paper in ("thesis", "xcs"):  # Only parsed: they need outside data.
+        monkeypatch.setattr(f"deap_cmgp.cli.comparisons.{paper}", print)
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
@@ -39,7 +38,6 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
         else:
             for arguments in commands(code):
                 assert cli.main(arguments) == 0, arguments
-    plt.close("all")
 
 
 def test_every_name_that_the_manual_gives_exists():

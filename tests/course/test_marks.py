@@ -5,12 +5,10 @@ import math
 import textwrap
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 from deap_cmgp.checks import CheckFailed
-from deap_cmgp.cli.handout import without_solutions
-from deap_cmgp.course.labs import read_cells, read_exercises
+from deap_cmgp.course.labs import read_cells, read_exercises, without_solutions
 
 LABS = sorted((Path(__file__).parents[2] / "examples" / "labs").glob("*.py"))
 CUTS = "random.randint(0, len(ind1)), random.randint(0, len(ind2))"
@@ -336,13 +334,10 @@ def filled(blank, answer):
 
 @pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.stem)
 @pytest.mark.filterwarnings("ignore")
-def test_every_answer_gets_the_right_mark(lab, monkeypatch):
-    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
-    plt.switch_backend("Agg")
+def test_every_answer_gets_the_right_mark(lab):
     (setup, exercises), names = read_exercises(lab), {"itertools": itertools, "math": math}
     solutions = [cell.source for cell in read_cells(lab) if "BEGIN SOLUTION" in cell.source]
-    with plt.rc_context():
-        exec("".join(setup), names)
+    exec("".join(setup), names)
     for (name, check), solution in zip(exercises, solutions, strict=True):
         blank = without_solutions(solution)
         slips = [(solution.replace(right, wrong), hint) for right, wrong, hint in SLIPS[name]]

@@ -15,6 +15,7 @@ from deap_cmgp.experiments import compare
 from deap_cmgp.experiments.fingerprints import fingerprint
 
 TABLE = drifting_stream("hyperplane", block_rows=60, train_rows=40).table
+NO_CACHES = shutil.ignore_patterns("__pycache__")
 SOURCES = {
     "my_limits": "LIMIT = 100\n",
     "my_late": "def factor(): return 100\n",
@@ -42,14 +43,31 @@ class Learner(DecisionTreeClassifier):
 }
 
 
+@pytest.fixture(scope="module")
+def shared_folder(tmp_path_factory):
+    """One for most tests, since each new folder on the path means a search for distributions."""
+    return tmp_path_factory.mktemp("code")
+
+
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(shared_folder, monkeypatch):
+    shutil.rmtree(shared_folder / "runs", ignore_errors=True)
     for name, source in SOURCES.items():
-        (tmp_path / f"{name}.py").write_text(source)
-    monkeypatch.syspath_prepend(tmp_path)
+        (shared_folder / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(shared_folder)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield tmp_path
+    yield shared_folder
     forget_modules()
+
+
+@pytest.fixture
+def installation(tmp_path, monkeypatch):
+    """The folder that says that `my_helpers` is an installed distribution."""
+    (info := tmp_path / "my_helpers-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: my-helpers\nVersion: 1.0\n")
+    (info / "top_level.txt").write_text("my_helpers\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    return info
 
 
 def forget_modules():
@@ -98,9 +116,7 @@ def test_a_method_with_another_name_is_the_same_method(tmp_path):
     assert done == [0, 1, 1]
 
 
-def test_a_script_resumes_in_a_new_process_until_the_library_is_edited(tmp_path):
-    library = tmp_path / "deap_cmgp"
-    shutil.copytree(Path(deap_cmgp.__file__).parent, library)
+def test_a_script_resumes_in_a_new_process(tmp_path, monkeypatch, capsys):
     script = """if True:
         from sklearn.tree import DecisionTreeClassifier
         from deap_cmgp import StreamClassifier
@@ -116,16 +132,23 @@ def test_a_script_resumes_in_a_new_process_until_the_library_is_edited(tmp_path)
         methods = {"mine": StreamClassifier(Learner(), "baseline")}
         compare(methods, table, 1, block="block", cache="runs", progress=print)
     """
+    monkeypatch.chdir(tmp_path)
+    exec(script, {"__name__": "__main__"})
+    assert capsys.readouterr().out.split() == ["0", "1"]
+    environment = os.environ | {"PYTHONHASHSEED": "random"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [
+        b"1"
+    ]
 
-    def reused(hash_seed):
-        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        command = [sys.executable, "-c", script]
-        return int(subprocess.check_output(command, cwd=tmp_path, env=environment).split()[0])
 
-    assert [reused("1"), reused("2")] == [0, 1]
-    with (library / "presets.py").open("a") as file:
+def test_an_edit_of_the_library_counts(tmp_path, monkeypatch):
+    before = fingerprint(StreamClassifier())
+    shutil.copytree(Path(deap_cmgp.__file__).parent, tmp_path / "copy", ignore=NO_CACHES)
+    monkeypatch.setattr(deap_cmgp.__spec__, "submodule_search_locations", [str(tmp_path / "copy")])
+    assert fingerprint(StreamClassifier()) == before
+    with (tmp_path / "copy" / "presets.py").open("a") as file:
         file.write("EDITED = True\n")
-    assert reused("1") == 0
+    assert fingerprint(StreamClassifier()) != before
 
 
 @pytest.mark.parametrize(
@@ -136,6 +159,7 @@ def test_a_script_resumes_in_a_new_process_until_the_library_is_edited(tmp_path)
         "value = (lambda n: lambda: n)(100)",
         "LIMITS = {'a': [100]}\ndef value(): return LIMITS",
         "import functools\nvalue = functools.cache(lambda: 100)",
+        "import types\nLIMITS = types.MappingProxyType({'a': 100})\ndef value(): return LIMITS",
         "import numba\nvalue = numba.njit(lambda: 100)",
         "import threading\nLOCK = threading.Lock()\ndef value(): return LOCK, 100",
         "class A:\n  @property\n  def limit(self): return 100\nclass B(A): pass\nvalue = B()",
@@ -151,20 +175,15 @@ def test_code_with_no_file_is_told_apart_by_its_content(source):
     assert digest(source) == digest(source) != digest(source.replace("100", "200"))
 
 
-def test_the_imports_of_an_editable_installation_are_followed(folder):
-    (info := folder / "my_helpers-1.0.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: my-helpers\nVersion: 1.0\n")
-    (info / "top_level.txt").write_text("my_helpers\n")
-    (info / "direct_url.json").write_text('{"url": "file:///", "dir_info": {"editable": true}}')
+def test_the_imports_of_an_editable_installation_are_followed(folder, installation):
+    origin = '{"url": "file:///", "dir_info": {"editable": true}}'
+    (installation / "direct_url.json").write_text(origin)
     before = fingerprint(limit := importlib.import_module("my_helpers").limit)
     edit(folder / "my_limits.py")
     assert fingerprint(limit) != before
 
 
-def test_the_imports_of_an_installed_package_are_not_followed_wherever_it_lies(folder):
-    (info := folder / "my_helpers-1.0.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: my-helpers\nVersion: 1.0\n")
-    (info / "top_level.txt").write_text("my_helpers\n")
+def test_the_imports_of_an_installed_package_are_not_followed_anywhere(folder, installation):
     before = fingerprint(limit := importlib.import_module("my_helpers").limit)
     edit(folder / "my_limits.py")
     assert fingerprint(limit) == before

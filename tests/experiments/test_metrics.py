@@ -15,6 +15,13 @@ def test_a_class_that_is_only_predicted_has_no_recall_to_average():
     assert (b.rows, b.recall, b.precision, b.false_positives) == (0, None, 0, 1)
 
 
+def test_counts_are_whole_numbers_even_if_no_row_is_right():
+    assert [repr((s.rows, s.false_positives)) for s in class_scores(["a"], ["b"])] == [
+        "(1, 0)",
+        "(0, 1)",
+    ]
+
+
 def test_a_class_that_is_never_predicted_has_no_precision():
     _, b = class_scores(list("aab"), list("aaa"))
     assert (b.recall, b.precision) == (0, None)

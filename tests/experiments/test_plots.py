@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -8,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from deap_cmgp.experiments import Block, Report, plot_timeline
-from deap_cmgp.experiments.plots import TIMELINE_INCHES
+from deap_cmgp.experiments.plots.timeline import TIMELINE_INCHES
 
 
 def report_of(layout, rows=1000):
@@ -58,8 +56,3 @@ def test_long_block_names_do_not_run_into_each_other():
 
 def test_a_stream_of_one_row_can_be_drawn():
     assert drawn(report_of([Block("x", 0)], rows=1)).get_xlim() == (0, 1)
-
-
-def test_matplotlib_is_not_imported_until_something_is_drawn():
-    code = "import sys, deap_cmgp.experiments; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,16 +1,9 @@
 """Pictures of a `Comparison`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from deap_cmgp.experiments.comparing import Comparison
-from deap_cmgp.experiments.plots.style import as_text, axes, series
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from deap_cmgp.experiments.plots.style import Axes, as_text, axes, series
 
 
 def plot_violins(
@@ -21,11 +14,9 @@ def plot_violins(
 ) -> Axes:
     """Draw the thesis's violin-and-box plot: each method's runs, on one block or on all.
 
-    `measure` is `"detection_rate"`, `"retrains"`, `"alarms"` or `"labels"`.
-
     Args:
         comparison: What `compare` returned.
-        measure: What to draw.
+        measure: `"detection_rate"`, `"retrains"`, `"alarms"` or `"labels"`.
         block: A block's name, or None for all.
         ax: Where to draw. None makes a new figure.
     """
@@ -38,13 +29,8 @@ def plot_violins(
         if len(set(values)) > 1:  # Runs that all agree have no density.
             violin: Any = ax.violinplot(values, [place], widths=0.8, showextrema=False)
             violin["bodies"][0].set(color=series(place)["color"], alpha=0.45)
-        ax.boxplot(
-            values,
-            positions=[place],
-            widths=0.2,
-            medianprops={"color": "black", "linewidth": 2},
-            flierprops={"markersize": 3},
-        )
+        box: Any = {"medianprops": {"color": "black", "linewidth": 2}, "widths": 0.2}
+        ax.boxplot(values, positions=[place], flierprops={"markersize": 3}, **box)
     names = [as_text(name, 16) for name in scores["method"].unique()]
     tilt: Any = {"rotation": 30, "ha": "right"} if len("".join(names)) > 35 else {}
     ax.set_xticks(range(len(names)), names, **tilt)
@@ -65,13 +51,11 @@ def plot_label_cost(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax)
     for number, (method, runs) in enumerate(comparison.runs.groupby("method", sort=False)):
-        x, y = 100 * runs["label_share"], runs["detection_rate"]
-        ax.scatter(x, y, s=14, alpha=0.4, linewidths=0, **series(number))
-        ax.scatter(
-            x.mean(), y.mean(), s=80, edgecolors="black", label=as_text(method), **series(number)
-        )
+        x, y, style = 100 * runs["label_share"], runs["detection_rate"], series(number)
+        ax.scatter(x, y, s=14, alpha=0.4, linewidths=0, **style)
+        ax.scatter(x.mean(), y.mean(), s=80, edgecolors="black", label=as_text(method), **style)
     ax.set_xscale("symlog", linthresh=1, linscale=0.5)
-    ticks = np.array([0, 1, 2, 5, 10, 20, 50, 100])
+    ticks = [0, 1, 2, 5, 10, 20, 50, 100]
     ax.set_xticks(ticks, [f"{tick}%" for tick in ticks])
     ax.set(xlim=(-0.15, 130), xlabel="Labels used, share of rows", ylabel="Detection rate")
     ax.grid(color="0.92")

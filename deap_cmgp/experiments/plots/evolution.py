@@ -1,9 +1,7 @@
 """Pictures of a run of evolution."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from deap import tools
@@ -12,15 +10,13 @@ from deap_cmgp import cmgp
 from deap_cmgp.experiments.plots.style import (
     BLUE,
     GREY,
+    Axes,
     as_text,
     axes,
     hatched,
     legend_below,
     series,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_RANKS = 20
 
@@ -33,12 +29,10 @@ def plot_pareto_front(
 ) -> Axes:
     """Draw two objectives of any DEAP individuals, and mark those that no other dominates.
 
-    Dominance is over all the objectives, and `names` names them all.
-
     Args:
         individuals: Individuals with a valid fitness.
-        objectives: The positions of the two to draw.
-        names: A name for each objective.
+        objectives: The positions of the two to draw. Dominance is over all of them.
+        names: One for each objective, drawn or not. The default is `fitness.names`, if any.
         ax: Where to draw. None makes a new figure.
     """
     if not individuals or not all(individual.fitness.valid for individual in individuals):
@@ -63,15 +57,14 @@ def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = 
     """Draw the first 20 ranks of some results of `cmgp.rank_histogram`, each under its name.
 
     Args:
-        histograms: The histograms, by name.
+        histograms: Each key is what the legend shows.
         ax: Where to draw. None makes a new figure.
     """
     ax, width = axes(ax), 0.8 / max(1, len(histograms))
     for number, (name, histogram) in enumerate(histograms.items()):
         shares = np.trim_zeros(histogram[:MOST_RANKS], "b")
         places = np.arange(len(shares)) + 0.6 + (number + 0.5) * width
-        style = hatched(number)
-        ax.bar(places, shares, width, edgecolor="white", label=as_text(name), **style)
+        ax.bar(places, shares, width, edgecolor="white", label=as_text(name), **hatched(number))
     ax.axhline(0.5, color="black", linestyle="--", linewidth=1, label="No advance")
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Pareto rank among both populations", ylabel="The newer population's share")
@@ -81,10 +74,10 @@ def plot_rank_histogram(histograms: Mapping[Any, np.ndarray], ax: Axes | None = 
 
 
 def plot_archive_growth(logbook: tools.Logbook, ax: Axes | None = None) -> Axes:
-    """Draw the sizes of the learner and point archives, from the logbook of `eaCMGP`.
+    """Draw the sizes of the learner and point archives, by generation.
 
     Args:
-        logbook: The run's records.
+        logbook: What `eaCMGP` returned.
         ax: Where to draw. None makes a new figure.
     """
     ax = axes(ax)

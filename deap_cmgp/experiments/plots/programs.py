@@ -1,19 +1,13 @@
 """A linear program's data flow."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from deap_cmgp import lgp
-from deap_cmgp.experiments.plots.style import BLUE, GREEN, GREY, VERMILION, as_text, axes
+from deap_cmgp.experiments.plots.style import BLUE, GREEN, GREY, VERMILION, Axes, as_text, axes
 from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.operators import IF
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.text import Text
 
 LANE_INCHES, ROW_INCHES, LETTER_INCHES, TALLEST_INCHES = 0.95, 0.5, 0.08, 100
 _BOXES: dict[str, dict[str, Any]] = {
@@ -84,12 +78,9 @@ def data_flow(program: Sequence[lgp.Instruction], iset: lgp.InstructionSet) -> l
         if operand.mode != lgp.Mode.REGISTER or operand.value not in lanes:
             return Node(-1, 0, _leaf(operand, iset), "leaf")
         lane = lanes[int(operand.value)]
-        is_kept = operand.value in kept
-        return (
-            Node(lane, -0.3, f"r{operand.value} from\nlast step", "memory")
-            if is_kept
-            else Node(lane, 0, "0", "leaf")
-        )
+        if operand.value in kept:
+            return Node(lane, -0.3, f"r{operand.value} from\nlast step", "memory")
+        return Node(lane, 0, "0", "leaf")
 
     def apply(step: Step) -> Node:
         nonlocal row
@@ -103,9 +94,8 @@ def data_flow(program: Sequence[lgp.Instruction], iset: lgp.InstructionSet) -> l
             kind = "guarded" if step.tests else "operator"
             node = Node(lanes[step.instruction.target], row, as_text(label, 12), kind)
         for first in [*firsts, step.otherwise] if step.otherwise else firsts:
-            edges.append(
-                Edge(first._replace(row=row - 0.6) if first.lane < 0 else first, node, "first")
-            )
+            source = first._replace(row=row - 0.6) if first.lane < 0 else first
+            edges.append(Edge(source, node, "first"))
         role = "first" if not firsts and last.lane == node.lane else "operand"
         edges.append(Edge(last._replace(row=row) if last.lane < 0 else last, node, role))
         edges.extend(Edge(test, node, "guard") for test in step.tests[-1:])
@@ -128,14 +118,14 @@ def _leaf(operand: lgp.Operand, iset: lgp.InstructionSet) -> str:
     return f"{operand.coefficient:.4g} * {name}" if operand.has_number else name
 
 
-def _draw_node(ax: Axes, node: Node) -> Text:
+def _draw_node(ax: Axes, node: Node) -> Any:
     x, side = (-0.65, "right") if node.lane < 0 else (node.lane, "center")
     box = {"fc": "white", **_BOXES[node.kind]}
     label = node.label if node.kind == "leaf" else node.label.center(3)
     return ax.text(x, node.row, label, ha=side, va="center", size=9, bbox=box, usetex=False)
 
 
-def _draw_edge(ax: Axes, edge: Edge, box: Text) -> None:
+def _draw_edge(ax: Axes, edge: Edge, box: Any) -> None:
     source, sink, role = edge
     x, row = max(source.lane, -0.65), sink.row
     if role == "first":  # Across, between two rows, and then down.

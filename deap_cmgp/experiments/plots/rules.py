@@ -1,20 +1,15 @@
 """Pictures for reading a team of rules."""
 
-from __future__ import annotations
-
 from textwrap import wrap
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from deap_cmgp.experiments.plots.style import BLUE, VERMILION, as_text, axes, series
+from deap_cmgp.experiments.plots.style import BLUE, VERMILION, Axes, as_text, axes, series
 from deap_cmgp.rules import OneOf, RuleTeam
 from deap_cmgp.rules.model import Condition, ramps
 from deap_cmgp.rules.rows import Rows
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 REACH = 15  # An axis ends within this many of a condition's `soft` from its limits.
 GRID = 400  # Points along each side of a rule's shading.
@@ -26,7 +21,7 @@ def plot_explanation(model: Any, row: Any, ax: Axes | None = None, *, most: int 
     Args:
         model: A fitted estimator.
         row: A table of one row, such as `X[7:8]`.
-        ax: Where to draw.
+        ax: Where to draw. None makes a new figure.
         most: The most bars for a class. The lightest rules share the last.
     """
     if np.ndim(row) != 2 or len(row) != 1:
@@ -65,9 +60,9 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
     Args:
         model: A fitted estimator with a team of rules, or such a team.
         index: The rule's place in the print, from 0.
-        X: The rows.
-        y: Their labels.
-        ax: Where to draw.
+        X: A table as the model takes it.
+        y: The label of each row.
+        ax: Where to draw. None makes a new figure.
     """
     team = _rule_team(model)
     (number, rule), rows, ax = team.rules[index], team.rows(X), axes(ax, (7.5, 4.8))
@@ -79,9 +74,8 @@ def plot_rule(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) ->
     shade, extent = np.outer(up.degrees, across.degrees), (*across.ends, *up.ends)
     image = ax.imshow(shade, "Greys", vmin=0, vmax=3, extent=extent, origin="lower", aspect="auto")
     image.set_interpolation("nearest")
-    others = np.prod(
-        [np.ones(len(rows)), *(c.degrees(rows.values) for c in rule.conditions[2:])], 0
-    )
+    undrawn = [condition.degrees(rows.values) for condition in rule.conditions[2:]]
+    others = np.prod([np.ones(len(rows)), *undrawn], axis=0)
     for code, label in enumerate(labels):
         own = codes == code
         style: Any = series(code) | {"s": 12, "linewidths": 0, "clip_on": False}
@@ -105,7 +99,7 @@ def plot_front(model: Any, ax: Axes | None = None) -> Axes:
 
     Args:
         model: A fitted estimator with a team of rules, or such a team.
-        ax: Where to draw.
+        ax: Where to draw. None makes a new figure.
     """
     terms, losses = zip(*((team.terms, team.loss) for team in _rule_team(model).front), strict=True)
     ax = axes(ax)

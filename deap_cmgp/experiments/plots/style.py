@@ -1,11 +1,11 @@
 """What the pictures share."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+else:
+    Axes = Any  # matplotlib is slow to import, so that waits until something is drawn.
 
 # Okabe and Ito's colour-blind-safe palette. Each series also has a shape of its own.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -1,33 +1,34 @@
 """Pictures of what a model has learned. A model is a fitted estimator, or a team."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_cmgp import cmgp
 from deap_cmgp.experiments.plots.rules import plot_rule
-from deap_cmgp.experiments.plots.style import BLUE, as_text, axes, hatched, legend_below, series
+from deap_cmgp.experiments.plots.style import (
+    BLUE,
+    Axes,
+    as_text,
+    axes,
+    hatched,
+    legend_below,
+    series,
+)
 from deap_cmgp.rules import RuleTeam
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 GRID = 250  # Points along each side of a map.
 
 
 def plot_gp_out(model: Any, index: int, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw where the team's program number `index` puts each class's rows, and its wrapper.
-
-    For a team of rules, this is `plot_rule`.
+    """Draw where one program puts each class's rows, and its wrapper. For rules, `plot_rule`.
 
     Args:
         model: A fitted estimator, or a team.
-        index: Which one, from 0.
-        X: The rows.
-        y: Their classes.
+        index: The program's place in the team, from 0.
+        X: A table as the model takes it.
+        y: The label of each row.
         ax: Where to draw. None makes a new figure.
     """
     if isinstance(team := getattr(model, "team_", model), RuleTeam):
@@ -59,14 +60,14 @@ def plot_decision_regions(
     """Draw the class that a model of two numeric columns gives to every place, under the rows.
 
     Colours fade to white where a team of rules is in doubt, or where no program of a thesis team
-    recognises the place. The map reaches beyond the rows by `margin` times their range.
+    recognises the place.
 
     Args:
         model: A fitted estimator, or a team.
-        X: The rows.
-        y: Their classes.
+        X: A table of two numeric columns.
+        y: The label of each row.
         ax: Where to draw. None makes a new figure.
-        margin: How far the map reaches.
+        margin: How far the map reaches beyond the rows, as a share of their range.
     """
     from matplotlib.colors import to_rgba_array
 

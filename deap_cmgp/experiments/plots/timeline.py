@@ -1,8 +1,6 @@
 """The picture of one replay."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +10,12 @@ from deap_cmgp.experiments.plots.style import (
     GREEN,
     GREY,
     VERMILION,
+    Axes,
     axes,
     legend_below,
     shortened,
 )
 from deap_cmgp.experiments.report import Report
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 TIMELINE_INCHES = (10, 4.5)
 _POINTS = 1000  # About one for each pixel of width.
@@ -35,10 +31,24 @@ def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
         ax: Where to draw. None makes a new figure.
     """
     ax = axes(ax, TIMELINE_INCHES)
-    _draw_detection_rate(report, ax)
-    _draw_labels_spent(report, ax)
-    _draw_alarms(report, ax)
-    _draw_blocks(report, ax)
+    window = min(max(report.rows // 5000, 2) * 100, max(report.rows // 4, 1))
+    step = max(report.rows // _POINTS, 1)
+    rows, rates = rolling_detection_rate(report.labels, report.predictions, window, step)
+    ax.plot(rows, rates, color=BLUE, label=f"Detection rate, last {window:,} rows")
+
+    rows = np.linspace(0, report.rows, _POINTS + 1)
+    spent = np.searchsorted(np.sort(report.requested), rows) / report.rows
+    label = f"Labels spent so far ({report.label_share:.1%} of rows in all)"
+    ax.plot(rows, spent, "--", color=GREEN, label=label)
+    ax.fill_between(rows, spent, color=GREEN, alpha=0.12, linewidth=0)
+
+    # Ticks in a strip of their own: hundreds of full-height lines would hide everything else.
+    alarms, n = [alarm.row for alarm in report.alarms], len(report.alarms)
+    ticks: Any = {"color": VERMILION, "markersize": 11, "markeredgewidth": 2 if n < 100 else 0.7}
+    ax.plot(alarms, [1.055] * n, "|", label=f"Alarms ({n:,})", **ticks)
+
+    if 1 < len(report.blocks) <= _MOST_EDGES:
+        _draw_blocks(report, ax)
     ax.set(xlim=(0, report.rows), ylim=(0, 1.1), yticks=np.linspace(0, 1, 5))
     ax.set(xlabel="Rows streamed", ylabel="Detection rate, share of rows")
     ax.locator_params(axis="x", integer=True)
@@ -48,39 +58,7 @@ def plot_timeline(report: Report, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_detection_rate(report: Report, ax: Axes) -> None:
-    window = min(max(report.rows // 5000, 2) * 100, max(report.rows // 4, 1))
-    step = max(report.rows // _POINTS, 1)
-    rows, rates = rolling_detection_rate(report.labels, report.predictions, window, step)
-    ax.plot(rows, rates, color=BLUE, label=f"Detection rate, last {window:,} rows")
-
-
-def _draw_labels_spent(report: Report, ax: Axes) -> None:
-    rows = np.linspace(0, report.rows, _POINTS + 1)
-    spent = np.searchsorted(np.sort(report.requested), rows) / report.rows
-    label = f"Labels spent so far ({report.label_share:.1%} of rows in all)"
-    ax.plot(rows, spent, color=GREEN, linestyle="--", label=label)
-    ax.fill_between(rows, spent, color=GREEN, alpha=0.12, linewidth=0)
-
-
-def _draw_alarms(report: Report, ax: Axes) -> None:
-    # Ticks in a strip of their own: hundreds of full-height lines would hide everything else.
-    rows = [alarm.row for alarm in report.alarms]
-    ax.plot(
-        rows,
-        np.full(len(rows), 1.055),
-        color=VERMILION,
-        linestyle="none",
-        marker="|",
-        markersize=11,
-        markeredgewidth=2 if len(rows) < 100 else 0.7,
-        label=f"Alarms ({len(rows):,})",
-    )
-
-
 def _draw_blocks(report: Report, ax: Axes) -> None:
-    if not 1 < len(report.blocks) <= _MOST_EDGES:
-        return
     for block in report.blocks[1:]:
         ax.axvline(block.start, color=GREY, linewidth=0.8, zorder=1)
     for block in report.blocks:
