@@ -9,6 +9,8 @@ from deap_cmgp.cli import options
 from deap_cmgp.cli.options import FILE, MODEL, MODEL_FILE, flag, option, several, whole_number
 
 SCENARIOS = ("sps", "sps-nims", "kdd")
+# With a default of its own, a paper's `--json` would undo that of `reproduce`.
+JSON = flag("--json", "print the result as one JSON object", default=argparse.SUPPRESS)
 
 
 class Command(NamedTuple):
@@ -251,6 +253,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         description="Classify a drifting stream on few labels, with a team of small programs.",
         epilog="examples:\n  deap-cmgp demo\n  deap-cmgp stream --help",
     )
+    parser.set_defaults(json=False)
     _add(COMMANDS, parser.add_subparsers(title="commands", metavar="COMMAND", required=True))
     args = parser.parse_args(argv)
     if "method" in args:  # Checked here, so that a mistake does not wait for the slow imports.
@@ -267,5 +270,5 @@ def _add(commands: Sequence[Command], subparsers: Any) -> None:
             epilog=f"example:\n  deap-cmgp {example}",
         )
         parser.set_defaults(function=function)
-        for add in (flag("--json", "print the result as one JSON object"), *own):
+        for add in (JSON, *own):
             add(parser)

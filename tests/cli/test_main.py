@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from deap_cmgp.cli import main
+from deap_cmgp.cli.commands import parse
 
 NAMES = ["demo", "fit", "run", "teach", "predict", "explain", "show", "export", "share", "stream"]
 NAMES += ["compare", "reproduce", "handout", "grade"]
@@ -46,6 +47,11 @@ def test_a_mistyped_command_gets_one_line(command, cause, capsys):
     assert not out
     assert cause in err
     assert err.count("\n") == 1
+
+
+def test_json_counts_before_or_after_the_name_of_a_paper():
+    lines = "reproduce --json xcs", "reproduce xcs --json", "reproduce xcs"
+    assert [parse(line.split()).json for line in lines] == [True, True, False]
 
 
 def test_ctrl_c_ends_quietly(monkeypatch, capsys):
