@@ -1,7 +1,9 @@
 import json
+from functools import partial
 
 import pytest
 
+from deap_cmgp import cmgp
 from deap_cmgp.cli import main
 from deap_cmgp.data import synthetic_flows
 
@@ -24,6 +26,12 @@ def later(first_model, tmp_path, monkeypatch):
     rows = FLOWS[200:].reset_index(drop=True)
     rows.drop(columns="label").to_csv("later.csv", index=False)
     return rows
+
+
+@pytest.fixture
+def brief_evolution(monkeypatch):
+    """Stop the thesis's learner after a few generations, where its skill is not the point."""
+    monkeypatch.setattr(cmgp, "stopSettled", partial(cmgp.stopSettled, patience=3, tolerance=1))
 
 
 @pytest.fixture

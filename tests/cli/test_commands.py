@@ -17,7 +17,7 @@ def flows():
 
 
 @pytest.fixture
-def stream(tmp_path, capsys):
+def stream(tmp_path, capsys, brief_evolution):
     """Save a frame and run `stream` on it. Gives the exit status, the output and the errors."""
 
     def run(frame, *options, name="flows.csv"):

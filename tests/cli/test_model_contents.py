@@ -15,6 +15,7 @@ def unzipped(path):
         return b"".join(map(archive.read, archive.namelist()))
 
 
+@pytest.mark.usefixtures("brief_evolution")
 @pytest.mark.parametrize("method", ["active", "bv-gp"])
 def test_no_cell_of_an_unused_column_reaches_the_model(method, later, command):
     rows = later[:513].assign(
@@ -34,6 +35,7 @@ def test_no_cell_of_an_unused_column_reaches_the_model(method, later, command):
         assert "secret".encode(encoding) not in content
 
 
+@pytest.mark.usefixtures("brief_evolution")
 @pytest.mark.parametrize("decimal", [".", ","])
 def test_a_request_for_a_row_of_an_earlier_command_can_be_taught(decimal, later, command):
     rows = later[:450].assign(email="someone@example.org")

@@ -21,7 +21,7 @@ def test_xcs_tables_on_a_stand_in_for_kdd99(command, monkeypatch, tmp_path):
     assert sum(name.startswith("+") for name in results) == 4
 
 
-def test_compare_saves_its_tables_and_pictures(later, command):
+def test_compare_saves_its_tables_and_pictures(later, command, brief_evolution):
     later[:600].to_csv("all.csv", index=False)
     line = "compare all.csv --label label --train 200 --methods baseline active --budget 0 0.1"
     report = command(f"{line} --runs 2")
