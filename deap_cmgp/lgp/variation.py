@@ -89,15 +89,19 @@ def mutInsert(
     return (individual,)
 
 
-def mutDelete(individual: P, *, rng: Any = random) -> tuple[P]:
-    """Delete an instruction, if more than two are left.
+def mutDelete(
+    individual: P, *, iset: InstructionSet | None = None, effective: bool = False, rng: Any = random
+) -> tuple[P]:
+    """Delete an instruction, if there are more than two.
 
     Args:
         individual: The program, which is changed in place.
+        iset: Its instruction set, which only `effective` needs.
+        effective: Whether to choose an effective instruction.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
     if len(individual) > MIN_LENGTH:
-        del individual[pick(range(len(individual)), rng)]
+        del individual[_draw_place(individual, iset, effective, rng)]
     return (individual,)
 
 
@@ -132,22 +136,23 @@ def mutField(
         effective: Whether to choose an effective instruction, and a target that keeps it so.
         rng: The source of random numbers: the `random` module, or a `random.Random`.
     """
-    if not (places := _places(individual, iset, effective)):
+    if not individual:
         return (individual,)
-    old = individual[i := pick(places, rng)]
+    i = _draw_place(individual, iset, effective, rng)
+    old = individual[i]
     opcode, target, (first, operand) = old.opcode, old.target, old.arguments
-    has_first = iset.operators[opcode].arity == 2 and (
-        iset.addresses == 3 or not old.is_two_address
-    )
+    is_first_free = iset.addresses == 3 or not old.is_two_address
+    has_first = is_first_free and iset.operators[opcode].arity == 2
     draw = _total(rates) * rng.random()
-    # A coefficient is changed less often, since that never brings in another input.
-    is_scaled = Mode.SCALED_INPUT in (first.mode, operand.mode)
-    if draw < rates[0]:
+    opcode_rate, target_rate, number_rate, _ = rates
+    if is_scaled := Mode.SCALED_INPUT in (first.mode, operand.mode):
+        number_rate *= 5 / 7  # Changing a coefficient never brings in another input.
+    if draw < opcode_rate:
         opcode = draw_opcode(iset.opcodes, rng)
-    elif draw < sum(rates[:2]):
+    elif draw < opcode_rate + target_rate:
         targets = effective and introns.effective_registers(individual[i + 1 :], iset)
         target = pick(targets, rng) if targets else draw_target(iset, rng)
-    elif draw < sum(rates[:2]) + rates[2] * (5 / 7 if is_scaled else 1) and old.number is not None:
+    elif draw < opcode_rate + target_rate + number_rate and old.number is not None:
         listed = not is_scaled and iset.constant_values
         number = pick(listed, rng) if listed else readable(old.number * rng.gauss(1, 0.3))
         individual[i] = old.with_number(number)
@@ -160,9 +165,16 @@ def mutField(
     return (individual,)
 
 
-def _places(program: Sequence[Instruction], iset: InstructionSet, effective: bool) -> Sequence[int]:
-    mask = introns.intron_mask(program, iset) if effective else ()
-    return [i for i, is_intron in enumerate(mask) if not is_intron] or range(len(program))
+def _draw_place(
+    program: Sequence[Instruction], iset: InstructionSet | None, effective: bool, rng: Any
+) -> int:
+    """Draw a position: that of an effective instruction, if one is wanted and there is one."""
+    if not effective:
+        return pick(range(len(program)), rng)
+    if iset is None:
+        raise ValueError("effective=True needs the instruction set: pass iset")
+    places = [i for i, is_intron in enumerate(introns.intron_mask(program, iset)) if not is_intron]
+    return pick(places or range(len(program)), rng)
 
 
 def _total(rates: Sequence[float]) -> float:
@@ -232,10 +244,10 @@ def mutProgram(
             mutInsert(individual, iset=iset, max_length=max_length, effective=effective, rng=rng)
         elif kind < insert + field:
             mutField(individual, iset=iset, rates=field_rates, effective=effective, rng=rng)
-        elif kind >= insert + field + delete:
+        elif kind < insert + field + delete:
+            mutDelete(individual, iset=iset, effective=effective, rng=rng)
+        else:
             mutSwap(individual, rng=rng)
-        elif len(individual) > MIN_LENGTH and (places := _places(individual, iset, effective)):
-            del individual[pick(places, rng)]
         if not effective or introns.effective(list(individual), iset) != running:
             break
         individual[:] = parent

@@ -56,6 +56,14 @@ def test_each_mutation_makes_its_one_change(mutate, keywords, lost, gained):
     assert changed > 140
 
 
+def test_effective_deletion_spares_introns():
+    parent, rng = lgp.parse("r1 = r1 + x0; r0 = r0 + x1; r2 = r2 + x2", ISET), random.Random(0)
+    for _ in range(20):
+        assert lgp.mutDelete(parent[:], iset=ISET, effective=True, rng=rng) == (parent[::2],)
+    with pytest.raises(ValueError, match="pass iset"):
+        lgp.mutDelete(parent, effective=True)
+
+
 def test_mutation_keeps_lengths_in_bounds():
     rng = random.Random(0)
     (program,) = programs(1, rng, longest=4)
