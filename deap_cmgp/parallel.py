@@ -87,12 +87,9 @@ class Pool:
         """
         items = list(items)
         n = min(self.n_jobs, len(items))
-        shares = self.imap(
-            lambda share: list(map(function, share)), [items[i::n] for i in range(n)]
-        )
-        results = list(items)
-        for i, share in enumerate(shares):
-            results[i::n] = share
+        shares, results = [items[i::n] for i in range(n)], list(items)
+        for i, done in enumerate(self.imap(lambda share: list(map(function, share)), shares)):
+            results[i::n] = done
         return results
 
     def imap(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
@@ -131,8 +128,8 @@ class Pool:
         if self._client is not None:
             return self._client.get_executor(pure=False).submit(_perform, task)
         if self._executor is None:
-            if getattr(multiprocessing.current_process(), "_inheriting", False):
-                raise SystemExit(1)  # A worker in an unguarded script: the parent reports it.
+            if _is_worker_starting():
+                raise SystemExit(1)  # The script has no guard, which the parent reports.
             self._started = self._context.RawValue("b")
             self._executor = ProcessPoolExecutor(
                 self.n_jobs, self._context, _start_worker, (self._started,)
@@ -141,6 +138,12 @@ class Pool:
         future = self._executor.submit(_perform, task)
         self._workers |= set(multiprocessing.active_children()) - before
         return future
+
+
+def _is_worker_starting() -> bool:
+    """Say whether this is a new worker that is still importing the main script."""
+    main = sys.modules["__mp_main__"]
+    return main.__name__ == "__mp_main__" and multiprocessing.parent_process() is None
 
 
 def _connect(scheduler: str) -> Any:
