@@ -2,8 +2,8 @@
 
 import multiprocessing
 import random
-import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import multiprocess
 import numpy as np
@@ -37,19 +37,28 @@ def evolve(mapper):
     return team.programs, [(program, program.fitness.values) for program in returned]
 
 
+def evolve_with_new_classes(mapper):
+    """The classes are deleted afterwards, so that a later pool's workers cannot inherit them."""
+    creator.create("Error", base.Fitness, weights=(-1.0,))
+    creator.create("Individual", lgp.Program, fitness=creator.Error)
+    creator.create("Objectives", base.Fitness, weights=(-1.0, 1.0, -1.0))
+    creator.create("Learner", lgp.Program, fitness=creator.Objectives)
+    result = evolve(mapper)
+    del creator.Error, creator.Individual, creator.Objectives, creator.Learner
+    return result
+
+
 if __name__ == "__main__":
-    method = sys.argv[1]
-    context = multiprocessing.get_context(method)
-    pools = {
-        "multiprocess": lambda: multiprocess.get_context(method).Pool(2),
-        "multiprocessing": lambda: context.Pool(2),
-        "futures": lambda: ProcessPoolExecutor(2, context),
-        "ours": lambda: Pool(2, start_method=method),
-    }
-    with pools[sys.argv[2]]() as pool:
-        list(pool.map(abs, [1, 2]))
-        creator.create("Error", base.Fitness, weights=(-1.0,))
-        creator.create("Individual", lgp.Program, fitness=creator.Error)
-        creator.create("Objectives", base.Fitness, weights=(-1.0, 1.0, -1.0))
-        creator.create("Learner", lgp.Program, fitness=creator.Objectives)
-        print(evolve(pool.map) == evolve(map))
+    serial = evolve_with_new_classes(map)
+    for method, n in (("fork", 2), ("spawn", 1)):  # A spawned worker is slow to start.
+        context = multiprocessing.get_context(method)
+        pools = {
+            "multiprocess": partial(multiprocess.get_context(method).Pool, n),
+            "multiprocessing": partial(context.Pool, n),
+            "futures": partial(ProcessPoolExecutor, n, context),
+            "ours": partial(Pool, 2, start_method=method),
+        }
+        for name, start in pools.items():
+            with start() as pool:
+                list(pool.map(abs, [1, 2]))
+                print(method, name, evolve_with_new_classes(pool.map) == serial)

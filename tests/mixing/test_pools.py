@@ -19,12 +19,12 @@ from deap_cmgp.parallel import Pool
 X, y = load_wine(return_X_y=True)
 
 
-@pytest.mark.parametrize("pool", ["multiprocess", "multiprocessing", "futures", "ours"])
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_any_pool_gives_the_serial_result(method, pool):
-    command = [sys.executable, Path(__file__).with_name("pooled_script.py"), method, pool]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=200)
-    assert done.stdout == "True\n", done.stderr
+def test_any_pool_gives_the_serial_result():
+    command = [sys.executable, Path(__file__).with_name("pooled_script.py")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=400)
+    pools = ["multiprocess", "multiprocessing", "futures", "ours"]
+    expected = [f"{method} {pool} True" for method in ("fork", "spawn") for pool in pools]
+    assert done.stdout.splitlines() == expected, done.stderr
 
 
 @pytest.mark.parametrize("preset", ["tuned", "thesis"])
