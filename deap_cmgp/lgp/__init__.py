@@ -6,11 +6,10 @@
 array([[ 6., 20.]], dtype=float32)
 """
 
-from deap_cmgp.lgp.constants import get_constants, set_constants
 from deap_cmgp.lgp.derivatives import jacobian
 from deap_cmgp.lgp.evaluation import count_semantic_introns, evalOutputs, mapBatched
 from deap_cmgp.lgp.export import to_python
-from deap_cmgp.lgp.fitting import mutFitConstants
+from deap_cmgp.lgp.fitting import get_constants, mutFitConstants, set_constants
 from deap_cmgp.lgp.flow import graph, inputs_used, remembered
 from deap_cmgp.lgp.formulas import formula, to_latex, to_sympy
 from deap_cmgp.lgp.generation import genInstruction, genRandom

@@ -1,7 +1,7 @@
 """Fitness for DEAP's own loops, with the whole population still run in one call."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, update_wrapper
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -18,55 +18,47 @@ Score = Callable[[Any, np.ndarray], Sequence[float]]
 BATCH_CELLS = 1 << 18  # The most outputs held at a time, so that they stay in the cache.
 
 
-class Batched:
-    """A `toolbox.evaluate` of one individual, made from a function of a list of them."""
-
-    __qualname__: str
-
-    def __init__(self, of_all: Callable[..., list[Any]]) -> None:
-        update_wrapper(self, of_all)
-        self.of_all = of_all
-
-    def __call__(self, program: Any, **settings: Any) -> Any:
-        return self.of_all([program], **settings)[0]
-
-    def __reduce__(self) -> str:
-        return self.__qualname__  # Pickled by name, as a function is.
-
-
-@Batched
 def evalOutputs(
-    programs: list[Any], *, X: ArrayLike, iset: InstructionSet, score: Score
-) -> list[tuple[float, ...]]:
-    """Return one program's fitness. Call it with one program, as `toolbox.evaluate` is called.
+    program: Any, *, X: ArrayLike, iset: InstructionSet, score: Score
+) -> tuple[float, ...]:
+    """Return a program's fitness. Under `mapBatched`, a whole population is run at once.
 
     Args:
-        programs: The program. `mapBatched` passes a whole population at once.
+        program: The individual.
         X: The rows to run it on. If the set has memory, they are steps in time.
         iset: Says which inputs, registers and operators there are.
         score: Takes the program and its outputs, of shape (rows,), or (rows, outputs) if there are
             several, and returns the fitness values. With one value for each row, such as its
             error, this is the evaluator that lexicase needs.
     """
-    rows, fitnesses = as_rows(X, iset), []
+    return _evaluate_all([program], X=X, iset=iset, score=score)[0]
+
+
+def _evaluate_all(
+    programs: list[Any], *, X: ArrayLike, iset: InstructionSet, score: Score
+) -> list[tuple[float, ...]]:
+    rows, fitnesses = as_rows(X, iset), list[tuple[float, ...]]()
     size = max(16, BATCH_CELLS // max(1, len(rows) * iset.n_outputs))
     for start in range(0, len(programs), size):
         batch = programs[start : start + size]
-        for values in map(score, batch, execute(batch, rows, iset).astype(float)):
-            is_plain = type(values) is tuple and isinstance(values[0], float | int | np.number)
-            fitnesses.append(
-                tuple(map(float, values) if is_plain else np.ravel(values).astype(float).tolist())
-            )
-            if not all(map(isfinite, fitnesses[-1])):  # NaN tops a hall of fame, and hangs NSGA-II.
-                raise ValueError(f"score must return finite values, got {values}")
+        outputs = execute(batch, rows, iset).astype(float)
+        fitnesses += map(_as_fitness, map(score, batch, outputs))
     return fitnesses
 
 
+def _as_fitness(values: Any) -> tuple[float, ...]:
+    is_flat = type(values) is tuple and isinstance(values[0], float | int | np.number)
+    fitness = tuple(map(float, values) if is_flat else np.ravel(values).astype(float).tolist())
+    if not all(map(isfinite, fitness)):  # NaN tops a hall of fame, and hangs NSGA-II.
+        raise ValueError(f"score must return finite values, got {values}")
+    return fitness
+
+
 def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> list[Any]:
-    """A `toolbox.map` that evaluates all individuals in one call, where the evaluator can.
+    """A `toolbox.map` that gives `evalOutputs` all individuals in one call.
 
     Args:
-        function: Any function. One that cannot take a batch is mapped as usual, to the same result.
+        function: `evalOutputs` with its keywords. Any other function is mapped as usual.
         individuals: What to apply it to.
 
     >>> from deap import base
@@ -81,8 +73,8 @@ def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> li
     operator, settings = function, dict[str, Any]()
     while isinstance(operator, partial) and not operator.args:
         settings, operator = operator.keywords | settings, operator.func
-    if isinstance(operator, Batched):
-        return operator.of_all(list(individuals), **settings)
+    if operator is evalOutputs:
+        return _evaluate_all(list(individuals), **settings)
     return list(map(function, individuals))
 
 

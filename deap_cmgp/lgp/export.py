@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 from numpy.typing import DTypeLike
 
-from deap_cmgp.lgp.float_operators import is_on_floats
-from deap_cmgp.lgp.flow import Step, remembered, walk
+from deap_cmgp.lgp.flow import inputs_read, remembered
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 from deap_cmgp.lgp.introns import executed
+from deap_cmgp.lgp.listings import statements
+from deap_cmgp.lgp.operators import is_on_floats
 from deap_cmgp.lgp.python_operators import TEXTS, constant_text, helpers, helpers_for
 from deap_cmgp.lgp.python_sources import ON_NUMBERS, needs_numpy, with_operator
 
 _BUILTINS = ("abs", "float", "max", "min", "any", "OverflowError")
+_NUMPY_HELPERS = {"numpy": "import numpy", "on_numbers": ON_NUMBERS}
 
 
 def to_python(
@@ -35,36 +37,29 @@ def to_python(
         dtype: The precision, as for `execute`. If the inputs decide, they do so for each row.
     """
     dtype = iset.dtype if dtype is None else dtype
-    registers = [f"r{i}" for i in range(iset.n_registers)]
-    taken = dict.fromkeys([*_BUILTINS, *registers, "x"], "") | helpers(dtype)
-    taken |= {"numpy": "import numpy", "on_numbers": ON_NUMBERS}
+    reserved = [*_BUILTINS, "x", *(f"r{i}" for i in range(iset.n_registers))]
+    taken = dict.fromkeys(reserved, "") | helpers(dtype) | _NUMPY_HELPERS
     if not name.isidentifier() or keyword.iskeyword(name) or name in taken:
         raise ValueError(f"{name!r} cannot be the function's name")
-    texts, own = _own_operators(program, iset, taken | {name: ""})
+    code = executed(program, iset)
+    texts, own = _own_operators(code, iset, taken | {name: ""})
+    lines = statements(code, [_expression(step, texts[step.opcode], dtype) for step in code])
+    start = ["protect, single = precision(x)"] if dtype is None and code else []
+    needed = helpers_for("\n".join([*start, *lines, *own]), dtype)
+    if "on_numbers(" in "".join(lines):
+        needed += _NUMPY_HELPERS.values()
+    body = [line + _comment(step, iset) for line, step in zip(lines, code, strict=True)]
+    return _module([*needed, *own, _function(name, start + body, iset, remembered(program, iset))])
 
-    body: list[str] = []
 
-    def apply(step: Step) -> str:
-        each, (*first, last) = step.instruction, step.arguments
-        value = texts[each.opcode].format(a="".join(first), b=last)
-        line = f"if {value}:" if step.is_test else f"r{each.target} = {value}"
-        read = [
-            iset.names[int(o.value)]
-            for o in each.arguments[-len(step.arguments) :]
-            if o.reads_input
-        ]
-        body.append("    " * len(step.tests) + line + f"  # {str(read)[1:-1]}" * bool(read))
-        return f"r{each.target}"
+def _expression(step: Instruction, text: str, dtype: DTypeLike | None) -> str:
+    first, second = (_operand(operand, dtype) for operand in step.arguments)
+    return text.format(a=first, b=second)
 
-    walk(executed(program, iset), iset.operators, lambda leaf: _operand(leaf, dtype), apply)
-    code = "\n".join(line.partition("  # ")[0] for line in body)
-    if "on_numbers(" in code:
-        own = ["import numpy", ON_NUMBERS, *own]
-    if dtype is None and body:
-        body.insert(0, "protect, single = precision(x)")
-        code += "\nprecision(x)"
-    function = _function(name, body, iset, remembered(program, iset))
-    return _module([*helpers_for("\n".join([code, *own]), dtype), *own, function])
+
+def _comment(step: Instruction, iset: InstructionSet) -> str:
+    names = ", ".join(repr(iset.names[i]) for i in inputs_read(step, iset))
+    return f"  # {names}" if names else ""
 
 
 def _operand(operand: Operand, dtype: DTypeLike | None) -> str:
@@ -79,11 +74,11 @@ def _operand(operand: Operand, dtype: DTypeLike | None) -> str:
 
 
 def _own_operators(
-    program: Sequence[Instruction], iset: InstructionSet, taken: dict[str, str]
+    code: Sequence[Instruction], iset: InstructionSet, taken: dict[str, str]
 ) -> tuple[dict[int, str], list[str]]:
     """Return every operator's text, and the definitions that the program's own operators need."""
     texts, sources = dict(TEXTS), taken
-    for opcode in sorted({step.opcode for step in executed(program, iset)} - TEXTS.keys()):
+    for opcode in sorted({step.opcode for step in code} - TEXTS.keys()):
         operator = iset.operators[opcode]
         name, arguments = operator.name, "{a}, {b}" if operator.arity == 2 else "{b}"
         while name in sources:

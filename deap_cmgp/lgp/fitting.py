@@ -1,5 +1,6 @@
-"""A program's constants, fitted by compiled Levenberg-Marquardt."""
+"""A program's constants: as a vector for any optimiser, or fitted by Levenberg-Marquardt."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from deap_cmgp.compiled import copy_into, kernel
 from deap_cmgp.lgp.arithmetic import read
-from deap_cmgp.lgp.constants import get_constants, set_constants
 from deap_cmgp.lgp.derivatives import as_inputs, forward, has_number
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction
@@ -20,6 +20,30 @@ from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 
 P = TypeVar("P", bound=list[Instruction])
 FIRST_DAMPING = 5e-5
+
+
+def get_constants(program: Sequence[Instruction]) -> np.ndarray:
+    """Return the constants and coefficients of `program`, in order, those of introns included.
+
+    Args:
+        program: A `Program`, or any list of instructions.
+    """
+    return np.array([step.number for step in program if step.number is not None], float)
+
+
+def set_constants(program: list[Instruction], values: ArrayLike) -> None:
+    """Write new constants into a program. Its fitness, if it has one, is then out of date.
+
+    Args:
+        program: Changed in place.
+        values: One for each of `get_constants(program)`. They are clipped to ±`LIMIT`.
+    """
+    positions = [i for i, step in enumerate(program) if step.number is not None]
+    numbers = np.asarray(values, float)
+    if numbers.shape != (len(positions),) or np.isnan(numbers).any():
+        raise ValueError(f"the program needs {len(positions)} number(s), got {values!r:.80}")
+    for i, number in zip(positions, numbers.tolist(), strict=True):
+        program[i] = program[i].with_number(number)
 
 
 def mutFitConstants(

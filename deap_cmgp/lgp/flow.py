@@ -6,28 +6,20 @@ from typing import Any, NamedTuple, TypeVar
 
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
-from deap_cmgp.lgp.introns import executed
+from deap_cmgp.lgp.introns import effective_registers, executed
 from deap_cmgp.lgp.operators import CONDITIONALS, Operator
 
 T = TypeVar("T")
 
 
 class Step(NamedTuple):
-    """An instruction, with what a walk has made of the values that it reads.
-
-    Attributes:
-        instruction: The instruction.
-        operator: Its operator.
-        arguments: One or two values.
-        tests: The values of the conditionals just before it, which must all hold.
-        otherwise: What its register keeps if they do not. None if it is a test, or has none.
-    """
+    """An instruction, with what a walk has made of the values that it reads."""
 
     instruction: Instruction
     operator: Operator
     arguments: list[Any]
-    tests: list[Any]
-    otherwise: Any
+    tests: list[Any]  # The values of the conditionals just before it, which must all hold.
+    otherwise: Any  # What its register keeps if they do not. None if it is a test, or has none.
 
     @property
     def is_test(self) -> bool:
@@ -41,16 +33,9 @@ def walk(
     leaf: Callable[[Operand], T],
     apply: Callable[[Step], T],
 ) -> Callable[[int], T]:
-    """Run code on values of any kind, such as text or SymPy's terms.
+    """Run code on values of any kind, such as text. Return a function that reads a final register.
 
-    Args:
-        code: The instructions.
-        operators: The operators, by opcode.
-        leaf: Gives the value of a constant, an input, or a register that is not yet written.
-        apply: Gives the value of a step.
-
-    Returns:
-        A function from a register's number to its value at the end.
+    `leaf` gives the value of a constant, an input or an unwritten register; `apply`, of a step.
     """
     held: dict[float, T] = {}
 
@@ -83,9 +68,8 @@ def remembered(program: Sequence[Instruction], iset: InstructionSet) -> list[int
     """
     if not iset.memory:
         return []
-    code = executed(program, iset)
-    written = {each.target for each in code if each.opcode not in CONDITIONALS}
-    return sorted({o.value for o in _leaves(code, iset) if o.mode == Mode.REGISTER} & written)
+    written = {each.target for each in executed(program, iset) if each.opcode not in CONDITIONALS}
+    return [register for register in effective_registers(program, iset) if register in written]
 
 
 def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[int]:
@@ -95,13 +79,13 @@ def inputs_used(program: Sequence[Instruction], iset: InstructionSet) -> list[in
         program: A `Program`, or any list of instructions.
         iset: Says which inputs, registers and operators there are.
     """
-    return sorted({int(o.value) for o in _leaves(executed(program, iset), iset) if o.reads_input})
+    return sorted({i for each in executed(program, iset) for i in inputs_read(each, iset)})
 
 
-def _leaves(code: Sequence[Instruction], iset: InstructionSet) -> list[Any]:
-    found: list[Operand] = []
-    walk(code, iset.operators, found.append, lambda step: None)
-    return found
+def inputs_read(instruction: Instruction, iset: InstructionSet) -> list[int]:
+    """Return the indexes of the inputs among an instruction's arguments."""
+    arguments = instruction.arguments[-iset.operators[instruction.opcode].arity :]
+    return [int(argument.value) for argument in arguments if argument.reads_input]
 
 
 def graph(

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from deap_cmgp.lgp.float_operators import is_on_floats
 from deap_cmgp.lgp.instructions import Instruction, Mode
 from deap_cmgp.lgp.operators import (
     BY_OPCODE,
@@ -18,6 +17,7 @@ from deap_cmgp.lgp.operators import (
     LIMIT,
     OPERATORS,
     Operator,
+    is_on_floats,
     limit_of,
 )
 

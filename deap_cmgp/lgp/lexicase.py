@@ -46,9 +46,8 @@ def selEpsilonLexicase(
         raise ValueError(f"need 0 < downsample <= 1 and epsilon >= 0: {downsample=}, {epsilon=}")
     if not k:
         return []
-    if len({len(each.fitness.wvalues) for each in individuals} | {0}) != 2 or not all(
-        each.fitness.valid for each in individuals
-    ):
+    n_cases = {len(each.fitness.wvalues) for each in individuals}
+    if len(n_cases) != 1 or 0 in n_cases:
         raise ValueError("lexicase needs individuals that all have a value for each case")
     weighted = np.array([each.fitness.wvalues for each in individuals], float)
     # Without the weights' sizes, and so that higher is better. NaN is the worst of values.
@@ -57,9 +56,8 @@ def selEpsilonLexicase(
     if downsample < 1:
         scores = scores[rng.sample(range(len(scores)), math.ceil(downsample * len(scores)))]
     chosen, generator = np.empty(k, np.int64), np.random.default_rng(rng.getrandbits(64))
-    _choose(
-        np.ascontiguousarray(scores), -1.0 if epsilon is None else float(epsilon), generator, chosen
-    )
+    margin = -1.0 if epsilon is None else float(epsilon)
+    _choose(np.ascontiguousarray(scores), margin, generator, chosen)
     return [individuals[i] for i in chosen.tolist()]
 
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
 
@@ -26,38 +25,47 @@ def listing(program: Sequence[Instruction], iset: InstructionSet | None = None) 
     if 'service=http':
         r0 = log(r0)
     """
-    lines: list[str] = []
-
-    def leaf(operand: Operand) -> str:
-        if not operand.reads_input:
-            return "r" * (operand.mode == Mode.REGISTER) + repr(operand.value)
-        name = iset.names[int(operand.value)] if iset else f"x{operand.value}"
-        is_word = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-        text = name if is_word and not re.fullmatch(r"r\d+", name) else repr(name)
-        return f"{operand.coefficient!r} * {text}" if operand.has_number else text
-
-    def apply(step: Step) -> str:
-        target = f"r{step.instruction.target}"
-        line = f"if {_value(step)}:" if step.is_test else f"{target} = {_value(step)}"
-        lines.append(INDENT * len(step.tests) + line)
-        return target
-
-    unknown = {each.opcode: op.Operator(f"op{each.opcode}", 2, max) for each in program}
-    walk(program, unknown | (iset.operators if iset else op.BY_OPCODE), leaf, apply)
-    if lines and lines[-1].endswith(":"):
-        lines.append(lines[-1].partition("if")[0] + INDENT + "pass")
-    return "\n".join(lines)
+    return "\n".join(statements(program, [_expression(step, iset) for step in program]))
 
 
-def _value(step: Step) -> str:
-    opcode, symbol, texts = step.instruction.opcode, step.operator.symbol, list(step.arguments)
-    if opcode == op.IF:
-        return texts[0]
-    if not symbol:
-        return f"{step.operator.name}({', '.join(texts)})"
-    for i, operand in enumerate(
-        step.instruction.arguments if opcode in (op.MUL, op.DIV, op.POW) else ()
-    ):
-        if operand.mode == Mode.SCALED_INPUT or (opcode, i, texts[i][0]) == (op.POW, 0, "-"):
-            texts[i] = f"({texts[i]})"
-    return " ".join([*texts[:-1], symbol, texts[-1]])
+def statements(code: Sequence[Instruction], expressions: Sequence[str]) -> list[str]:
+    """Return each instruction as an indented line of Python, given the text of its value."""
+    lines, depth = [], 0
+    for step, expression in zip(code, expressions, strict=True):
+        if step.opcode in op.CONDITIONALS:
+            lines.append(f"{INDENT * depth}if {expression}:")
+            depth += 1
+        else:
+            lines.append(f"{INDENT * depth}r{step.target} = {expression}")
+            depth = 0
+    return [*lines, f"{INDENT * depth}pass"] if depth else lines
+
+
+def _expression(step: Instruction, iset: InstructionSet | None) -> str:
+    opcode, operators = step.opcode, iset.operators if iset else op.BY_OPCODE
+    name, arity, _, symbol = operators.get(opcode, (f"op{opcode}", 2, None, None))
+    first, second = (_operand(operand, iset) for operand in step.arguments)
+    if not symbol and opcode != op.IF:
+        return f"{name}({second})" if arity == 1 else f"{name}({first}, {second})"
+    if arity == 1:
+        return f"{symbol} {second}" if symbol else second
+    if opcode in (op.MUL, op.DIV, op.POW):
+        if step.arguments[0].mode == Mode.SCALED_INPUT or (opcode == op.POW and first[0] == "-"):
+            first = f"({first})"
+        if step.mode == Mode.SCALED_INPUT:
+            second = f"({second})"
+    return f"{first} {symbol} {second}"
+
+
+def _operand(operand: Operand, iset: InstructionSet | None) -> str:
+    if not operand.reads_input:
+        return repr(operand.value) if operand.has_number else f"r{operand.value}"
+    name = iset.names[int(operand.value)] if iset else f"x{operand.value}"
+    if not is_word(name) or re.fullmatch(r"r\d+", name):
+        name = repr(name)
+    return f"{operand.coefficient!r} * {name}" if operand.has_number else name
+
+
+def is_word(name: str) -> bool:
+    """Say whether a name is an ASCII identifier, which can be printed without quotes."""
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name)

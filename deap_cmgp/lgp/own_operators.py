@@ -16,9 +16,17 @@ from llvmlite import ir
 from numba import types
 
 from deap_cmgp.compiled import IS_COMPILING, primitive
-from deap_cmgp.lgp.float_operators import PROBE, catches_errors, evaluate, is_on_floats
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.operators import LIMIT, OPERATORS, Operator, protect
+from deap_cmgp.lgp.operators import (
+    LIMIT,
+    OPERATORS,
+    PROBE,
+    Operator,
+    catches_errors,
+    evaluate,
+    is_on_floats,
+    protect,
+)
 
 # Each takes two blocks of doubles and their length, and writes its results over the first.
 _DOUBLES = ctypes.POINTER(ctypes.c_double)

@@ -5,25 +5,21 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core.typing import signature
 
 from deap_cmgp.compiled import IS_COMPILING, object_kernel
 from deap_cmgp.lgp.instructions import RECORD, Instruction
 
 Programs = Sequence[Sequence[Instruction]]
 _WORDS = RECORD.itemsize // 8
-
-
-def _cpython(name: str, result: Any, *arguments: Any) -> Any:
-    return types.ExternalFunction(name, signature(result, *arguments))
+_External: Any = types.ExternalFunction
 
 
 # From CPython's stable interface. `bytes.join` would take longer than running the programs.
-_item = _cpython("PyList_GetItem", types.intp, types.intp, types.intp)
-_length = _cpython("PyList_Size", types.intp, types.intp)
-_size = _cpython("PyBytes_Size", types.intp, types.intp)
-_bytes = _cpython("PyBytes_AsString", types.CPointer(types.uint64), types.intp)
-_clear_error = _cpython("PyErr_Clear", types.void)
+_item = _External("PyList_GetItem", types.intp(types.intp, types.intp))
+_length = _External("PyList_Size", types.intp(types.intp))
+_size = _External("PyBytes_Size", types.intp(types.intp))
+_bytes = _External("PyBytes_AsString", types.CPointer(types.uint64)(types.intp))
+_clear_error = _External("PyErr_Clear", types.void())
 
 
 def joined(programs: Programs) -> tuple[np.ndarray, np.ndarray]:

@@ -58,7 +58,7 @@ def _instruction(statement: ast.stmt, iset: InstructionSet) -> Instruction:
     name, arity, *_ = iset.operators[opcode]
     if len(arguments) != arity:
         raise ValueError(f"{name} takes {arity} argument(s)")
-    *first, last = (Operand(*_operand(each, iset)) for each in arguments)
+    *first, last = (_operand(each, iset) for each in arguments)
     step = Instruction.of(opcode, int(register), *last, *first)
     if iset.addresses == 2 and not step.is_two_address:
         raise ValueError(
@@ -83,25 +83,22 @@ def _operation(value: ast.expr, iset: InstructionSet) -> tuple[int, list[ast.exp
     raise ValueError("expected an instruction such as 'r0 = r0 + x1' or 'r1 = copy(x0)'")
 
 
-def _operand(node: ast.expr, iset: InstructionSet) -> tuple[Mode, float, float]:
+def _operand(node: ast.expr, iset: InstructionSet) -> Operand:
     match node:
         case ast.Name(name) if re.fullmatch(r"r\d+", name) and int(name[1:]) < iset.n_registers:
-            return Mode.REGISTER, int(name[1:]), 1
+            return Operand(Mode.REGISTER, int(name[1:]))
         case ast.Name(name) | ast.Constant(str(name)) if name in iset.names:
-            return Mode.INPUT, iset.names.index(name), 1
+            return Operand(Mode.INPUT, iset.names.index(name))
         case ast.Name(name) if re.fullmatch(r"x\d+", name) and int(name[1:]) < iset.n_inputs:
-            return Mode.INPUT, int(name[1:]), 1
+            return Operand(Mode.INPUT, int(name[1:]))
         case ast.Constant(int(value) | float(value)):
-            return Mode.CONSTANT, value, 1
+            return Operand(Mode.CONSTANT, value)
         case ast.UnaryOp(ast.USub(), ast.Constant(int(value) | float(value))):
-            return Mode.CONSTANT, -value, 1
+            return Operand(Mode.CONSTANT, -value)
         case ast.BinOp(left, ast.Mult(), right):
-            (first, coefficient, _), (second, index, _) = (
-                _operand(left, iset),
-                _operand(right, iset),
-            )
-            if (first, second) == (Mode.CONSTANT, Mode.INPUT):
-                return Mode.SCALED_INPUT, index, coefficient
+            factor, scaled = _operand(left, iset), _operand(right, iset)
+            if (factor.mode, scaled.mode) == (Mode.CONSTANT, Mode.INPUT):
+                return Operand(Mode.SCALED_INPUT, scaled.value, factor.value)
     raise ValueError(
         f"{ast.unparse(node)} is not a register, an input, a number or 'number * input'"
     )

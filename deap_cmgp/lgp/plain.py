@@ -8,10 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from deap_cmgp.compiled import bare_kernel
-from deap_cmgp.lgp.float_operators import evaluate
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
-from deap_cmgp.lgp.operators import CONDITIONALS, FIRST_CUSTOM_OPCODE, LARGEST_SINGLE, protect
+from deap_cmgp.lgp.operators import (
+    CONDITIONALS,
+    FIRST_CUSTOM_OPCODE,
+    LARGEST_SINGLE,
+    evaluate,
+    protect,
+)
 
 
 def as_rows(X: ArrayLike, iset: InstructionSet) -> np.ndarray:
@@ -51,36 +56,35 @@ def _value(operand: Operand, registers: np.ndarray, inputs: np.ndarray) -> np.nd
     return protect(operand.coefficient * inputs[:, int(operand.value)], inputs.dtype)
 
 
-def _steps(
+def _states(
     program: Sequence[Instruction], registers: np.ndarray, inputs: np.ndarray, iset: InstructionSet
 ) -> Iterator[np.ndarray]:
-    """Run the program on `registers` in place, and yield them before and after each step."""
-    for each in iset.prologue:
-        registers[each.target] = _value(each.arguments[1], registers, inputs)
-    yield registers
+    """Run the program on `registers` in place, and yield a copy at first and after each step."""
+    for step in iset.prologue:
+        registers[step.target] = _value(step.arguments[1], registers, inputs)
+    yield registers.copy()
     is_taken = np.ones(len(inputs), bool)
-    for instruction in program:
-        operator, target = iset.operators[instruction.opcode], registers[instruction.target]
-        operands = instruction.arguments[-operator.arity :]
-        arguments = np.array([_value(each, registers, inputs) for each in operands])
-        if instruction.opcode >= FIRST_CUSTOM_OPCODE:
-            arguments = arguments.astype(np.float64)
+    for step in program:
+        operator = iset.operators[step.opcode]
+        arguments = [_value(each, registers, inputs) for each in step.arguments[-operator.arity :]]
+        if step.opcode >= FIRST_CUSTOM_OPCODE:
+            arguments = [argument.astype(np.float64) for argument in arguments]
         result = protect(evaluate(operator, *arguments), registers.dtype)
-        if instruction.opcode in CONDITIONALS:
+        if step.opcode in CONDITIONALS:
             is_taken &= result > 0
         else:
-            np.copyto(target, result, where=is_taken)
+            np.copyto(registers[step.target], result, where=is_taken)
             is_taken[:] = True
-        yield registers
+        yield registers.copy()
 
 
-def _run(
-    program: Sequence[Instruction], inputs: np.ndarray, iset: InstructionSet
-) -> Iterator[Iterator[np.ndarray]]:
-    """Yield the steps of each pass: one over all rows, or with memory, one for each row."""
+def _last_states(
+    program: Sequence[Instruction], inputs: np.ndarray, iset: InstructionSet, n: int
+) -> np.ndarray:
+    """Return the last `n` steps of a trace. With memory, each row is a pass of its own."""
     passes = inputs[:, None] if iset.memory and len(inputs) else inputs[None]
     registers = np.zeros((iset.n_registers, passes.shape[1]), inputs.dtype)
-    return (_steps(program, registers, rows, iset) for rows in passes)
+    return np.dstack([deque(_states(program, registers, rows, iset), n) for rows in passes])
 
 
 def trace(
@@ -97,10 +101,9 @@ def trace(
         iset: The program's instruction set.
         dtype: The precision, as for `execute`.
     """
-    passes = _run(
-        program, protect(rows := as_rows(X, iset), precision_for(rows, iset, dtype)), iset
-    )
-    return np.concatenate([[registers.copy() for registers in steps] for steps in passes], axis=2)
+    rows = as_rows(X, iset)
+    inputs = protect(rows, precision_for(rows, iset, dtype))
+    return _last_states(program, inputs, iset, len(program) + 1)
 
 
 def execute_plain(
@@ -117,11 +120,9 @@ def execute_plain(
         iset: Says which inputs, registers and operators there are.
         dtype: The precision.
     """
-    inputs = protect(rows := as_rows(X, iset), precision_for(rows, iset, dtype))
+    rows = as_rows(X, iset)
+    inputs = protect(rows, precision_for(rows, iset, dtype))
     outputs = np.empty((len(programs), iset.n_outputs, len(inputs)), inputs.dtype)
     for i, program in enumerate(programs):
-        ends = [
-            deque(steps, 1)[0][: iset.n_outputs].copy() for steps in _run(program, inputs, iset)
-        ]
-        outputs[i] = np.concatenate(ends, axis=1)
+        outputs[i] = _last_states(program, inputs, iset, 1)[0, : iset.n_outputs]
     return arranged(outputs)

@@ -68,7 +68,7 @@ _rebuilt: list[type] = []
 
 def created_class(name: str, parent: type, members: dict[str, Any]) -> type:
     """Return the class that `creator.create(name, parent, **members)` made here, or a stand-in."""
-    wanted = _ingredients(name, parent, members)
+    wanted = _recipe_of(name, parent, members)
     for kind in (getattr(creator, name, None), *_rebuilt):
         if isinstance(kind, creator.MetaCreator) and _recipe(kind) == wanted:
             return kind
@@ -77,10 +77,11 @@ def created_class(name: str, parent: type, members: dict[str, Any]) -> type:
 
 
 def _recipe(value: Any) -> Any:
-    return _ingredients(*value.reduce_args) if isinstance(value, creator.MetaCreator) else value
+    """Describe a class that `creator` made by its arguments. Anything else stays as it is."""
+    return _recipe_of(*value.reduce_args) if isinstance(value, creator.MetaCreator) else value
 
 
-def _ingredients(name: str, parent: type, members: dict[str, Any]) -> Any:
+def _recipe_of(name: str, parent: type, members: dict[str, Any]) -> Any:
     return _Recipe(name, _recipe(parent), {key: _recipe(value) for key, value in members.items()})
 
 
@@ -90,19 +91,19 @@ class _Recipe(NamedTuple):
     members: dict[str, Any]
 
 
-def _follow(recipe: Any) -> Any:
+def _class_of(recipe: Any) -> Any:
     if not isinstance(recipe, _Recipe):
         return recipe
-    members = {key: _follow(value) for key, value in recipe.members.items()}
-    return created_class(recipe.name, _follow(recipe.parent), members)
+    members = {key: _class_of(value) for key, value in recipe.members.items()}
+    return created_class(recipe.name, _class_of(recipe.parent), members)
 
 
 def _unpickled(recipe: Any, code: list[bytes], scores: Any) -> Program:
-    kind = _follow(recipe)
+    kind = _class_of(recipe)
     program = kind.__new__(kind)
     program.extend(map(Instruction, code))
     if scores is not None:
-        fitness = _follow(scores[0])
+        fitness = _class_of(scores[0])
         program.fitness = fitness.__new__(fitness)
         vars(program.fitness).update(scores[1])
     return program

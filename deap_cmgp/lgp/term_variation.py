@@ -14,7 +14,7 @@ from deap_cmgp.lgp.interpreter import execute
 from deap_cmgp.lgp.operators import ADD, CONDITIONALS, DIV, MUL
 from deap_cmgp.lgp.program import Program
 from deap_cmgp.lgp.regression import Regression
-from deap_cmgp.lgp.terms import Term, parts
+from deap_cmgp.lgp.terms import Term, subterms
 
 P = TypeVar("P", bound=list[Instruction])
 NEW_TERMS = 4  # How many a program is offered at a time.
@@ -155,7 +155,9 @@ def _varied(term: Term, others: list[Term], regression: Regression, rng: Any) ->
     kind = rng.random()
     if kind < 0.15 and type(term) is tuple:
         return rng.choice(term[1:])
-    return _piece(others, regression, rng) if kind < 0.25 else _grown(term, others, regression, rng)
+    return (
+        _argument(others, regression, rng) if kind < 0.25 else _grown(term, others, regression, rng)
+    )
 
 
 def _grown(term: Term, others: list[Term], regression: Regression, rng: Any) -> Term:
@@ -165,7 +167,7 @@ def _grown(term: Term, others: list[Term], regression: Regression, rng: Any) -> 
         return opcode, _rescaled(term, regression, rng)
     if rng.random() < 0.15:
         return (opcode, term, term) if opcode == MUL else _rescaled(term, regression, rng)
-    other = _piece(others, regression, rng)
+    other = _argument(others, regression, rng)
     if rng.random() < 0.3:
         other = _grown(other, others, regression, rng)
     may_blend = opcode in (ADD, MUL, DIV) and regression.iset.constants
@@ -186,11 +188,11 @@ def _opcode(regression: Regression, rng: Any) -> int:
     return rng.choice(opcodes + [o for o in opcodes if o in (MUL, DIV)] * 2 or [ADD])
 
 
-def _piece(others: list[Term], regression: Regression, rng: Any) -> Term:
+def _argument(others: list[Term], regression: Regression, rng: Any) -> Term:
     kind, constants = rng.random(), regression.iset.constants
     if kind < 0.1 and constants:
         return rng.uniform(*constants)
-    return rng.choice(list(parts(rng.choice(others)))) if kind < 0.4 else _input(regression, rng)
+    return rng.choice(list(subterms(rng.choice(others)))) if kind < 0.4 else _input(regression, rng)
 
 
 def _rescaled(term: Term, regression: Regression, rng: Any) -> Term:

@@ -9,11 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from deap_cmgp.lgp.float_operators import evaluate
 from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
-from deap_cmgp.lgp.operators import ADD, CONDITIONALS, COPY, COS, DIV, MUL, SIN, SUB, protect
+from deap_cmgp.lgp.operators import (
+    ADD,
+    CONDITIONALS,
+    COPY,
+    COS,
+    DIV,
+    MUL,
+    SIN,
+    SUB,
+    evaluate,
+    protect,
+)
 
 Term = Any
 Code = tuple[Instruction, ...]
@@ -47,11 +57,8 @@ def write_term(term: Term, target: int, coefficients: bool) -> Code:
     if operand := _operand(term, coefficients):
         return (Instruction.of(COPY, target, *operand),)
     opcode, *first, last = term
-    if (
-        opcode in (ADD, MUL)
-        and _operand(first[0], coefficients)
-        and not _operand(last, coefficients)
-    ):
+    is_first_simple = opcode in (ADD, MUL) and _operand(first[0], coefficients)
+    if is_first_simple and not _operand(last, coefficients):
         first, last = [last], first[0]  # This saves a register.
     code = write_term(first[0], target, coefficients) if first else ()
     if operand := _operand(last, coefficients):
@@ -73,7 +80,7 @@ def _operand(term: Term, coefficients: bool) -> tuple[Mode, float, float] | None
     return None
 
 
-def unscaled(term: Term) -> tuple[Term, float]:
+def _unscaled(term: Term) -> tuple[Term, float]:
     """Split a term into the rest and its constant factor."""
     if type(term) is tuple and term[0] == MUL and type(term[2]) is float:
         return term[1], term[2]
@@ -82,23 +89,23 @@ def unscaled(term: Term) -> tuple[Term, float]:
 
 def summands(term: Term, *, split: bool = True) -> list[Term]:
     """Return the terms of a simplified sum, without their factors, and without its constant."""
-    term = unscaled(term)[0]
+    term = _unscaled(term)[0]
     if type(term) is tuple and term[0] in (ADD, SUB) and (split or float in map(type, term)):
         return summands(term[1], split=split) + summands(term[2], split=split)
     return [] if type(term) is float else [term]
 
 
-def parts(term: Term) -> Iterator[Term]:
+def subterms(term: Term) -> Iterator[Term]:
     """Yield `term` and every term within it, outermost first."""
     yield term
     if type(term) is tuple:
         for argument in term[1:]:
-            yield from parts(argument)
+            yield from subterms(argument)
 
 
-def wave_depth(term: Term) -> int:
+def sine_depth(term: Term) -> int:
     """Count the sines and cosines that lie one within another. Two fit any rows by chance."""
-    return (term[0] in (SIN, COS)) + max(map(wave_depth, term[1:])) if type(term) is tuple else 0
+    return (term[0] in (SIN, COS)) + max(map(sine_depth, term[1:])) if type(term) is tuple else 0
 
 
 @lru_cache(1 << 11)
@@ -125,7 +132,7 @@ def _unshifted(term: Term) -> tuple[Term, float]:
 
 def _sum(opcode: int, left: Term, right: Term) -> Term:
     (a, c), (b, d), sign = _unshifted(left), _unshifted(right), 1.0 if opcode == ADD else -1.0
-    (first, p), (second, q) = unscaled(a), unscaled(b)
+    (first, p), (second, q) = _unscaled(a), _unscaled(b)
     if first == second or a == 0.0:
         term = _scaled(second, p + sign * q)
     elif b == 0.0 or q == -1.0:
@@ -137,7 +144,7 @@ def _sum(opcode: int, left: Term, right: Term) -> Term:
 
 
 def _product(opcode: int, left: Term, right: Term) -> Term:
-    (a, c), (b, d) = unscaled(left), unscaled(right)
+    (a, c), (b, d) = _unscaled(left), _unscaled(right)
     if opcode == DIV and not d:
         return 1.0  # As the protected division gives.
     factor = c * d if opcode == MUL else c / d

@@ -12,7 +12,7 @@ from deap_cmgp.lgp.operators import ADD, DIV, LARGEST_SINGLE, LIMIT, MUL, OPERAT
 from deap_cmgp.lgp.terms import Code, Term, read_term, write_term
 
 Step = tuple[int, Term]  # An opcode, and its second argument.
-NARROW = 0.01  # A column that varies by less than this share of something is measured from it.
+NARROW = 0.01  # A column that varies by less than this share of something is rescaled from it.
 
 
 class Units:
@@ -29,8 +29,8 @@ class Units:
         self._output: list[Step] = []
         if scale:
             columns = np.vstack([X.T, y], dtype=float)
-            measured = (_measured(column, columns[:i]) for i, column in enumerate(columns))
-            (*of_inputs, of_y), (*inputs, self.y) = zip(*measured, strict=True)
+            rescaled = (_rescaled(column, columns[:i]) for i, column in enumerate(columns))
+            (*of_inputs, of_y), (*inputs, self.y) = zip(*rescaled, strict=True)
             self.X = np.column_stack(inputs)
             self.y_unit = math.prod(unit for opcode, unit in of_y if opcode == DIV)
             self._inputs = {f"x{i}": _applied(f"x{i}", steps) for i, steps in enumerate(of_inputs)}
@@ -48,7 +48,7 @@ class Units:
         term = read_term(program, self.iset)
         for _ in self._output:
             term = term[1] if type(term) is tuple else term
-        names = {measured: name for name, measured in self._inputs.items()}
+        names = {rescaled: name for name, rescaled in self._inputs.items()}
         return _replaced(term, names) if names else term
 
 
@@ -70,7 +70,7 @@ def exceeds_single(X: np.ndarray, y: np.ndarray) -> bool:
     )
 
 
-def _measured(values: np.ndarray, earlier: np.ndarray) -> tuple[list[Step], np.ndarray]:
+def _rescaled(values: np.ndarray, earlier: np.ndarray) -> tuple[list[Step], np.ndarray]:
     steps: list[Step] = []
     stride = len(values) // 256 + 1
     gaps = np.ptp(earlier[:, ::stride] - values[::stride], axis=1)

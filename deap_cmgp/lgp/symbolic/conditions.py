@@ -1,13 +1,17 @@
 """Comparisons and branches, in forms that SymPy reads back quickly."""
 
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy import Expr, S
 
 from deap_cmgp.lgp.symbolic import terms
-from deap_cmgp.lgp.symbolic.logic import shortened
 from deap_cmgp.lgp.symbolic.terms import Choice, has_choice
+
+MOST_COMPARISONS = 6  # Minimising takes exponential time.
+_CONNECTIVES = {sympy.And: np.logical_and, sympy.Or: np.logical_or, sympy.Xor: np.logical_xor}
 
 
 def compare(relation: Any, a: Expr, b: Expr) -> Any:
@@ -42,7 +46,7 @@ def choose(condition: Any, yes: Expr, no: Expr) -> Expr:
         return holds * yes + (1 - holds) * no
     if _is_truth(yes) and _is_truth(no):
         condition, yes, no = _either(condition, is_true(yes), is_true(no)), S.One, S.Zero
-    return Choice(shortened(condition), yes, no)
+    return Choice(_minimised(condition), yes, no)
 
 
 def truth(condition: Any) -> Expr:
@@ -86,3 +90,33 @@ def _indicator(condition: Any) -> Expr:
     if isinstance(condition, sympy.Not):
         return 1 - parts[0]
     return sympy.Mul(*parts) if isinstance(condition, sympy.And) else terms.Max(*parts)
+
+
+@lru_cache(1024)
+def _minimised(condition: Any) -> Any:
+    """Return the shortest of a condition, its minimal sum of products and its product of sums."""
+    mentions = [part for part in sympy.preorder_traversal(condition) if part.is_Relational]
+    comparisons = sorted(set(map(_positive, mentions)), key=sympy.default_sort_key)
+    if len(comparisons) == len(mentions) or len(comparisons) > MOST_COMPARISONS:
+        return condition
+    cases = np.indices([2] * len(comparisons)).reshape(len(comparisons), -1)
+    holds = _truth_table(condition, dict(zip(comparisons, cases == 1, strict=True)))
+    letters, true_cases = sympy.symbols(f"c:{len(comparisons)}"), cases.T[holds].tolist()
+    meanings = dict(zip(letters, comparisons, strict=True))
+    forms = [
+        form(letters, true_cases).xreplace(meanings) for form in (sympy.SOPform, sympy.POSform)
+    ]
+    return min(condition, *forms, key=terms.size)
+
+
+def _positive(comparison: sympy.Rel) -> sympy.Rel:
+    """Return one of a comparison and its opposite, and the same one for both."""
+    canonical = comparison.canonical
+    return canonical if canonical.rel_op in (">", "<", "==") else canonical.negated
+
+
+def _truth_table(condition: Any, columns: dict[sympy.Rel, np.ndarray]) -> np.ndarray:
+    if condition.is_Relational:
+        return columns[_positive(condition)] == (condition.rel_op in (">", "<", "=="))
+    parts = [_truth_table(part, columns) for part in condition.args]
+    return ~parts[0] if condition.is_Not else _CONNECTIVES[condition.func].reduce(parts)

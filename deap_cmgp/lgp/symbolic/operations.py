@@ -9,7 +9,6 @@ import sympy
 from sympy import Eq, Expr, Ge, Gt, Le, Lt, S
 
 from deap_cmgp.lgp import operators as op
-from deap_cmgp.lgp.float_operators import evaluate
 from deap_cmgp.lgp.symbolic import terms
 from deap_cmgp.lgp.symbolic.conditions import choose, compare, is_true, is_zero, truth
 from deap_cmgp.lgp.symbolic.terms import Abs, has_choice
@@ -21,14 +20,18 @@ def _power(a: Expr, b: Expr) -> Expr:
     if b.is_Integer:
         return a**b
     if a.is_Pow and a.exp.is_even:
-        return (
-            Abs(a.base) ** whole if (whole := terms.number(a.exp * b)).is_Integer else _root(a, b)
-        )
+        exponent = terms.number(a.exp * b)
+        if exponent.is_Integer:
+            return Abs(a.base) ** exponent
     return _root(a, b)
 
 
 def _root(a: Expr, b: Expr) -> Expr:
     return terms.Radicand(a) ** (S.Half if float(b) == 0.5 else b)
+
+
+def _analytic_quotient(a: Expr, b: Expr) -> Expr:
+    return a / (terms.number(np.hypot(1, float(b))) if b.is_Number else _root(1 + b**2, S.Half))
 
 
 def _protected_div(a: Expr, b: Expr) -> Expr:
@@ -66,9 +69,7 @@ _USUAL: dict[int, Callable[..., Expr]] = {
     op.SUB: lambda a, b: a - b,
     op.MUL: lambda a, b: a * b,
     op.DIV: lambda a, b: a / b,
-    op.AQ: lambda a, b: (
-        a / (terms.number(np.hypot(1, float(b))) if b.is_Number else _root(1 + b**2, S.Half))
-    ),
+    op.AQ: _analytic_quotient,
     op.POW: _power,
     op.MIN: terms.Min,
     op.MAX: terms.Max,
@@ -88,7 +89,10 @@ _PROTECTED: dict[int, Callable[..., Expr]] = {
     op.SQRT: lambda a: _power(Abs(a), S.Half),
     op.LOG: lambda a: terms.log(Abs(a) + truth(is_zero(a))),
 }
-_SAME_IN_SYMPY = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor")
+_SAME_IN_SYMPY = {
+    name: (getattr(np, name), getattr(math, name, None))
+    for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor")
+}
 
 
 def constant(value: Any, dtype: str) -> Expr:
@@ -101,17 +105,14 @@ def constant(value: Any, dtype: str) -> Expr:
 def apply(opcode: int, operator: op.Operator, arguments: list[Expr], protected: bool) -> Expr:
     """Return what an operator gives. Its protection is written if asked for, or needed."""
     if all(argument.is_Number for argument in arguments):
-        value = np.ravel(evaluate(operator, *np.array(arguments, float)[:, None]))[0]
+        value = np.ravel(op.evaluate(operator, *np.array(arguments, float)[:, None]))[0]
         return constant(value, "float64")
     if opcode in CONDITIONS:
         return truth(CONDITIONS[opcode](*arguments))
     if opcode >= op.FIRST_CUSTOM_OPCODE:
-        name = operator.name
-        is_same = name in _SAME_IN_SYMPY and operator.function in (
-            getattr(np, name),
-            getattr(math, name, None),
-        )
-        return (getattr(terms, name) if is_same else sympy.Function(name, real=True))(*arguments)
+        if operator.function in _SAME_IN_SYMPY.get(operator.name, ()):
+            return getattr(terms, operator.name)(*arguments)
+        return sympy.Function(operator.name, real=True)(*arguments)
     if opcode in _PROTECTED and (protected or _is_undefined(opcode, arguments)):
         return _PROTECTED[opcode](*arguments)
     return _USUAL[opcode](*arguments)

@@ -1,7 +1,6 @@
 """Terms as SymPy's own expressions, as text and as LaTeX."""
 
 import builtins
-import keyword
 import re
 from functools import cmp_to_key
 from typing import Any
@@ -12,6 +11,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from deap_cmgp.lgp.listings import is_word
 from deap_cmgp.lgp.symbolic import terms
 from deap_cmgp.lgp.symbolic.running import Run
 
@@ -56,7 +56,7 @@ def as_expression(run: Run, register: int, digits: int) -> Expr:
                 f"written out, this formula has over {LARGEST_EXPRESSION} parts; formula, to_latex "
                 "and to_python write each shared term once"
             )
-        written[name] = _converted(terms.tidied(term, digits), written)
+        written[name] = _to_plain_sympy(terms.round_numbers(term, digits), written)
     return written[None]
 
 
@@ -76,21 +76,21 @@ def _parts(run: Run, register: int, digits: int) -> dict[Any, Expr]:
     names: dict[Any, Expr] = {}
     parts = {}
     for name, term in _needed(run, register).items():
-        term = terms.tidied(term, digits)
+        term = terms.round_numbers(term, digits)
         factor, rest = term.as_coeff_Mul()
         if name is not None:
             names[name] = sympy.Symbol(run.unused(f"t{len(names) + 1}"))
             if abs(factor) != 1:  # Or reading the text could compute 2**(2**32) exactly.
                 term = sympy.Float(factor) * rest
-        parts[names.get(name)] = _converted(term, names)
+        parts[names.get(name)] = _to_plain_sympy(term, names)
     return parts
 
 
-def _converted(term: Any, names: dict[Any, Expr]) -> Any:
+def _to_plain_sympy(term: Any, names: dict[Any, Expr]) -> Any:
     """Replace the stand-ins with SymPy's own functions, and evaluate nothing."""
     if term.is_Atom:
         return names.get(term, sympy.Symbol(term.name)) if term.is_Symbol else term
-    arguments = [_converted(argument, names) for argument in term.args]
+    arguments = [_to_plain_sympy(argument, names) for argument in term.args]
     if isinstance(term, terms.Radicand):
         return arguments[0]
     if isinstance(term, terms.Choice):
@@ -101,7 +101,7 @@ def _converted(term: Any, names: dict[Any, Expr]) -> Any:
         return sympy.Function(term.name)(*arguments)
     if term.is_Add or term.is_Mul:
         arguments.sort(key=cmp_to_key(sympy.Basic.compare))  # SymPy's order, so that `==` works.
-    kind = getattr(sympy, type(term).__name__) if isinstance(term, terms.Term) else term.func
+    kind = getattr(sympy, type(term).__name__) if isinstance(term, terms.StandIn) else term.func
     return kind(*arguments, evaluate=False)
 
 
@@ -113,12 +113,12 @@ class _Text(StrPrinter):
         self._functions = functions
 
     def _print_Symbol(self, symbol: Any) -> str:
-        is_plain = _is_free(symbol.name) and symbol.name not in self._functions
+        is_plain = _is_unreserved(symbol.name) and symbol.name not in self._functions
         return symbol.name if is_plain else f"Symbol({symbol.name!r})"
 
     def _print_Function(self, call: Any) -> str:
         name = call.func.__name__
-        if isinstance(call, AppliedUndef) and not _is_free(name):
+        if isinstance(call, AppliedUndef) and not _is_unreserved(name):
             name = f"Function({name!r})"
         return f"{name}({self.stringify(call.args, ', ')})"
 
@@ -131,10 +131,9 @@ class _Text(StrPrinter):
         return repr(float(number))
 
 
-def _is_free(name: str) -> bool:
+def _is_unreserved(name: str) -> bool:
     """Say whether `sympify` takes this word for a new symbol or function."""
-    is_word = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-    return is_word and not hasattr(sympy, name) and not hasattr(builtins, name)
+    return is_word(name) and not hasattr(sympy, name) and not hasattr(builtins, name)
 
 
 class _Latex(LatexPrinter):

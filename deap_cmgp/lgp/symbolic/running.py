@@ -12,6 +12,7 @@ from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.symbolic import terms
 from deap_cmgp.lgp.symbolic.conditions import choose
 from deap_cmgp.lgp.symbolic.operations import CONDITIONS, apply, constant
+from deap_cmgp.lgp.symbolic.terms import round_numbers
 
 LARGEST_TERM = 100  # A larger term is named before it is built on, which bounds each step's work.
 LARGEST_COEFFICIENT = 1e60  # A product of a few of these is still a double.
@@ -57,7 +58,7 @@ class Run:
         return sympy.Symbol(self.unused(f"r{operand.value}"), real=True) if is_kept else S.Zero
 
     def _value(self, step: Step) -> Expr:
-        opcode, arguments = step.instruction.opcode, list(map(self._small, step.arguments))
+        opcode, arguments = step.instruction.opcode, list(map(self._bounded, step.arguments))
         if step.is_test:
             return CONDITIONS[opcode](*arguments)
         condition = sympy.And(*step.tests)
@@ -66,12 +67,12 @@ class Run:
         value = apply(opcode, step.operator, arguments, protected)
         if not value.is_Number and _is_extreme(value):
             value = apply(opcode, step.operator, list(map(self._named, arguments)), protected)
-        value = constant(value, self._dtype) if value.is_Number else terms.tidied(value)
+        value = constant(value, self._dtype) if value.is_Number else round_numbers(value)
         if step.tests:
-            value = terms.tidied(choose(condition, value, self._small(step.otherwise)))
+            value = round_numbers(choose(condition, value, self._bounded(step.otherwise)))
         return value
 
-    def _small(self, term: Expr) -> Expr:
+    def _bounded(self, term: Expr) -> Expr:
         return self._named(term) if terms.size(term) > LARGEST_TERM else term
 
     def _named(self, term: Expr) -> Expr:

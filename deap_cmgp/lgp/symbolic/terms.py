@@ -13,7 +13,7 @@ from sympy import Expr, S
 LARGEST_WHOLE = 10_000  # Larger numbers are floats, since exact powers of them take too long.
 
 
-class Term(sympy.Function):
+class StandIn(sympy.Function):
     """A real function that SymPy knows nothing else about."""
 
     is_real = True
@@ -22,7 +22,7 @@ class Term(sympy.Function):
         return None
 
 
-class Abs(Term):
+class Abs(StandIn):
     """An absolute value."""
 
     is_nonnegative = True
@@ -37,7 +37,7 @@ class Abs(Term):
         return None if factor == 1 else abs(factor) * cls(rest)
 
 
-class Radicand(Term):
+class Radicand(StandIn):
     """The base of a power that is not whole."""
 
     is_nonnegative = True
@@ -46,11 +46,11 @@ class Radicand(Term):
         return self.args[0] ** exponent if exponent.is_Integer else None
 
 
-class Pow(Term):
+class Pow(StandIn):
     """A power whose exponent varies, or is very large."""
 
 
-class exp(Term):
+class exp(StandIn):
     """The exponential. It is not called positive, since it can underflow to 0."""
 
     is_nonnegative = True
@@ -60,7 +60,7 @@ class exp(Term):
         return a.args[0] if isinstance(a, log) else None
 
 
-class log(Term):
+class log(StandIn):
     """The natural logarithm."""
 
     @classmethod
@@ -68,7 +68,7 @@ class log(Term):
         return a.args[0] if isinstance(a, exp) else None
 
 
-class _Extreme(Term):
+class _Extreme(StandIn):
     sign: int
 
     @classmethod
@@ -101,7 +101,7 @@ class Min(_Extreme):
         return any(a.is_nonpositive for a in self.args) or None
 
 
-class Choice(Term):
+class Choice(StandIn):
     """`Choice(condition, yes, no)`."""
 
     @classmethod
@@ -124,7 +124,7 @@ class NamedChoice(Named):
 
 
 sin, cos, tan, sinh, cosh, tanh, sign, floor = (
-    type(name, (Term,), {})
+    type(name, (StandIn,), {})
     for name in "sin cos tan sinh cosh tanh sign floor".split()  # noqa: SIM905
 )
 
@@ -147,7 +147,7 @@ def number(value: Any, digits: int = 15) -> Expr:
     return sympy.Integer(int(rounded)) if is_whole else sympy.Float(rounded)
 
 
-def tidied(term: Expr, digits: int = 15) -> Expr:
+def round_numbers(term: Expr, digits: int = 15) -> Expr:
     """Round every number but small fractions, so that `1.0*x**2.0` becomes `x**2`."""
     inexact = (
         n for n in term.atoms(sympy.Number) if n.is_Float or max(abs(n.p), n.q) > LARGEST_WHOLE
