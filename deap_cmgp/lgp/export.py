@@ -12,10 +12,9 @@ from deap_cmgp.lgp.introns import executed
 from deap_cmgp.lgp.listings import statements
 from deap_cmgp.lgp.operators import is_on_floats
 from deap_cmgp.lgp.python_operators import TEXTS, constant_text, helpers, helpers_for
-from deap_cmgp.lgp.python_sources import ON_NUMBERS, needs_numpy, with_operator
+from deap_cmgp.lgp.python_sources import needs_numpy, with_operator
 
 _BUILTINS = ("abs", "float", "max", "min", "any", "OverflowError")
-_NUMPY_HELPERS = {"numpy": "import numpy", "on_numbers": ON_NUMBERS}
 
 
 def to_python(
@@ -38,7 +37,7 @@ def to_python(
     """
     dtype = iset.dtype if dtype is None else dtype
     reserved = [*_BUILTINS, "x", *(f"r{i}" for i in range(iset.n_registers))]
-    taken = dict.fromkeys(reserved, "") | helpers(dtype) | _NUMPY_HELPERS
+    taken = dict.fromkeys(reserved, "") | helpers(dtype)
     if not name.isidentifier() or keyword.iskeyword(name) or name in taken:
         raise ValueError(f"{name!r} cannot be the function's name")
     code = executed(program, iset)
@@ -46,8 +45,6 @@ def to_python(
     lines = statements(code, [_expression(step, texts[step.opcode], dtype) for step in code])
     start = ["protect, single = precision(x)"] if dtype is None and code else []
     needed = helpers_for("\n".join([*start, *lines, *own]), dtype)
-    if "on_numbers(" in "".join(lines):
-        needed += _NUMPY_HELPERS.values()
     body = [line + _comment(step, iset) for line, step in zip(lines, code, strict=True)]
     return _module([*needed, *own, _function(name, start + body, iset, remembered(program, iset))])
 

@@ -1,4 +1,4 @@
-"""Each built-in operator as Python text, which needs only the standard library."""
+"""The built-in operators as Python text, and the helpers that exported code calls."""
 
 import re
 
@@ -59,7 +59,6 @@ _SINGLE = '''\
 def single(value):
     """Round to single precision."""
     return array("f", [value])[0]'''
-
 _PRECISION = f'''\
 def precision(x):
     """Return how to clip and round: in double precision, if an input is too large for single."""
@@ -67,10 +66,15 @@ def precision(x):
         return protect, single
     limit = {op.DOUBLE_LIMIT}
     return lambda v: max(-limit, min(float(v), limit)) if v == v else 0.0, float'''
+_ON_NUMBERS = '''\
+def on_numbers(function, *numbers):
+    """Call a function of arrays."""
+    with numpy.errstate(all="ignore"):
+        return numpy.ravel(function(*numpy.array(numbers)[:, None]))[0]'''
 
 
 def helpers(dtype: DTypeLike | None) -> dict[str, str]:
-    """Return the source of each name that `TEXTS` use, in a precision. Each follows its needs."""
+    """Return the source of each helper by its name, in a precision. Each follows its needs."""
     is_double = dtype is not None and op.limit_of(dtype) > op.LIMIT
     limit = op.DOUBLE_LIMIT if is_double else op.LIMIT
     clipped = f"max(-{limit:g}, min(value, {limit:g}))"
@@ -82,6 +86,8 @@ def helpers(dtype: DTypeLike | None) -> dict[str, str]:
         "precision": _PRECISION,
         "protected_div": _DIV,
         "protected_pow": _POW,
+        "numpy": "import numpy",
+        "on_numbers": _ON_NUMBERS,
     }
 
 
@@ -96,8 +102,5 @@ def helpers_for(code: str, dtype: DTypeLike | None) -> list[str]:
 
 def constant_text(value: float, dtype: DTypeLike | None) -> str:
     """Return a constant, rounded as a register would round it."""
-    return (
-        repr(value)
-        if float(op.protect(value, "float32" if dtype is None else dtype)) == value
-        else f"single({value!r})"
-    )
+    is_exact = float(op.protect(value, "float32" if dtype is None else dtype)) == value
+    return repr(value) if is_exact else f"single({value!r})"

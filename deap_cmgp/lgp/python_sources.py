@@ -11,11 +11,6 @@ import numpy as np
 
 from deap_cmgp.lgp.operators import Operator
 
-ON_NUMBERS = '''\
-def on_numbers(function, *numbers):
-    """Call a function of arrays."""
-    with numpy.errstate(all="ignore"):
-        return numpy.ravel(function(*numpy.array(numbers)[:, None]))[0]'''
 _MISSING = """\
 def {name}({parameters}):
     # TO DO: define this operator, as a function of NumPy arrays.

@@ -90,6 +90,15 @@ def test_your_own_operator_is_exported_under_its_name(function, name, line):
     np.testing.assert_allclose(list(map(exported(program, iset), X)), expected, rtol=1e-6)
 
 
+def test_an_operator_on_floats_may_use_numpy_by_its_full_name():
+    def root(a):
+        return numpy.sqrt(a) if a > 0 else 0.0
+
+    numpy = np
+    iset = lgp.InstructionSet(1, operators=[lgp.Operator("root", 1, root)])
+    assert exported(lgp.parse("r0 = root(x0)", iset), iset)([4]) == 2
+
+
 def test_an_operator_without_source_is_marked_and_raises_by_name():
     iset = lgp.InstructionSet(1, operators=[lgp.Operator("twice", 1, lambda a: 2 * a)])
     program = lgp.parse("r0 = twice(x0)", iset)
