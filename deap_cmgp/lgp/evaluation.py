@@ -37,21 +37,18 @@ def evalOutputs(
 def _evaluate_all(
     programs: list[Any], *, X: ArrayLike, iset: InstructionSet, score: Score
 ) -> list[tuple[float, ...]]:
-    rows, fitnesses = as_rows(X, iset), list[tuple[float, ...]]()
+    rows, fitnesses = as_rows(X, iset), []
     size = max(16, BATCH_CELLS // max(1, len(rows) * iset.n_outputs))
     for start in range(0, len(programs), size):
         batch = programs[start : start + size]
         outputs = execute(batch, rows, iset).astype(float)
-        fitnesses += map(_as_fitness, map(score, batch, outputs))
+        for values in map(score, batch, outputs):
+            is_flat = type(values) is tuple and isinstance(values[0], float | int | np.number)
+            numbers = map(float, values) if is_flat else np.ravel(values).astype(float).tolist()
+            fitnesses.append(tuple(numbers))
+            if not all(map(isfinite, fitnesses[-1])):  # NaN tops a hall of fame, and hangs NSGA-II.
+                raise ValueError(f"score must return finite values, got {values}")
     return fitnesses
-
-
-def _as_fitness(values: Any) -> tuple[float, ...]:
-    is_flat = type(values) is tuple and isinstance(values[0], float | int | np.number)
-    fitness = tuple(map(float, values) if is_flat else np.ravel(values).astype(float).tolist())
-    if not all(map(isfinite, fitness)):  # NaN tops a hall of fame, and hangs NSGA-II.
-        raise ValueError(f"score must return finite values, got {values}")
-    return fitness
 
 
 def mapBatched(function: Callable[[Any], Any], individuals: Iterable[Any]) -> list[Any]:
