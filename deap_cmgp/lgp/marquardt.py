@@ -1,17 +1,17 @@
-"""Levenberg and Marquardt's method, for compiled code. Programs and rules are both fitted by it."""
+"""Levenberg and Marquardt's method. Programs and rules are both fitted by it."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from deap_cmgp.compiled import copy_into, inlined
+from deap_cmgp.compiled import bare_kernel, copy_into, inlined
 
 Array = np.ndarray
 
 
 def solver(measure: Callable[..., float], linearise: Callable[..., None]) -> Callable[..., float]:
-    """Return the method for one kind of problem, as a part of a kernel.
+    """Return the method for one kind of problem, for Python or a kernel to call.
 
     Args:
         measure: `(problem, numbers)` gives the value to lower, or infinity to refuse the numbers.
@@ -23,7 +23,7 @@ def solver(measure: Callable[..., float], linearise: Callable[..., None]) -> Cal
     @inlined
     def minimise(
         problem: Any,
-        vectors: Array,
+        vectors: Any,
         matrices: Array,
         damping: float,
         steps: int,
@@ -35,27 +35,26 @@ def solver(measure: Callable[..., float], linearise: Callable[..., None]) -> Cal
         It ends after `steps` trials, or once a trial changes the value by no more than `least_gain`
         plus `least_share` of it. The second vector and the two matrices are room to work in.
         """
-        numbers, trial, equations, best = vectors[0], vectors[1], matrices[0], np.inf
-        copy_into(trial, numbers)
+        trial, numbers, equations, best = vectors[0], vectors[1], matrices[0], np.inf
         for step in range(steps + 1):
             value = measure(problem, trial)
             is_better = step == 0 or value < best
             is_last = step == steps or abs(best - value) <= least_gain + least_share * best < np.inf
             if is_better:
-                copy_into(numbers, trial)
-                best = value
+                numbers, trial, best = trial, numbers, value
             if is_last:
                 break
             if is_better:
                 linearise(problem, numbers, equations)
             damping *= 0.2 if is_better else 10.0
             _solve(numbers, equations, damping, matrices[1], trial)
+        copy_into(vectors[0], numbers)
         return best
 
     return minimise
 
 
-@inlined
+@bare_kernel
 def _solve(numbers: Array, equations: Array, damping: float, upper: Array, trial: Array) -> None:
     """Step by Cholesky's method, with the diagonal enlarged. LAPACK's bits vary with threads."""
     size = len(numbers)

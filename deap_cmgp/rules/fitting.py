@@ -1,19 +1,18 @@
 """Fitting a draft's numbers together: votes, limits, slopes and constants."""
 
-from typing import Any
-
 import numpy as np
 
 from deap_cmgp.compiled import bare_kernel, copy_into, fill, inlined, summing_inlined
 from deap_cmgp.lgp.marquardt import solver
-from deap_cmgp.rules.draft import CONSTANT, GAP, HEIGHT, RAMP, SET, SLOPE, VOTE, Draft
+from deap_cmgp.rules.draft import CONSTANT, GAP, HEIGHT, RAMP, SLOPE, VOTE, Draft
 from deap_cmgp.rules.prices import Prices, price_numbers
 from deap_cmgp.rules.task import Task, log_loss
-from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run
+from deap_cmgp.rules.tracing import ZERO, differentiate, end_of, run, trace
 
 MIN_IMPROVEMENT = 0.1  # A smaller change in the loss and the price is not worth making.
 
 Array = np.ndarray
+_NO_ROWS = np.empty(0, np.uint32)
 
 
 def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 30) -> Draft:
@@ -35,39 +34,65 @@ def fitNumbers(draft: Draft, task: Task, prices: Prices, *, iterations: int = 30
 
 
 def _fitted(draft: Draft, task: Task, prices: Prices, iterations: int) -> Draft:
-    code, features, size = draft.code.copy(), draft.features, len(draft)
-    # Padded, since the last few rows of a loop are its slowest. Spare rows follow the numbers'.
-    jacobian = np.zeros((size + 5, -(-len(task) // 32) * 32), np.float32)
-    room = (
-        np.empty((2, size, len(task)), np.float32),
-        np.empty((2, len(task)), np.float32),
-        jacobian,
-    )
-    by_number = np.empty(size, np.int64), np.zeros((3, size)), np.empty((2, size + 1, size + 4))
-    data = features.values, features.ranges, task.rows, task.targets
-    settings = float(prices.ridge), float(prices.sharpness), iterations
-    fitted = Draft(features, code)
+    fit = _Fit(fitted := Draft(draft.features, draft.code.copy()), task, prices)
+    kinds, first = draft.code[0].tolist(), draft.changed
+    votes = [i for i, kind in enumerate(kinds) if kind <= VOTE]
+    ramps = range(first, end_of(kinds, first) if first else len(kinds))
+    fit.improve(sorted(votes + [i for i in ramps if kinds[i] >= RAMP]), first, iterations)
+    run(fit.code, draft.features.values, _NO_ROWS, 0, fit.held, fit.sums)
     # A ramp at its bounds can stall the steps, so the votes are then fitted by themselves.
-    for only in (draft.changed, size):
-        fitted.loss = _fit(code, only, *data, *settings, *room, *by_number)
+    fit.improve(votes, len(kinds), iterations)
+    fitted.loss = fit.loss(len(kinds))
     return fitted
 
 
-@inlined
-def _measure(problem: Any, trial: Array) -> float:
-    code, only, free, values, ranges, rows, targets, ridge, sharpness = problem[0]
-    held, sums, slopes, _, stiffness = problem[1]
+class _Fit:
+    """A draft that is fitted in place, with the arrays that each step reuses."""
+
+    def __init__(self, draft: Draft, task: Task, prices: Prices) -> None:
+        size, self.code, self.features = len(draft), draft.code, draft.features
+        self.targets, self.prices = task.targets, (float(prices.ridge), float(prices.sharpness))
+        self.held, self.sums = trace(draft, task.rows)
+        self.slopes, self.stiffness = np.empty((2, len(task)), np.float32), np.empty(size)
+        # Padded, since the last few rows of a loop are its slowest. Spare rows follow the numbers'.
+        self.jacobian = np.zeros((size + 5, -(-len(task) // 32) * 32), np.float32)
+
+    def improve(self, free: list[int], only: int, iterations: int) -> None:
+        """Fit the `free` numbers. Unless `only` is 0, no ramp moves but in the rule there."""
+        self.only, self.free, size = only, np.array(free), len(free)
+        numbers, matrices = self.code[2].take(self.free), np.empty((2, size + 1, size + 4))
+        _minimise(self, (numbers, numbers.copy()), matrices, 0.05, iterations, MIN_IMPROVEMENT, 0.0)
+        self.code[2].put(self.free, numbers)
+
+    def loss(self, only: int) -> float:
+        run(self.code, self.features.values, _NO_ROWS, only, self.held, self.sums)
+        return log_loss(self.held[0], self.targets, self.slopes)
+
+    def measure(self, trial: Array) -> float:
+        # No later step could bring a ramp back that has left every row.
+        penalty = 1e6 * _set_numbers(self.code, self.free, trial, self.features.ranges)
+        price = price_numbers(self.code, *self.prices, self.stiffness)
+        return penalty + price + self.loss(self.only)
+
+    def linearise(self, numbers: Array, equations: Array) -> None:
+        _differentiate(self.code, self.free, self.held, self.sums, self.jacobian)
+        _set_equations(self.jacobian, self.slopes, self.free, self.stiffness, numbers, equations)
+
+
+_minimise = solver(_Fit.measure, _Fit.linearise)
+
+
+@bare_kernel
+def _set_numbers(code: Array, free: Array, trial: Array, ranges: Array) -> int:
+    """Write `trial` into `code`, keep both within bounds, and count the ramps that cannot be."""
     for k in range(len(free)):
         code[2, free[k]] = trial[k]
-    value = 0.0
+    lost = 0
     for head in range(code.shape[1]):
-        if code[0, head] == RAMP and not _keep_within_bounds(code, head, ranges):
-            value += 1e6  # No later step could bring a ramp back that has left every row.
+        lost += code[0, head] == RAMP and not _keep_within_bounds(code, head, ranges)
     for k in range(len(free)):
         trial[k] = code[2, free[k]]
-    run(code, values, rows[:0], only, held, sums)
-    value += price_numbers(code, ridge, sharpness, stiffness)
-    return value + log_loss(held[0], targets, slopes)
+    return lost
 
 
 @inlined
@@ -98,13 +123,12 @@ def _keep_within_bounds(code: Array, head: int, ranges: Array) -> bool:
     return True
 
 
-@inlined
-def _linearise(problem: Any, numbers: Array, equations: Array) -> None:
-    code, free, (held, sums, slopes, jacobian, stiffness) = problem[0][0], problem[0][2], problem[1]
-    kinds, size, n, head, shift = code[0], len(free), held.shape[1], 0, 0
-    residuals, curvatures, scaled = jacobian[-3], jacobian[-2], jacobian[-1]
-    for k in range(size):  # Each row of the Jacobian is the score's derivative in one number.
-        i, row, rest, by_u = free[k], jacobian[k, :n], scaled[:n], jacobian[shift, :n]
+@bare_kernel
+def _differentiate(code: Array, free: Array, held: Array, sums: Array, jacobian: Array) -> None:
+    """Set a row of the Jacobian to the score's derivative in each free number."""
+    kinds, n, head, shift = code[0], held.shape[1], 0, 0
+    for k in range(len(free)):
+        i, row, rest, by_u = free[k], jacobian[k, :n], jacobian[-1, :n], jacobian[shift, :n]
         if i == 0:
             fill(row, 1.0)
         elif kinds[i] == VOTE:
@@ -122,6 +146,15 @@ def _linearise(problem: Any, numbers: Array, equations: Array) -> None:
             for j in range(n):
                 change = by_u[j] * held[i, j]
                 row[j] = change if by_u[j] else ZERO
+
+
+@bare_kernel
+def _set_equations(
+    jacobian: Array, slopes: Array, free: Array, stiffness: Array, numbers: Array, equations: Array
+) -> None:
+    """Set the lower triangle of Gauss and Newton's Hessian, and below it the downward gradient."""
+    size, n = len(free), slopes.shape[1]
+    residuals, curvatures, scaled = jacobian[-3], jacobian[-2], jacobian[-1]
     copy_into(residuals[:n], slopes[0])
     copy_into(curvatures[:n], slopes[1])
     for a in range(size + 1):
@@ -141,45 +174,3 @@ def _four_dot_products(row: Array, others: Array, b: int, products: Array) -> No
         p, q = p + row[j] * others[b, j], q + row[j] * others[b + 1, j]
         r, s = r + row[j] * others[b + 2, j], s + row[j] * others[b + 3, j]
     products[b], products[b + 1], products[b + 2], products[b + 3] = p, q, r, s
-
-
-_minimise = solver(_measure, _linearise)
-
-
-@bare_kernel
-def _fit(
-    code: Array,
-    only: int,
-    values: Array,
-    ranges: Array,
-    rows: Array,
-    targets: Array,
-    ridge: float,
-    sharpness: float,
-    iterations: int,
-    traces: Array,
-    slopes: Array,
-    jacobian: Array,
-    free: Array,
-    vectors: Array,
-    matrices: Array,
-) -> float:
-    """Fit `code` in place, and return its loss. The arrays from `traces` on are room to work in."""
-    kinds, size, end = (
-        code[0],
-        0,
-        end_of(code[0], only) if 0 < only < len(code[0]) else len(code[0]),
-    )
-    for i in range(len(kinds)):
-        if kinds[i] <= VOTE or (only < i < end and kinds[i] != SET):
-            free[size], vectors[0, size], size = i, code[2, i], size + 1
-    run(code, values, rows, np.int64(0), traces[0], traces[1])  # A plain 0 would compile it twice.
-    problem = (
-        (code, only, free[:size], values, ranges, rows, targets, ridge, sharpness),
-        (traces[0], traces[1], slopes, jacobian, vectors[2]),
-    )
-    _minimise(problem, vectors[:, :size], matrices, 0.05, iterations, MIN_IMPROVEMENT, 0.0)
-    for k in range(size):
-        code[2, free[k]] = vectors[0, k]
-    run(code, values, rows[:0], only, traces[0], traces[1])
-    return log_loss(traces[0, 0], targets, slopes)
