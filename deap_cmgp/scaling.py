@@ -45,7 +45,6 @@ def scale(
         if values[row] != previous:  # Runs of one value are common, and `arcsinh` is slow.
             previous = values[row]
             squashed = np.arcsinh(previous / unit) if unit and previous else previous
-            scaled = (
-                0 if np.isnan(previous) else min(max((squashed - centre) / spread, -limit), limit)
-            )
+            scaled = min(max((squashed - centre) / spread, -limit), limit)
+            scaled = 0.0 if np.isnan(previous) else scaled
         out[row] = scaled

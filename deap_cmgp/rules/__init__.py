@@ -11,7 +11,6 @@ from deap_cmgp.rules.breeding import (
     mutFormula,
     nominateFront,
 )
-from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.factors import Factor
 from deap_cmgp.rules.finishing import teamOfRules
 from deap_cmgp.rules.fitting import fitNumbers
@@ -21,14 +20,13 @@ from deap_cmgp.rules.prices import Limits, Prices, priceByEvidence
 from deap_cmgp.rules.pruning import pruneWeakest
 from deap_cmgp.rules.state import RuleState, updateFront
 from deap_cmgp.rules.steps import evolve_formulas, stopIdle
-from deap_cmgp.rules.task import Task, sampleDoubtful
+from deap_cmgp.rules.task import sampleDoubtful
 from deap_cmgp.rules.team import RuleTeam
 from deap_cmgp.rules.training import TrainingSet
 
 __all__ = [
     "Band",
     "Board",
-    "Draft",
     "Factor",
     "Formula",
     "GainFitness",
@@ -39,7 +37,6 @@ __all__ = [
     "RuleState",
     "RuleTeam",
     "Score",
-    "Task",
     "TrainingSet",
     "eaRules",
     "evalGain",

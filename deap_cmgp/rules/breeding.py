@@ -98,9 +98,8 @@ def extendProducts(
     if not isinstance(like, lgp.Program) or len(inputs) < 2:
         return []
     values = points.features.on(inputs, points.rows)
-    best, *others = np.argsort(-best_gains(points, values), kind="stable")[
-        :MAX_PAIRED_COLUMNS
-    ].tolist()
+    by_gain = np.argsort(-best_gains(points, values), kind="stable")
+    best, *others = by_gain[:MAX_PAIRED_COLUMNS].tolist()
     opcodes = [opcode for opcode in (op.MUL, op.DIV) if opcode in iset.opcodes]
     pairs = [[inputs[best], inputs[other]] for other in others[:partners]]
     codes = [_chain(opcode, pair) for pair in pairs for opcode in opcodes]

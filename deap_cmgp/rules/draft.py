@@ -56,12 +56,7 @@ class Draft:
 
     @classmethod
     def of(cls, score: Score, features: Features) -> "Draft":
-        """Return the draft of a score.
-
-        Args:
-            score: One class's rules.
-            features: Gains any formula or set that it lacks.
-        """
+        """Return the draft of a score. `features` gains any formula or set that it lacks."""
         entries: list[Entry] = [(START, 0, score.bias)]
         for vote, conditions in score.rules:
             entries.append((VOTE, 0, vote))
@@ -100,53 +95,29 @@ class Draft:
         return len(self.rules), sorted(self.columns)
 
     def columns_in(self, start: int, end: int) -> list[int]:
-        """Return the terms of a part of it.
-
-        Args:
-            start: The part's first column.
-            end: The one past its last.
-        """
+        """Return the terms that `code[:, start:end]` mentions."""
         tested = (int(f) for kind, f, _ in self.entries[start:end] if kind in (SET, SLOPE))
         return [column for place in tested for column in self.features[place].columns]
 
     def replaced(self, start: int, end: int, entries: Sequence[Entry], changed: int = 0) -> "Draft":
-        """Return a copy with some columns in place of others.
-
-        Args:
-            start: The first column to go.
-            end: The one past the last.
-            entries: The new ones.
-            changed: Where the rule starts that they belong to, or 0.
-        """
+        """Return a copy with `entries` in place of `code[:, start:end]`, and its own `changed`."""
         middle = np.array(entries).reshape(-1, 3).T
         code = np.concatenate([self.code[:, :start], middle, self.code[:, end:]], axis=1)
         return Draft(self.features, np.ascontiguousarray(code), changed)
 
     def with_rule(self, condition: list[Entry], vote: float, mean: float) -> "Draft":
-        """Return a copy with one more rule.
-
-        Args:
-            condition: The rule's one condition.
-            vote: Its vote.
-            mean: How far it holds on average. The start makes up for that.
-        """
+        """Return a copy with one more rule. The start makes up for the `mean` by which it holds."""
         vote = min(max(vote, -FIRST_VOTE), FIRST_VOTE)
         draft = self.replaced(len(self), len(self), [(VOTE, 0, vote), *condition], len(self))
         draft.code[2, 0] -= vote * mean
         return draft
 
     def with_condition(self, rule: Span, condition: list[Entry]) -> "Draft":
-        """Return a copy with one more condition. Two sets of one column become one.
-
-        Args:
-            rule: One of `rules`.
-            condition: The new condition.
-        """
+        """Return a copy with one more condition in a rule. Two sets of one column become one."""
         for start, end in rule.conditions:
             if self.entries[start][0] == SET == condition[0][0]:
-                old, new = (
-                    self.features[int(e[1])].source for e in (self.entries[start], condition[0])
-                )
+                old = self.features[int(self.entries[start][1])].source
+                new = self.features[int(condition[0][1])].source
                 if old.factors == new.factors:
                     both = SET, self.features.of_set(old.and_also(new)), 0.0
                     return self.replaced(start, end, [both], rule.start)
@@ -155,15 +126,7 @@ class Draft:
     def with_factor(
         self, rule: Span, ramp: tuple[int, int], place: int, slope: float, mean: float
     ) -> "Draft":
-        """Return a copy with one more feature in a ramp's sum.
-
-        Args:
-            rule: One of `rules`.
-            ramp: One of its `conditions`.
-            place: The feature's place.
-            slope: Its slope.
-            mean: Its mean on the ramp. The shift makes up for that.
-        """
+        """Return a copy with a feature added to a ramp's sum. The shift makes up for its `mean`."""
         (_, _, shift), *parts = self.entries[slice(*ramp)]
         slope = min(max(slope, -0.5), 0.5)
         if self.features[place].has_gaps and all(kind != GAP for kind, _, _ in parts):
@@ -172,28 +135,19 @@ class Draft:
         return self.replaced(*ramp, entries, rule.start)
 
     def turned(self, rule: Span) -> "Draft":
-        """Return the same score, with a rule's one edge or set reversed.
-
-        Args:
-            rule: One of `rules`.
-        """
+        """Return the same score, with a rule's one edge or set reversed."""
         code, head = self.code.copy(), rule.start + 1
         code[2, 0] += code[2, rule.start]
         code[2, rule.start : rule.end] *= -1
         if code[0, head] == SET:
-            code[1, head] = self.features.of_set(
-                self.features[int(code[1, head])].source.opposite()
-            )
+            condition = self.features[int(code[1, head])].source
+            code[1, head] = self.features.of_set(condition.opposite())
         elif code[0, head + 1] == GAP:
             code[2, head + 1] += 1
         return Draft(self.features, code)
 
     def is_reversible(self, rule: Span) -> bool:
-        """Say whether a rule is one edge or one set.
-
-        Args:
-            rule: One of `rules`.
-        """
+        """Say whether a rule is one edge or one set."""
         kinds = self.code[0, rule.start : rule.end].tolist()
         return len(rule.conditions) == 1 and HEIGHT not in kinds
 
@@ -231,10 +185,8 @@ def ramp_entries(
 
 def _term(features: Features, place: int, slope: float) -> list[Entry]:
     """Return one feature of a sum, with room for its constants to change."""
-    return [
-        (SLOPE, place, slope),
-        *((CONSTANT, each, 0.0) for each in features.of_constants(place)),
-    ]
+    constants = [(CONSTANT, each, 0.0) for each in features.of_constants(place)]
+    return [(SLOPE, place, slope), *constants]
 
 
 def _entries(condition: Condition, features: Features) -> list[Entry]:

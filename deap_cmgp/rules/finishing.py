@@ -31,11 +31,8 @@ def teamOfRules(state: RuleState, training: TrainingSet, *, toolbox: base.Toolbo
             active = tidy.active(rows)
             totals = tidy.bias + np.array([rule.weight for rule in tidy.rules]) @ active
             counts = np.array([training.counts, training.counts * (training.y == label)])
-            finished[label, id(score)] = (
-                tidy,
-                np.exp(totals.clip(-200, 200)),
-                counts @ (active >= 0.5).T,
-            )
+            odds = np.exp(totals.clip(-200, 200))
+            finished[label, id(score)] = tidy, odds, counts @ (active >= 0.5).T
         return finished[label, id(score)]
 
     def team_of(scores: Sequence[Score]) -> RuleTeam:
@@ -49,5 +46,6 @@ def teamOfRules(state: RuleState, training: TrainingSet, *, toolbox: base.Toolbo
     for member in reversed(state.front):
         if 0 < member.terms < teams[0].terms:
             other = team_of(member.scores)
-            teams[:0] = [other] * (other.terms > 0 and other.loss > teams[0].loss)
+            if other.terms > 0 and other.loss > teams[0].loss:
+                teams.insert(0, other)
     return replace(teams[-1], smaller=teams[:-1])

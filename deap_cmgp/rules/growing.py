@@ -97,10 +97,8 @@ class _Search:
         self.held, self.sums = trace(draft, task.rows)
 
         rules = [rule for rule in draft.rules if len(rule.conditions) < most]
-        self.narrowed, self.n_unturned = (
-            rules + list(filter(draft.is_reversible, rules)),
-            len(rules),
-        )
+        self.narrowed = rules + list(filter(draft.is_reversible, rules))
+        self.n_unturned = len(rules)
         starts, turned = [0] + [rule.start for rule in self.narrowed], slice(1 + len(rules), None)
         self.regions, signs = self.held.take(starts, 0), np.sign(draft.code[2].take(starts))
         self.regions[0], signs[0] = 1, 0
@@ -121,32 +119,19 @@ class _Search:
             slopes, shapes = (task.residuals, task.curvatures), np.empty((len(pairs), 6))
             # One Newton step foresees about half of a gain, so half the price is charged.
             ramps.soften(np.array(pairs), *scanned, *slopes, self.prices.sharpness / 2, shapes)
-            for (r, v), (gain, low, high, soft, vote, mean) in zip(
-                pairs, shapes.tolist(), strict=True
-            ):
-                net = gain - self.costs[v] - self.prices.second_end * (high - low < inf)
-                make = partial(self._with_ramp, r, v, low, high, soft, vote, mean)
-                moves.append(Move(net, make))
+            for (r, v), (gain, *shape) in zip(pairs, shapes.tolist(), strict=True):
+                is_band = shape[1] - shape[0] < inf
+                net = gain - self.costs[v] - self.prices.second_end * is_band
+                moves.append(Move(net, partial(self._with_ramp, r, v, shape)))
         return moves
 
-    def _with_ramp(
-        self,
-        region: int,
-        v: int,
-        low: float,
-        high: float,
-        soft: float,
-        vote: float,
-        mean: float,
-        beside: bool = False,
-    ) -> Draft:
+    def _with_ramp(self, region: int, v: int, shape: list[float], beside: bool = False) -> Draft:
+        low, high, soft, vote, mean = shape
         terms, if_missing = [(self.places[v], 1.0)], float(self.found.choices[region, v, 2])
         entries = ramp_entries(self.draft.features, terms, low, high, soft, if_missing)
-        return (
-            self._narrowed(region, entries, beside)
-            if region
-            else self.draft.with_rule(entries, vote, mean)
-        )
+        if region:
+            return self._narrowed(region, entries, beside)
+        return self.draft.with_rule(entries, vote, mean)
 
     def _with_set(self, region: int, v: int, beside: bool = False) -> Draft:
         features, task, k = self.draft.features, self.task, v - len(self.places)

@@ -56,14 +56,10 @@ def tables(
         if number == other or score == ABSENT:
             continue
         label, start = wording.label(number), _points(score.bias).removeprefix("+")
-        lines = [
-            (
-                _points(rule.weight),
-                list(map(wording.condition, rule.conditions)),
-                *_percents(*next(shares)),
-            )
-            for rule in score.rules
-        ]
+        lines = []
+        for vote, conditions in score.rules:
+            clauses = list(map(wording.condition, conditions))
+            lines.append((_points(vote), clauses, *_percents(*next(shares))))
         title = f"The score of {label} starts at {start}."
         if other is not None:
             test = "0 or more" if number < other else "above 0"  # The first class wins a tie.

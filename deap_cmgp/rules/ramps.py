@@ -116,10 +116,8 @@ def tilt(
         h_all, h_u = _allow_for_shift_and_scale(residuals, curvatures, by_u)
         for v in range(len(numbers)):
             slope, mean, overlap, curve = _moments(numbers[v], residuals, curvatures, by_u)
-            curve = (
-                max(curve - mean * mean / h_all - overlap * overlap / h_u, 0.0)
-                + 4 * EXTRA_CURVATURE
-            )
+            curve = max(curve - mean * mean / h_all - overlap * overlap / h_u, 0.0)
+            curve += 4 * EXTRA_CURVATURE
             found[0, k, v], found[1, k, v] = slope * slope / (2 * curve), slope / curve
             found[2, k, v] = mean / h_all
 

@@ -76,10 +76,8 @@ def _with_rounded_sum(band: Band, numbers: np.ndarray, rows: Rows) -> Band:
     for most in (band.soft, inf):
         if (is_near := distances <= most).any():
             rounded = _rounded_for(Rows(rows.X[is_near], rows.execute), band, numbers[is_near])
-            if (
-                np.abs(rounded.degrees(rows.values) - ramps(numbers, *band[2:])).max()
-                <= 2 * ROUNDING_STEP
-            ):
+            changes = rounded.degrees(rows.values) - ramps(numbers, *band[2:])
+            if np.abs(changes).max() <= 2 * ROUNDING_STEP:
                 return rounded
     return band
 
@@ -104,9 +102,8 @@ def _with_rounded_constants(factor: Factor, steps: list[float]) -> Factor:
     """Only a constant that is added may round to 0, and it is then not printed."""
     constants, instructions = [], (each for each in factor.program if each.number is not None)
     for constant, step, own in zip(factor.constants.tolist(), steps, instructions, strict=True):
-        is_added = own.opcode in (op.ADD, op.SUB) and Mode.CONSTANT in (
-            o.mode for o in own.arguments
-        )
+        modes = [argument.mode for argument in own.arguments]
+        is_added = own.opcode in (op.ADD, op.SUB) and Mode.CONSTANT in modes
         constants.append(round(constant, _digits(step if is_added else min(step, abs(constant)))))
     return factor.with_constants(np.add(constants, 0.0))
 

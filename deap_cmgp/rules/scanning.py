@@ -193,9 +193,8 @@ def _best_set(
     while stride > 1:  # Shell's sort, since numba's own takes a second to compile.
         stride = (stride + 1) // 3
         for k in range(stride, n):
-            while k >= stride and _wants(sums, order[k], side) > _wants(
-                sums, order[k - stride], side
-            ):
+            own = _mean_residual(sums, order[k], side)
+            while k >= stride and own > _mean_residual(sums, order[k - stride], side):
                 order[k], order[k - stride] = order[k - stride], order[k]
                 k -= stride
     best, g, h, ways = -np.inf, 0.0, 0.0, -np.log(2.0)
@@ -209,5 +208,5 @@ def _best_set(
 
 
 @inlined
-def _wants(sums: Array, code: int, side: float) -> float:
+def _mean_residual(sums: Array, code: int, side: float) -> float:
     return side * sums[code, 0] / (sums[code, 1] + EXTRA_CURVATURE)

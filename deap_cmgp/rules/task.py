@@ -58,19 +58,11 @@ class Task:
         return self.features.rows.X.take(self.rows, 0)
 
     def under(self, draft: Draft) -> "Task":
-        """Return the task as it would be if the class had other rules.
-
-        Args:
-            draft: Those rules.
-        """
+        """Return the task as it would be if the class had the rules of `draft`."""
         return self._like(self.rows, self.targets, scores_of(draft, self.rows))
 
     def drawn(self, chances: np.ndarray) -> "Task":
-        """Return some of the rows, each weighted for those that it stands for.
-
-        Args:
-            chances: Each row's chance of being drawn.
-        """
+        """Draw each row with its chance, and weight it for the rows that it stands for."""
         # The training set is shuffled, so evenly spaced pointers draw a fair sample.
         passed = (chances.cumsum() + 0.5).astype(int)
         passed[1:] -= passed[:-1].copy()

@@ -141,10 +141,8 @@ class RuleTeam:
         """Return each column's say: a rule's weight times its spread, shared among its columns."""
         totals = np.zeros(self.iset.n_inputs)
         for (_, rule), share in zip(self.rules, self.coverage.clip(0.001, 0.999), strict=True):
-            columns = rule.columns
-            np.add.at(
-                totals, columns, abs(rule.weight) * np.sqrt(share * (1 - share)) / len(columns)
-            )
+            say = abs(rule.weight) * np.sqrt(share * (1 - share))
+            np.add.at(totals, rule.columns, say / len(rule.columns))
         return totals
 
     def __repr__(self) -> str:

@@ -58,15 +58,12 @@ class TrainingSet:
         self.sizes = np.bincount(y[rows], counts, y.max() + 1)
         kept = _thinned(y[rows])
         self.X, self.y, self.text_columns = X.take(rows[kept], 0), y[rows[kept]], text_columns
-        self.counts = counts[kept] * (
-            self.sizes[self.y] / np.bincount(self.y, counts[kept])[self.y]
-        )
+        thinning = self.sizes[self.y] / np.bincount(self.y, counts[kept])[self.y]
+        self.counts = counts[kept] * thinning
 
         self.is_rare, self.is_balanced = is_rare, class_weights is None
-        given = (
-            1 / self.sizes.clip(MIN_WEIGHT) if class_weights is None else np.array(class_weights)
-        )
-        given = given[: len(self.sizes)]
+        balancing = 1 / self.sizes.clip(MIN_WEIGHT)
+        given = balancing if class_weights is None else np.array(class_weights)[: len(self.sizes)]
         self.class_weights = (given / given[self.sizes > 0].max()).clip(MIN_WEIGHT, 1)
         contents = hashes, counts, self.class_weights
         self.digest = sha256(b"".join(map(np.ndarray.tobytes, contents))).hexdigest()

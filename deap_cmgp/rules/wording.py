@@ -72,13 +72,10 @@ class Wording:
         """Return what a condition tests: a column's name, or a formula."""
         text = self._factor(condition.factors[0])[0]
         if isinstance(condition, Band):
-            for coefficient, factor in list(
-                zip(condition.coefficients, condition.factors, strict=True)
-            )[1:]:
+            for i, coefficient in enumerate(condition.coefficients[1:], 1):
+                sign, factor = "-" if coefficient < 0 else "+", self._factor(condition.factors[i])
                 scale = "" if abs(coefficient) == 1 else f"{number_text(abs(coefficient))} * "
-                text += (
-                    f" {'-' if coefficient < 0 else '+'} {scale}{_bound(self._factor(factor), 2)}"
-                )
+                text += f" {sign} {scale}{_bound(factor, 2)}"
         return text
 
     def _one_of(self, condition: OneOf) -> str:
@@ -101,11 +98,9 @@ class Wording:
         if not operand.reads_input:
             return number_text(operand.value) if operand.has_number else "0", ATOM
         name = self.column(int(operand.value))
-        return (
-            (name, ATOM)
-            if operand.coefficient == 1
-            else (f"{number_text(operand.coefficient)} * {name}", 2)
-        )
+        if operand.coefficient == 1:
+            return name, ATOM
+        return f"{number_text(operand.coefficient)} * {name}", 2
 
     def _applied(self, step: Step) -> tuple[str, int]:
         opcode, a, b = step.instruction.opcode, step.arguments[0], step.arguments[-1]
