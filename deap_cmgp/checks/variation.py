@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from deap_cmgp import lgp
-from deap_cmgp.checks.verdicts import attempt, check_that
+from deap_cmgp.checks.verdicts import CheckFailed, attempt, check_that
 from deap_cmgp.lgp.variation import MAX_LENGTH, MIN_LENGTH
 
 TRIALS = 10  # For each combination of lengths.
@@ -96,7 +96,11 @@ def checked_children(
     for child in children:
         is_code = all(isinstance(step, lgp.Instruction) for step in child)
         check_that(is_code, f"{case}, it left something that is not an `Instruction` in a program.")
-        attempt(f"{case}, a child could not run:\n{child}\nWhen tried", lgp.effective, child, iset)
+        try:
+            lgp.effective(child, iset)
+        except Exception as error:
+            cause = f"When tried, it raised {type(error).__name__}: {error}"
+            raise CheckFailed(f"{case}, a child could not run:\n{child}\n{cause}") from error
         least = MIN_LENGTH if min(map(len, parents)) >= MIN_LENGTH else 0
         check_that(
             least <= len(child) <= max_length,
