@@ -41,7 +41,7 @@ def asking(oracle: Oracle | None, model: Any, toolbox: base.Toolbox, n_rows: int
             copied = before[0].history, before[0].waiting
             before, is_whole = deepcopy(before, {id(each): each for each in copied}), True
         with own_generators.aside():
-            return model._encode(labels_for(rows, oracle(rows)), len(rows))[0]
+            return model._class_numbers(labels_for(rows, oracle(rows)), np.ones(len(rows)))
 
     toolbox.register("oracle", ask)
     try:

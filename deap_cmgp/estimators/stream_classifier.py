@@ -125,7 +125,9 @@ class StreamClassifier(TableClassifier):
         self.preprocessor_, self.rng_, self.record_ = preprocessor, rng, LabellingRecord()
         preprocessor.expose(self)
         self.__dict__.pop("agreement_", None)
-        TableLesson(self.record_.tables, rows, *self._encode(y, len(rows), sample_weight)).record()
+        # Whole weights have become copies, so the estimator itself need not take them.
+        weights = arguments.row_weights(sample_weight, len(rows))
+        TableLesson(self.record_.tables, rows, self._class_numbers(y, weights), weights).record()
         if self.state_.limit:
             calibrate_threshold(self.state_, self._toolbox())
         if doubt := self.rate_in_doubt_:
@@ -172,20 +174,23 @@ class StreamClassifier(TableClassifier):
         toolbox, state, columns = self._configured(), self.state_, self.preprocessor_.columns
         if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
             table = columns.read(rows)
-            y, weights = self._encode(labels, len(table), sample_weight)
+            weights = arguments.row_weights(sample_weight, len(table), self.estimator)
+            y = self._class_numbers(labels, weights)
+            stated = None if sample_weight is None else weights
             with self._learning():
-                return TableLesson(self.record_.tables, table, y, weights).teach(state, toolbox)
+                return TableLesson(self.record_.tables, table, y, stated).teach(state, toolbox)
 
         rows = arguments.row_numbers(rows, state.seen)
         cells = None if X is None else columns.read(X)
         if cells is not None and len(cells) != len(rows):
             raise ValueError(f"X has {len(cells)} rows for {len(rows)} row numbers")
-        y, weights = self._encode(arguments.labels_for(rows, labels), len(rows), sample_weight)
+        weights = arguments.row_weights(sample_weight, len(rows), self.estimator)
+        y = self._class_numbers(arguments.labels_for(rows, labels), weights)
         given = _by_row(rows, y, y != stream.UNLABELLED)
         contents = None if cells is None else dict(zip(rows, cells, strict=True))
-        weights = None if weights is None else _by_row(rows, weights, weights > 0)
+        weighed = None if sample_weight is None else _by_row(rows, weights, weights > 0)
         with self._learning():
-            lesson = stream.teach(state, toolbox, given, contents, weights)
+            lesson = stream.teach(state, toolbox, given, contents, weighed)
         self.record_.correct({row: given[row] for row in lesson.learned + lesson.corrected})
         if lesson.expired:
             warnings.warn(
@@ -367,17 +372,15 @@ class StreamClassifier(TableClassifier):
             calibrate_threshold(state, toolbox)
         return toolbox
 
-    def _encode(self, labels: Any, n_rows: int, sample_weight: Any = None) -> tuple[Any, Any]:
-        """Return the labels' class numbers, and their weights or None. Weight 0 is no label."""
-        state, classes, weights = self.state_, self.preprocessor_.classes, None
-        if sample_weight is not None:
-            weights = arguments.row_weights(sample_weight, n_rows, self.estimator)
-            if not weights.all() and np.size(labels) == n_rows:
-                labels = np.where(weights > 0, np.asarray(labels, object).ravel(), np.array(None))
-        y = classes.encode(labels, n_rows)
+    def _class_numbers(self, labels: Any, weights: np.ndarray) -> np.ndarray:
+        """Return a class number for each row. One whose weight is 0 is `UNLABELLED`."""
+        if not weights.all() and np.size(labels) == len(weights):
+            labels = np.where(weights > 0, np.asarray(labels, object).ravel(), np.array(None))
+        state, classes = self.state_, self.preprocessor_.classes
+        y = classes.encode(labels, len(weights))
         if state.class_weights and len(state.class_weights) < len(classes):  # A class is new.
             state.class_weights = state.learner.class_weights()
-        return y, weights
+        return y
 
     @contextmanager
     def _learning(self) -> Iterator[None]:

@@ -38,8 +38,8 @@ class WrappedLearner(TableLearner):
             if name.endswith("random_state") and given is None:
                 model.set_params(**{name: self.rng.getrandbits(32)})
         takes_weights = has_fit_parameter(model, "sample_weight")
-        # An estimator that takes no weights is not shown the rows that are in doubt.
-        used = takes_weights | (weights >= weights.max() / 2)
+        # An estimator that takes no weights is not shown the rows that count for little.
+        used = takes_weights | (weights >= min(weights.max(), 1) / 2)
         while True:
             classes, counts = np.unique(y[used], return_counts=True)
             options = {"sample_weight": weights[used]} if takes_weights else {}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -59,6 +60,14 @@ def test_a_class_too_small_for_the_estimator_waits_for_more_rows():
     assert np.mean(model.run(X).predictions == y) > 0.6
     model.teach(X[:20] + np.array([0, 9]), [0] * 20)
     assert model.predict([[1, 9]]).tolist() == [0]
+
+
+def test_whole_weights_are_copies_for_an_estimator_that_takes_no_weights():
+    weights = [3] + [1] * 399
+    model = StreamClassifier(KNeighborsClassifier(), examples=False)
+    assert model.fit(X, y, weights).estimator_.n_samples_fit_ == 402
+    assert model.teach(X, [0, *y[1:]]).retrained  # The corrected row still weighs 3.
+    assert model.estimator_.n_samples_fit_ == len(model.state_.memory) == 400
 
 
 @pytest.mark.parametrize("rows", [8, 400])
