@@ -66,12 +66,12 @@ def thesis(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -
 
 
 def literal(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: Any = random) -> None:
-    """Register `thesis` without its one repair, the purity gate. The arguments are the same.
+    """Register `thesis` without its one repair, the purity gate.
 
     Args:
         toolbox: The toolbox to fill.
-        iset: Says which inputs, registers and operators there are.
-        rng: The source of random numbers.
+        iset: What programs are made of.
+        rng: The generator that every operator draws from.
     """
     thesis(toolbox, iset, rng)
     toolbox.register("archive", toolbox.archive, purity=None)
@@ -182,7 +182,7 @@ def ent(toolbox: base.Toolbox, rng: Any = random) -> None:
 
     Args:
         toolbox: The toolbox to fill.
-        rng: The source of random numbers.
+        rng: The generator that every operator draws from.
     """
     baseline(toolbox, rng)
     toolbox.needs.takes_budget = toolbox.needs.distances = False
@@ -195,7 +195,7 @@ def ent_pa(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> No
 
     Args:
         toolbox: The toolbox to fill.
-        rng: The source of random numbers.
+        rng: The generator that every operator draws from.
         fill: Whether the training set tops up an archive that is smaller than a window.
     """
     ent(toolbox, rng)
@@ -208,7 +208,7 @@ def bv_gp(toolbox: base.Toolbox, rng: Any = random, *, fill: bool = True) -> Non
 
     Args:
         toolbox: The toolbox to fill.
-        rng: The source of random numbers.
+        rng: The generator that every operator draws from.
         fill: Whether the training set tops up an archive that is smaller than a window.
     """
     baseline(toolbox, rng)

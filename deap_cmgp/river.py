@@ -65,13 +65,13 @@ class RiverClassifier(base.Classifier):
         self.generations = generations
         self.seed = seed
         self.model: StreamClassifier | None = None
-        self._counts: dict[Any, float] = {}
-        self._names: dict[Hashable, str] = {}
+        self._counts: dict[Any, float] = {}  # Each label's weight so far, in the classes' order.
+        self._names: dict[Hashable, str] = {}  # Each feature's column in the model.
         self._is_text: dict[Hashable, bool] = {}
-        self._by_key: dict[str, Hashable] = {}
-        self._types: dict[Hashable, type] = {}
+        self._by_key: dict[str, Hashable] = {}  # Finds a feature whatever its case and spaces.
+        self._types: dict[Hashable, type] = {}  # A type that each feature is known to take.
         self._answers: list[Answer] = []  # Of the newest rows, which a request may name.
-        self._pending: list[tuple[Features, Answer]] = []
+        self._pending: list[tuple[Features, Answer]] = []  # Rows that the model has not had yet.
 
     @property
     def _multiclass(self) -> bool:
@@ -94,30 +94,13 @@ class RiverClassifier(base.Classifier):
             raise ValueError(f"label {y!r} would pass the limit of {MAX_CLASSES} classes")
         x = self._cleaned(x, remember=True)
         self._counts[y] = self._counts.get(y, 0) + w
-        number = list(self._counts).index(y)
-        self._pending.append((x, (number, w)))
+        self._pending.append((x, (list(self._counts).index(y), w)))
         if self.model is None:
-            n = len(self._pending)
-            is_enough = n >= self.warm_up and not are_too_varied(len(self._counts), n)
-            if is_enough and any(row for row, _ in self._pending):
-                estimator = CMGPClassifier(generations=self.generations)
-                model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
-                X, answers = self._pending_rows()
-                self.model, self._pending = model.fit(X, *zip(*answers, strict=True)), []
-                model.preprocessor_.columns.named = False  # Later rows come as arrays.
+            self._fit_if_ready()
             return
         state = self.model.state_
-        if is_new or (state.seen + len(self._pending)) % state.spacing == 0:
-            first = state.seen
-            (X, answers), self._pending = self._pending_rows(), []
-            self._answers = self._answers[-state.spacing :] + answers
-            offset = first + len(answers) - len(self._answers)
-            asked = self.model.run(X).requested
-            labels, weights = ([self._answers[row - offset][i] for row in asked] for i in (0, 1))
-            if len(asked):
-                self.model.teach(asked, labels, sample_weight=weights)
-            if is_new:
-                self.model.teach([state.seen - 1], [number], sample_weight=[w])
+        if is_new or (state.seen + len(self._pending)) % state.spacing == 0:  # A query is due.
+            self._run_pending(self.model, teach_last=is_new)
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
         """Return each label's share of the vote.
@@ -135,6 +118,25 @@ class RiverClassifier(base.Classifier):
         votes = vote(rows, _VOTERS, self.model.state_).shares
         return dict(zip_longest(self._counts, votes[0].tolist(), fillvalue=0.0))
 
+    def _fit_if_ready(self) -> None:
+        n = len(self._pending)
+        is_enough = n >= self.warm_up and not are_too_varied(len(self._counts), n)
+        if is_enough and any(row for row, _ in self._pending):
+            estimator = CMGPClassifier(generations=self.generations)
+            model = StreamClassifier(estimator, budget=self.budget, random_state=self.seed)
+            X, answers = self._pending_rows()
+            self.model, self._pending = model.fit(X, *zip(*answers, strict=True)), []
+            model.preprocessor_.columns.named = False  # Later rows come as arrays.
+
+    def _run_pending(self, model: StreamClassifier, *, teach_last: bool) -> None:
+        """Give the stream the pending rows, and then the labels that it asks for."""
+        (X, answers), self._pending = self._pending_rows(), []
+        self._answers = self._answers[-model.state_.spacing :] + answers
+        asked, seen = model.run(X).requested.tolist(), model.state_.seen
+        for rows in filter(None, (asked, [seen - 1] * teach_last)):
+            labels, weights = zip(*(self._answers[row - seen] for row in rows), strict=True)
+            model.teach(rows, labels, sample_weight=weights)
+
     def _as_table(self, rows: Sequence[Features]) -> np.ndarray:
         cells = [list(map(row.get, self._names)) for row in rows]
         # Plain numbers are read far sooner. NumPy would make text of any that are beside text.
@@ -147,9 +149,8 @@ class RiverClassifier(base.Classifier):
         # Most values are of a type that their feature is known to take, and need no second look.
         for feature in [f for f, value in x.items() if type(value) is not types.get(f)]:
             if isinstance(row[feature], Mapping):
-                return self._cleaned(
-                    flattened({feature: row.pop(feature)}) | row, remember=remember
-                )
+                nested = flattened({feature: row.pop(feature)})
+                return self._cleaned(nested | row, remember=remember)
             if feature not in self._is_text and (known := self._respelled(feature)) not in row:
                 return self._cleaned({known: row.pop(feature)} | row, remember=remember)
             if isinstance(row[feature], list):
@@ -223,7 +224,7 @@ def detectDrift(state: stream.StreamState, *, detector: Detector) -> stream.Alar
     The copy lives in the state, so such a model can be pickled but not saved.
 
     Args:
-        state: All that the stream remembers.
+        state: Its newest rows are fed to the detector.
         detector: A `BinaryDriftDetector`, such as DDM, is told whether each labelled row was a
             mistake. Any other, such as ADWIN, is given the team's confidence.
     """

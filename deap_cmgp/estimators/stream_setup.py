@@ -39,8 +39,10 @@ def filled_toolbox(model: Any, rng: random.Random) -> base.Toolbox:
     return toolbox
 
 
-def first_state(model: Any, preprocessor: Preprocessor, sample: stream.Examples, rng: Any) -> Any:
-    """Train a learner on the first sample, and return a `StreamState` that has seen no rows."""
+def first_state(
+    model: Any, preprocessor: Preprocessor, sample: stream.Examples, rng: random.Random
+) -> stream.StreamState:
+    """Train a learner on the first sample, and return a stream that has seen no rows."""
     needs = filled_toolbox(model, rng).needs
     if model.budget is not None and not needs.takes_budget:
         warnings.warn(f"method {model.method!r} takes no budget, and ignores it", stacklevel=3)

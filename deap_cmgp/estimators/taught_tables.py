@@ -6,7 +6,6 @@ table: one that starts with all the rows of an earlier table, in any order, is t
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from deap import base
@@ -45,19 +44,23 @@ class TableLesson:
         is_changed: Whether each row's label or weight is new or changed.
     """
 
-    def __init__(self, taught: list[TaughtRows], X: Any, y: np.ndarray, weights: Any) -> None:
+    def __init__(
+        self, taught: list[TaughtRows], X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> None:
         self._taught, self._X, self._keys, self.y = taught, X, keys_of(X), y
         self._parts = _earlier_table(taught, self._keys, y)
-        # The last entry stands for a row that is new.
+        self._is_unrecorded = any(part.start is None for part in self._parts)
+        # The earlier table's rows. One more comes last, so that a place of -1 finds a new row.
         old = [(part.keys, part.y, part.weights) for part in self._parts]
         old.append((np.zeros(1, np.uint64), np.array([UNLABELLED]), np.ones(1)))
         keys, self._old_y, self._old_weights = map(np.concatenate, zip(*old, strict=True))
-        self._is_unrecorded = any(part.start is None for part in self._parts)
-        n, self._places = len(y) if self._is_unrecorded else len(keys) - 1, np.full(len(y), -1)
+
+        n = len(y) if self._is_unrecorded else len(keys) - 1  # Any further rows are new.
+        self._places = np.full(len(y), -1)
         self._places[:n] = _paired(self._keys[:n], y[:n], keys[:-1], self._old_y[:-1])
-        self.before, self._had = self._old_y[self._places], self._old_weights[self._places]
-        self.weights = self._had if weights is None else weights
-        self.is_changed = (y != UNLABELLED) & ((y != self.before) | (self.weights != self._had))
+        self.before, self._weighed = self._old_y[self._places], self._old_weights[self._places]
+        self.weights = self._weighed if weights is None else weights
+        self.is_changed = (y != UNLABELLED) & ((y != self.before) | (self.weights != self._weighed))
 
     def teach(self, state: StreamState, toolbox: base.Toolbox) -> Lesson:
         """Learn what has changed, record the table, and report each row as `NO_ROW`."""
@@ -77,7 +80,7 @@ class TableLesson:
         """Mark the remembered examples that the changed labels replace."""
         owed, marked = defaultdict[tuple[int, int], float](float), np.zeros(len(memory), bool)
         for i in np.flatnonzero(self.is_changed & (self.before != UNLABELLED)):
-            owed[self._keys[i], self.before[i]] += self._had[i]
+            owed[self._keys[i], self.before[i]] += self._weighed[i]
         candidates = np.flatnonzero(memory.rows == NO_ROW)[::-1] if owed else np.empty(0, int)
         for i, key in zip(candidates, keys_of(memory.X[candidates]), strict=True):
             marked[i] = owed[key, memory.y[i]] > memory.weights[i] / 2

@@ -85,7 +85,9 @@ class TeamLearner(TableLearner):
         """Return the names of the programs' inputs, and the positions of those worth reading."""
 
     @abstractmethod
-    def _evolve(self, toolbox: Toolbox, X: Any, y: Any, weights: Any, ngen: int) -> Any:
+    def _evolve(
+        self, toolbox: Toolbox, X: np.ndarray, y: np.ndarray, weights: np.ndarray, ngen: int
+    ) -> Any:
         """Start `evolution` or go on with it, and return the team."""
 
     def _toolbox(self, rng: random.Random) -> tuple[Toolbox, lgp.InstructionSet]:
@@ -205,7 +207,9 @@ class RuleLearner(TeamLearner):
         numbers = (i.column for i in encoder.inputs if i.varies and i.kind == Kind.NUMBER)
         return encoder.columns.names, sorted(numbers)
 
-    def _evolve(self, toolbox: Toolbox, X: Any, y: Any, weights: Any, ngen: int) -> rules.RuleTeam:
+    def _evolve(
+        self, toolbox: Toolbox, X: np.ndarray, y: np.ndarray, weights: np.ndarray, ngen: int
+    ) -> rules.RuleTeam:
         settings, limits, columns = self.settings, toolbox.limits, self.preprocessor.columns
         for name, limit in (("max_terms", "max_terms"), ("team_size", "rules_per_class")):
             if settings[name] is not None:  # The tighter of two limits binds.
@@ -284,7 +288,9 @@ class ThesisLearner(TeamLearner):
         encoder = self.preprocessor.encoder
         return encoder.names, [i for i, input_ in enumerate(encoder.inputs) if input_.varies]
 
-    def _evolve(self, toolbox: Toolbox, X: Any, y: Any, weights: Any, ngen: int) -> cmgp.Team:
+    def _evolve(
+        self, toolbox: Toolbox, X: np.ndarray, y: np.ndarray, weights: np.ndarray, ngen: int
+    ) -> cmgp.Team:
         settings = self.settings
         unusable = [k for k in ("max_terms", "team_size", "thrift") if settings[k] is not None]
         if unusable or settings["class_weight"] != "balanced":

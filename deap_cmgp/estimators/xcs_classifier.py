@@ -109,7 +109,7 @@ class XCSClassifier(TableClassifier):
         """
         least = ROUND if self.min_steps is None else self.min_steps
         least = arguments.whole_number("min_steps", least, 0)
-        examples = self._start(X, y, needs_two_classes=True)
+        examples = self._start(X, y, two_classes=True)
         inputs, n = self.preprocessor_.encoder.transform(examples.X), len(examples)
         may_go_on = self.min_steps is None and self.variant == "tuned"
         most = min(max(PASSES * n, 3 * ROUND), MOST_STEPS) if may_go_on else 0
@@ -214,12 +214,12 @@ class XCSClassifier(TableClassifier):
     def _rule_team(self) -> None:
         return None
 
-    def _start(self, X: Any, y: Any, classes: Any = None, needs_two_classes: bool = False) -> Any:
+    def _start(self, X: Any, y: Any, classes: Any = None, two_classes: bool = False) -> Examples:
         """Make an empty population for a first table, and return the examples to learn from."""
         scaler = UnitScaler(Columns.of(X), indicators=[] if self.variant == "tuned" else None)
         preprocessor = Preprocessor(scaler, Classes())
         examples = preprocessor.learn(scaler.columns.read(X), y, classes)
-        if needs_two_classes:
+        if two_classes:
             preprocessor.require_two_classes()
         seed, width = private_generator(self.random_state).getrandbits(64), len(scaler.sources)
         settings = settings_of(self, width)

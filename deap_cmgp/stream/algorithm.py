@@ -52,7 +52,7 @@ def iterStream(
     Args:
         chunks: Arrays of rows, in the stream's order.
         toolbox: The operators, as for `eaStream`.
-        state: The stream's state.
+        state: Holds a trained learner. It is updated in place, so a later call goes on from it.
     """
     warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
     for X in _cut(chunks, state):
@@ -94,7 +94,7 @@ def eaStream(
     Args:
         chunks: Arrays of rows, in the stream's order.
         toolbox: The operators, which the manual's page on streams lists.
-        state: The stream's state.
+        state: Holds a trained learner. It is updated in place, so a later call goes on from it.
         stats: Compiled into each record of the logbook.
         verbose: Whether to print each record.
 
@@ -125,7 +125,7 @@ def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
     Args:
         X: The rows as they arrived.
         toolbox: Holds `classify`, and perhaps `examples`, `novelty` and `temper`.
-        state: All that the stream remembers.
+        state: Holds the learner and the examples. The rows do not join its history.
     """
     votes = vote(X, toolbox, state)
     ranked, shares = np.sort(votes.whole, axis=1), votes.shares.max(axis=1)

@@ -57,7 +57,7 @@ def queryAll(state: StreamState) -> Iterable[int]:
     """Ask for the label of every row since the last test, as the entropy filters must.
 
     Args:
-        state: The stream's state.
+        state: Its newest `spacing` rows are asked about.
     """
     return [Wanted(row, "monitor") for row in range(state.seen - state.spacing, state.seen)]
 
@@ -66,7 +66,7 @@ def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
     """Ask for the labels of the window that raised an alarm, and otherwise for none.
 
     Args:
-        state: The stream's state.
+        state: Its newest `window` rows are asked about.
         alarm: What `detect` returned.
     """
     rows = range(max(0, state.seen - state.window), state.seen) if alarm else ()

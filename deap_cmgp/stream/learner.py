@@ -47,7 +47,7 @@ def retrainAlways(state: StreamState, new: Examples) -> None:
     """Retrain on the whole training set, whenever labels arrive.
 
     Args:
-        state: All that the stream remembers.
+        state: Its learner is trained on its memory.
         new: The examples that have just come. They are in `state.memory` already.
     """
     memory = state.memory
@@ -74,7 +74,7 @@ def detectNothing(state: StreamState) -> None:
     """Never raise an alarm.
 
     Args:
-        state: The stream's state.
+        state: Not read.
     """
 
 

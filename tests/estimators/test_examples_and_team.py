@@ -70,7 +70,7 @@ def test_a_label_counts_from_the_next_row_with_no_training(name):
 
 
 def test_every_way_of_asking_gives_one_vote():
-    model, rows = streamed(None), X[2000:2024]
+    model, rows = streamed(), X[2000:2024]
     votes = model.predict_proba(rows)
     assert not np.allclose(votes, model.team_.vote(rows)[0], atol=1e-3)
     np.testing.assert_array_equal(model.assess(rows).probabilities, votes)
@@ -115,7 +115,7 @@ def test_an_explanation_names_the_labelled_row_that_decided():
 
 
 def test_the_print_says_what_else_decides():
-    model = streamed(None)
+    model = streamed()
     model.run(X[2000:3000])
     part, text = model.examples_, " ".join(str(model.team_).split())
     assert part.voters == len(model.state_.memory) > 500

@@ -77,7 +77,8 @@ def test_wrapping_a_preset_and_all_its_operators_changes_nothing(name):
 
 
 @pytest.mark.parametrize("name", presets.METHODS)
-def test_wrapping_a_method_and_all_its_operators_changes_nothing(name):
+def test_wrapping_a_method_and_all_its_operators_changes_nothing(name, monkeypatch):
+    monkeypatch.setitem(CMGPClassifier.__init__.__kwdefaults__, "generations", 4)  # For speed.
     method = presets.METHODS[name]
     assert stream_from(passed_through(method), True) == stream_from(name, True)
     assert stream_from(all_wrapped(method)) == stream_from(name)

@@ -25,7 +25,7 @@ class NearestExamples:
     class's weights are scaled so that a class gains nothing from having more examples.
 
     Args:
-        state: All that the stream remembers.
+        state: Its memory votes, at the distances of its space.
         weights: How much each remembered row counts. With 0, it does not vote.
         spans: A `(span, blur)` pair for each way of counting. Two random examples lie 1 apart.
             Where the classes overlap, the space's larger `blur` is taken, so that more rows count.

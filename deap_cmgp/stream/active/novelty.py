@@ -44,7 +44,7 @@ def stretchByCreep(state: StreamState) -> None:
     neither a new kind among known rows, nor a sudden flood, comes to look familiar.
 
     Args:
-        state: All that the stream remembers.
+        state: Its newest rows' novelty sets the stretch, which it keeps for `noveltyByDistance`.
     """
     creep, novelty = state.part(Creep), state.history.newest("novelty", state.spacing)
     trends = state.geometry.trends.nonzero()[0].tolist() if state.geometry else []

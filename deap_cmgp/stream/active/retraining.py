@@ -49,7 +49,7 @@ def retrainIfBehind(
     itself gets a new class at once, and any at once loses a class whose every label was corrected.
 
     Args:
-        state: All that the stream remembers.
+        state: Its learner is compared and retrained, and it keeps the account of work.
         new: The examples that have just come.
         toolbox: Gives the whole model's vote.
         lag: A loss of detection rate.

@@ -32,7 +32,7 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     fires when the window holds more of the strangest rows than Fisher's exact test allows.
 
     Args:
-        state: All that the stream remembers.
+        state: Its rows since the last test are compared with its earlier rows and its memory.
         rows_per_false_alarm: On a steady stream of independent rows, expect at most one alarm in
             this many rows. The larger of this and the state's binds, or else 100,000.
     """

@@ -16,9 +16,9 @@ def mergeByAge(state: StreamState, new: Examples, *, rng: Any = random) -> None:
     otherwise replace most of it.
 
     Args:
-        state: The stream's state.
+        state: Its memory is aged by 1, and renewed.
         new: Newly labelled examples.
-        rng: The source of random numbers.
+        rng: Draws the examples that leave.
     """
     memory = state.memory
     memory.ages += 1
