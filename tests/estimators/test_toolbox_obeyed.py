@@ -63,12 +63,20 @@ def team_from(preset):
     return model.fit(*FIRST).partial_fit(*rows(50, 3)).predict_proba(X).tolist()
 
 
-@cache
-def stream_from(method, declared_learner=False):
-    learner = CMGPClassifier(small_thesis, generations=4, population_size=8)
-    model = StreamClassifier(None if declared_learner else learner, method, random_state=0)
-    result = model.fit(*FIRST).run(X[-200:] if declared_learner else X, y.take)
+def plain(result):
     return [np.asarray(value, object).tolist() for value in vars(result).values()]
+
+
+def results_of(method):
+    """Yield the stream's results part by part, so that a comparison can stop at a difference."""
+    learner = CMGPClassifier(small_thesis, generations=4, population_size=8)
+    model = StreamClassifier(learner, method, random_state=0).fit(*FIRST)
+    for part in np.split(X, 13):
+        yield plain(model.run(part, y.take))
+
+
+def with_its_own_learner(method):
+    return plain(StreamClassifier(None, method, random_state=0).fit(*FIRST).run(X[-200:], y.take))
 
 
 @pytest.mark.parametrize("name", presets.LEARNERS)
@@ -80,8 +88,8 @@ def test_wrapping_a_preset_and_all_its_operators_changes_nothing(name):
 def test_wrapping_a_method_and_all_its_operators_changes_nothing(name, monkeypatch):
     monkeypatch.setitem(CMGPClassifier.__init__.__kwdefaults__, "generations", 4)  # For speed.
     method = presets.METHODS[name]
-    assert stream_from(passed_through(method), True) == stream_from(name, True)
-    assert stream_from(all_wrapped(method)) == stream_from(name)
+    assert with_its_own_learner(passed_through(method)) == with_its_own_learner(name)
+    assert list(results_of(all_wrapped(method))) == list(results_of(name))
 
 
 def keywords(**settings):
@@ -197,9 +205,10 @@ def test_replacing_any_operator_of_a_method_changes_the_stream(name):
     method = changed(
         presets.METHODS[name], "detect", lambda detect: lambda s: detect(s) or s.seen == 300 or None
     )
+    usual = list(results_of(method))
     for operator in set(operators_of(method)) - {"clone", "map"}:  # Every toolbox has these two.
         other = changed(method, operator, OTHER_METHOD_OPERATORS[operator])
-        assert stream_from(other) != stream_from(method), operator
+        assert any(a != b for a, b in zip(results_of(other), usual, strict=True)), operator
 
 
 def asked(method, budget):
