@@ -1,4 +1,5 @@
 import math
+import pickle
 import re
 from itertools import product
 from pathlib import Path
@@ -28,3 +29,7 @@ def test_an_operator_computes_its_definition(name, definition):
     functions = dict(vars(math))
     expected = [float(eval(definition, functions, {"a": a, "b": b})) for a, b in pairs]
     assert lgp.execute([program], pairs, iset)[0].tolist() == pytest.approx(expected, rel=1e-6)
+
+
+def test_every_operator_is_pickled_as_itself():
+    assert pickle.loads(pickle.dumps(lgp.OPERATORS)) == lgp.OPERATORS

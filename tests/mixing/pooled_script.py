@@ -9,7 +9,7 @@ import multiprocess
 import numpy as np
 from deap import algorithms, base, creator, tools
 
-from deap_cmgp import cmgp, lgp, presets
+from deap_cmgp import cmgp, lgp
 from deap_cmgp.parallel import Pool
 
 X = np.random.default_rng(0).normal(size=(60, 2))
@@ -20,6 +20,8 @@ def error(program, outputs):
 
 
 def evolve(mapper):
+    from deap_cmgp import presets  # Here, since workers would import it in vain.
+
     random.seed(0)
     iset, toolbox = lgp.InstructionSet(2), base.Toolbox()
     presets.thesis(toolbox, iset)

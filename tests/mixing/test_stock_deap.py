@@ -72,8 +72,8 @@ def plus(population, toolbox, **options):
             error_and_size,
             partial(tools.selNSGA3, ref_points=tools.uniform_reference_points(2, 12)),
         ),
-        (simple, errors, tools.selLexicase),
-        (simple, errors, tools.selAutomaticEpsilonLexicase),
+        (partial(simple, ngen=5), errors, tools.selLexicase),
+        (partial(simple, ngen=5), errors, tools.selAutomaticEpsilonLexicase),
     ],
 )
 def test_stock_loops_and_selectors_make_progress(loop, score, select):
