@@ -16,17 +16,9 @@ from llvmlite import ir
 from numba import types
 
 from deap_cmgp.compiled import IS_COMPILING, primitive
+from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.instruction_set import InstructionSet
-from deap_cmgp.lgp.operators import (
-    LIMIT,
-    OPERATORS,
-    PROBE,
-    Operator,
-    catches_errors,
-    evaluate,
-    is_on_floats,
-    protect,
-)
+from deap_cmgp.lgp.operators import Operator
 
 # Each takes two blocks of doubles and their length, and writes its results over the first.
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
@@ -41,7 +33,7 @@ _thread = threading.local()  # An exception cannot pass through compiled code, s
 
 def addresses_of(iset: InstructionSet) -> np.ndarray:
     """Return the address of each operator that was added to `iset`, for a kernel to call."""
-    if len(iset.operators) == len(OPERATORS):
+    if len(iset.operators) == len(op.OPERATORS):
         return _NONE
     _thread.in_use = routines = list(map(_routine, iset.own_operators))  # The cache may drop them.
     return np.array([ctypes.cast(routine, ctypes.c_void_p).value for routine in routines], np.intp)
@@ -99,8 +91,8 @@ def _routine(operator: Operator) -> Any:
 
 def _compile(operator: Operator, callback: Any) -> Any:
     forms: list[Any] = [_by_element, _by_block]
-    if is_on_floats(operator):  # Compiled, `math.log` raises nothing for it to catch.
-        forms = [] if catches_errors(operator.function) else [partial(_on_floats, callback)]
+    if op.is_on_floats(operator):  # Compiled, `math.log` raises nothing for it to catch.
+        forms = [] if op.catches_errors(operator.function) else [partial(_on_floats, callback)]
     try:
         for form in forms:
             with suppress(Exception), warnings.catch_warnings(action="ignore"):
@@ -115,10 +107,10 @@ def _compile(operator: Operator, callback: Any) -> Any:
 
 
 def _probed(routine: Any) -> np.ndarray:
-    a, b = PROBE.copy()
+    a, b = op.PROBE.copy()
     for i in range(len(a)):  # One at a time, since some may fail.
         routine(a[i:].ctypes.data_as(_DOUBLES), b[i:].ctypes.data_as(_DOUBLES), 1)
-    return protect(a)
+    return op.protect(a)
 
 
 def _of_two(operator: Operator, errors: Any = "numpy") -> Callable[[Any, Any], Any]:
@@ -140,7 +132,7 @@ def _on_floats(callback: Any, operator: Operator) -> Callable[..., None]:
                 value = np.float64(function(a[i], b[i]))
             except Exception:
                 value = np.float64(np.nan)
-            if np.isfinite(value) and max(abs(a[i]), abs(b[i])) <= LIMIT:
+            if np.isfinite(value) and max(abs(a[i]), abs(b[i])) <= op.LIMIT:
                 a[i] = value
             else:
                 callback(a[i:].ctypes, b[i:].ctypes, 1)
@@ -173,7 +165,7 @@ def _calling_python(operator: Operator) -> Callable[..., None]:
     def routine(first: Any, second: Any, n: int) -> None:
         a, b = (np.ctypeslib.as_array(block, (n,)) for block in (first, second))
         try:
-            a[:] = evaluate(operator, *(a.copy(), b.copy())[-operator.arity :])
+            a[:] = op.evaluate(operator, *(a.copy(), b.copy())[-operator.arity :])
         except BaseException as error:
             _thread.error = error
 

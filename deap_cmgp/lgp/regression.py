@@ -17,15 +17,7 @@ from deap_cmgp.lgp.least_squares import eliminate, gram
 from deap_cmgp.lgp.operators import ADD, MUL, SUB
 from deap_cmgp.lgp.own_operators import addresses_of, raise_failure
 from deap_cmgp.lgp.plain import as_rows
-from deap_cmgp.lgp.terms import (
-    Code,
-    Term,
-    read_term,
-    simplified,
-    sine_depth,
-    summands,
-    write_term,
-)
+from deap_cmgp.lgp.terms import Code, Term, read_term, simplified, sine_depth, summands, write_term
 from deap_cmgp.lgp.units import Units, exceeds_single
 
 ROUNDING = 5e-8  # The relative error of a result in single precision.
@@ -106,7 +98,7 @@ class Regression:
         """Return the terms of a program, without their coefficients.
 
         Args:
-            program: The program.
+            program: One that branches, or is too large, has none.
         """
         return summands(simplified(self.whole(tuple(program)), self.iset), split=self._has_sums)
 
@@ -114,7 +106,7 @@ class Regression:
         """Return a fitted sum of those of `terms` that are worth `price`, or `self.price`.
 
         Args:
-            terms: Programs that each compute one term.
+            terms: The candidates, in the form that the method `terms` returns.
             price: How much an instruction must lower the logarithm of the error.
         """
         columns, has_deep = {}, False

@@ -9,21 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp.lgp import operators as op
 from deap_cmgp.lgp.flow import Step, walk
 from deap_cmgp.lgp.instruction_set import InstructionSet
 from deap_cmgp.lgp.instructions import Instruction, Mode, Operand
-from deap_cmgp.lgp.operators import (
-    ADD,
-    CONDITIONALS,
-    COPY,
-    COS,
-    DIV,
-    MUL,
-    SIN,
-    SUB,
-    evaluate,
-    protect,
-)
+from deap_cmgp.lgp.operators import ADD, DIV, MUL, SUB
 
 Term = Any
 Code = tuple[Instruction, ...]
@@ -32,7 +22,7 @@ MAX_NODES = 1000  # A register that is read twice doubles its term, so terms can
 
 def read_term(program: Sequence[Instruction], iset: InstructionSet) -> Term:
     """Return what `program` computes, or 0.0 if it branches or is too large."""
-    if any(step.opcode in CONDITIONALS for step in program):
+    if any(step.opcode in op.CONDITIONALS for step in program):
         return 0.0
     term, size = walk([*iset.prologue, *program], iset.operators, _leaf, _applied)(0)
     return term if size <= MAX_NODES else 0.0
@@ -48,14 +38,14 @@ def _leaf(operand: Operand) -> tuple[Term, int]:
 
 def _applied(step: Step) -> tuple[Term, int]:
     (terms, sizes), opcode = zip(*step.arguments, strict=True), step.instruction.opcode
-    return terms[0] if opcode == COPY else (opcode, *terms), 1 + sum(sizes)
+    return terms[0] if opcode == op.COPY else (opcode, *terms), 1 + sum(sizes)
 
 
 @lru_cache(1 << 11)
 def write_term(term: Term, target: int, coefficients: bool) -> Code:
     """Return code that leaves `term` in register `target`, and changes none below it."""
     if operand := _operand(term, coefficients):
-        return (Instruction.of(COPY, target, *operand),)
+        return (Instruction.of(op.COPY, target, *operand),)
     opcode, *first, last = term
     is_first_simple = opcode in (ADD, MUL) and _operand(first[0], coefficients)
     if is_first_simple and not _operand(last, coefficients):
@@ -105,7 +95,9 @@ def subterms(term: Term) -> Iterator[Term]:
 
 def sine_depth(term: Term) -> int:
     """Count the sines and cosines that lie one within another. Two fit any rows by chance."""
-    return (term[0] in (SIN, COS)) + max(map(sine_depth, term[1:])) if type(term) is tuple else 0
+    if type(term) is not tuple:
+        return 0
+    return (term[0] in (op.SIN, op.COS)) + max(map(sine_depth, term[1:]))
 
 
 @lru_cache(1 << 11)
@@ -115,13 +107,13 @@ def simplified(term: Term, iset: InstructionSet) -> Term:
         return term
     opcode, arguments = term[0], [simplified(argument, iset) for argument in term[1:]]
     if type(arguments[0]) is type(arguments[-1]) is float:
-        value = evaluate(iset.operators[opcode], *np.array(arguments)[:, None])
-        return float(protect(value, np.float64).item())
+        value = op.evaluate(iset.operators[opcode], *np.array(arguments)[:, None])
+        return float(op.protect(value, np.float64).item())
     if opcode in (ADD, SUB):
         return _sum(opcode, *arguments)
     if opcode in (MUL, DIV):
         return _product(opcode, *arguments)
-    return arguments[0] if opcode == COPY else (opcode, *arguments)
+    return arguments[0] if opcode == op.COPY else (opcode, *arguments)
 
 
 def _unshifted(term: Term) -> tuple[Term, float]:

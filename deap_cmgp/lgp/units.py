@@ -12,7 +12,7 @@ from deap_cmgp.lgp.operators import ADD, DIV, LARGEST_SINGLE, LIMIT, MUL, OPERAT
 from deap_cmgp.lgp.terms import Code, Term, read_term, write_term
 
 Step = tuple[int, Term]  # An opcode, and its second argument.
-NARROW = 0.01  # A column that varies by less than this share of something is rescaled from it.
+NARROW = 0.01  # A column is measured from an origin if it differs from it by under this share.
 
 
 class Units:
