@@ -1,27 +1,15 @@
-"""How a kind of stored object is declared, and the types of its fields. See `kinds`."""
+"""How a kind of stored object is declared. `kinds` has the declarations."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pydantic
-from pydantic import AfterValidator, Field, GetPydanticSchema, StrictBool, ValidationInfo
 
-KINDS: dict[str, type["Kind"]] = {}  # Every kind that has been declared, by its stored name.
-
-T = TypeVar("T")
-# Stored objects are built from the inside out, so a field only has to hold the right class.
-Is = Annotated[T, GetPydanticSchema(lambda cls, _: {"type": "is-instance", "cls": cls})]
-Flag = StrictBool
-Whole = Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)]
-Count = Annotated[Whole, Field(ge=0)]
-Positive = Annotated[Whole, Field(ge=1)]
-Real = Is[int | float]
-Number = Whole | Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Amount = Annotated[Number, Field(ge=0)]
+KINDS: dict[str, type["Kind"]] = {}
+"""Every kind that has been declared, by its stored name."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +84,7 @@ def _value_of(name: str, holder: Any) -> Any:
 
 def attribute(name: str) -> Any:
     """Name the attribute that holds a field, if it is not called what the file calls it."""
-    return Field(serialization_alias=name)
+    return pydantic.Field(serialization_alias=name)
 
 
 def bare(cls: Any, /, **attributes: Any) -> Any:
@@ -117,22 +105,3 @@ def require(condition: Any, fault: str) -> None:
 def below(numbers: Any, limit: int, fault: str) -> None:
     """Raise ValueError with `fault` unless all `numbers` are less than `limit`."""
     require(np.all(np.asarray(numbers) < limit), fault)
-
-
-def array(dtype: Any, *axes: str | int, least: float = -math.inf, gaps: bool = False) -> Any:
-    """Require an array of `dtype`, finite and at `least` so large unless it may have `gaps`.
-
-    An axis is a length, or a name. A name stands for one length throughout an object.
-    """
-
-    def checked(value: np.ndarray, info: ValidationInfo) -> np.ndarray:
-        require(np.issubdtype(value.dtype, dtype), f"it holds {value.dtype}")
-        require(value.ndim == len(axes), f"it has {value.ndim} axes")
-        lengths: Any = info.context
-        for axis, length in zip(axes, value.shape, strict=True):
-            wanted = lengths.setdefault(axis, length) if isinstance(axis, str) else axis
-            require(length == wanted, f"it has a length of {length}, and not {wanted}")
-        require(gaps or (np.isfinite(value) & (value >= least)).all(), "a number is out of range")
-        return value
-
-    return AfterValidator(checked)

@@ -21,24 +21,10 @@ from deap_cmgp.estimators.team_learners import (
 from deap_cmgp.estimators.wrapped_learner import WrappedLearner, XCSLearner
 from deap_cmgp.rules import RuleState, RuleTeam
 from deap_cmgp.storage import programs
+from deap_cmgp.storage.fields import Count, Flag, Is, Number, Real, Whole, array
 from deap_cmgp.storage.kinds import learners, rules
 from deap_cmgp.storage.kinds.streams import Amounts, IndexesOrMinusOne
-from deap_cmgp.storage.schema import (
-    Count,
-    Fields,
-    Flag,
-    Is,
-    Kind,
-    Number,
-    Real,
-    Whole,
-    Written,
-    array,
-    attribute,
-    bare,
-    below,
-    require,
-)
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
 from deap_cmgp.stream import Examples, StreamState
 from deap_cmgp.stream.shares import ClassShares
 

@@ -6,18 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from deap import tools
 
-from deap_cmgp.storage.schema import (
-    Count,
-    Flag,
-    Is,
-    Kind,
-    NotData,
-    Number,
-    Written,
-    array,
-    attribute,
-    require,
-)
+from deap_cmgp.storage.fields import Count, Flag, Is, Number, array
+from deap_cmgp.storage.schema import Kind, NotData, Written, attribute, require
 
 
 class PythonGeneratorKind(Kind, name="python generator", of=random.Random):

@@ -11,24 +11,10 @@ from pydantic import AfterValidator, Field
 from deap_cmgp import cmgp, lgp, xcs
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.storage import programs
+from deap_cmgp.storage.fields import Count, Flag, Is, Number, Positive, Real, array
 from deap_cmgp.storage.kinds.tables import Categories, for_reading
 from deap_cmgp.storage.programs import instruction_set_of
-from deap_cmgp.storage.schema import (
-    Count,
-    Fields,
-    Flag,
-    Is,
-    Kind,
-    Number,
-    Positive,
-    Real,
-    Written,
-    array,
-    attribute,
-    bare,
-    below,
-    require,
-)
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, bare, below, require
 
 
 def _attached(holder: Any) -> dict[str, Any]:

@@ -16,21 +16,10 @@ from deap_cmgp.rules import Band, Factor, OneOf, Rule, RuleTeam, Score
 from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.state import Member, RuleState
 from deap_cmgp.storage import programs
+from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, array
 from deap_cmgp.storage.kinds.learners import Precision, Programs
 from deap_cmgp.storage.kinds.tables import for_reading
-from deap_cmgp.storage.schema import (
-    Amount,
-    Count,
-    Flag,
-    Is,
-    Kind,
-    Number,
-    Written,
-    array,
-    attribute,
-    below,
-    require,
-)
+from deap_cmgp.storage.schema import Kind, Written, attribute, below, require
 
 
 def _write_rules(score: Score) -> list[Any]:

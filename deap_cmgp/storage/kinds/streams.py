@@ -7,23 +7,8 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from deap_cmgp import stream
-from deap_cmgp.storage.schema import (
-    Amount,
-    Count,
-    Fields,
-    Flag,
-    Is,
-    Kind,
-    Number,
-    Positive,
-    Real,
-    Whole,
-    Written,
-    array,
-    attribute,
-    below,
-    require,
-)
+from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, Positive, Real, Whole, array
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, below, require
 from deap_cmgp.stream.active.novelty import Creep
 from deap_cmgp.stream.active.queries import Audit
 from deap_cmgp.stream.active.retraining import RetrainingAccount

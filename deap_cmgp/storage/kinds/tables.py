@@ -15,19 +15,8 @@ from deap_cmgp.data.spelling import Spelling
 from deap_cmgp.estimators.classes import Classes
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.rare_values import Tally
-from deap_cmgp.storage.schema import (
-    Amount,
-    Count,
-    Fields,
-    Flag,
-    Is,
-    Kind,
-    Number,
-    Real,
-    Written,
-    attribute,
-    require,
-)
+from deap_cmgp.storage.fields import Amount, Count, Flag, Is, Number, Real
+from deap_cmgp.storage.schema import Fields, Kind, Written, attribute, require
 
 MEANINGS = {
     "number": encoder.Kind.NUMBER,
