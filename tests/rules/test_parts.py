@@ -12,12 +12,14 @@ from scipy.optimize import minimize
 from scipy.special import comb, expit, log_expit
 
 from deap_cmgp import lgp, rules
-from deap_cmgp.rules import Band, Draft, Factor, OneOf, Rule, Score, scanning
+from deap_cmgp.rules import Band, Factor, OneOf, Rule, Score, scanning
+from deap_cmgp.rules.draft import Draft
 from deap_cmgp.rules.factors import columns_of
 from deap_cmgp.rules.features import Features
 from deap_cmgp.rules.rounding import tidied
 from deap_cmgp.rules.rows import Rows
 from deap_cmgp.rules.state import Member
+from deap_cmgp.rules.task import Task
 
 ISET = lgp.InstructionSet(3, operators=["add", "sub", "mul", "div"])
 EXECUTE = partial(lgp.execute, iset=ISET, dtype=float)
@@ -48,7 +50,7 @@ def features_of(X, text_columns=()):
 
 def task_of(features, y, weights, offsets, scores):
     targets, rows = np.array([y, weights, offsets], np.float32), np.arange(len(y), dtype="u4")
-    return rules.Task(features, 1.0, 1, rows, targets, np.array(scores, np.float32))
+    return Task(features, 1.0, 1, rows, targets, np.array(scores, np.float32))
 
 
 def task_under(score, n=1500, X=None):
