@@ -125,7 +125,7 @@ def plain(cell: Any) -> str:
         return text.lower()
     if _HEXADECIMAL.fullmatch(text):
         return str(int(text, 16))
-    if re.fullmatch(r"\d\.\d+[eE]\+?0?\d", text) and float(text).is_integer():
+    if re.fullmatch(r"\d(\.\d+[eE]\+?|[eE]\+)0?\d", text) and float(text).is_integer():
         return str(int(float(text)))
     return whole_number(text)
 

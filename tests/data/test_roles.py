@@ -132,3 +132,9 @@ def test_a_rule_names_a_port_unless_it_is_made_a_number(tmp_path):
 def test_ports_may_be_names_or_hexadecimal(tmp_path):
     (tmp_path / "t.csv").write_text("Proto,Dport\ntcp,http\nicmp,0x01a2\ntcp,8081\n")
     assert read_table(tmp_path / "t.csv").features["Dport"].tolist() == ["http", "418", "8081"]
+
+
+def test_a_row_index_is_left_out_when_written_with_the_shortest_exponents(tmp_path):
+    rows = (f"{np.format_float_scientific(i, trim='-')},{i * i % 7},{i % 2}" for i in range(30))
+    (tmp_path / "t.csv").write_text("n,size,label\n" + "\n".join(rows))
+    assert list(read_table(tmp_path / "t.csv", label="label").features) == ["size"]
