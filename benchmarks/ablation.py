@@ -12,7 +12,7 @@ from streams import Labeller, draw, play
 
 from deap_cmgp import StreamClassifier, presets, stream
 from deap_cmgp.data import drifting_stream
-from deap_cmgp.stream.active import lessons
+from deap_cmgp.stream.active import retraining
 from deap_cmgp.stream.space import Space
 
 SEEDS = range(3)
@@ -70,7 +70,7 @@ VARIANTS = {
     "Equal columns": without(Space, "weigh_columns", equal_columns),
     "No choice of blur": without(Space, "choose_blur", lambda *_: None),
     "No retraining": setting(allowance=0),
-    "Team taught all examples": without(lessons, "_drawn_by_age", lambda e, rng: all_of(e)),
+    "Team taught all examples": without(retraining, "_drawn_by_age", lambda e, rng: all_of(e)),
 }
 
 if __name__ == "__main__":

@@ -18,14 +18,13 @@ from deap_cmgp.estimators.generators import private_generator, seeded_globals
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.table_classifier import TableClassifier
 from deap_cmgp.estimators.xcs_rules import RuleTable, shuffling_importances, xcs_reasons
-from deap_cmgp.estimators.xcs_variants import VARIANTS, changes_of, settings_of
+from deap_cmgp.estimators.xcs_variants import changes_of, settings_of
 from deap_cmgp.stream import Examples
 from deap_cmgp.stream.shares import ClassShares
 from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
 from deap_cmgp.xcs.supervised import counted_rows
 
-__all__ = ["VARIANTS", "XCSClassifier"]
 
 ROUND = 10_000  # Steps that `fit` takes at least. After each so many, it may stop.
 PASSES, MOST_STEPS, SOLVED = 40, 150_000, 0.99

@@ -10,7 +10,7 @@ from sklearn.metrics import recall_score
 from deap_cmgp import presets
 from deap_cmgp.data import KDD99_CLASSES, Columns, UnitScaler, kdd99_cost
 from deap_cmgp.estimators import CMGPClassifier, StreamClassifier, XCSClassifier
-from deap_cmgp.estimators.xcs_classifier import VARIANTS
+from deap_cmgp.estimators.xcs_variants import VARIANTS
 from deap_cmgp.parallel import Pool
 
 Labelled = tuple[pd.DataFrame, pd.Series]
