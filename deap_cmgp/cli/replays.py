@@ -10,9 +10,11 @@ from deap_cmgp.data import synthetic_flows, write_csv
 from deap_cmgp.experiments import Report, plot_timeline, replay
 from deap_cmgp.experiments.plots.timeline import TIMELINE_INCHES
 from deap_cmgp.labelling.reading import open_labelled
+from deap_cmgp.rules.model import ABSENT
+from deap_cmgp.rules.team import RuleTeam
+from deap_cmgp.rules.wording import number_text
 
 TIMELINE, REPORT, PREDICTIONS = FILES = ("timeline.png", "report.json", "predictions.csv")
-LONGEST_TEAM_SHOWN = 80  # lines
 
 
 def demo(args: Namespace) -> None:
@@ -26,12 +28,26 @@ def demo(args: Namespace) -> None:
         report = replay(model, flows, block="block", step=500, progress=advance)
     _publish(report, args)
     if not args.json:
-        team, lines = model.team_, str(model.team_).splitlines()
-        size = plural(len(team), "rule" if hasattr(team, "rules") else "program")
-        if len(lines) > LONGEST_TEAM_SHOWN:
-            print(f"\nThe final team has {size}. In Python, print(model.team_) shows them.")
-        else:
-            print(f"\nThe final team has {size}:", *lines, sep="\n")
+        print("", *_final_team(model), sep="\n")
+
+
+def _final_team(model: StreamClassifier) -> list[str]:
+    """Return the team's rules without the shares and notes of its print, to fit on one screen."""
+    team = model.team_
+    if not isinstance(team, RuleTeam):
+        return [f"The final team has {plural(len(team), 'program')}: print(model.team_) in Python."]
+    lines = [
+        "The final team gives each class a score, and the highest wins. A rule adds its",
+        "vote, or a part of it when a number is near its limit, as the brackets show.",
+        "",
+    ]
+    for label, score in enumerate(team.scores):
+        if score != ABSENT:
+            lines.append(f"{team.wording.label(label)} starts at {number_text(score.bias)}")
+        for vote, conditions in score.rules:
+            first, *others = map(team.wording.condition, conditions)
+            lines += [f"{vote:+7.1f}  {first}", *(f"    and  {other}" for other in others)]
+    return lines + ["", str(model.examples_)] * bool(model.examples_)
 
 
 def stream(args: Namespace) -> None:

@@ -25,7 +25,6 @@ from deap_cmgp.xcs.algorithm import reconfigure
 from deap_cmgp.xcs.compaction import blends
 from deap_cmgp.xcs.supervised import counted_rows
 
-
 ROUND = 10_000  # Steps that `fit` takes at least. After each so many, it may stop.
 PASSES, MOST_STEPS, SOLVED = 40, 150_000, 0.99
 SAMPLE_ROWS = 4000  # Kept to make the short list from.

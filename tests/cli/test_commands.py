@@ -107,6 +107,10 @@ def test_the_demo_says_it_is_synthetic_and_reports_every_block(capsys):
     blocks = [line.split()[0] for line in out.splitlines()[1:6]]
     assert blocks == ["flood", "scan", "guessing", "leak", "scan-again"]
     assert "False positives" in out
+    team = out[out.index("The final team") :].splitlines()
+    assert len(team) <= 30 and max(map(len, team)) <= 100
+    starts = {line.split()[0] for line in team if " starts at " in line}
+    assert starts == {"normal", "flood", "scan", "guessing", "leak"}
 
 
 def test_in_the_demo_retraining_beats_never_retraining(capsys):
