@@ -52,9 +52,8 @@ class Classes:
 
     def in_order(self, votes: np.ndarray) -> np.ndarray:
         """Return `votes` with a column for each of `sorted()`. A class not yet trained on has 0."""
-        return pad_classes(votes, len(self))[
-            :, sorted(range(len(self)), key=self.labels.__getitem__)
-        ]
+        order = sorted(range(len(self)), key=self.labels.__getitem__)
+        return pad_classes(votes, len(self))[:, order]
 
     def weights(self, class_weight: Any) -> list[float]:
         """Return the weight of each class's rows, from a dict by label; 1 where it is silent."""

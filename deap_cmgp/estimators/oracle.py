@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from deap import base
+from deap.base import Toolbox
 
 from deap_cmgp.estimators.arguments import labels_for
 from deap_cmgp.estimators.generators import stand_ins
@@ -17,14 +17,16 @@ Oracle = Callable[[np.ndarray], Any]
 
 
 @contextmanager
-def asking(oracle: Oracle | None, model: Any, toolbox: base.Toolbox, n_rows: int) -> Iterator[None]:
+def registered_oracle(
+    oracle: Oracle | None, model: Any, toolbox: Toolbox, n_rows: int
+) -> Iterator[None]:
     """Register a user's `oracle`, for a call that gives `model`'s stream `n_rows` more rows.
 
     If the call raises, it is undone, so that its rows can be given again. The learner is slow to
     copy, so it is copied only if the oracle may still be asked after labels have changed it.
     """
     state, rng = model.state_, model.rng_
-    if oracle is None or state.seen % state.spacing + n_rows < state.spacing:
+    if oracle is None or state.seen % state.spacing + n_rows < state.spacing:  # No query is due.
         yield
         return
     history, end = state.history, state.seen + n_rows
@@ -33,13 +35,14 @@ def asking(oracle: Oracle | None, model: Any, toolbox: base.Toolbox, n_rows: int
     slots = slots[slots < len(history.ring or ())]
     overwritten = vars(history[slots]) if history.ring else {}
     own_generators, rng_state = stand_ins(state, rng), rng.getstate()
-    before, is_whole = (_shallow_copy(state), model.preprocessor_, rng), False
+    backup, is_deep = (_shallow_copy(state), model.preprocessor_, rng), False
 
     def ask(rows: np.ndarray) -> np.ndarray:
-        nonlocal before, is_whole
-        if not is_whole and (hasattr(toolbox, "monitor") or state.seen + state.spacing <= end):
-            copied = before[0].history, before[0].waiting
-            before, is_whole = deepcopy(before, {id(each): each for each in copied}), True
+        nonlocal backup, is_deep
+        may_ask_again = hasattr(toolbox, "monitor") or state.seen + state.spacing <= end
+        if may_ask_again and not is_deep:
+            copied_already = {id(part): part for part in (backup[0].history, backup[0].waiting)}
+            backup, is_deep = deepcopy(backup, memo=copied_already), True
         with own_generators.aside():
             return model._class_numbers(labels_for(rows, oracle(rows)), np.ones(len(rows)))
 
@@ -47,7 +50,7 @@ def asking(oracle: Oracle | None, model: Any, toolbox: base.Toolbox, n_rows: int
     try:
         yield
     except BaseException:
-        model.state_, model.preprocessor_, model.rng_ = before
+        model.state_, model.preprocessor_, model.rng_ = backup
         model.rng_.setstate(rng_state)
         for name, values in overwritten.items():
             getattr(model.state_.history.ring, name)[slots] = values

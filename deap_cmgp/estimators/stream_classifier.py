@@ -18,7 +18,7 @@ from deap_cmgp.estimators import arguments
 from deap_cmgp.estimators.explanation import Reason
 from deap_cmgp.estimators.generators import private_generator, seeded_globals
 from deap_cmgp.estimators.learner import TableLearner
-from deap_cmgp.estimators.oracle import Oracle, asking
+from deap_cmgp.estimators.oracle import Oracle, registered_oracle
 from deap_cmgp.estimators.preprocessor import Preprocessor
 from deap_cmgp.estimators.stream_reasons import ExamplesPart, mark_overruled, whole_reasons
 from deap_cmgp.estimators.stream_result import StreamResult, request_table
@@ -143,15 +143,15 @@ class StreamClassifier(TableClassifier):
                 it cannot give; or a dict or a Series by row number. If it raises, this call is
                 undone. Without one, the rows in `requested` wait for `teach`.
         """
-        toolbox, state, rows = self._configured(), self.state_, self.preprocessor_.columns.read(X)
+        toolbox, rows = self._apply_params(), self.preprocessor_.columns.read(X)
         if not len(rows):
             raise ValueError("X is empty: it has no rows to classify")
-        if limit_of(self, self.preprocessor_) != state.limit:
+        if limit_of(self, self.preprocessor_) != self.state_.limit:
             raise ValueError(
                 "benign or false_positive_rate has changed: fit again to hold out rows"
             )
-        with asking(oracle, self, toolbox, len(rows)), self._learning():
-            steps = list(stream.iterStream([rows], toolbox, state))
+        with registered_oracle(oracle, self, toolbox, len(rows)), self._learning():
+            steps = list(stream.iterStream([rows], toolbox, self.state_))
         return StreamResult.of(steps, self.preprocessor_.classes, toolbox)
 
     def teach(
@@ -171,27 +171,27 @@ class StreamClassifier(TableClassifier):
         Returns:
             What became of each label. One whose row has expired is also warned about.
         """
-        toolbox, state, columns = self._configured(), self.state_, self.preprocessor_.columns
-        if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:
-            table = columns.read(rows)
-            weights = arguments.row_weights(sample_weight, len(table), self.estimator)
-            y = self._class_numbers(labels, weights)
-            stated = None if sample_weight is None else weights
+        toolbox, state, columns = self._apply_params(), self.state_, self.preprocessor_.columns
+        if len(getattr(rows, "shape", None) or np.shape(rows)) == 2:  # A table, not row numbers.
+            cells = columns.read(rows)
+            weights = arguments.row_weights(sample_weight, len(cells), self.estimator)
+            y, tables = self._class_numbers(labels, weights), self.record_.tables
+            table = TableLesson(tables, cells, y, None if sample_weight is None else weights)
             with self._learning():
-                return TableLesson(self.record_.tables, table, y, stated).teach(state, toolbox)
+                return table.teach(state, toolbox)
 
         rows = arguments.row_numbers(rows, state.seen)
-        cells = None if X is None else columns.read(X)
-        if cells is not None and len(cells) != len(rows):
-            raise ValueError(f"X has {len(cells)} rows for {len(rows)} row numbers")
+        contents = None if X is None else columns.read(X)
+        if contents is not None and len(contents) != len(rows):
+            raise ValueError(f"X has {len(contents)} rows for {len(rows)} row numbers")
         weights = arguments.row_weights(sample_weight, len(rows), self.estimator)
         y = self._class_numbers(arguments.labels_for(rows, labels), weights)
-        given = _by_row(rows, y, y != stream.UNLABELLED)
-        contents = None if cells is None else dict(zip(rows, cells, strict=True))
-        weighed = None if sample_weight is None else _by_row(rows, weights, weights > 0)
+        class_of = _by_row(rows, y, y != stream.UNLABELLED)
+        cells_of = None if contents is None else dict(zip(rows, contents, strict=True))
+        weight_of = None if sample_weight is None else _by_row(rows, weights, weights > 0)
         with self._learning():
-            lesson = stream.teach(state, toolbox, given, contents, weighed)
-        self.record_.correct({row: given[row] for row in lesson.learned + lesson.corrected})
+            lesson = stream.teach(state, toolbox, class_of, cells_of, weight_of)
+        self.record_.correct({row: class_of[row] for row in lesson.learned + lesson.corrected})
         if lesson.expired:
             warnings.warn(
                 f"{len(lesson.expired)} label(s) were not learned, since their rows have expired "
@@ -218,7 +218,7 @@ class StreamClassifier(TableClassifier):
         """
         super().set_params(**params)
         if "examples" in params and hasattr(self, "state_"):
-            self._configured()
+            self._apply_params()
         return self
 
     def team_alone(self) -> Self:
@@ -363,8 +363,8 @@ class StreamClassifier(TableClassifier):
         check_is_fitted(self)
         return filled_toolbox(self, self.rng_)
 
-    def _configured(self) -> base.Toolbox:
-        """Return the toolbox, once the state has taken any parameters that were set since `fit`."""
+    def _apply_params(self) -> base.Toolbox:
+        """Give the state any parameters that were set since `fit`, and return the toolbox."""
         toolbox, state = self._toolbox(), self.state_
         voted = state.examples_vote
         vars(state).update(state_settings(self))
@@ -384,7 +384,7 @@ class StreamClassifier(TableClassifier):
 
     @contextmanager
     def _learning(self) -> Iterator[None]:
-        """Seed the global generators for a while. Then forget the categories that nothing holds."""
+        """Seed DEAP's global generators for a block that learns. Then drop unused categories."""
         columns, state = self.preprocessor_.columns, self.state_
         with seeded_globals(state, self.rng_, self.method):
             yield

@@ -55,10 +55,10 @@ def iterStream(
         state: Holds a trained learner. It is updated in place, so a later call goes on from it.
     """
     warn_of_unused(toolbox, "The stream loop", STEPS + OPTIONAL, SYNONYMS)
-    for X in _cut(chunks, state):
+    for X in _split_at_tests(chunks, state):
         step = assess(X, toolbox, state)
         state.history.append(step.window)
-        state.shares.note(step.chances)
+        state.shares.add_pending(step.chances)
         if state.seen % state.spacing == 0:
             _detect_and_ask(step, toolbox, state)
         yield step
@@ -66,12 +66,12 @@ def iterStream(
 
 def _detect_and_ask(step: Step, toolbox: base.Toolbox, state: StreamState) -> None:
     """Test for change, ask for labels and learn those that come. `step` records what happened."""
-    if state.seen % WINDOW < state.spacing:
-        state.follow_trends()
-        state.shares.settle()
+    if state.seen % WINDOW < state.spacing:  # Once in each window.
+        state.update_trends()
+        state.shares.count_pending()
     needs = needs_of(toolbox)
     state.budget.rate = needs.default_budget if needs.budget is None else needs.budget
-    if hasattr(toolbox, "monitor"):
+    if hasattr(toolbox, "monitor"):  # Labels that only the detector gets, as Ent's.
         step.requested, _ = request(state, toolbox, toolbox.monitor(state), for_training=False)
     step.alarm = toolbox.detect(state)
     asked, lesson = request(state, toolbox, toolbox.query(state, step.alarm), for_training=True)
@@ -128,13 +128,13 @@ def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
         state: Holds the learner and the examples. The rows do not join its history.
     """
     votes = vote(X, toolbox, state)
-    ranked, shares = np.sort(votes.whole, axis=1), votes.shares.max(axis=1)
+    ranked, winning = np.sort(votes.whole, axis=1), votes.shares.max(axis=1)
     novelty = toolbox.novelty(state, X) if hasattr(toolbox, "novelty") else 1 - votes.membership
     window = Window(
         rows=np.arange(state.seen, state.seen + len(X)),
         X=X,
         predictions=votes.shares.argmax(axis=1),
-        confidence=toolbox.temper(shares, novelty) if hasattr(toolbox, "temper") else shares,
+        confidence=toolbox.temper(winning, novelty) if hasattr(toolbox, "temper") else winning,
         margin=ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0),
         membership=votes.membership,
         novelty=novelty,
@@ -144,13 +144,13 @@ def assess(X: np.ndarray, toolbox: base.Toolbox, state: StreamState) -> Step:
     return Step(window, votes=votes.shares, chances=chances_of(votes, state))
 
 
-def _cut(chunks: Iterable[ArrayLike], state: StreamState) -> Iterator[np.ndarray]:
-    """Split chunks where a test is due."""
+def _split_at_tests(chunks: Iterable[ArrayLike], state: StreamState) -> Iterator[np.ndarray]:
+    """Split chunks so that each test for change falls at the end of a piece."""
     for chunk in chunks:
         X = np.asarray(chunk, np.float64)
         if X.ndim != 2 or X.shape[1] != state.memory.X.shape[1]:
             raise ValueError(f"a chunk must be (rows, {state.memory.X.shape[1]}), got {X.shape}")
         while len(X):
-            due = state.spacing - state.seen % state.spacing
-            yield X[:due]
-            X = X[due:]
+            until_test = state.spacing - state.seen % state.spacing
+            yield X[:until_test]
+            X = X[until_test:]

@@ -76,19 +76,17 @@ def queryWindow(state: StreamState, alarm: Alarm | None) -> Iterable[int]:
 def request(
     state: StreamState, toolbox: base.Toolbox, rows: Iterable[int], *, for_training: bool
 ) -> tuple[list[Wanted], Lesson]:
-    """Put `rows` on the waiting list, and ask `toolbox.oracle` for them if there is one.
+    """Put those of `rows` that the budget can pay for on the waiting list, and ask any oracle.
 
-    Rows that the budget cannot pay for are dropped, from the last.
-
-    Returns:
-        The rows that had not been asked for before, and what became of the labels.
+    Returns the rows that had not been asked for before, and what became of the labels.
     """
-    named = [row if isinstance(row, Wanted) else Wanted(row) for row in rows]
-    wanted = sorted(_affordable(state, list(dict.fromkeys(named))))
+    distinct = dict.fromkeys(row if isinstance(row, Wanted) else Wanted(row) for row in rows)
+    wanted = sorted(_affordable(state, list(distinct)))
     if not wanted:
         return [], Lesson()
     labels = {int(row): state.history.label(row) for row in wanted}
     asked = [row for row in wanted if labels[row] == UNLABELLED and row not in state.waiting]
+    # A row that was asked for only for the detector may now be wanted for training too.
     for row in wanted if for_training else asked:
         x = state.history.content(row)
         state.waiting[int(row)] = Request(x, for_training, row.reason, row.worth)
@@ -136,20 +134,21 @@ def teach(
     if first < 0 or last >= state.seen:
         stray = first if first < 0 else last
         raise ValueError(f"there is no row {stray}: {state.seen} rows have been seen")
-    memory, (later,) = state.memory, (state.memory.rows >= first).nonzero()
-    places = dict(zip(memory.rows[later].tolist(), later.tolist(), strict=True))
+    memory, candidates = state.memory, np.flatnonzero(state.memory.rows >= first)
+    place_in_memory = dict(zip(memory.rows[candidates].tolist(), candidates.tolist(), strict=True))
 
     for row, label in given:
         # What is known of the row: its cells, its label so far, and its weight.
         x, old_label, old_weight = state.content(row), state.history.label(row), 1.0
-        if (place := places.get(row)) is not None:
+        if (place := place_in_memory.get(row)) is not None:
             x, old_label, old_weight = memory.X[place], memory.y[place], memory.weights[place]
         elif x is None and contents:
             x = contents.get(row)
         weight, waiting = (weights or {}).get(row, old_weight), state.waiting.pop(row, None)
         is_reweighted = place is not None and weight != old_weight
+        awaits_training = waiting and place is None  # Even if the detector has had its label.
 
-        if label == old_label and not is_reweighted and (place is not None or not waiting):
+        if label == old_label and not is_reweighted and not awaits_training:
             lesson.unchanged.append(row)
         elif x is None:
             lesson.expired.append(row)
@@ -189,12 +188,12 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     if state.encoder is not None:
         state.encoder.update(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
-        with state.following(part := new[start : start + MERGED_AT_ONCE]):
+        with state.merging(part := new[start : start + MERGED_AT_ONCE]):
             toolbox.merge(state, part)
     if state.limit:
         state.limit.release(state.memory)
         new = new[~new.held_out]
-    retrained = bool(len(new)) and toolbox.retrain(state, new) is not False
+    retrained = len(new) > 0 and toolbox.retrain(state, new) is not False  # None counts as yes.
     if retrained:
         state.note_training()
     calibrate_threshold(state, toolbox)

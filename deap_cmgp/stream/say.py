@@ -47,44 +47,40 @@ class Say:
 
     def weighing(self, n: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the says, and where each class's score starts once the habits are taken out."""
-        weights, shape, known = vars(self).get("_weighing", (None, None, None))
+        weights, shape, cached = vars(self).get("_weighing", (None, None, None))
         if weights is not self.weights or shape != (n, n_classes):  # Each label makes new weights.
-            known = self.of(n), -self.of(n) @ self.habits(n, n_classes)
-            self._weighing = self.weights, (n, n_classes), known
-        return known
+            cached = self.of(n), -self.of(n) @ self.habits(n, n_classes)
+            self._weighing = self.weights, (n, n_classes), cached
+        return cached
 
     def learn(self, logs: np.ndarray, label: int, class_weights: np.ndarray, weight: float) -> None:
-        """Take one Newton step on a label's log loss.
+        """Take one Newton step on a label's log loss, given one row of `Vote.logs`.
 
-        Args:
-            logs: Each voter's log share, of shape (voters, classes), as in `Vote`.
-            label: The true class.
-            class_weights: How much a label of each class counts, beside the others.
-            weight: How much this one counts, beside others of its class.
+        The label counts by its class's entry in `class_weights`, times its own `weight`.
         """
-        is_open, unit = np.isfinite(logs[0]), np.eye(n := len(logs))
-        floor = FLOOR / np.count_nonzero(is_open)
-        gains = np.where(is_open, logs - np.log(floor), 0)
+        n, has_examples, identity = len(logs), np.isfinite(logs[0]), np.eye(len(logs))
+        floor = FLOOR / np.count_nonzero(has_examples)
+        gains = np.where(has_examples, logs - np.log(floor), 0)
         votes, says = gains - self.habits(*logs.shape), self.of(n)
         if len(self.weights) != n:
-            self.covariance, self.records = VARIANCE * unit, np.zeros(n)
+            self.covariance, self.records = VARIANCE * identity, np.zeros(n)
             self.means, self.counts = np.empty((0, n, 0)), np.empty(0, np.int64)
 
         scores = says @ votes
-        odds = np.exp(scores - scores.max()) * is_open
+        odds = np.exp(scores - scores.max()) * has_examples
         chances = odds / odds.sum()
         weight = min(weight * class_weights[label] / (chances @ class_weights), MAX_LABEL_WEIGHT)
         # A label that the whole vote finds very unlikely may be a slip.
         weight *= chances[label] / (chances[label] + floor)
         leads = votes - (votes @ chances)[:, None]
-        before = self.covariance + VARIANCE / RECENT * unit
+        before = self.covariance + VARIANCE / RECENT * identity
         curvature = (weight * chances * leads) @ leads.T
-        self.covariance = np.linalg.solve(unit + before @ curvature, before)
+        self.covariance = np.linalg.solve(identity + before @ curvature, before)
         # A little is always left, so that the vote is never a tie between all classes.
         self.weights = np.maximum(says + weight * self.covariance @ leads[:, label], 1e-3)
 
-        own = votes[:, label] - np.log(np.exp(votes) @ is_open)
-        self.records = self.records * (1 - 1 / WINDOW) + weight * own
+        log_likelihoods = votes[:, label] - np.log(np.exp(votes) @ has_examples)
+        self.records = self.records * (1 - 1 / WINDOW) + weight * log_likelihoods
         self._update_means(gains, label)
 
     def renew_learner(self) -> None:

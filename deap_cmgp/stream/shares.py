@@ -61,12 +61,12 @@ class ClassShares:
         factors = np.exp(surplus / (PRIOR_STRENGTH + len(y)))
         self.counts = self.counts * _sized(factors, len(self.counts), 1)
 
-    def note(self, chances: np.ndarray) -> None:
-        """Set aside the chances of a stream's next rows, for `settle`."""
+    def add_pending(self, chances: np.ndarray) -> None:
+        """Set aside the chances of a stream's next rows, for `count_pending`."""
         self.pending = _sized(self.pending, max(len(self.pending), chances.shape[1])).copy()
         _add_rows(chances, self.pending)
 
-    def settle(self) -> None:
+    def count_pending(self) -> None:
         """Count the rows that were set aside, and let the older counts fade."""
         n = max(len(self.counts), len(self.pending))
         counts = _sized(self.counts, n) + VOTED * _sized(self.pending, n)

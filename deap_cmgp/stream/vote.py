@@ -42,9 +42,9 @@ class Voters(NamedTuple):
 def voters_of(state: StreamState, toolbox: base.Toolbox, kept: Any = None) -> Voters:
     """Return the remembered rows that are marked in `kept`, or all of them, as voters."""
     memory, sources = state.memory, (state.memory, state.space, state.known)
-    made_of, voters = vars(state).get("_voters", ((None,), None))
-    if kept is None and all(map(operator.is_, made_of, sources)):
-        return voters
+    cached_sources, cached = vars(state).get("_voters", ((None,), None))
+    if kept is None and all(map(operator.is_, cached_sources, sources)):
+        return cached
     weights = memory.training_weights if kept is None else memory.training_weights * kept
     has_examples = np.bincount(memory.y, weights) > 0
     is_known = np.array([label in state.known for label in range(len(has_examples))])

@@ -12,7 +12,7 @@ from deap_cmgp.stream.settings import DEFAULTS
 from deap_cmgp.stream.space import MAX_DISTANCE, nearness, pull
 from deap_cmgp.stream.state import StreamState
 
-# For each way of counting: the age in rows that doubles a distance, and the least blur.
+# The examples vote once for each pair: the age in rows that doubles a distance, and the least blur.
 SPANS = ((np.inf, 0.01), (1000, 0.01), (50, 0.15))
 _AT_ONCE = 128  # Rows, so that their table of distances stays small.
 _CANDIDATES = 20  # Old rows that are looked at for each one that leaves.
@@ -41,12 +41,12 @@ class NearestExamples:
         arrivals = memory.arrivals[weights > 0]
         ages = np.maximum((last := arrivals.max()) - memory.times, 0)[self._order]
         weights = weights[self._order]
-        halving, self._blurs = np.array(spans, float).T.copy()
+        age_spans, blurs = np.array(spans, float).T
         # Where labels come in batches, the last few must not speak for all the rows until the next.
-        halving = np.maximum(halving, last - arrivals[arrivals < last].max(initial=0))
-        self._blurs = np.maximum(self._blurs, self._space.blur)
-        self._weights = np.empty((len(halving), len(memory)), np.float32)
-        _weigh(weights / weights.max(), ages, halving, self._ends, self._weights)
+        age_spans = np.maximum(age_spans, last - arrivals[arrivals < last].max(initial=0))
+        self._blurs = np.maximum(blurs, self._space.blur)
+        self._weights = np.empty((len(age_spans), len(memory)), np.float32)
+        _weigh(weights / weights.max(), ages, age_spans, self._ends, self._weights)
         if (shares := class_shares(state)) is not None:
             self._weights *= np.maximum(shares / shares.max(), 1e-9)[memory.y[self._order]]
 
@@ -135,14 +135,14 @@ def weighByLabels(state: StreamState, new: Examples, logs: np.ndarray) -> None:
     assert state.say
     memory, n = state.memory, logs.shape[2]
     counts = np.maximum(np.bincount(memory.y, minlength=n)[:n], 1)
-    means = np.bincount(memory.y, memory.weights, n)[:n] / counts
-    if (shares := class_shares(state)) is None:
+    mean_weights = np.bincount(memory.y, memory.weights, n)[:n] / counts
+    if (shares := class_shares(state)) is None:  # The classes count equally.
         by_class = 1 / (np.bincount(memory.y[-WINDOW:], minlength=n)[:n] + 1)
     else:
         by_class = shares[:n] / counts
-    for own, label, weight in zip(logs, new.y.tolist(), new.weights.tolist(), strict=True):
-        if label < n and np.isfinite(own[0, label]):
-            state.say.learn(own, label, by_class, weight / means[label])
+    for of_row, label, weight in zip(logs, new.y.tolist(), new.weights.tolist(), strict=True):
+        if label < n and np.isfinite(of_row[0, label]):
+            state.say.learn(of_row, label, by_class, weight / mean_weights[label])
 
 
 def mergeUpToCapacity(
@@ -168,9 +168,8 @@ def _redundant(state: StreamState, excess: int) -> np.ndarray:
     memory, points = state.memory, state.memory_coordinates
     largest = np.bincount(memory.y[~memory.held_out]).argmax()
     members = np.flatnonzero((memory.y == largest) & ~memory.held_out)
-    n = min(
-        excess, 100, max(1, len(members) // _CANDIDATES)
-    )  # Then another class may be the largest.
+    # Only a few go at a time, since another class may then be the largest.
+    n = min(excess, 100, max(1, len(members) // _CANDIDATES))
     oldest = members[: _CANDIDATES * n]  # Comparing all pairs for each label would be slow.
     distances = state.space.distances(points.take(oldest, 1), points.take(members, 1))
     distances[:, : len(oldest)][np.tri(len(oldest), dtype=bool)] = np.inf  # Not newer.

@@ -12,7 +12,7 @@ NOVEL = 0.5
 """A row whose novelty is above this is novel."""
 # While this share of the rows is familiar, the stream as a whole has not moved.
 FAMILIAR_SHARE = 0.25
-UNFAMILIAR_ACCURACY = 1 / 3  # How often a sure vote is right, far beyond that.
+UNFAMILIAR_ACCURACY = 1 / 3  # How often a sure vote is right, far from every label.
 
 
 @dataclass
@@ -51,13 +51,14 @@ def stretchByCreep(state: StreamState) -> None:
     # A column that has ceased to trend counts again, all at once, but it did creep.
     if has_returned := not set(creep.trends) <= set(trends):
         novelty = noveltyByDistance(state, state.history.newest("X", state.spacing))
-    if (nearest := quantile(distances_of(novelty), FAMILIAR_SHARE)) <= REACH or has_returned:
+    nearest = quantile(distances_of(novelty), FAMILIAR_SHARE)
+    if nearest <= REACH or has_returned:  # Any further is a jump.
         creep.stretch = max(1.0, 2 * nearest * creep.stretch - 1)
     creep.trends = trends
 
 
 def distances_of(novelty: np.ndarray, state: StreamState | None = None) -> np.ndarray:
-    """Return what `novelty` stands for in stretched radii, or given the `state`, in radii."""
+    """Turn novelty back into distance: in stretched radii, or given the `state`, in plain ones."""
     return novelty / np.maximum(1 - novelty, 1e-9) * (_stretch(state) if state else 1)
 
 
@@ -78,4 +79,4 @@ def temperByNovelty(shares: np.ndarray, novelty: np.ndarray) -> np.ndarray:
 
 
 def _stretch(state: StreamState) -> float:
-    return state.parts.get(Creep, Creep).stretch
+    return state.parts[Creep].stretch if Creep in state.parts else 1.0

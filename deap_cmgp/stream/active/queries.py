@@ -57,49 +57,51 @@ def queryActive(
         raise ValueError(f"kinds must be among {', '.join(KINDS)}, got {unknown_kinds.pop()!r}")
     budget = tighter(budget, state.budget.rate)
     state.budget.rate = DEFAULT_BUDGET if budget is None else budget
-    bank = state.budget.available(state.seen)
-    if bank < 1:
+    if (bank := state.budget.available(state.seen)) < 1:
         return []
+
+    # The candidates are the rows since the last test that have no label.
     rows, points = state.history.last(state.spacing), state.recent_coordinates(state.spacing)
-    if (n_open := np.count_nonzero(is_open := rows.labels == UNLABELLED)) < len(rows):
-        rows, points = rows[is_open], points[:, is_open]
-    if not n_open:
+    if not (is_unlabelled := rows.labels == UNLABELLED).all():
+        rows, points = rows[is_unlabelled], points[:, is_unlabelled]
+    if not len(rows):
         return []
-    space, least, points = state.space, (1 - margin) / 2, np.ascontiguousarray(points)
-    to_labelled = distances_of(rows.novelty, state)
+    space, points = state.space, np.ascontiguousarray(points)
     doubts = 1 - (1 + rows.margin) / 2 * (1 - dispute * rows.is_disputed)
-    if "doubtful" not in kinds:
-        doubts[:] = 0
+    doubts = doubts if "doubtful" in kinds else np.zeros_like(doubts)
+    least_worth = (1 - margin) / 2  # The doubt of a vote that leads by `margin`.
+    to_labelled = distances_of(rows.novelty, state)
     to_waiting: np.ndarray | float = np.inf
     if state.waiting:
-        to_waiting = space.nearest(points, requested := state.waiting_coordinates())
-    # Twins of the others would add next to nothing to their worth.
-    far, recent = (to_labelled > NEAR).nonzero()[0], max(RECENT, state.spacing)
-    to_recent = space.distances(points.take(far, 1), state.recent_coordinates(recent))
+        to_waiting = space.nearest(points, waiting := state.waiting_coordinates())
+    far = np.flatnonzero(to_labelled > NEAR)  # Twins would add next to nothing to the others.
+    recent = state.recent_coordinates(max(RECENT, state.spacing))
+    to_recent = space.distances(points.take(far, 1), recent)
 
+    # First the audit, and then one row at a time, since each lowers the worth of its twins.
     if state.limit:  # Its held-out rows come from the audit.
         audit = max(audit, state.budget.rate / 2)
-    drawn = _audit(state, points, audit, rng) if "audit" in kinds else []
-    wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(drawn)]
+    chosen = _audit(state, points, audit, rng) if "audit" in kinds else []
+    wanted: list[int] = [Wanted(rows.rows[i], "audit", doubts[i]) for i in dict.fromkeys(chosen)]
     while len(wanted) + 1 <= bank:
-        if drawn:
-            to_waiting = np.minimum(to_waiting, space.nearest(points, points.take(drawn, 1)))
+        if chosen:
+            to_waiting = np.minimum(to_waiting, space.nearest(points, points.take(chosen, 1)))
         distances = np.minimum(to_labelled, to_waiting)
         unknown = (1 - familiarity(distances)) * ("novel" in kinds)
         _times_twins(novel := unknown.copy(), far, to_recent, distances)
         # The label of a waiting twin will speak for this row too.
         worth = (novel + (1 - unknown) * doubts) * (to_waiting > to_labelled / 2)
-        if worth[best := int(worth.argmax())] <= least:
+        if worth[best := int(worth.argmax())] <= least_worth:
             break
         reason = "novel" if 2 * novel[best] > worth[best] else "doubtful"
         wanted.append(Wanted(rows.rows[best], reason, worth[best]))
-        drawn = [best]
-    if state.waiting and "novel" in kinds and len(wanted) + 1 <= bank:
+        chosen = [best]
+
+    if state.waiting and "novel" in kinds and len(wanted) + 1 <= bank:  # One second opinion.
         _times_twins(worth := 1 - familiarity(to_labelled), far, to_recent, to_labelled)
-        to_requests = space.distances(points, requested)
-        asked = np.count_nonzero(to_requests < to_labelled[:, None] / 2, axis=1)
-        worth *= FLOOR**asked * (asked > 0) * ~np.isin(rows.rows, wanted)
-        if worth[best := int(worth.argmax())] > least:
+        twins = np.count_nonzero(space.distances(points, waiting) < to_labelled[:, None] / 2, 1)
+        worth *= FLOOR**twins * (twins > 0) * ~np.isin(rows.rows, wanted)
+        if worth[best := int(worth.argmax())] > least_worth:
             wanted.append(Wanted(rows.rows[best], "novel", worth[best]))
     return wanted
 

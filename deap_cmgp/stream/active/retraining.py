@@ -46,7 +46,7 @@ def retrainIfBehind(
 
     It is behind if it lacks a class, or a third of the examples that still apply, or if the whole
     model expects it to score `lag` less on the newest rows and labels. A learner that predicts by
-    itself gets a new class at once, and any at once loses a class whose every label was corrected.
+    itself learns a new class at once. Any learner drops a class whose labels were all corrected.
 
     Args:
         state: Its learner is compared and retrained, and it keeps the account of work.
@@ -58,26 +58,27 @@ def retrainIfBehind(
         rng: Draws the examples to train on, during drift.
     """
     account, classes = state.part(RetrainingAccount), state.remembered_classes()
-    rate = (allowance if state.allowance is None else state.allowance) / RECENT
+    pay_per_row = (allowance if state.allowance is None else state.allowance) / RECENT
     rows, labels_as_rows = state.seen - account.counted_to, len(new) / DEFAULT_BUDGET
     # With no rows, labels pay in their place, or a model that is only taught would never follow.
-    account.debt = max(0.0, account.debt - rate * (rows or labels_as_rows))
+    account.debt = max(0.0, account.debt - pay_per_row * (rows or labels_as_rows))
     account.unchecked += rows + labels_as_rows
     account.counted_to, account.labels = state.seen, account.labels + len(new)
 
+    # Comparing the learner with the whole model takes time, so it is done only now and then.
     lacks_a_class = classes != state.known
     has_a_false_class = not set(state.known) <= set(classes)
     is_urgent = has_a_false_class or (lacks_a_class and not state.examples_vote)
     is_due = lacks_a_class or account.unchecked >= 2 * WINDOW
-    if not is_urgent and not (is_due and account.debt < rate * CREDIT_ROWS):
+    if not is_urgent and not (is_due and account.debt < pay_per_row * CREDIT_ROWS):
         return False
     recent, labels = state.unlabelled(WINDOW), account.labels
     account.unchecked = account.labels = 0
     votes = vote(recent, toolbox, state) if len(recent) else None
     lags = _lags(state, toolbox, votes, labels)
     arrivals = state.memory.arrivals[_since_shift(state, state.memory, recent)]
-    has_grown = np.mean(arrivals > state.trained_at) > 1 / 3
-    if not (lacks_a_class or has_grown or (len(lags) and lags.mean() > lag)):
+    lacks_examples = np.mean(arrivals > state.trained_at) > 1 / 3
+    if not (lacks_a_class or lacks_examples or (len(lags) and lags.mean() > lag)):
         return False
     _retrain(state, toolbox, state.memory, recent, votes, rng)
     account.debt += max(1, min(int(np.sum(lags > lag)), len(classes) - 1))
@@ -87,8 +88,8 @@ def retrainIfBehind(
 def _lags(state: StreamState, toolbox: Toolbox, recent: Vote | None, labels: int) -> np.ndarray:
     """Return the recall that the whole model expects the learner to lose, for each class at hand.
 
-    A lesson may be about other rows than the newest, so its own are tried too. Half of them are
-    put to the other examples, since a label would vote for itself.
+    It is measured on the `recent` rows, and on every second one of the newest `labels`, which may
+    be of other rows. Those are left out of the vote, since a label would vote for itself.
     """
     kept = np.ones(len(state.memory), bool)
     newest = np.arange(len(kept))[-min(labels, 2 * WINDOW) :]
@@ -99,9 +100,9 @@ def _lags(state: StreamState, toolbox: Toolbox, recent: Vote | None, labels: int
     if not votes:
         return np.empty(0)
     whole = np.concatenate([each.whole for each in votes])
-    own = np.concatenate([each.learner.argmax(axis=1) for each in votes])
-    is_own = np.arange(whole.shape[1]) == own[:, None]
-    best, losses = whole.argmax(axis=1), whole.max(axis=1) - (whole * is_own).sum(axis=1)
+    by_learner = np.concatenate([each.learner.argmax(axis=1) for each in votes])
+    is_chosen = np.arange(whole.shape[1]) == by_learner[:, None]
+    best, losses = whole.argmax(axis=1), whole.max(axis=1) - (whole * is_chosen).sum(axis=1)
     counts = np.bincount(best)
     return (np.bincount(best, losses) / (counts + 1))[counts > 0]
 
@@ -109,9 +110,8 @@ def _lags(state: StreamState, toolbox: Toolbox, recent: Vote | None, labels: int
 def stand_alone(state: StreamState, toolbox: Toolbox, rng: random.Random) -> float:
     """Bring the learner up to date, and let it predict by itself from now on.
 
-    Returns:
-        How often it then agrees with the whole model, on rows that were kept from this training:
-        half of the newest unlabelled ones, or without any, a fifth of each class's examples.
+    Returns how often it then agrees with the whole model, on rows kept from this training: half of
+    the newest unlabelled ones, or without any, a fifth of each class's examples.
     """
     recent, examples = state.unlabelled(RECENT), state.memory
     order = rng.sample(range(len(recent)), len(recent))
@@ -152,9 +152,9 @@ def _retrain(
         # A class that has left the stream keeps all its examples, and so its rules.
         at_hand = np.union1d(answers.y, examples.y[examples.times >= state.seen - WINDOW])
         is_kept = _since_shift(state, examples, recent[-WINDOW:])
-        records = state.say.records
+        ageless, ageing = state.say.records[:2], state.say.records[2:]
         # If a voter for whom age counts foretells the labels best, the stream is drifting.
-        if any(record > max(records[:2]) + SIGNIFICANT_LEAD for record in records[2:]):
+        if any(record > max(ageless) + SIGNIFICANT_LEAD for record in ageing):
             is_kept &= _drawn_by_age(examples, rng)
         examples = examples[is_kept | ~np.isin(examples.y, at_hand)]
     examples += answers
@@ -166,18 +166,18 @@ def _sure_answers(votes: Vote, recent: np.ndarray, say: Say, margin: float) -> E
 
     Where only the learner is sure, it would be taught its own mistakes.
     """
-    answers, shares = Examples.of(recent, best := votes.whole.argmax(axis=1)), votes.whole
-    if votes.logs is not None:
+    best, shares = votes.whole.argmax(axis=1), votes.whole
+    if votes.logs is not None:  # The examples' own vote is that of all voters but the first.
         odds = np.exp(say.of(votes.logs.shape[1])[1:] @ votes.logs[:, 1:])
         shares = np.minimum(shares, odds / odds.sum(axis=1, keepdims=True))
-    return answers[shares[np.arange(len(best)), best] > (1 + margin) / 2]
+    return Examples.of(recent, best)[shares[np.arange(len(best)), best] > (1 + margin) / 2]
 
 
 def _since_shift(state: StreamState, examples: Examples, recent: np.ndarray) -> np.ndarray:
     """Mark the examples since the whole stream moved, as on a change of units; or else all.
 
-    It has moved if three in four of the recent rows are out of reach of the first sample. The
-    examples count from the one that ends that. A flood of one class is no move.
+    It has moved if three in four of the recent rows are out of reach of the first sample. The mark
+    starts at the example by which a quarter were within reach. A flood of one class is no move.
     """
     space, everything = state.space, np.ones(len(examples), bool)
     rows = space.coordinates(recent)

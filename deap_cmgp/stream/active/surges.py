@@ -19,7 +19,7 @@ SHOWN = 3  # The most columns, and rows, that an alarm names.
 class Surges:
     """What `detectSurge` remembers."""
 
-    # That of each of the newest rows, since the last change settled.
+    # A score for each of the newest rows, since the last change settled.
     strangeness: np.ndarray = field(default_factory=lambda: np.empty(0))
     quiet_until: int = -1  # The row from which it is measured again, after an alarm.
 
@@ -45,33 +45,34 @@ def detectSurge(state: StreamState, *, rows_per_false_alarm: float | None = None
     n = min(max(WINDOW, state.spacing), state.seen - past.quiet_until)
     scores = np.concatenate([past.strangeness, _strangeness(state)])
     past.strangeness = scores = scores[-RECENT - n :]
-    is_odd = scores > np.sort(scores)[-1 - int(OUTLIER_SHARE * len(scores))]
+    is_outlier = scores > np.sort(scores)[-1 - int(OUTLIER_SHARE * len(scores))]
 
     asked_for = filter(None, (rows_per_false_alarm, state.rows_per_false_alarm))
     # Measuring the space again can move the scores too, so the test gets half of the allowance.
     significance = state.spacing / 2 / max(asked_for, default=ROWS_PER_FALSE_ALARM)
-    odd, all_odd = int(np.count_nonzero(is_odd[-n:])), int(np.count_nonzero(is_odd))
-    if surge_chance(odd, n, all_odd, len(scores)) >= significance:
+    outliers, all_outliers = int(is_outlier[-n:].sum()), int(is_outlier.sum())
+    if surge_chance(outliers, n, all_outliers, len(scores)) >= significance:
         return None
     past.strangeness, past.quiet_until = np.empty(0), state.seen + WINDOW
     first = state.seen - n
     usual = range(max(0, first - RECENT, state.seen - state.history.capacity), first)
-    return _alarm(state, first + np.flatnonzero(is_odd[-n:]), _earlier(state), usual)
+    return _alarm(state, first + np.flatnonzero(is_outlier[-n:]), _earlier(state), usual)
 
 
-def surge_chance(odd: int, rows: int, all_odd: int, all_rows: int) -> float:
-    """Return the chance that `rows` drawn from `all_rows` hold `odd` or more of `all_odd`."""
-    if odd * all_rows <= all_odd * rows:
+def surge_chance(outliers: int, rows: int, all_outliers: int, all_rows: int) -> float:
+    """Fisher's test: the chance that `rows` drawn from `all_rows` hold `outliers` or more."""
+    if outliers * all_rows <= all_outliers * rows:
         return 1.0  # No more than expected, so it is far from any alarm.
 
-    def ways(n: int, k: int) -> float:
+    def log_choose(n: int, k: int) -> float:
         return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
-    usual, total = all_rows - all_odd, 0.0
-    chance = exp(ways(all_odd, odd) + ways(usual, rows - odd) - ways(all_rows, rows))
-    for k in range(odd, min(rows, all_odd) + 1):  # Each term follows from the one before.
+    usual, total = all_rows - all_outliers, 0.0
+    log_ways = log_choose(all_outliers, outliers) + log_choose(usual, rows - outliers)
+    chance = exp(log_ways - log_choose(all_rows, rows))
+    for k in range(outliers, min(rows, all_outliers) + 1):  # Each term follows from the one before.
         total += chance
-        chance *= (all_odd - k) * (rows - k) / ((k + 1) * (usual - rows + k + 1))
+        chance *= (all_outliers - k) * (rows - k) / ((k + 1) * (usual - rows + k + 1))
     return total
 
 
@@ -121,8 +122,8 @@ def _alarm(state: StreamState, rows: np.ndarray, earlier: np.ndarray, usual: ran
         cells = after[moved, column]
         value = _typical(cells, is_text[column])
         # The example holds the very value that is named, so that a reader can find it.
-        distances = np.isnan(cells) == np.isnan(value), -np.nan_to_num(abs(cells - value))
-        examples.append(row := moved[np.lexsort((-np.arange(len(moved)), *distances[::-1]))[-1]])
+        mismatches = np.nan_to_num(abs(cells - value)), np.isnan(cells) != np.isnan(value)
+        examples.append(row := moved[np.lexsort(mismatches)[0]])
         shown = (_cell(x, column, columns) for x in (typical[column], after[row, column]))
         moves.append(Move(columns.names[column] if columns else f"x{column}", *shown))
     numbers = sorted(rows[list(dict.fromkeys([*examples, *clearest]))[:SHOWN]].tolist())
