@@ -10,7 +10,7 @@ from deap_cmgp.common import breeding
 from deap_cmgp.common.logbook import logged
 from deap_cmgp.rules.board import Board
 from deap_cmgp.rules.state import RuleState
-from deap_cmgp.rules.steps import evolve_formulas, improve
+from deap_cmgp.rules.steps import evolve_formulas, improve_rules
 from deap_cmgp.rules.training import TrainingSet
 from deap_cmgp.toolboxes import warn_of_unused
 
@@ -31,20 +31,21 @@ def iterRules(
     warn_of_unused(toolbox, "The rule learner", STEPS, breeding.SYNONYMS)
     board = Board(state, toolbox, training)
     for _ in range(ngen):
-        if not (labels := state.open_classes()):
+        if not (labels := state.unsettled_classes()):
             return
 
-        # Evolve formulas for the class that needs them most: one that has stalled, if any has.
-        # Until greedy steps fail, breeding would seldom pay.
+        # Evolve formulas for the class that needs them most: stalled first, then least explained.
+        # Breeding seldom pays until a class has stalled, so until then formulas are only extended.
         labels.sort(key=lambda c: (state.idle[c] > 0, board.task(c).unexplained), reverse=True)
         task, has_stalled = board.task(labels[0]), state.idle[labels[0]] > 0
         formulas, nevals = evolve_formulas(state, toolbox, task, breed=has_stalled)
 
         # Each class may use them, as it grows or prunes its rules by one step.
         for label in labels:
-            has_changed = improve(board, label, formulas, toolbox)
+            has_changed = improve_rules(board, label, formulas, toolbox)
             state.idle[label] = 0 if has_changed else state.idle[label] + 1
-            toolbox.archive(state.front, team := board.member())
+            team = board.member()
+            toolbox.archive(state.front, team)
             if toolbox.stop(state.idle[label], board.task(label), state.inherits):
                 del state.idle[label]  # It has settled.
 

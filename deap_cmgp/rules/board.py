@@ -16,7 +16,7 @@ from deap_cmgp.rules.training import TrainingSet
 
 
 class Board:
-    """The training rows, with the scores of a run's team.
+    """A scoreboard: each class's rules, and their score on every training row.
 
     Rows are weighted by the square roots of their class weights, and the rest of those is added to
     the scores as log odds. With the whole weights, a rare class's few rows would claim far more
@@ -33,41 +33,40 @@ class Board:
     """
 
     def __init__(self, state: RuleState, toolbox: base.Toolbox, training: TrainingSet) -> None:
-        self._state, self._training, sizes = state, training, training.sizes
-        present = np.flatnonzero(sizes).tolist()
+        self._state, self._training = state, training
+        present = np.flatnonzero(training.sizes).tolist()
         scores = _inherited(state.scores, training, toolbox.limits)
         self.labels = present if len(present) > 1 else []
         if len(present) == 2:  # The rarer class is the one to describe, unless rules have begun.
             with_rules = [label for label in present if scores[label].rules]
-            self.labels = with_rules or [min(present[::-1], key=sizes.__getitem__)]
+            self.labels = with_rules or [min(reversed(present), key=lambda c: training.sizes[c])]
         kept = dict.fromkeys(present, Score())
         kept |= {label: scores[label] for label in self.labels if scores[label] != ABSENT}
         before, state.scores = state.scores, [kept.get(c, ABSENT) for c in range(len(scores))]
-
-        tilts = np.sqrt(training.class_weights)
-        self._priors = -np.log(tilts)
-        # Class weights change whose rows count, but add no evidence.
-        true, tilted = (
-            [_guessing_loss(each, c) for c in self.labels] for each in (sizes, sizes * tilts)
-        )
-        scale = sum(true) / (sum(tilted) or 1)
-        self._weights = scale * training.counts * tilts[training.y]
-        self._evidence = {c: scale * loss for c, loss in zip(self.labels, tilted, strict=True)}
+        self._weigh_rows(training)
 
         features = Features(training, toolbox.execute)
-        self._rows = np.arange(len(training), dtype="u4")
+        self._rows = np.arange(len(training), dtype=np.uint32)
         self.drafts = {label: Draft.of(state.scores[label], features) for label in present}
         self._scores, self._tasks = dict[int, np.ndarray](), dict[int, Task]()
-        self._odds = np.zeros((len(sizes), len(training)))
+        self._odds = np.zeros((len(training.sizes), len(training)))
         for label, draft in self.drafts.items():
             self._set(label, scores_of(draft, self._rows))
 
-        if state.trained_on != training.digest or state.scores != before:
+        if state.trained_on != training.digest or state.scores != before:  # The search starts anew.
             state.inherits = any(score.rules for score in state.scores)
             state.trained_on, state.front = training.digest, []
             state.idle = {label: 0 for label in self.labels if scores[label] == ABSENT}
             state.waiting = [label for label in self.labels if label not in state.idle]
             toolbox.archive(state.front, self.member())
+
+    def _weigh_rows(self, training: TrainingSet) -> None:
+        """Class weights change whose rows count, but are scaled so that they add no evidence."""
+        roots, sizes = np.sqrt(training.class_weights), training.sizes
+        weighted = {label: _guessing_loss(sizes * roots, label) for label in self.labels}
+        scale = sum(_guessing_loss(sizes, c) for c in self.labels) / (sum(weighted.values()) or 1)
+        self._priors, self._weights = -np.log(roots), scale * training.counts * roots[training.y]
+        self._evidence = {label: scale * loss for label, loss in weighted.items()}
 
     def _set(self, label: int, scores: np.ndarray) -> None:
         self._scores[label], self._tasks = scores, {}
@@ -89,7 +88,7 @@ class Board:
         return self._tasks[label]
 
     def offer(self, label: int, draft: Draft, prices: Prices) -> bool:
-        """Give a class other rules if their loss and price are less, and say whether they are.
+        """Give a class other rules if they lower its loss plus price, and say whether they did.
 
         Args:
             label: The class.
@@ -98,12 +97,12 @@ class Board:
         """
         if not prices.allow(draft):
             return False
-        held, task, score = self.drafts[label], self.task(label), draft.score()
+        current, task, score = self.drafts[label], self.task(label), draft.score()
         draft = Draft.of(score, draft.features)  # With its formulas' new constants written in.
         outcome = task.under(draft)
-        gain = task.loss + prices.of(held) - outcome.loss - prices.of(draft)
-        is_change = self._state.inherits and len(draft.columns) >= len(held.columns) > 0
-        if not gain > prices.change * is_change:
+        gain = task.loss + prices.of(current) - outcome.loss - prices.of(draft)
+        needs_clear_gain = self._state.inherits and len(draft.columns) >= len(current.columns) > 0
+        if not gain > (prices.change if needs_clear_gain else 0):
             return False
         self._state.scores[label], self.drafts[label] = score, draft
         self._set(label, outcome.scores)
@@ -116,7 +115,7 @@ class Board:
         return sum(len(draft.columns) for draft in self.drafts.values())
 
     def member(self) -> Member:
-        """Return the team as it is now, for the front."""
+        """Return the team as it is now, as a member of the Pareto front of size and loss."""
         loss = self._training.mean_loss(self._odds, np.exp(-self._priors))
         return Member(self.terms, loss, tuple(self._state.scores))
 

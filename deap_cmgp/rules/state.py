@@ -49,7 +49,7 @@ class RuleState:
         if self.capacity < 2:
             raise ValueError(f"the population needs at least 2 individuals, got {self.capacity}")
 
-    def open_classes(self) -> list[int]:
+    def unsettled_classes(self) -> list[int]:
         """Return the classes that take the next step. If none is left, those that wait start."""
         if not self.idle:
             self.idle, self.waiting = dict.fromkeys(self.waiting, 0), []
@@ -67,5 +67,5 @@ def updateFront(front: list[Member], member: Member) -> None:
     if not smaller or member.loss < smaller[-1].loss:
         larger = [each for each in front[len(smaller) :] if each.loss < member.loss]
         if len(smaller) > 1 and smaller[-2].terms > max(DENSE_FRONT_TERMS, member.terms * 2 / 3):
-            del smaller[-1]
+            del smaller[-1]  # Its neighbours are near enough in size to stand for it.
         front[:] = [*(each for each in smaller if each.terms < member.terms), member, *larger]
