@@ -8,7 +8,7 @@ from typing import Any
 from deap_cmgp import StreamClassifier, XCSClassifier
 from deap_cmgp.cli.console import as_table, percent, plural, progress, report, say
 from deap_cmgp.cli.options import UsageError, column_settings, text_settings
-from deap_cmgp.cli.printing import PrintedOutput, conclude
+from deap_cmgp.cli.printing import PrintedOutput, print_summary
 from deap_cmgp.labelling import Workflow
 from deap_cmgp.labelling.fitting import HELD_OUT
 from deap_cmgp.labelling.outputs import FileOutput
@@ -66,7 +66,7 @@ def run(args: Namespace) -> None:
     if args.out and args.out.resolve() == requests.path.resolve():
         raise UsageError("the predictions and the requests need a file each")
     lines: list[str] = []
-    tell = lines.append if args.file != "-" and os.path.isfile(args.file) else say
+    tell_alarm = lines.append if args.file != "-" and os.path.isfile(args.file) else say
     with ending_cleanly(), progress("Reading", "Classifying") as advance:
         result = workflow.run(
             args.file,
@@ -76,7 +76,7 @@ def run(args: Namespace) -> None:
             probabilities=args.probabilities,
             again=args.again,
             progress=advance,
-            on_alarm=lambda alarm: tell(_describe_alarm(alarm)),
+            on_alarm=lambda alarm: tell_alarm(_describe_alarm(alarm)),
             **text_settings(args),
         )
 
@@ -98,7 +98,7 @@ def run(args: Namespace) -> None:
             f"Fill in column {label!r} for the {plural(result.requested, 'row')} in "
             f"{' and '.join(files)}, and give that to 'deap-cmgp teach'."
         )
-    conclude(args, summary, lines)
+    print_summary(args, summary, lines)
 
 
 def teach(args: Namespace) -> None:
@@ -127,7 +127,7 @@ def predict(args: Namespace) -> None:
     with ending_cleanly(), progress("Reading", "Classifying") as advance:
         result = workflow.predict(args.file, out, progress=advance, **settings)
     lines = [f"Classified {plural(result.rows, 'row')}.", *_describe_bad_rows(result.bad_rows)]
-    conclude(args, {"rows": result.rows, "bad_rows": result.bad_rows}, lines)
+    print_summary(args, {"rows": result.rows, "bad_rows": result.bad_rows}, lines)
 
 
 def explain(args: Namespace) -> None:

@@ -14,7 +14,7 @@ JSON = flag("--json", "print the result as one JSON object", default=argparse.SU
 
 
 class Command(NamedTuple):
-    """`function` is `module:name`. The command has the same name."""
+    """`function` is `module:name` in this package. `analyst:run` is the command `run`."""
 
     function: str
     summary: str

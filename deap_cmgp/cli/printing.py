@@ -47,12 +47,12 @@ class PrintedOutput(Output):
         self._held.truncate()
 
 
-def conclude(args: Namespace, summary: dict[str, Any], lines: Sequence[str]) -> None:
-    """Print a summary: as the result, unless the predictions are, and then beside them."""
+def print_summary(args: Namespace, summary: dict[str, Any], lines: Sequence[str]) -> None:
+    """Print on standard output; or if the predictions are there, in their JSON or as a note."""
     if args.out:
         report(args, summary, lines)
     elif args.json:
-        print(f"\n], {json.dumps(summary)[1:]}")
+        print(f"\n], {json.dumps(summary)[1:]}")  # Ends the object that `PrintedOutput` began.
     else:
         for line in lines:
             say(line)

@@ -24,15 +24,15 @@ def predict_chunk(
     X = chunk.features[chunk.is_sound]
     if hasattr(model, "assess"):
         result = model.assess(X) if len(X) else no_result(model)
-        ours, votes = stream_columns(result), result.probabilities
+        added, votes = stream_columns(result), result.probabilities
     else:
         votes = model.predict_proba(X) if len(X) else no_result(model).probabilities
         best = votes.argmax(axis=1)
-        ours = {"prediction": model.classes_[best], "confidence": np.full(len(X), None)}
+        added = {"prediction": model.classes_[best], "confidence": np.full(len(X), None)}
         if len(X) and len(model.shares_.counts):  # An old predictor's file does not have them.
-            ours["confidence"] = model.chances(X)[np.arange(len(X)), best]
-    ours |= vote_columns(model, X, ours["prediction"], votes, shown)
-    return beside_cells(with_faults(ours, chunk), cells_to_copy(chunk, reader), reader.schema)
+            added["confidence"] = model.chances(X)[np.arange(len(X)), best]
+    added |= vote_columns(model, X, added["prediction"], votes, shown)
+    return beside_cells(for_every_row(added, chunk), cells_to_copy(chunk, reader), reader.schema)
 
 
 def no_result(model: Any) -> StreamResult:
@@ -61,10 +61,10 @@ def vote_columns(
     return {f"p({label})": by_class[label] for label in shown} | {"rule": rules}
 
 
-def with_faults(ours: dict[str, np.ndarray], chunk: Table) -> dict[str, np.ndarray]:
-    """Return our columns, rounded, with a gap and the fault for each row that has one."""
+def for_every_row(added: dict[str, np.ndarray], chunk: Table) -> dict[str, np.ndarray]:
+    """Round the `added` columns, and give each unreadable row gaps in them and its `fault`."""
     is_sound, columns = chunk.is_sound, {}
-    for name, values in ours.items():
+    for name, values in added.items():
         values = values.round(4) if values.dtype.kind == "f" and name != "prediction" else values
         if not is_sound.all():
             values, known = np.full(len(chunk), None, object), values.tolist()
@@ -73,11 +73,11 @@ def with_faults(ours: dict[str, np.ndarray], chunk: Table) -> dict[str, np.ndarr
     return columns | {"fault": chunk.faults}
 
 
-def beside_cells(ours: dict[str, np.ndarray], cells: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """Return our columns, then a label column, then the user's cells."""
+def beside_cells(added: dict[str, np.ndarray], cells: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Return the `added` columns, then a label column, then the user's cells."""
     label, known = schema["label"], schema["columns"]
     taken = set(map(name_key, [*known, *cells]))
-    front = {_own_name(name, taken): values for name, values in ours.items()}
+    front = {_own_name(name, taken): values for name, values in added.items()}
     front[label] = np.full(len(cells), "", object)
     for name in cells:
         if name == label or (name_key(name) == name_key(label) and name not in known):

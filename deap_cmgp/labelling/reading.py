@@ -31,7 +31,7 @@ def open_labelled(source: Source, notify: Notify, **options: Any) -> Iterator[Ta
 
 
 @contextmanager
-def open_like(
+def open_for_model(
     source: Source, schema: Schema, notify: Notify, **options: Any
 ) -> Iterator[TableReader]:
     """Open a table that has the columns which a model learned from."""
@@ -49,8 +49,8 @@ def _noting(reader: TableReader, notify: Notify) -> Iterator[TableReader]:
         notify(note)
 
 
-def turns(reader: TableReader) -> Iterable[Iterable[Table]]:
-    """Group chunks that succeed or fail together. A pipe cannot be read again, so its go singly."""
+def transactions(reader: TableReader) -> Iterable[Iterable[Table]]:
+    """Group the chunks that succeed or fail together: a whole file, or each chunk of a pipe."""
     return [reader] if reader.is_file else ([chunk] for chunk in reader)
 
 
@@ -61,7 +61,7 @@ def refuse_faults(reader: TableReader, faults: Iterable[str]) -> None:
 
 
 def cells_to_copy(chunk: Table, reader: TableReader) -> pd.DataFrame:
-    """Return the user's cells, but 8485 for 8.485: between commas, that point would be decimal."""
+    """Return the cells without points between thousands, which our CSV would make decimal."""
     names = [reader.columns[position] for position in reader.numeric_positions]
     if reader.decimal != "," or not names:
         return chunk.cells

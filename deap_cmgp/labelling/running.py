@@ -14,6 +14,7 @@ from deap_cmgp.data.reading.naming import feature_kinds, find_features
 from deap_cmgp.estimators import StreamClassifier
 from deap_cmgp.labelling import predicting
 from deap_cmgp.labelling.outputs import Output, joined
+from deap_cmgp.labelling.predicting import beside_cells
 from deap_cmgp.labelling.reading import cells_to_copy
 from deap_cmgp.labelling.results import LocatedAlarm
 
@@ -30,8 +31,8 @@ class Run:
     """
 
     reader: TableReader
-    outputs: Sequence[Output]
-    shown: Sequence[Any]
+    outputs: Sequence[Output]  # For the predictions, the requests and the alarms.
+    shown: Sequence[Any]  # The classes whose probabilities are written.
     progress: Callable[[int], None]
     on_alarm: Callable[[LocatedAlarm], None]
     recent: pd.DataFrame
@@ -40,18 +41,19 @@ class Run:
     requested: int = 0
     alarms: list[LocatedAlarm] = field(default_factory=list)
 
-    def take(self, model: StreamClassifier, chunks: Iterable[Table], *, again: bool) -> None:
+    def process(self, model: StreamClassifier, chunks: Iterable[Table], *, again: bool) -> None:
         """Run chunks that succeed or fail together. Refuse a file that has been run before."""
-        (predicted, asked, alarmed), digest, requests = self.outputs, blake2b(digest_size=8), []
+        predicted, asked, alarmed = self.outputs
+        digest, requests = blake2b(digest_size=8), []
         for chunk in chunks:
-            predictions, wanted, fired = self._run(model, chunk)
+            predictions, wanted, fired = self._run_chunk(model, chunk)
             digest.update(chunk.as_bytes())
             predicted.add(predictions)
             alarmed.add(_alarm_table(fired))
             requests.append(wanted)
             if sum(map(len, requests)) > SORTED_AT_ONCE:
                 asked.add(_by_worth(requests))
-                requests = [wanted[:0]]
+                requests = [wanted[:0]]  # No rows, but the columns.
             self.rows += len(chunk) - chunk.bad_rows
             self.bad_rows += chunk.bad_rows
             self.requested += len(wanted)
@@ -68,37 +70,39 @@ class Run:
                 )
             model.record_.files = [*model.record_.files, digest.hexdigest()][-REMEMBERED_FILES:]
 
-    def _run(
+    def _run_chunk(
         self, model: StreamClassifier, chunk: Table
     ) -> tuple[pd.DataFrame, pd.DataFrame, list[LocatedAlarm]]:
         """Return the chunk's predictions, the rows to label by their worth, and the alarms."""
         state, reader, X = model.state_, self.reader, chunk.features[chunk.is_sound]
-        first, reach = state.seen, state.history.capacity
+        first, capacity = state.seen, state.history.capacity
         # Taken now, because a long chunk pushes earlier rows and their names out of the model.
-        earlier = state.history.last(reach) if first else None
-        texts = model.preprocessor_.encoder.columns.texts
+        earlier = state.history.last(capacity) if first else None
+        texts = model.preprocessor_.columns.texts
         result = model.run(X) if len(X) else predicting.no_result(model)
 
-        ours = {"row": first + np.arange(len(X))} | predicting.stream_columns(result)
+        added = {"row": first + np.arange(len(X))} | predicting.stream_columns(result)
         labels, cells = result.predictions, cells_to_copy(chunk, reader)
-        ours |= predicting.vote_columns(model, X, labels, result.probabilities, self.shown)
-        table = predicting.beside_cells(predicting.with_faults(ours, chunk), cells, reader.schema)
+        added |= predicting.vote_columns(model, X, labels, result.probabilities, self.shown)
+        table = beside_cells(predicting.for_every_row(added, chunk), cells, reader.schema)
 
-        cells = cells[chunk.is_sound].set_axis(ours["row"])
+        cells = cells[chunk.is_sound].set_axis(added["row"])
         if set(self.recent) == set(cells) and not (self.recent.index >= first).any():
             cells = pd.concat([self.recent[cells.columns], cells])
-        self.recent = cells.tail(reach)
+        self.recent = cells.tail(capacity)
 
+        # A request may name a row of an earlier command, whose cells only the model still has.
         wanted = result.requests
         rows, reasons = wanted["row"].to_numpy(), wanted["reason"].to_numpy()
         asked = cells.loc[cells.index.intersection(rows)]
         if earlier:
             labels = np.append(model.preprocessor_.classes.decode(earlier.predictions), labels)
-            if len(unkept := np.setdiff1d(rows, cells.index)):
-                held = earlier[np.isin(earlier.rows, unkept)]
+            if len(missing := np.setdiff1d(rows, cells.index)):
+                held = earlier[np.isin(earlier.rows, missing)]
                 asked = joined([asked, _as_cells(held.X, texts, reader).set_axis(held.rows)])
-        ours = {"row": rows, "prediction": labels[rows - state.seen], "reason": reasons}
-        requests = predicting.beside_cells(ours, asked.reindex(rows), reader.schema)
+        from_end = rows - state.seen  # Negative, since `labels` ends at the newest row.
+        added = {"row": rows, "prediction": labels[from_end], "reason": reasons}
+        requests = beside_cells(added, asked.reindex(rows), reader.schema)
         requests[reader.schema["label"]] = ""
 
         alarms, lines = [], chunk.lines[chunk.is_sound]

@@ -17,7 +17,7 @@ from deap_cmgp.labelling.answers import read_answers
 from deap_cmgp.labelling.fitting import fit_table
 from deap_cmgp.labelling.outputs import FileOutput, FrameOutput, Output
 from deap_cmgp.labelling.predicting import explain_rows, predict_chunk
-from deap_cmgp.labelling.reading import Notify, open_labelled, open_like, turns
+from deap_cmgp.labelling.reading import Notify, open_for_model, open_labelled, transactions
 from deap_cmgp.labelling.results import (
     FitResult,
     LocatedAlarm,
@@ -140,24 +140,19 @@ class Workflow:
         model = self._shared.read_stream()
         if model is not self._last_run:  # It may be another stream, with the same row numbers.
             self._recent = pd.DataFrame()
-        outputs = [self._output(each) for each in (out, requests, alarms)]
+        outputs = predicted, asked, alarmed = list(map(self._output, (out, requests, alarms)))
         files = [each.path.resolve() for each in outputs if isinstance(each, FileOutput)]
         if len(set(files)) < len(files):
             raise ValueError("the predictions, the requests and the alarms need a file each")
-        shown = model.classes_.tolist() * probabilities
-        with (
-            outputs[0] as predicted,
-            outputs[1] as asked,
-            outputs[2],
-            self._open(source, model, decimal, encoding) as reader,
-        ):
+        shown = model.classes_.tolist() if probabilities else []
+        with predicted, asked, alarmed, self._open(source, model, decimal, encoding) as reader:
             run = Run(reader, outputs, shown, progress, on_alarm, self._recent)
             progress(0)
-            for turn in turns(reader):
-                with self._shared.locked():
+            for chunks in transactions(reader):
+                with self._shared.locked():  # Another process may have taught it meanwhile.
                     self._last_run = model = self._shared.read_stream()
                     record_held_labels(model)
-                    run.take(model, turn, again=again)
+                    run.process(model, chunks, again=again)
                     self._shared.publish(model, outputs)
                     self._recent = run.recent
         if doubt := model.rate_in_doubt_:
@@ -229,11 +224,11 @@ class Workflow:
             progress: Is called with the number of rows done so far.
         """
         model, rows, bad_rows = self.model, 0, 0
-        shown = model.classes_.tolist() * probabilities
+        shown = model.classes_.tolist() if probabilities else []
         with self._output(out) as output, self._open(source, model, decimal, encoding) as reader:
             progress(0)
-            for turn in turns(reader):
-                for chunk in turn:
+            for chunks in transactions(reader):
+                for chunk in chunks:
                     output.add(predict_chunk(model, chunk, reader, shown))
                     rows += len(chunk) - chunk.bad_rows
                     bad_rows += chunk.bad_rows
@@ -304,7 +299,7 @@ class Workflow:
         self, source: Source, model: Any, decimal: str | None, encoding: str | None, **options: Any
     ) -> AbstractContextManager[TableReader]:
         options |= {"decimal": decimal, "encoding": encoding}
-        return open_like(source, schema_of(model), self._notify, **options)
+        return open_for_model(source, schema_of(model), self._notify, **options)
 
     def _output(self, target: FilePath | Output | None) -> Output:
         if isinstance(target, Output):
