@@ -48,6 +48,7 @@ nav:
   - API reference:
       - api/estimators.md
       - api/storage.md
+      - api/file-format.md
       - api/labelling.md
       - api/presets.md
       - api/lgp.md

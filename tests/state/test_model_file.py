@@ -296,8 +296,8 @@ def test_a_model_that_would_not_open_is_not_written(damage, fault, path):
 
 def test_the_manual_lists_exactly_the_declared_kinds_and_fields():
     """So no edit of the schema changes the format unnoticed."""
-    manual = Path(__file__).parents[2].joinpath("docs", "saving.md").read_text()
-    table = manual.partition("### Kinds")[2].partition("###")[0]
+    manual = Path(__file__).parents[2].joinpath("docs/api/file-format.md").read_text("utf-8")
+    table = manual.partition("## Kinds")[2].partition("##")[0]
     declared = []
     for name, kind in KINDS.items():
         parts = (", ".join(f"`{field}`" for field in each.places()) for each in (kind, kind.ToGoOn))
