@@ -15,6 +15,8 @@ from sklearn import metrics
 from deap_cmgp import cmgp, lgp
 
 Case = tuple[tuple[Any, ...], Any]
+# It can read and list the programs of every lab.
+ISET = lgp.InstructionSet(3, names=["a", "b", "c"], addresses=3)
 
 
 def _program(rng: Generator) -> tuple[lgp.Program, lgp.InstructionSet]:
@@ -166,3 +168,70 @@ def front(rng: Generator) -> Case:
     terms, losses = rng.integers(1, 6, 6), rng.integers(1, 6, 6) / 10
     dominators = _dominators(-np.c_[terms, losses])
     return (terms.tolist(), losses.tolist()), np.flatnonzero(dominators == 0)
+
+
+def _three_address_lines(rng: Generator, n: int) -> list[str]:
+    """Return instructions that are also Python. They never read the input `c`."""
+    forms, arguments = ["{} + {}", "{} - {}", "min({}, {})", "max({}, {})"], ["r0", "r1", "a", "b"]
+    return [
+        f"r{rng.integers(2)} = " + rng.choice(forms).format(*rng.choice(arguments, 2))
+        for _ in range(n)
+    ]
+
+
+def semantic_introns(rng: Generator) -> Case:
+    lines, X = _three_address_lines(rng, 6), rng.integers(-3, 4, (2, 3))
+
+    def outputs(code: list[str]) -> list[int]:
+        rows = [{"a": a, "b": b, "r0": 0, "r1": 0} for a, b, _ in X.tolist()]
+        for row in rows:
+            exec("\n".join(code), row)
+        return [row["r0"] for row in rows]
+
+    program = lgp.parse("\n".join(lines), ISET)
+    running = np.flatnonzero(np.logical_not(lgp.intron_mask(program, ISET))).tolist()
+    return (program, X), [
+        i for i in running if outputs(lines[:i] + lines[i + 1 :]) == outputs(lines)
+    ]
+
+
+def silent_share(rng: Generator) -> Case:
+    def drop_last(program: lgp.Program) -> tuple[lgp.Program]:
+        del program[-1]
+        return (program,)
+
+    targets = rng.integers(2, size=rng.integers(1, 5))  # The last instruction matters if it is 0.
+    codes = [[*_three_address_lines(rng, 3), f"r{target} = r1 + c"] for target in targets]
+    return ([lgp.parse("\n".join(code), ISET) for code in codes], drop_last), targets.mean()
+
+
+def survivors(rng: Generator) -> Case:
+    errors, order = rng.choice([0, 1, 1, 3], (6, 3)), rng.permutation(3)
+    _, places = np.unique(errors[:, order], axis=0, return_inverse=True)  # As words are sorted.
+    return (errors, order.tolist()), np.flatnonzero(places == 0)
+
+
+def example_share(rng: Generator) -> Case:
+    distances, ages = rng.integers(5, 10, 5) / 10, rng.integers(30, size=5) * 1.0
+    labels, blur, span = rng.integers(2, size=5), rng.choice([0.1, 0.3]), rng.choice([50.0, 1000.0])
+    shares = special.softmax(-8 * (np.log(distances + blur) + np.log1p(ages / span)))
+    return (distances, ages, labels, blur, span), shares @ labels
+
+
+def whole_vote(rng: Generator) -> Case:
+    voters, classes = rng.integers(2, 5, 2)
+    shares = rng.multinomial(10, [1 / classes] * classes, voters) / 10
+    says = rng.integers(1, 10, voters) / 10
+    odds = np.prod((classes * shares + 0.1) ** says[:, None], axis=0)
+    return (shares, says), odds / odds.sum()
+
+
+def new_says(rng: Generator) -> Case:
+    voters, classes = rng.integers(2, 5, 2)
+    says, logs = rng.integers(10, size=voters) / 10, rng.integers(-30, 1, (voters, classes)) / 10
+    label, rate, h = int(rng.integers(classes)), int(rng.integers(1, 6)) / 10, 1e-5
+    below, above = (
+        special.log_softmax((says + step * np.eye(voters)) @ logs, axis=1)[:, label]
+        for step in (-h, h)
+    )
+    return (says, logs, label, rate), (says + rate * (above - below) / (2 * h)).clip(0)

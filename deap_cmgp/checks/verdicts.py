@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_cmgp import lgp
 from deap_cmgp.checks import exercises
 
 N_CASES = 40
@@ -59,7 +60,7 @@ def check_generated(function: Callable[..., Any], exercise: str) -> None:
     rng = np.random.default_rng(0)
     for _ in range(N_CASES):
         arguments, expected = vars(exercises)[exercise](rng)
-        case = f"{exercise}({', '.join(repr(_plain(each)) for each in arguments)})"
+        case = f"{exercise}({', '.join(map(_shown, arguments))})"
         got = attempt(f"On {case}", function, *copy.deepcopy(arguments))
         check_close(got, _plain(expected), case)
     print("Passed.")
@@ -67,6 +68,15 @@ def check_generated(function: Callable[..., Any], exercise: str) -> None:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _shown(value: Any) -> str:
+    """Write an argument as a student would: a program as its code, and a function by its name."""
+    if isinstance(value, lgp.Program):
+        return f"`{'; '.join(lgp.listing(value, exercises.ISET).splitlines())}`"
+    if type(value) is list:
+        return f"[{', '.join(map(_shown, value))}]"
+    return getattr(value, "__name__", None) or repr(_plain(value))
 
 
 def attempt(case: str, function: Callable[..., Any], *arguments: Any, hint: str = "") -> Any:

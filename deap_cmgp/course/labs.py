@@ -35,7 +35,7 @@ def find_labs(name: str | Path) -> list[Path]:
         labs = sorted(BUILT_IN.glob("*.py"))
         found = [lab for lab in labs if str(name) in (lab.stem, lab.stem.split("_")[0])]
     if not found:
-        raise FileNotFoundError(f"there is no lab in {name}; the built-in ones are lab1 to lab7")
+        raise FileNotFoundError(f"there is no lab in {name}; the built-in ones are lab1 to lab9")
     return found
 
 

@@ -13,6 +13,7 @@ from deap_cmgp.course.labs import read_cells, read_exercises, without_solutions
 LABS = sorted((Path(__file__).parents[2] / "examples" / "labs").glob("*.py"))
 CUTS = "random.randint(0, len(ind1)), random.randint(0, len(ind2))"
 STORE = "ind1[:], ind2[:] = child1, child2"
+SAME_CODE = "lgp.effective(child, iset) == lgp.effective(parent, iset)"
 
 
 def crossover(cuts, store="ind1[i:], ind2[j:] = ind2[j:], ind1[i:]"):
@@ -217,6 +218,103 @@ RIGHT = {
                 best.append(team)
         return [i for i, team in enumerate(zip(terms, losses)) if team in best]""",
     ],
+    "semantic_introns": [
+        """
+        variants = [[step for j, step in enumerate(program) if j != i] for i in range(len(program))]
+        is_same = (lgp.execute(variants, X, iset) == lgp.execute([program], X, iset)).all(axis=1)
+        return np.flatnonzero(is_same & ~np.array(lgp.intron_mask(program, iset)))""",
+        """
+        before, mask, found = lgp.execute([program], X, iset), lgp.intron_mask(program, iset), ()
+        for i in range(len(program)):
+            step = program.pop(i)
+            if np.allclose(lgp.execute([program], X, iset), before) and not mask[i]:
+                found += (i,)
+            program.insert(i, step)
+        return found""",
+        """
+        def outputs(skipped):
+            copy = lgp.clone(program)
+            del copy[skipped]
+            return lgp.execute([copy], X, iset)[0].tolist()
+        places = [i for i, is_dead in enumerate(lgp.intron_mask(program, iset)) if not is_dead]
+        return [i for i in places if outputs(i) == outputs(slice(0))]""",
+    ],
+    "silent_share": [
+        """
+        children = [lgp.Program(program) for program in programs]
+        for child in children:
+            mutate(child)
+        code = partial(lgp.effective, iset=iset)
+        return np.mean([code(a) == code(b) for a, b in zip(programs, children)])""",
+        """
+        def text(program):
+            return lgp.listing(lgp.effective(program, iset), iset)
+        return 1 - sum(text(mutate(p[:])[0]) != text(p) for p in programs) / len(programs)""",
+        """
+        import copy
+        def running(program):
+            return [s for s, is_dead in zip(program, lgp.intron_mask(program, iset)) if not is_dead]
+        verdicts = [running(p) == running(*mutate(p)) for p in copy.deepcopy(programs)]
+        return verdicts.count(True) / len(verdicts)""",
+    ],
+    "survivors": [
+        """
+        is_left = np.ones(len(errors), bool)
+        for column in errors.T[order]:
+            is_left &= column == column[is_left].min()
+        return np.flatnonzero(is_left)""",
+        """
+        keys = [[row[case] for case in order] for row in errors.tolist()]
+        return [i for i, key in enumerate(keys) if key == min(keys)]""",
+        """
+        pool = dict(enumerate(errors))
+        while order and len(pool) > 1:
+            case = order.pop(0)
+            best = min(row[case] for row in pool.values())
+            pool = {i: row for i, row in pool.items() if row[case] <= best}
+        return sorted(pool)""",
+    ],
+    "example_share": [
+        """
+        totals = [0, 0]
+        for distance, age, label in zip(distances, ages, labels):
+            totals[label] += math.pow((distance + blur) * (1 + age / span), -8)
+        return totals[1] / sum(totals)""",
+        "return np.average(labels, weights=(distances + blur) ** -8 * (1 + ages / span) ** -8)",
+        """
+        distances += blur
+        ages /= span
+        distances *= 1 + ages
+        return np.bincount(labels, distances**-8, 2)[1] / np.sum(distances**-8)""",
+    ],
+    "whole_vote": [
+        """
+        n, odds = len(shares[0]), []
+        for c in range(n):
+            score = sum(say * math.log(own[c] + 0.1 / n) for own, say in zip(shares, says))
+            odds.append(math.exp(score))
+        return [each / sum(odds) for each in odds]""",
+        """
+        shares += 0.1 / shares.shape[-1]
+        odds = (shares.T**says).prod(axis=1)
+        return odds / odds.sum()""",
+        "return softmax((np.log(shares + 0.1 / len(shares.T)) * says[:, None]).sum(axis=0))",
+    ],
+    "new_says": [
+        """
+        p, result = softmax(np.dot(says, logs)), []
+        for say, own in zip(says, logs):
+            result.append(max(0, say + rate * (own[label] - np.average(own, weights=p))))
+        return result""",
+        """
+        p = np.exp(logs.T @ says)
+        says += rate * logs @ (np.eye(len(p))[label] - p / p.sum())
+        says[says < 0] = 0
+        return says""",
+        """
+        means = (logs * softmax(says @ logs)).sum(axis=1)
+        return np.clip(says - rate * (means - logs.T[label]), 0, None)""",
+    ],
 }
 
 # Each is a change to the solution, and words that the message must have.
@@ -323,6 +421,74 @@ SLIPS = {
         ("other != own and ", "", "An equal"),
         ("other[0] <= own[0]", "other[0] < own[0]", "A tie on one"),
         ("other[1] <= own[1]", "other[1] < own[1]", "A tie on one"),
+    ],
+    "semantic_introns": [
+        ("append(i)", "append(i + 1)", "Count from 0"),
+        ("return found", "return len(found)", "list of positions"),
+        (".all()", ".any()", "Every row"),
+        ("[0] == outputs).all()", "[0].sum() == outputs.sum())", "Every row"),
+        ("if not is_structural", "if True", "Leave the structural introns out"),
+        (" + program[i + 1 :]", "", "all that come after"),
+        ("append(i)", "append(i)\n                program = shorter", "Put each instruction back"),
+        ("append(i)", "append(i)\n                break", "find them all"),
+        ("    outputs,", "    program = lgp.effective(program, iset)\n    outputs,", "positions"),
+    ],
+    "silent_share": [
+        ("lgp.clone(parent)", "parent", "Mutate a copy"),
+        ("(child,) =", "child =", "out of its tuple"),
+        ("iset) == lgp", "iset) != lgp", "count the silent ones"),
+        (SAME_CODE, "child == parent", "not the whole programs"),
+        ("lgp.effective(parent, iset)", "parent", "code of both"),
+        (" / len(programs)", "", "not a count"),
+        ("silent / len", "100 * silent / len", "from 0 to 1"),
+        (SAME_CODE, "np.ptp(lgp.effective_lengths([child, parent], iset)) == 0", "their number"),
+        (SAME_CODE, "np.array_equal(*lgp.execute([child, parent], cases, iset))", "their outputs"),
+        ("    return silent", "        mutate(parent)\n    return silent", "changed the programs"),
+    ],
+    "survivors": [
+        (".min()", ".max()", "least error wins"),
+        ("errors[left, case]", "errors[case, left]", "A row is a program"),
+        ("return left", "return left[:1]", "all that tie"),
+        ("errors[left, case].min()", "0", "need not be 0"),
+        ("in order:", "in order[:1]:", "next case"),
+        ("errors[left, case]", "errors[:, case]", "only those that are left"),
+        ("for i in left if", "for i in range(len(errors)) if", "only those that are left"),
+        ("return left", "return np.flatnonzero(errors.sum(1) == errors.sum(1).min())", "at a time"),
+        ("in order:", "in range(len(order)):", "given `order`"),
+    ],
+    "example_share": [
+        ("labels == 1", "labels == 0", "class 1's sum"),
+        ("pulls[labels == 1].sum()", "pulls[labels == 1].max(initial=0)", "class 1's sum"),
+        (" / pulls.sum()", "", "sum of all"),
+        ("(distances + blur)", "distances", "Add the blur"),
+        ("** 8", "** 2", "1 / 2**8"),
+        ("1 / ((", "((", "nearer one pulls harder"),
+        ("* (1 + ages / span)) ** 8", "** 8 * (1 + ages / span))", "age's factor too"),
+        ("ages / span", "ages / 50", "Use `blur` and `span`"),
+        ("(1 + ages / span)", "(span + ages)", "infinite span"),
+        ("pulls[labels == 1].sum()", "np.bincount(labels, pulls)[1]", "no example"),
+    ],
+    "whole_vote": [
+        ("softmax(", "(", "return the softmax"),
+        ("says @", "says *", "Sum over the voters"),
+        (" + 0.1 / shares.shape[1]", "", "Add 0.1 / classes"),
+        ("shape[1]", "shape[0]", "columns"),
+        ("np.log(", "np.log2(", "natural log"),
+        ("says @", "says / says.sum() @", "used as it is"),
+        ("says @ np.log(shares", "np.log(says @ shares", "multiplies the log"),
+        ("shares.shape[1]", "2", "three classes"),
+    ],
+    "new_says": [
+        ("says + rate", "says - rate", "Add"),
+        ("logs[:, label]", "logs[label]", "a column for each class"),
+        ("logs @ softmax(says @ logs)", "softmax(says @ logs) @ logs", "a column for each class"),
+        ("logs[:, label]", "logs[:, 0]", "Use `label`"),
+        ("rate * leads", "0.1 * leads", "and `rate`"),
+        ("leads, 0)", "leads, 0) / says.sum()", "Do not scale"),
+        ("np.maximum(says + rate * leads, 0)", "np.clip(says + rate * leads, 0, 1)", "cap them"),
+        ("np.maximum(says + rate * leads, 0)", "says + rate * leads", "below 0"),
+        ("logs @ softmax(says @ logs)", "logs.mean(axis=1)", "Weight the mean"),
+        ("says @ logs", "logs.sum(axis=0)", "depends on the says"),
     ],
 }
 
