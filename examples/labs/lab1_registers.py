@@ -86,7 +86,7 @@ check_generated(run, "run")
 # ## 2. Introns
 #
 # An *intron* is an instruction that cannot reach the output. The program above has two: which?
-# The interpreter skips them. Random programs of any length have some.
+# The interpreter skips them, and `lgp.intron_mask` lists them. Most random programs have some.
 
 # %%
 lengths = range(2, 33, 2)
@@ -168,6 +168,7 @@ creator.create("Individual", lgp.Program, fitness=creator.FitnessMin)
 toolbox = base.Toolbox()
 toolbox.register("evaluate", lgp.evalOutputs, X=X, iset=iset, score=error)
 toolbox.register("map", lgp.mapBatched)
+toolbox.register("clone", lgp.clone)
 toolbox.register("select", tools.selTournament, tournsize=3)
 toolbox.register("mate", cxTails)
 toolbox.register("mutate", lgp.mutProgram, iset=iset)

@@ -78,7 +78,7 @@ for a, b, expected, hint in [
         (9, 9, 0),
         (1, 1, 1),
         False,
-        "It may not be worse on any. Tuples' `>` looks only at the first.",
+        "It may not be worse on any. Tuples' `>` stops at the first difference.",
     ),
     ((1, 1, 1), (1, 1, 1), False, "Nothing dominates its equal."),
 ]:

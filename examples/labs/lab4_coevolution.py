@@ -171,4 +171,4 @@ print(
 # ## To discuss
 #
 # 1. You might expect the kept points to line the border between the classes. Do they? Why?
-# 2. What does one mislabelled point do to the learner archive? Flip 5% of `y`, and look.
+# 2. Is a mislabelled point more likely to be kept than another, or less? Flip 5% of `y`, and look.

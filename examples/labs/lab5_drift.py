@@ -31,8 +31,9 @@ def small_team(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: random.Rand
 # %% [markdown]
 # ## 1. Three signals
 #
-# Two synthetic streams change at row 2,000. In one, a cluster of rows moves. In the other, the rows
-# stay where they are and a cluster's *label* changes. A frozen model watches three signals:
+# Three synthetic streams change at row 2,000. In two of them, a cluster of rows moves. In the
+# third, the rows stay where they are and a cluster's *label* changes. A frozen model watches three
+# signals:
 #
 # - **Entropy** compares two windows of rows and labels: 1 if they are alike, and less if not.
 # - **Behaviour** is the winning membership: how well any program recognises a row.
@@ -41,9 +42,10 @@ def small_team(toolbox: base.Toolbox, iset: lgp.InstructionSet, rng: random.Rand
 # Predict which signals will move in each stream, before you run the cell.
 
 # %%
-_, axes = plt.subplots(3, 2, figsize=(11, 6), layout="constrained", sharex=True, sharey="row")
-for column, kind in zip(axes.T, ("abrupt", "labels"), strict=True):
-    table, _ = drifting_stream(kind, seed=2, n_changes=1, train_rows=FIRST_ROWS)
+streams = [("abrupt", 0), ("abrupt", 2), ("labels", 2)]
+_, axes = plt.subplots(3, 3, figsize=(12, 6), layout="constrained", sharex=True, sharey="row")
+for column, (kind, seed) in zip(axes.T, streams, strict=True):
+    table, _ = drifting_stream(kind, seed, n_changes=1, train_rows=FIRST_ROWS)
     X_first, X = np.split(table.drop(columns=["label", "block"]).to_numpy(), [FIRST_ROWS])
     y_first, y = np.split(table["label"].to_numpy(), [FIRST_ROWS])
     frozen = StreamClassifier(CMGPClassifier(small_team), budget=0, random_state=0)
@@ -57,11 +59,14 @@ for column, kind in zip(axes.T, ("abrupt", "labels"), strict=True):
     for ax, name in zip(column, ("Entropy", "Behaviour", "Novelty"), strict=True):
         ax.axvline(2000, color="black", linestyle=":")
         ax.set(ylabel=name)
-    column[0].set(title="Rows move" if kind == "abrupt" else "Only labels change")
+    column[0].set(title=f"Rows move (seed {seed})" if kind == "abrupt" else "Only labels change")
     column[2].set(xlabel="Row")
 plt.show()
 
 # %% [markdown]
+# Behaviour sees a move only if the rows land where no program recognises them. The second stream
+# was chosen to show that, and most seeds are like the first.
+#
 # **Exercise 1.** Write the heart of the entropy filter. The rows of two windows have been sorted
 # into cells; `old` and `new` are each window's shares of them. For each cell that has any rows,
 # let $q = old / (old + new)$. Return the sum of $(old + new) / 2 \cdot H(q)$, where
@@ -133,7 +138,9 @@ plt.show()
 # `confidence`. Whatever it must remember goes in the dict `state.notes`.
 #
 # **Exercise 3.** A row is novel when its novelty is above 0.5, as about 3% are when nothing has
-# changed. Raise an alarm when too many of the newest rows are novel. How many is too many?
+# changed. Raise an alarm when too many of the newest rows are novel. How many is too many? The
+# check allows two false alarms in 3,000 steady rows. Then half of the rows move, and you must raise
+# an alarm within 500 rows. Change nothing in `state` but its notes, and use no random numbers.
 
 
 # %%
@@ -181,6 +188,7 @@ for method in ("bv-gp", "bv-pattern"):
 # %% [markdown]
 # ## To discuss
 #
-# 1. Could any detector that sees no label find the change in the second stream?
-# 2. In part 1, allow 50 programs a class. Why does behaviour now miss a move that novelty sees?
+# 1. Could any detector that sees no label find the change in the third stream?
+# 2. In part 1, allow 50 programs a class. Why does behaviour now miss both moves?
 # 3. Lower your threshold until false alarms appear. What does each one cost, and what is gained?
+#    Put the threshold back before you hand in.

@@ -126,12 +126,12 @@ ax.set_ylim(0, 600)
 plt.show()
 
 # %% [markdown]
-# A rule that swallows a rare class looks accurate nearly all the time.
+# A rule that swallows a rare class looks accurate most of the time.
 #
 # ## 3. Who gets deleted
 #
 # When the population is full, a rule is drawn for deletion, in proportion to its *vote*. Rules
-# breed only when their rows come by, yet they are on the wheel at every draw. So an attack that
+# breed only when their rows come by, yet they are on the wheel at every draw. So a class that
 # goes quiet is forgotten.
 #
 # **Exercise 3.** Protect them. Each rule belongs to a group, and stands for some copies. Multiply
@@ -178,6 +178,8 @@ ax.legend(title="Deletion")
 plt.show()
 
 # %% [markdown]
+# The library has this protection as `balance_deletion=True`, which `trained` switched off.
+#
 # ## To discuss
 #
 # 1. A rule that always predicts 0, and always gets it, is perfectly fit. What use is it?

@@ -22,6 +22,7 @@ from deap_cmgp.checks import check_close, check_generated
 
 plt.style.use("tableau-colorblind10")
 X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+X.columns = X.columns.str.replace(" ", "_")
 X, X_test, y, y_test = train_test_split(X, 1 - y, stratify=y, random_state=0)  # 1 is malignant.
 
 # %% [markdown]
@@ -32,7 +33,8 @@ X, X_test, y, y_test = train_test_split(X, 1 - y, stratify=y, random_state=0)  #
 
 # %%
 thesis = CMGPClassifier("thesis", generations=15, random_state=0).fit(X, y)
-print(f"Accuracy {thesis.score(X_test, y_test):.3f}.", str(thesis.team_)[:600], "...")
+opening = str(thesis.team_).splitlines()[:11]
+print(f"Accuracy {thesis.score(X_test, y_test):.3f}.", *opening, "...", sep="\n")
 
 # %%
 rules = CMGPClassifier(random_state=0).fit(X, y)
@@ -96,7 +98,7 @@ check_close(got, 4 / 3, "newton_step([log(3)], [1], [1])", "Here p is 0.75, and 
 check_generated(newton_step, "newton_step")
 
 # %%
-degrees, labels, START = holds(X["worst radius"].to_numpy(), 14, 20), y.to_numpy(), -3
+degrees, labels, START = holds(X["worst_radius"].to_numpy(), 14, 20), y.to_numpy(), -3
 
 
 def loss(vote: float) -> float:
@@ -146,12 +148,12 @@ for terms, losses, expected, hint in [
 check_generated(front, "front")
 
 # %%
-models = [CMGPClassifier(thrift=0.3, random_state=seed).fit(X, y) for seed in range(2)]
-teams = [model.with_terms(n) for model in models for n in model.front_["terms"] if n]
+lavish = CMGPClassifier(thrift=0.3, random_state=0).fit(X, y)  # Low thrift makes terms cheap.
+teams = [lavish.with_terms(n) for n in lavish.front_["terms"] if n]
 terms = np.array([team.team_.terms for team in teams])
 _, ax = plt.subplots(layout="constrained")
 for name, rows, truth, marker in (("Training", X, y, "o"), ("Held-out", X_test, y_test, "^")):
-    chances = [team.predict_proba(rows)[np.arange(len(truth)), truth] for team in teams]
+    chances = [team.chances(rows)[np.arange(len(truth)), truth] for team in teams]
     losses = -np.log(chances).mean(axis=1)
     best = sorted(front(terms.tolist(), losses.tolist()), key=lambda i: terms[i])
     (line,) = ax.plot(terms[best], losses[best], label=f"{name} rows: the front")
