@@ -18,11 +18,11 @@ LOOPS = {
         "sample": "draw the rows\nin doubt",
         "extend, vary": "evolve formulas\nfor the errors",
         "grow, prune": "propose larger\nand smaller rules",
-        "fit": "fit all numbers\ntogether",
+        "fit": "fit the votes\nand the limits",
         "price": "keep a change\nonly if it pays",
         "archive": "keep the front of\nloss against terms",
     },
-    "Every 25 rows of a stream": {
+    "One turn of a stream's loop": {
         "classify, examples": "the team and the\nlabelled rows vote",
         "novelty": "how far from the\nlabelled rows?",
         "detect": "raise an alarm,\nwith no label",
