@@ -51,10 +51,11 @@ def _cached(function: Any, options: dict[str, Any]) -> Any:
     # numba watches only a kernel's own file, though other files' constants and functions are
     # compiled into it. So their digest joins the name under which it is cached.
     source, name = Path(function.__code__.co_filename), function.__qualname__
-    function.__qualname__ += f"_{_digest(source)}"
     try:
+        digest = _digest(source)  # Never remembered, since a module may be edited and reloaded.
+        function.__qualname__ += f"_{digest}"
         compiled: Any = numba.njit(cache=True, **options)(function)
-        _remove_outdated(Path(compiled.stats.cache_path), source)
+        _remove_outdated(Path(compiled.stats.cache_path), source, digest)
     except (OSError, RuntimeError):  # numba raises the second when it finds no folder.
         _report_no_cache("no folder for it can be written")
         compiled = numba.njit(**options)(function)
@@ -86,17 +87,16 @@ def _recovered(compiled: Any, options: dict[str, Any], arguments: Any, error: Ex
 
 
 @cache
-def _remove_outdated(folder: Path, source: Path) -> None:
+def _remove_outdated(folder: Path, source: Path, digest: str) -> None:
     """Remove what was compiled from other versions of a module, or from deleted modules."""
     for path in folder.glob("*.nb[ic]"):
         module = path.name.partition(".")[0]
         is_own = module == source.stem
-        if _digest(source) not in path.name if is_own else not source.with_stem(module).exists():
+        if digest not in path.name if is_own else not source.with_stem(module).exists():
             with suppress(OSError):
                 path.unlink()
 
 
-@cache
 def _digest(path: Path) -> str:
     """A digest of a module, and of the package's modules that it imports, directly or not."""
     sources, due = {}, [path]

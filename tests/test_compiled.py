@@ -87,6 +87,26 @@ def test_a_kernel_is_compiled_again_only_when_a_source_that_it_uses_changes(pack
     assert len(list(cache.iterdir())) == files
 
 
+RELOAD = """
+import importlib, pathlib
+from deap_cmgp.part import constants, inner, outer
+print(outer.tenfold())
+pathlib.Path(constants.__file__).write_text("LIMIT = 22")
+for module in constants, inner, outer:
+    importlib.reload(module)
+"""
+
+
+def test_a_reloaded_module_runs_its_new_code(package):
+    assert call(package, RELOAD) == (["10", "caching", "220"], [])
+
+
+def test_a_zipped_package_compiles_without_a_cache(package):
+    archive = shutil.make_archive(package.parent / "zipped", "zip", package.parent, package.name)
+    output, (note,) = call(package, f"import sys; sys.path.insert(0, {archive!r})")
+    assert output == ["10"] and "without a cache" in note
+
+
 @pytest.mark.parametrize(("damaged", "kept"), [("*.nbi", 0), ("*.nbc", 0.5)])
 def test_a_damaged_cache_is_compiled_again(package, damaged, kept):
     call(package)
