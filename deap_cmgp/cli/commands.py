@@ -166,7 +166,7 @@ COMMANDS = [
         "handout lab1 lab2 -o week-1 --notebooks",
         [
             option(
-                "labs LAB", "lab1 to lab7 (default: all), or your own file or folder", nargs="*"
+                "labs LAB", "lab1 to lab9 (default: all), or your own file or folder", nargs="*"
             ),
             option("-o --out FOLDER", required=True, type=Path),
             flag("--notebooks", "write .ipynb files, not scripts"),
@@ -177,7 +177,7 @@ COMMANDS = [
         "run a folder of students' labs, with your rights, and check each exercise",
         "grade lab2 submissions -o lab2.csv",
         [
-            option("lab LAB", "your solved copy, or one of lab1 to lab7"),
+            option("lab LAB", "your solved copy, or one of lab1 to lab9"),
             option("folder FOLDER", "scripts and notebooks", type=Path),
             option("-o --out CSV", required=True, type=Path),
             option(

@@ -1,6 +1,6 @@
 """The schema: every kind of object that a model file can hold, declared by importing its module.
 
-Stored names are the format, and `docs/saving.md` lists them. Classes and attributes are not: to
+Stored names are the format, and `docs/api/file-format.md` lists them. Classes and attributes are not: to
 rename one, change its line here. To change a stored name or meaning, migrate the older files.
 """
 
