@@ -81,7 +81,7 @@ def test_the_front_trades_loss_against_terms(large):
 
 
 def test_with_terms_takes_a_team_from_the_front_and_fits_nothing(large, monkeypatch):
-    monkeypatch.setattr("deap_cmgp.rules.fitting._fit", None)
+    monkeypatch.setattr("deap_cmgp.rules.fitting._Fit", None)
     before = str(large.team_)
     for team in large.team_.front[1:4]:
         smaller = large.with_terms(team.terms)
