@@ -67,7 +67,7 @@ def iterStream(
 def _detect_and_ask(step: Step, toolbox: base.Toolbox, state: StreamState) -> None:
     """Test for change, ask for labels and learn those that come. `step` records what happened."""
     if state.seen % WINDOW < state.spacing:  # Once in each window.
-        state.update_trends()
+        state.follow_trends()
         state.shares.count_pending()
     needs = needs_of(toolbox)
     state.budget.rate = needs.default_budget if needs.budget is None else needs.budget

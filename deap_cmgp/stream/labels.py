@@ -188,7 +188,7 @@ def learn(state: StreamState, toolbox: base.Toolbox, new: Examples) -> bool:
     if state.encoder is not None:
         state.encoder.update(new.X)
     for start in range(0, len(new), MERGED_AT_ONCE):
-        with state.merging(part := new[start : start + MERGED_AT_ONCE]):
+        with state.following(part := new[start : start + MERGED_AT_ONCE]):
             toolbox.merge(state, part)
     if state.limit:
         state.limit.release(state.memory)

@@ -177,7 +177,7 @@ class StreamState:
         return self.space.coordinates(np.reshape(cells, (-1, self.memory.X.shape[1])))
 
     @contextmanager
-    def merging(self, new: Examples) -> Iterator[None]:
+    def following(self, new: Examples) -> Iterator[None]:
         """Wrap the merge of `new`, and then measure the space again if they have outdated it.
 
         Args:
@@ -188,7 +188,7 @@ class StreamState:
         if geometry.is_outdated_by(new, self.memory):
             self._measure()
 
-    def update_trends(self) -> None:
+    def follow_trends(self) -> None:
         """Measure the space again, if a column has begun or ceased to trend."""
         if (self._measured().trends != self._trends()).any():
             self._measure()
