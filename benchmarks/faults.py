@@ -74,15 +74,13 @@ def new_class() -> None:
         model = StreamClassifier(random_state=seed).fit(X.iloc[first], y[first])
         models = [deepcopy(model), model]
         model.teach(X.iloc[lesson], y[lesson])
-        models += [
-            StreamClassifier(random_state=seed + k).fit(X.iloc[both], y[both]) for k in (0, 9)
-        ]
-        before, taught, fresh, other = (
+        models.append(StreamClassifier(random_state=seed).fit(X.iloc[both], y[both]))
+        before, taught, fresh = (
             recall_score(y[test], each.predict(X.iloc[test]), labels=known, average=None)
             for each in models
         )
-        losses.append(np.max([before - taught, fresh - taught, fresh - other], axis=1))
-    names = "taught against before", "taught against a fresh fit", "one fresh fit against another"
+        losses.append(np.max([before - taught, fresh - taught], axis=1))
+    names = "taught against before", "taught against a fresh fit"
     for name, lost in zip(names, np.transpose(losses), strict=True):
         print(
             f"new class, the most recall lost, {name}: {lost.mean():.3f}, {lost.max():.2f} at most"
