@@ -1,7 +1,7 @@
 """The schema: every kind of object that a model file can hold, declared by importing its module.
 
-Stored names are the format, and `docs/api/file-format.md` lists them. Classes and attributes are not: to
-rename one, change its line here. To change a stored name or meaning, migrate the older files.
+Stored names are the format, and `docs/api/file-format.md` lists them. Classes and attributes are
+not: to rename one, change its line here. To change a stored name or meaning, migrate older files.
 """
 
 from typing import Any
